@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/whypend/whypend/cluster/resreq"
+)
+
+// NoElement is the Element of a job that is no array, and of a whole array.
+const NoElement = -1
+
+// A JobID names a job, a whole array, or one element of an array.
+type JobID struct {
+	Number  int64
+	Element int32
+}
+
+// WholeJob returns the id of a plain job or of a whole array.
+func WholeJob(number int64) JobID { return JobID{number, NoElement} }
+
+func (id JobID) String() string {
+	number := strconv.FormatInt(id.Number, 10)
+	if id.Element == NoElement {
+		return number
+	}
+	return number + "[" + strconv.Itoa(int(id.Element)) + "]"
+}
+
+// ParseJobID reads 7, 12[3] or 12_3.
+func ParseJobID(text string) (JobID, error) {
+	number, element, isElement := strings.Cut(text, "_")
+	if inner, closed := strings.CutSuffix(text, "]"); closed && strings.Contains(inner, "[") {
+		number, element, isElement = strings.Cut(inner, "[")
+	}
+	n, err := strconv.ParseUint(number, 10, 62)
+	id := WholeJob(int64(n))
+	if err == nil && isElement {
+		n, err = strconv.ParseUint(element, 10, 31)
+		id.Element = int32(n)
+	}
+	if err != nil {
+		return JobID{}, fmt.Errorf("%.40q is not a job id; expected one like 7, 12[3] or 12_3", text)
+	}
+	return id, nil
+}
+
+// An Ask is the part of a job that decides where it fits. Jobs with equal Asks
+// are twins: the allocator prepares one of them and reuses the work.
+type Ask struct {
+	MinSlots, MaxSlots int // tasks, one slot each; 0 means 1, or the members' sum
+	Req                *resreq.Requirement
+	Queue              string // empty is the default; "a,b" is either
+	Hosts              string // a hostlist of the only hosts allowed
+	Reservation        string
+	CacheKey           string
+	Exclusive          bool
+	Fault              Fault
+}
+
+// A Fault makes a job's decision go wrong, so that the error paths can be seen.
+type Fault uint8
+
+// The faults, as FaultNames spells them.
+const (
+	NoFault       Fault = iota
+	FaultHang           // the decision blocks until it is given up
+	FaultPanic          // the task panics
+	FaultDecline        // the allocator declines the requirement
+	FaultGenerate       // the plan generator fails
+	FaultPlan           // a plan cannot be tried
+	FaultScan           // a host scan stops
+	FaultClaim          // an accepted host cannot be claimed
+	FaultMerge          // a placed member cannot be merged with the others
+	FaultFinalize       // the allocation cannot be built
+	FaultArena          // the record's arena may not grow
+)
+
+// FaultNames lists the spelling of each Fault, by value.
+func FaultNames() []string {
+	return []string{"none", "hang", "panic", "decline", "generate", "plan", "scan", "claim", "merge", "finalize", "arena"}
+}
+
+func (f Fault) String() string { return FaultNames()[f] }
+
+// A JobSpec is a job as it was submitted. In a State it is immutable, and the
+// elements of an array share one.
+type JobSpec struct {
+	ID                       int64
+	Name, User, Account, QOS string
+	Ask
+	Priority int64
+	Submit   int64
+	Begin    int64 // not before this time; 0 is no bound
+	Time     int64 // the limit; 0: the queue's default; Forever: unlimited
+	Runtime  int64 // 0: the limit
+	Throttle int   // the most elements of its array that run at once; 0: any
+	Hold     bool
+	Fails    bool // it ends badly
+	After    *Dependency
+	Grow     []Growth // in order of After
+	Notes    *Notes
+}
+
+// Notes are what is known of a job and never decides anything.
+type Notes struct {
+	Reason     string   // the real scheduler's reason for the wait
+	Estimate   *int64   // the real scheduler's estimate of the start
+	RealStart  *int64   // in a replayed history, when it really started
+	Unmodelled []string // what the job asks for that the simulation leaves out
+	Defaults   []string // what the submit command filled in, and from where
+}
+
+// A Dependency is what must have happened before a job may start.
+type Dependency struct {
+	Conditions []Condition
+	Either     bool // one condition is enough
+}
+
+// A Condition is on one job, or on all the elements of an array. One on an
+// unknown job is never met.
+type Condition struct {
+	Kind ConditionKind
+	Job  JobID
+}
+
+// A ConditionKind is what a Condition waits for.
+type ConditionKind uint8
+
+// The kinds, as ConditionNames spells them. When a job is added, Singleton
+// becomes AfterAny on each earlier, unfinished job of its user and name.
+const (
+	AfterOK ConditionKind = iota
+	AfterAny
+	AfterNotOK
+	AfterStart
+	Singleton
+)
+
+// ConditionNames lists the spelling of each ConditionKind, by value.
+func ConditionNames() []string { return []string{"ok", "any", "notok", "start", "singleton"} }
+
+func (k ConditionKind) String() string { return ConditionNames()[k] }
+
+// A Growth asks for more on each of a job's hosts after so much running.
+type Growth struct {
+	After int64
+	More  []Amount
+}
+
+// JobState is where a job is in its life.
+type JobState uint8
+
+// A job is Future until its submit time.
+const (
+	Future JobState = iota
+	Pending
+	Running
+	Done
+	Cancelled
+)
+
+func (s JobState) String() string {
+	return [...]string{"future", "pending", "running", "done", "cancelled"}[s]
+}
+
+// A JobRecord describes a job, or those elements of an array that are in one
+// state. Records with the same ID have different elements.
+type JobRecord struct {
+	JobSpec
+	Elements []int32 // nil for a job that is no array
+	Run      *RunRecord
+	// Cancelled with no Run is a job that never started.
+	Cancelled bool
+	Requeues  Requeues
+}
+
+// Requeues is what being preempted has left on a job.
+type Requeues struct {
+	AtHead   bool  // it goes before every other pending job
+	Progress int64 // the most seconds that it had run when it was preempted
+	Stuck    int   // times that it was preempted without passing Progress
+}
+
+// A RunRecord says where and when a described job runs, or ran.
+type RunRecord struct {
+	Start int64
+	Ended bool
+	End   int64
+	Hosts []HostShare // empty if the job's hosts are not in the cluster
+	// Shared, if not nil, is what it holds of shared resources, in place of
+	// what its requirement says.
+	Shared  []Amount
+	Grown   int   // the steps of Grow that are behind it, and counted in what it holds
+	Stopped int64 // seconds spent waiting to grow, which do not count as running
+}
+
+// A HostShare is a described job's part on one host.
+type HostShare struct {
+	Host  string
+	Slots int // 0 on every host: split the job's slots by its ptile, or evenly
+	// Holds, if not nil, is all that it holds there, slots and the whole of
+	// each part included, in place of what its requirement says.
+	Holds []Amount
+}

@@ -1,0 +1,94 @@
+package cluster
+
+// Policy is how the scheduler behaves. The zero Policy is the default one.
+type Policy struct {
+	Order    Order
+	Backfill Backfill
+	Pick     Pick
+	Preempt  Preempt
+	Keep     Keep
+	Depth    int   // the most promises in a session; 0 means DefaultDepth
+	HalfLife int64 // of fair-share usage; 0 means DefaultHalfLife
+}
+
+// Values of Policy.Depth and Policy.HalfLife.
+const (
+	DefaultDepth    = 1000
+	DepthAll        = MaxJobs
+	DefaultHalfLife = 7 * 24 * 3600
+)
+
+// Order is the order of the pending queue.
+type Order uint8
+
+// The orders, as OrderNames spells them.
+const (
+	OrderPriority Order = iota
+	OrderFCFS
+	OrderFairShare
+)
+
+// Backfill is what a session does about a job that finds no room.
+type Backfill uint8
+
+// The backfill policies, as BackfillNames spells them.
+const (
+	BackfillEasy Backfill = iota
+	BackfillNone
+	BackfillGreedy
+	BackfillConservative
+)
+
+// Pick is the order in which hosts are scanned.
+type Pick uint8
+
+// The pick policies, as PickNames spells them.
+const (
+	PickFirst Pick = iota
+	PickPack
+	PickSpread
+	PickSlurm
+)
+
+// Preempt says whether a job may evict those of lower queues.
+type Preempt uint8
+
+// The preemption policies, as PreemptNames spells them.
+const (
+	PreemptOff Preempt = iota
+	PreemptRequeue
+)
+
+// Keep is what a promise holds.
+type Keep uint8
+
+// What a promise can hold, as KeepNames spells it.
+const (
+	KeepAmounts Keep = iota
+	KeepHosts
+)
+
+// OrderNames lists the spelling of each Order, by value.
+func OrderNames() []string { return []string{"priority", "fcfs", "fairshare"} }
+
+// BackfillNames lists the spelling of each Backfill, by value.
+func BackfillNames() []string { return []string{"easy", "none", "greedy", "conservative"} }
+
+// PickNames lists the spelling of each Pick, by value.
+func PickNames() []string { return []string{"first", "pack", "spread", "slurm"} }
+
+// PreemptNames lists the spelling of each Preempt, by value.
+func PreemptNames() []string { return []string{"off", "requeue"} }
+
+// KeepNames lists the spelling of each Keep, by value.
+func KeepNames() []string { return []string{"amounts", "hosts"} }
+
+// HostStateNames lists the spelling of each HostState, by value.
+func HostStateNames() []string { return []string{"ok", "drain", "down"} }
+
+func (o Order) String() string     { return OrderNames()[o] }
+func (b Backfill) String() string  { return BackfillNames()[b] }
+func (p Pick) String() string      { return PickNames()[p] }
+func (p Preempt) String() string   { return PreemptNames()[p] }
+func (k Keep) String() string      { return KeepNames()[k] }
+func (s HostState) String() string { return append(HostStateNames(), "removed")[s] }
