@@ -1,0 +1,135 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+func (c AddJob) apply(s *State) ([]string, error) {
+	if c.Record.ID == 0 {
+		highest, _ := s.ids.Max()
+		c.Record.ID = highest.id.Number + 1
+	}
+	l := loader{State: s}
+	if err := l.add(&c.Record); err != nil {
+		return nil, fmt.Errorf("job %d: %w", c.Record.ID, err)
+	}
+	s.last = WholeJob(c.Record.ID)
+	if c.Record.Run != nil {
+		for ref := range s.Elements(s.last) {
+			s.trimCaches(ref)
+		}
+	}
+	return l.warnings(), nil
+}
+
+// find returns those of a job's elements that are wanted, or says why there are none.
+func (s *State) find(id JobID, wanted func(*Job) bool) ([]Ref, error) {
+	refs, err := s.Find(id)
+	if err != nil {
+		return nil, err
+	}
+	state := s.Job(refs[len(refs)-1]).State
+	if refs = slices.DeleteFunc(refs, func(ref Ref) bool { return !wanted(s.Job(ref)) }); len(refs) == 0 {
+		return nil, fmt.Errorf("job %s is already %s", id, state)
+	}
+	return refs, nil
+}
+
+func unfinished(job *Job) bool { return !job.Ended() }
+
+func (c ModifyJob) apply(s *State) ([]string, error) {
+	refs, err := s.find(c.Job, (*Job).Waits)
+	if err != nil {
+		if refs, err = s.find(c.Job, unfinished); err != nil {
+			return nil, err
+		}
+	}
+	c.Spec.ID = c.Job.Number
+	spec := s.complete(&c.Spec, nil)
+	if err := s.checkSpec(spec); err != nil {
+		return nil, fmt.Errorf("job %s: %w", c.Job, err)
+	}
+	for _, ref := range refs {
+		if s.Job(ref).Waits() {
+			s.respec(ref, spec)
+		} else if err := s.retime(ref, spec); err != nil {
+			return nil, fmt.Errorf("job %s: %w", c.Job, err)
+		}
+	}
+	return nil, nil
+}
+
+// respec gives a waiting job another spec.
+func (s *State) respec(ref Ref, spec *JobSpec) {
+	s.withdraw(ref)
+	job := s.jobs.edit(int(ref))
+	switch {
+	case spec.Hold && !job.Spec.Hold:
+		s.note(Note{Kind: NoteHeld, Job: ref})
+	case !spec.Hold && job.Spec.Hold:
+		s.note(Note{Kind: NoteReleased, Job: ref})
+	}
+	job.Spec, job.AskID, job.OwnerID = spec, s.asks.number(spec.Ask), s.owners.number(spec.Owner())
+	s.submit(ref)
+}
+
+// retime gives a running job a spec that differs in nothing that placed it.
+func (s *State) retime(ref Ref, spec *JobSpec) error {
+	job := s.jobs.edit(int(ref))
+	old, sameAsk := job.Spec, spec.Ask
+	sameAsk.Req = old.Req
+	if sameAsk != old.Ask || spec.Req.String() != old.Req.String() || spec.Owner() != old.Owner() || spec.Hold != old.Hold ||
+		spec.Submit != old.Submit || len(spec.Grow) != len(old.Grow) {
+		return errors.New("it is running, so only its name, priority, time, runtime and fails can change")
+	}
+	if job.WaitsToGrow() {
+		return errors.New("it is waiting to grow, and cannot be changed until it has")
+	}
+	s.detach(ref)
+	job.Spec = spec
+	job.setLimit(s.request(&spec.Ask, job.Allocation.Queue).TimeLimit(spec), job.stopped())
+	job.End, job.Deadline = max(job.End, s.now), max(job.Deadline, s.now)
+	s.attach(ref)
+	return nil
+}
+
+func (c HoldJob) apply(s *State) ([]string, error) {
+	refs, err := s.find(c.Job, (*Job).Waits)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[*JobSpec]*JobSpec{}
+	for _, ref := range refs {
+		old := s.Job(ref).Spec
+		if old.Hold == c.Hold {
+			continue
+		}
+		if changed[old] == nil {
+			changed[old] = new(*old)
+			changed[old].Hold = c.Hold
+		}
+		s.respec(ref, changed[old])
+	}
+	switch {
+	case len(changed) > 0:
+		return nil, nil
+	case c.Hold:
+		return []string{fmt.Sprintf("job %s was already held", c.Job)}, nil
+	}
+	return []string{fmt.Sprintf("job %s was not held", c.Job)}, nil
+}
+
+func (c CancelJob) apply(s *State) ([]string, error) {
+	refs, err := s.find(c.Job, unfinished)
+	for _, ref := range refs {
+		if s.Job(ref).State == Running {
+			s.finish(ref, Cancelled)
+			continue
+		}
+		s.withdraw(ref)
+		s.setState(ref, Cancelled).End = s.now
+	}
+	return nil, err
+}

@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"cmp"
+	"iter"
+)
+
+type eventKind uint8
+
+// At one instant, events happen in this order.
+const (
+	eventEnd eventKind = iota
+	eventGrow
+	eventSubmit
+	eventBegin
+)
+
+type event struct {
+	at   int64
+	kind eventKind
+	ref  Ref
+}
+
+func eventBefore(a, b event) bool {
+	if a.at != b.at {
+		return a.at < b.at
+	}
+	return a.kind < b.kind || a.kind == b.kind && a.ref < b.ref
+}
+
+// NextEvent returns when something next happens that calls for a session, or
+// Forever. A reservation's edges count only while jobs wait; those of one that
+// recurs stop counting once two rounds of it have changed nothing.
+func (s *State) NextEvent() int64 {
+	next := Forever
+	if first, ok := s.events.Min(); ok {
+		next = first.at
+	}
+	if s.counts[Pending] == 0 {
+		return next
+	}
+	idle := next == Forever
+	for i := range s.rules.Reservations {
+		r := &s.rules.Reservations[i]
+		edge, end := r.Next(s.now)
+		if edge <= s.now {
+			edge = end
+		}
+		if !idle || r.Every == 0 || edge <= max(s.quietSince, r.Start)+2*r.Every {
+			next = min(next, edge)
+		}
+	}
+	return next
+}
+
+// Advance moves the clock to a time no later than NextEvent, and applies what
+// happens then: ends, requests to grow, submissions. It calls ended for each
+// job that has let its hosts go.
+func (s *State) Advance(to int64, ended func(Ref)) {
+	if to > s.now && to == s.NextEvent() {
+		s.due = true
+	}
+	s.now = to
+	for {
+		e, ok := s.events.Min()
+		if !ok || e.at > to {
+			return
+		}
+		s.due, s.quietSince = true, to
+		switch e.kind {
+		case eventEnd:
+			s.finish(e.ref, Done)
+			ended(e.ref)
+		case eventGrow:
+			s.askToGrow(e.ref)
+		case eventSubmit:
+			s.events.DeleteMin()
+			s.setState(e.ref, Pending)
+			s.enqueue(e.ref)
+			s.last = WholeJob(s.Job(e.ref).Spec.ID)
+		case eventBegin:
+			s.events.DeleteMin()
+		}
+	}
+}
+
+// Running yields the running jobs, soonest deadline first.
+// The state must not change meanwhile.
+func (s *State) Running() iter.Seq2[Ref, *Job] {
+	return func(yield func(Ref, *Job) bool) {
+		s.running.Ascend(func(e event) bool { return yield(e.ref, s.Job(e.ref)) })
+	}
+}
+
+func (s *State) setState(ref Ref, state JobState) *Job {
+	job := s.jobs.edit(int(ref))
+	s.counts[job.State]--
+	s.counts[state]++
+	job.State = state
+	return job
+}
+
+// Start runs a pending job on an allocation, under a time limit.
+func (s *State) Start(ref Ref, allocation *Allocation, limit int64) {
+	s.dequeue(ref)
+	job := s.setState(ref, Running)
+	job.Allocation, job.Start = allocation, s.now
+	job.setLimit(limit, 0)
+	s.quietSince = s.now
+	s.attach(ref)
+	s.reuseCaches(ref)
+}
+
+// setLimit works out a running job's deadline and real end.
+func (j *Job) setLimit(limit, stopped int64) {
+	j.Deadline = Later(j.Start+stopped, limit)
+	j.End = min(j.Deadline, Later(j.Start+stopped, cmp.Or(j.Spec.Runtime, Forever)))
+}
+
+// attach enters a running job in every index; detach undoes that, so that its
+// allocation or its times can change in between.
+func (s *State) attach(ref Ref) {
+	job := s.Job(ref)
+	s.occupy(ref)
+	s.running.ReplaceOrInsert(event{at: job.Deadline, ref: ref})
+	if next := job.nextEvent(ref); next.at < Forever {
+		s.events.ReplaceOrInsert(next)
+	}
+}
+
+func (s *State) detach(ref Ref) {
+	job := s.Job(ref)
+	s.vacate(ref)
+	s.running.Delete(event{at: job.Deadline, ref: ref})
+	s.events.Delete(job.nextEvent(ref))
+	if job.WaitsToGrow() {
+		s.dropGrower(ref)
+	}
+}
+
+func (j *Job) nextEvent(ref Ref) event {
+	if step, ok := j.NextGrowth(); ok && !j.WaitsToGrow() {
+		if at := j.Start + j.stopped() + step.After; at < j.End {
+			return event{at, eventGrow, ref}
+		}
+	}
+	return event{j.End, eventEnd, ref}
+}
+
+// finish ends a running job now.
+func (s *State) finish(ref Ref, as JobState) {
+	s.detach(ref)
+	job := s.setState(ref, as)
+	job.End = s.now
+	s.charge(job)
+	s.leaveCaches(ref)
+}
+
+// Requeue sends a running job back to the queue, to begin again. If it makes
+// way for growth in a resource, it goes to the head; otherwise pass NoResource.
+func (s *State) Requeue(ref Ref, forGrowthIn ResourceID) {
+	s.detach(ref)
+	job := s.setState(ref, Pending)
+	s.charge(job)
+	var requeues Requeues
+	if job.Requeues != nil {
+		requeues = *job.Requeues
+	}
+	progress := job.Progress(s.now)
+	stuck := job.Requeues != nil && progress <= requeues.Progress
+	if stuck {
+		requeues.Stuck++
+	}
+	requeues.Progress, requeues.AtHead = max(requeues.Progress, progress), forGrowthIn != NoResource
+	s.note(Note{Kind: NoteRequeued, Job: ref, Resource: forGrowthIn, Stuck: stuck, Start: job.Start, Allocation: job.Allocation})
+	job.Requeues, job.Allocation, job.Growing = &requeues, nil, nil
+	s.enqueue(ref)
+}
+
+// Lend frees a running job's room for a trial, and returns the function that
+// takes it back. Nothing else may change in between.
+func (s *State) Lend(ref Ref) (restore func()) {
+	s.vacate(ref)
+	return func() { s.occupy(ref) }
+}

@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Growing is how far a running job has come through its Grow steps. It is immutable.
+type Growing struct {
+	Steps   int   // granted so far
+	Stopped int64 // seconds spent waiting for those
+	Waits   bool  // for the next step; its run time and limit stand still
+	Since   int64
+
+	end, deadline int64 // as they were when it began to wait
+}
+
+// WaitsToGrow reports whether a running job is stopped for want of room to grow.
+func (j *Job) WaitsToGrow() bool { return j.State == Running && j.Growing != nil && j.Growing.Waits }
+
+func (j *Job) growing() Growing {
+	if j.Growing == nil {
+		return Growing{}
+	}
+	return *j.Growing
+}
+
+func (j *Job) stopped() int64 { return j.growing().Stopped }
+
+// NextGrowth returns the first step that has not been granted.
+func (j *Job) NextGrowth() (Growth, bool) {
+	if len(j.Spec.Grow) == 0 || j.growing().Steps >= len(j.Spec.Grow) {
+		return Growth{}, false
+	}
+	return j.Spec.Grow[j.growing().Steps], true
+}
+
+// Progress returns the seconds that a started job has run by a time.
+func (j *Job) Progress(now int64) int64 {
+	if g := j.growing(); g.Waits {
+		now = g.Since
+	}
+	return now - j.Start - j.stopped()
+}
+
+// Growers returns the jobs that wait to grow, the longest running first.
+func (s *State) Growers() []Ref { return s.growers }
+
+func (s *State) askToGrow(ref Ref) {
+	s.detach(ref)
+	job := s.jobs.edit(int(ref))
+	g := job.growing()
+	g.Waits, g.Since, g.end, g.deadline = true, s.now, job.End, job.Deadline
+	job.Growing, job.End, job.Deadline = &g, Forever, Forever
+	s.attach(ref)
+	s.growers = append(slices.Clone(s.growers), ref)
+	slices.SortFunc(s.growers, s.CompareAge)
+}
+
+// CompareAge orders started jobs from the oldest to the youngest.
+func (s *State) CompareAge(a, b Ref) int {
+	return cmp.Or(cmp.Compare(s.Job(a).Start, s.Job(b).Start), s.Job(a).ID().Compare(s.Job(b).ID()))
+}
+
+func (s *State) dropGrower(ref Ref) {
+	s.growers = slices.DeleteFunc(slices.Clone(s.growers), func(other Ref) bool { return other == ref })
+}
+
+// A GrowthShortfall is a host that lacks what a job waits to grow by.
+type GrowthShortfall struct {
+	Host       HostID
+	Resource   ResourceID
+	More, Free int64
+	Demand     int64 // what the job would then hold there
+	OverCap    bool  // that is more than the host has at all
+}
+
+// Shortfall returns what keeps a waiting job from growing, the hopeless first.
+func (s *State) Shortfall(ref Ref) (short GrowthShortfall, found bool) {
+	job := s.Job(ref)
+	step, _ := job.NextGrowth()
+	for i, share := range job.Allocation.Shares {
+		for _, more := range step.More {
+			r := s.hardware.ResourceID(more.Resource)
+			this := GrowthShortfall{share.Host, r, more.Value, s.Free(r, share.Host), plus(job.Allocation.Amount(i, r), more.Value), false}
+			this.OverCap = this.Demand > s.hardware.total[r][share.Host]
+			if this.More > this.Free && (!found || this.OverCap && !short.OverCap) {
+				short, found = this, true
+			}
+		}
+	}
+	return short, found
+}
+
+// Grow grants the step that a job waits for, which must have no Shortfall.
+func (s *State) Grow(ref Ref) {
+	s.detach(ref)
+	job := s.jobs.edit(int(ref))
+	step, _ := job.NextGrowth()
+	g := job.growing()
+	waited := s.now - g.Since
+	s.note(Note{Kind: NoteGrew, Job: ref, Start: g.Since, Allocation: job.Allocation})
+	job.Allocation = s.grown(job.Allocation, step)
+	job.End, job.Deadline = Later(g.end, waited), Later(g.deadline, waited)
+	job.Growing = &Growing{Steps: g.Steps + 1, Stopped: g.Stopped + waited}
+	s.attach(ref)
+	s.trimCaches(ref)
+}
+
+func (s *State) grown(old *Allocation, step Growth) *Allocation {
+	rows := make([][]Amount, len(old.Shares))
+	for i := range rows {
+		rows[i] = append(s.holds(old, i), step.More...)
+	}
+	return s.tabulate(old.Queue, old.Shares, rows, old.Shared)
+}
+
+// holds returns a share's amounts by name.
+func (s *State) holds(a *Allocation, share int) []Amount {
+	holds := []Amount{}
+	for _, r := range slices.Sorted(slices.Values(a.Resources)) {
+		if amount := a.Amount(share, r); amount != 0 && s.hardware.resources[r].Name != "" {
+			holds = append(holds, Amount{s.hardware.resources[r].Name, amount})
+		}
+	}
+	return holds
+}
+
+// tabulate makes an allocation from each share's amounts, whose names are known.
+func (s *State) tabulate(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
+	columns := Term{Resources: []ResourceID{Slots}}
+	for _, row := range rows {
+		for _, amount := range row {
+			columns.column(s.hardware.ResourceID(amount.Resource))
+		}
+	}
+	a := &Allocation{Queue: queue, Shares: shares, Resources: columns.Resources, Shared: shared,
+		amounts: make([]int64, len(shares)*len(columns.Resources))}
+	for i, row := range rows {
+		for _, amount := range row {
+			cell := &a.Row(i)[columns.column(s.hardware.ResourceID(amount.Resource))]
+			*cell = plus(*cell, amount.Value)
+		}
+	}
+	return a
+}

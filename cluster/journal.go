@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"iter"
+	"math"
+)
+
+// A Note records something that the jobs' own starts and ends do not show.
+// Reports read the journal; the future never depends on it.
+type Note struct {
+	At   int64
+	Kind NoteKind
+	Job  Ref // whom it happened to, or who caused it; NoJob for a described cache entry
+
+	Host     HostID
+	Resource ResourceID
+	Key      string
+	Units    int64
+	Whole    bool // an eviction took the last of the entry
+	Spilled  bool // the evicted units went to the resource's spill
+
+	Start      int64       // of the run that was cut short, or of the wait to grow
+	Allocation *Allocation // what the job held until then
+	Stuck      bool        // it had not passed its earlier progress
+}
+
+// A NoteKind says which of a Note's fields count.
+type NoteKind uint8
+
+// The kinds of Note.
+const (
+	NoteRequeued NoteKind = iota // Start, Allocation, Stuck; Resource if it made way for growth
+	NoteGrew                     // Start, Allocation
+	NoteCached                   // Host, Resource, Key: Units more are cached
+	NoteReused                   // Host, Resource, Key: the job took Units out of the cache
+	NoteEvicted                  // Host, Resource, Key, Units, Whole, Spilled
+	NoteHeld
+	NoteReleased
+)
+
+func (s *State) note(n Note) {
+	n.At = s.now
+	s.journal.push(n)
+}
+
+// JournalLen returns the number of notes so far.
+func (s *State) JournalLen() int { return s.journal.size }
+
+// Journal yields the notes from an index on, oldest first.
+func (s *State) Journal(from int) iter.Seq[*Note] {
+	return func(yield func(*Note) bool) {
+		for i := from; i < s.journal.size && yield(s.journal.at(i)); {
+			i++
+		}
+	}
+}
+
+type pastUsage struct{ amount, at int64 }
+
+// charge adds a run that stops now to its owner's usage.
+func (s *State) charge(job *Job) {
+	s.addUsage(PastUsage{job.Spec.Account, job.Spec.User, times(job.Allocation.Total(Slots), s.now-job.Start), s.now})
+}
+
+func (s *State) addUsage(u PastUsage) {
+	payer := int(s.owners.number(Owner{User: u.User, Account: u.Account}))
+	s.usage.grow(payer + 1)
+	past := s.usage.edit(payer)
+	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, u.At-past.at), u.Amount), u.At
+}
+
+// PastUsage yields what each user has been charged in each account.
+func (s *State) PastUsage() iter.Seq[PastUsage] {
+	return func(yield func(PastUsage) bool) {
+		for payer := range s.usage.size {
+			owner, past := s.owners.at(payer), s.usage.at(payer)
+			if past.amount > 0 && !yield(PastUsage{owner.Account, owner.User, past.amount, past.at}) {
+				return
+			}
+		}
+	}
+}
+
+// Decay returns what usage is worth so much later.
+//
+// math.Exp2 may differ between processors in its last bit, and so may a fused
+// multiply-add. This series rounds after each step, and is the same everywhere.
+func (p Policy) Decay(amount, elapsed int64) int64 {
+	halfLife := p.HalfLife
+	if halfLife <= 0 {
+		halfLife = DefaultHalfLife
+	}
+	if elapsed <= 0 || amount == 0 {
+		return amount
+	}
+	x := float64(float64(elapsed%halfLife) / float64(halfLife) * math.Ln2)
+	factor := 1.0
+	for term := 8.0; term > 0; term-- {
+		factor = 1 - float64(x*factor/term)
+	}
+	return int64(math.Round(float64(amount)*factor)) >> min(elapsed/halfLife, 63)
+}
