@@ -1,0 +1,59 @@
+package source
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Folder is the files of a capture.
+type Folder []File
+
+// A Command is one read-only command of a capture.
+type Command struct {
+	File     string   // where its output is kept
+	Args     []string // the program, then its arguments
+	Optional bool     // the capture goes on if it fails
+	Weakens  string   // the answers that suffer without it
+}
+
+// ReadFolder reads those of the named files that a folder has, in any letter
+// case. Each File's Name is its path.
+func ReadFolder(path string, names []string) (Folder, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, pathError(path, err)
+	}
+	var folder Folder
+	for _, name := range names {
+		i := indexOfName(entries, name, fs.DirEntry.Name)
+		if i < 0 {
+			continue
+		}
+		file, err := Read(filepath.Join(path, entries[i].Name()))
+		if err != nil {
+			return nil, err
+		}
+		folder = append(folder, file)
+	}
+	return folder, nil
+}
+
+// Find returns the file with this base name, in any letter case.
+func (f Folder) Find(name string) (File, bool) {
+	i := indexOfName(f, name, func(file File) string { return filepath.Base(file.Name) })
+	if i < 0 {
+		return File{}, false
+	}
+	return f[i], true
+}
+
+// indexOfName prefers the exact spelling to one in another letter case.
+func indexOfName[T any](items []T, name string, nameOf func(T) string) int {
+	if i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
+}

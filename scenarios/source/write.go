@@ -1,0 +1,138 @@
+package source
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+const maxLinks = 40
+
+// WriteFile replaces a file with all that write produces, or leaves it as it
+// was. It follows a symbolic link and keeps the file's permissions. A device
+// or a pipe, such as /dev/stdout, is written to and not replaced.
+func WriteFile(path string, write func(io.Writer) error) error {
+	save := replaceFile
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		save = writeInPlace
+	}
+	if err := save(path, write); err != nil {
+		return pathError(path, err)
+	}
+	return nil
+}
+
+func replaceFile(path string, write func(io.Writer) error) error {
+	target, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	out, err := renameio.NewPendingFile(target,
+		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = out.Cleanup() }()
+	if err := writeBuffered(out, write); err != nil {
+		return err
+	}
+	return out.CloseAtomicallyReplace()
+}
+
+func writeInPlace(path string, write func(io.Writer) error) error {
+	out, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeBuffered(out, write), out.Close())
+}
+
+func writeBuffered(out io.Writer, write func(io.Writer) error) error {
+	buffered := bufio.NewWriter(out)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// followLinks is filepath.EvalSymlinks for a path whose target may not exist yet.
+func followLinks(path string) (string, error) {
+	for range maxLinks {
+		parent, name := filepath.Split(path)
+		parent, err := filepath.EvalSymlinks(parent + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(parent, name)
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = parent + string(filepath.Separator) + target
+		}
+	}
+	return "", errors.New("too many levels of symbolic links")
+}
+
+// WriteFolder makes a folder of files, by their base names, whole or not at
+// all. The folder may exist if it is empty.
+func WriteFolder(path string, files []File) error {
+	if err := writeFolder(filepath.Clean(path), files); err != nil {
+		return pathError(path, err)
+	}
+	return nil
+}
+
+func writeFolder(path string, files []File) error {
+	entries, err := os.ReadDir(path)
+	switch {
+	case len(entries) > 0:
+		return errors.New("the folder is not empty; name a new one")
+	case err == nil: // filled where it stands, as it may be someone's working directory
+		return fillFolder(path, files)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	target, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(target), ".whypend-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	staged := filepath.Join(scratch, "new") // unlike scratch, it gets the usual permissions
+	if err := os.Mkdir(staged, 0o777); err != nil {
+		return err
+	}
+	if err := fillFolder(staged, files); err != nil {
+		return err
+	}
+	return os.Rename(staged, target)
+}
+
+// fillFolder writes files into an empty folder, and empties it again if one fails.
+func fillFolder(path string, files []File) error {
+	var written []string
+	for _, file := range files {
+		name := filepath.Join(path, filepath.Base(file.Name))
+		if err := renameio.WriteFile(name, file.Text, 0o666, renameio.WithTempDir(path)); err != nil {
+			for _, name := range written {
+				_ = os.Remove(name)
+			}
+			return err
+		}
+		written = append(written, name)
+	}
+	return nil
+}
