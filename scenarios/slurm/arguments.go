@@ -1,0 +1,242 @@
+package slurm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/cluster/nearest"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// noValue stands for a value that was left out, since pflag needs a default that is not empty.
+const noValue = "\x00"
+
+// A setting is one option as it was given.
+type setting struct {
+	option option
+	value  string
+}
+
+// An argumentParser reads sbatch's options, from the command line and from scripts.
+type argumentParser struct {
+	options  map[string]option
+	names    []string // sorted
+	flags    *pflag.FlagSet
+	warnings []string
+}
+
+func newArgumentParser() *argumentParser {
+	p := &argumentParser{options: map[string]option{}, flags: pflag.NewFlagSet("sbatch", pflag.ContinueOnError)}
+	p.flags.SetOutput(io.Discard)
+	p.flags.SetInterspersed(false)
+	for _, o := range sbatchOptions() {
+		p.options[o.name] = o
+		p.names = append(p.names, o.name)
+		p.flags.StringP(o.name, o.short, "", "")
+		if o.value != valueRequired {
+			p.flags.Lookup(o.name).NoOptDefVal = noValue
+		}
+	}
+	slices.Sort(p.names)
+	p.flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if meant := p.meanings(name); len(meant) == 1 {
+			name = meant[0]
+		}
+		return pflag.NormalizedName(name)
+	})
+	return p
+}
+
+// meanings lists the options that a long name or its abbreviation can stand for.
+func (p *argumentParser) meanings(prefix string) []string {
+	first, exact := slices.BinarySearch(p.names, prefix)
+	if exact {
+		return []string{prefix}
+	}
+	var old, recent []string
+	for _, name := range p.names[first:] {
+		switch {
+		case !strings.HasPrefix(name, prefix):
+		case p.options[name].recent:
+			recent = append(recent, name)
+		default:
+			old = append(old, name)
+		}
+	}
+	if len(old) > 0 {
+		return old
+	}
+	return recent
+}
+
+// parse reads and checks options up to the first word that is none.
+func (p *argumentParser) parse(words []string) (settings []setting, rest []string, err error) {
+	if len(words) == 0 {
+		return nil, nil, nil
+	}
+	var valueErr error
+	err = p.flags.ParseAll(words, func(flag *pflag.Flag, value string) error {
+		s := setting{p.options[flag.Name], strings.TrimPrefix(value, noValue)}
+		settings = append(settings, s)
+		if s.option.value == valueNone && value != noValue {
+			valueErr = fmt.Errorf("--%s takes no value", flag.Name)
+		} else {
+			valueErr = s.apply(&options{})
+		}
+		return valueErr
+	})
+	var unknown *pflag.NotExistError
+	switch {
+	case valueErr != nil:
+		return nil, nil, valueErr
+	case errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "":
+		name := unknown.GetSpecifiedName()
+		if meant := p.meanings(name); len(meant) > 1 {
+			return nil, nil, fmt.Errorf("--%s is ambiguous; it could be --%s", name, strings.Join(meant, ", --"))
+		}
+		return nil, nil, fmt.Errorf("sbatch has no option %.40q%s", "--"+name, nearest.Hint(name, p.names))
+	case err != nil:
+		return nil, nil, fmt.Errorf("%.100s", strings.Replace(err.Error(), "flag", "option", 1))
+	}
+	return settings, slices.Clone(p.flags.Args()), nil
+}
+
+func (s setting) apply(o *options) error {
+	if s.option.unmodelled {
+		o.unmodelled = appendNew(o.unmodelled, "--"+s.option.name)
+	}
+	if s.option.set == nil {
+		return nil
+	}
+	if err := s.option.set(o, s.value); err != nil {
+		return fmt.Errorf("--%s=%.40q: %w", s.option.name, s.value, err)
+	}
+	return nil
+}
+
+// commandLine returns the settings of each component, and the script's path if
+// there is one. What follows the script are its own arguments.
+func (p *argumentParser) commandLine(words []string) (components [][]setting, script string, err error) {
+	for {
+		settings, rest, err := p.parse(words)
+		if err != nil {
+			return nil, "", err
+		}
+		components = append(components, settings)
+		if len(rest) == 0 {
+			return components, "", nil
+		}
+		if words = rest[1:]; rest[0] == ":" {
+			continue
+		}
+		if len(words) > 0 && strings.HasPrefix(words[0], "-") {
+			p.warnings = append(p.warnings,
+				fmt.Sprintf("%.40q follows the script's name, so it goes to the script and not to sbatch", words[0]))
+		}
+		return components, rest[0], nil
+	}
+}
+
+// script returns the settings of each component in a job script's header.
+func (p *argumentParser) script(file source.File) ([][]setting, error) {
+	if strings.TrimSpace(string(file.Text)) == "" || slices.Contains(file.Text, 0) {
+		return nil, file.Errorf(0, "is empty or not text; expected a job script")
+	}
+	warned := map[string]bool{}
+	warn := func(line int, trap string) {
+		if !warned[trap] {
+			warned[trap] = true
+			p.warnings = append(p.warnings, file.Errorf(line, "%s", trap).Error())
+		}
+	}
+	components := [][]setting{nil}
+	inHeader := true
+	for number, line := range file.Lines() {
+		if number == 1 && !strings.HasPrefix(line, "#!") {
+			warn(number, "the real sbatch refuses a script that does not begin with #!")
+		}
+		trimmed := strings.TrimSpace(line)
+		directive, isDirective := strings.CutPrefix(line, "#SBATCH")
+		switch {
+		case isDirective && inHeader:
+			var err error
+			if components, err = p.directive(components, directive); err != nil {
+				return nil, file.Errorf(number, "%v", err)
+			}
+		case isDirective:
+			warn(number, "sbatch ignores this #SBATCH and any later one, as they come after the first command")
+		case !inHeader:
+		case strings.HasPrefix(trimmed, "#SBATCH"):
+			warn(number, "sbatch ignores an indented #SBATCH")
+		case strings.HasPrefix(line, "#PBS"), strings.HasPrefix(line, "#BSUB"):
+			warn(number, "not modelled: #PBS and #BSUB lines, which sbatch also reads")
+		case trimmed != "" && trimmed[0] != '#':
+			inHeader = false
+		}
+	}
+	return components, nil
+}
+
+// directive adds the options of one #SBATCH line to the last component.
+func (p *argumentParser) directive(components [][]setting, line string) ([][]setting, error) {
+	words, err := directiveWords(line)
+	for err == nil && len(words) > 0 {
+		var settings []setting
+		settings, words, err = p.parse(words)
+		last := len(components) - 1
+		components[last] = append(components[last], settings...)
+		if len(words) == 0 {
+			break
+		}
+		if !strings.EqualFold(words[0], "hetjob") && !strings.EqualFold(words[0], "packjob") {
+			return nil, fmt.Errorf("expected an option after #SBATCH, found %.40q", words[0])
+		}
+		components, words = append(components, nil), words[1:]
+	}
+	return components, err
+}
+
+// directiveWords splits a line as sbatch does. It is not a shell's way: & | ( and $
+// are plain text, and # starts a comment even inside a word.
+func directiveWords(line string) ([]string, error) {
+	var words []string
+	var word strings.Builder
+	var quote rune
+	var inWord, escaped bool
+	for _, r := range line + " " {
+		switch {
+		case escaped:
+			word.WriteRune(r)
+			escaped = false
+		case r == '\\':
+			escaped, inWord = true, true
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote != 0:
+			word.WriteRune(r)
+		case r == '"' || r == '\'':
+			quote, inWord = r, true
+		case r == '#' || unicode.IsSpace(r):
+			if inWord {
+				words, inWord = append(words, word.String()), false
+				word.Reset()
+			}
+			if r == '#' {
+				return words, nil
+			}
+		default:
+			word.WriteRune(r)
+			inWord = true
+		}
+	}
+	if quote != 0 {
+		return nil, fmt.Errorf("the quote %c is not closed", quote)
+	}
+	return words, nil
+}

@@ -1,0 +1,360 @@
+package slurm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+)
+
+// options are what sbatch was told about one component of a job.
+type options struct {
+	request
+	name, account, qos, reservation string
+	timeLimit, nice                 int64
+	hold                            bool
+	begin                           string
+	elements                        []int32
+	throttle                        int
+	dependency                      dependency
+	nodeFile                        string
+	gpusPerNode, gpusPerSocket      string
+	sockets, cores, threads         int64 // the least that a node must have
+	overcommit                      bool
+	unmodelled                      []string
+}
+
+// An option is one of sbatch's, from release 17.11 to 25.11.
+type option struct {
+	name, short string
+	value       valueRule
+	set         func(o *options, value string) error // nil: no effect on placement
+	unmodelled  bool
+	recent      bool // added after 22.05, so it yields an abbreviation to an older option
+}
+
+type valueRule uint8
+
+const (
+	valueRequired valueRule = iota
+	valueNone
+	valueOptional // only after =
+)
+
+func sbatchOptions() []option {
+	return slices.Concat(modelledOptions(), unmodelledOptions(), harmlessOptions())
+}
+
+func modelledOptions() []option {
+	return []option{
+		{name: "account", short: "A", set: text(func(o *options) *string { return &o.account })},
+		{name: "array", short: "a", set: setArray},
+		{name: "begin", short: "b", set: setBegin},
+		{name: "constraint", short: "C", set: setConstraint},
+		{name: "cpus-per-gpu", set: count(func(o *options) *int64 { return &o.cpusPerGPU })},
+		{name: "cpus-per-task", short: "c", set: count(func(o *options) *int64 { return &o.cpusPerTask })},
+		{name: "dependency", short: "d", set: setDependency},
+		{name: "exclude", short: "x", set: nodeList(func(o *options) *string { return &o.exclude })},
+		{name: "exclusive", value: valueOptional, set: setExclusive},
+		{name: "gpus", short: "G", set: gpus(func(o *options) *string { return &o.gresPerJob })},
+		{name: "gpus-per-node", set: gpus(func(o *options) *string { return &o.gpusPerNode })},
+		{name: "gpus-per-task", set: gpus(func(o *options) *string { return &o.gresPerTask })},
+		{name: "gres", set: setGres},
+		{name: "hint", set: setHint},
+		{name: "hold", short: "H", value: valueNone, set: flag(func(o *options) *bool { return &o.hold })},
+		{name: "job-name", short: "J", set: text(func(o *options) *string { return &o.name })},
+		{name: "licenses", short: "L", set: setLicenses},
+		{name: "mem", set: memoryFor(memoryPerNode)},
+		{name: "mem-per-cpu", set: memoryFor(memoryPerCPU)},
+		{name: "mem-per-gpu", set: memoryFor(memoryPerGPU)},
+		{name: "mincpus", set: count(func(o *options) *int64 { return &o.cpusPerNode })},
+		{name: "nice", value: valueOptional, set: setNice},
+		{name: "nodefile", short: "F", set: text(func(o *options) *string { return &o.nodeFile })},
+		{name: "nodelist", short: "w", set: setNodeList},
+		{name: "nodes", short: "N", set: setNodes},
+		{name: "ntasks", short: "n", set: count(func(o *options) *int64 { return &o.tasks })},
+		{name: "ntasks-per-core", set: onlyOne("--ntasks-per-core", func(o *options) *bool { return &o.oneTaskPerCore })},
+		{name: "ntasks-per-gpu", set: count(func(o *options) *int64 { return &o.tasksPerGPU })},
+		{name: "ntasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
+		{name: "overcommit", short: "O", value: valueNone, set: flag(func(o *options) *bool { return &o.overcommit })},
+		{name: "partition", short: "p", set: text(func(o *options) *string { return &o.partition })},
+		{name: "qos", short: "q", set: text(func(o *options) *string { return &o.qos })},
+		{name: "reservation", set: text(func(o *options) *string { return &o.reservation })},
+		{name: "tasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
+		{name: "threads-per-core", set: onlyOne("--threads-per-core", func(o *options) *bool { return &o.oneThreadPerCore })},
+		{name: "time", short: "t", set: setTime},
+		{name: "tres-per-task", set: setTresPerTask, recent: true},
+	}
+}
+
+// unmodelledOptions can change where or when a job runs. Those with a setter
+// still count towards the job's size.
+func unmodelledOptions() []option {
+	all := []option{
+		{name: "batch"}, {name: "bb"}, {name: "bbf"},
+		{name: "cluster-constraint"}, {name: "clusters", short: "M"}, {name: "cluster"},
+		{name: "consolidate-segments", value: valueNone, recent: true},
+		{name: "contiguous", value: valueNone},
+		{name: "core-spec", short: "S"},
+		{name: "cores-per-socket", set: count(func(o *options) *int64 { return &o.cores })},
+		{name: "deadline"}, {name: "delay-boot"},
+		{name: "extra", recent: true},
+		{name: "extra-node-info", short: "B", set: setNodeInfo},
+		{name: "gpus-per-socket", set: gpus(func(o *options) *string { return &o.gpusPerSocket })},
+		{name: "gres-flags"}, {name: "mcs-label"}, {name: "network"}, {name: "ntasks-per-socket"},
+		{name: "oversubscribe", short: "s", value: valueNone},
+		{name: "prefer"}, {name: "priority"},
+		{name: "reboot", value: valueNone},
+		{name: "resources", recent: true},
+		{name: "resv-ports", value: valueOptional, recent: true},
+		{name: "segment", recent: true},
+		{name: "sockets-per-node", set: count(func(o *options) *int64 { return &o.sockets })},
+		{name: "spread-job", value: valueNone},
+		{name: "spread-segments", value: valueNone, recent: true},
+		{name: "switches"}, {name: "thread-spec"}, {name: "time-min"}, {name: "tmp"}, {name: "uid"}, {name: "gid"},
+		{name: "use-min-nodes", value: valueNone},
+	}
+	for i := range all {
+		all[i].unmodelled = true
+	}
+	return all
+}
+
+func harmlessOptions() []option {
+	return []option{
+		{name: "acctg-freq"}, {name: "chdir", short: "D"}, {name: "workdir"}, {name: "comment"},
+		{name: "checkpoint", recent: true}, {name: "checkpoint-dir", recent: true},
+		{name: "container"}, {name: "container-id", recent: true}, {name: "cpu-freq"},
+		{name: "distribution", short: "m", set: setDistribution},
+		{name: "error", short: "e"}, {name: "export"}, {name: "export-file"},
+		{name: "get-user-env", value: valueOptional},
+		{name: "gpu-bind"}, {name: "gpu-freq"},
+		{name: "help", short: "h", value: valueNone},
+		{name: "ignore-pbs", value: valueNone},
+		{name: "input", short: "i"}, {name: "kill-on-invalid-dep"},
+		{name: "mail-type"}, {name: "mail-user"}, {name: "mem-bind"},
+		{name: "no-kill", short: "k", value: valueOptional},
+		{name: "no-requeue", value: valueNone},
+		{name: "oom-kill-step", value: valueOptional, recent: true},
+		{name: "open-mode"}, {name: "output", short: "o"},
+		{name: "parsable", value: valueNone},
+		{name: "power"}, {name: "profile"},
+		{name: "propagate", value: valueOptional},
+		{name: "quiet", short: "Q", value: valueNone},
+		{name: "requeue", value: valueOptional},
+		{name: "signal"},
+		{name: "stepmgr", value: valueNone, recent: true},
+		{name: "test-only", value: valueNone},
+		{name: "tres-bind", recent: true},
+		{name: "usage", value: valueNone},
+		{name: "verbose", short: "v", value: valueNone},
+		{name: "version", short: "V", value: valueNone},
+		{name: "wait", short: "W", value: valueNone},
+		{name: "wait-all-nodes"}, {name: "wckey"}, {name: "wrap"},
+	}
+}
+
+type setter = func(o *options, value string) error
+
+func text(field func(*options) *string) setter {
+	return func(o *options, value string) error {
+		*field(o) = value
+		return nil
+	}
+}
+
+func flag(field func(*options) *bool) setter {
+	return func(o *options, _ string) error {
+		*field(o) = true
+		return nil
+	}
+}
+
+func count(field func(*options) *int64) setter {
+	return func(o *options, value string) error {
+		n, err := parseCount(value)
+		if err != nil || n < 1 || n > cluster.MaxTasks {
+			return fmt.Errorf("expected a whole number from 1 to %d", cluster.MaxTasks)
+		}
+		*field(o) = n
+		return nil
+	}
+}
+
+// onlyOne is for a count of threads or tasks on a core, of which only 1 is modelled.
+func onlyOne(name string, field func(*options) *bool) setter {
+	return func(o *options, value string) error {
+		n, err := parseCount(value)
+		if *field(o) = n == 1; n > 1 {
+			o.unmodelled = appendNew(o.unmodelled, name+" above 1")
+		}
+		return err
+	}
+}
+
+func nodeList(field func(*options) *string) setter {
+	return func(o *options, value string) error {
+		list := strings.Join(commaList(strings.Join(strings.Fields(value), ",")), ",")
+		if *field(o) = list; list == "" {
+			return nil
+		}
+		_, err := hostlist.Expand(list, cluster.MaxHosts)
+		return err
+	}
+}
+
+// gpus reads [TYPE:]COUNT,... as a list of gres.
+func gpus(field func(*options) *string) setter {
+	return func(o *options, value string) error {
+		*field(o) = "gpu:" + strings.ReplaceAll(value, ",", ",gpu:")
+		if _, err := parseGres(*field(o)); err != nil || value == "" {
+			return errors.New("expected [TYPE:]COUNT, such as 2 or a100:2")
+		}
+		return nil
+	}
+}
+
+func memoryFor(per memoryScope) setter {
+	return func(o *options, value string) (err error) {
+		o.memory.per = per
+		o.memory.bytes, err = parseMemory(value)
+		return err
+	}
+}
+
+func setArray(o *options, value string) (err error) {
+	o.elements, o.throttle, err = parseArray(value)
+	return err
+}
+
+func setBegin(o *options, value string) error {
+	o.begin = value
+	_, _, err := parseBegin(value, 0)
+	return err
+}
+
+func setConstraint(o *options, value string) error {
+	o.constraint = value
+	_, err := parseConstraint(value, func(feature string) string { return feature })
+	return err
+}
+
+func setDependency(o *options, value string) (err error) {
+	o.dependency, err = parseDependency(value)
+	return err
+}
+
+func setDistribution(o *options, value string) error {
+	if strings.Contains(value, "arbitrary") {
+		o.unmodelled = appendNew(o.unmodelled, "--distribution=arbitrary")
+	}
+	return nil
+}
+
+func setExclusive(o *options, value string) error {
+	switch value = strings.ToLower(value); value {
+	case "", "exclusive":
+		o.exclusive = true
+	case "user", "mcs", "topo":
+		o.exclusive = value == "topo"
+		o.unmodelled = appendNew(o.unmodelled, "--exclusive="+value)
+	default:
+		return errors.New("expected no value, or user, mcs or topo")
+	}
+	return nil
+}
+
+func setGres(o *options, value string) error {
+	o.gresPerNode = value
+	_, err := parseGres(value)
+	return err
+}
+
+func setHint(o *options, value string) error {
+	for _, hint := range commaList(strings.ToLower(value)) {
+		switch hint {
+		case "nomultithread", "multithread":
+			o.oneThreadPerCore = hint == "nomultithread"
+		case "compute_bound", "memory_bound":
+			o.unmodelled = appendNew(o.unmodelled, "--hint="+hint)
+		default:
+			return errors.New("expected nomultithread, multithread, compute_bound or memory_bound")
+		}
+	}
+	return nil
+}
+
+func setLicenses(o *options, value string) error {
+	o.licenses = value
+	_, err := parseLicenses(strings.ReplaceAll(value, "|", ","))
+	return err
+}
+
+func setNice(o *options, value string) (err error) {
+	if o.nice, err = strconv.ParseInt(cmp.Or(value, "100"), 10, 32); err != nil {
+		return errors.New("expected a whole number")
+	}
+	return nil
+}
+
+func setNodeInfo(o *options, value string) error {
+	fields := []*int64{&o.sockets, &o.cores, &o.threads}
+	for i, part := range strings.Split(value, ":") {
+		least, _, ok := parseRange(strings.ReplaceAll(part, "*", "0"))
+		if !ok || i >= len(fields) {
+			return errors.New("expected SOCKETS[:CORES[:THREADS]]")
+		}
+		*fields[i] = least
+	}
+	o.oneThreadPerCore = o.oneThreadPerCore || o.threads == 1
+	return nil
+}
+
+// setNodeList takes a value with a slash for the name of a file, as sbatch does.
+func setNodeList(o *options, value string) error {
+	if o.nodeFile = ""; strings.Contains(value, "/") {
+		o.nodeFile = value
+		return nil
+	}
+	return nodeList(func(o *options) *string { return &o.include })(o, value)
+}
+
+func setNodes(o *options, value string) error {
+	sizes, _, stepped := strings.Cut(value, ":")
+	o.minNodes, o.maxNodes = cluster.MaxTasks, 0
+	for item := range strings.SplitSeq(sizes, ",") {
+		least, most, ok := parseRange(item)
+		if !ok || least < 1 {
+			return errors.New("expected a number of nodes or a range, such as 2 or 2-4")
+		}
+		o.minNodes, o.maxNodes = min(o.minNodes, least), max(o.maxNodes, most)
+	}
+	if stepped || strings.Contains(sizes, ",") {
+		o.unmodelled = appendNew(o.unmodelled, "the gaps in the list of sizes of --nodes")
+	}
+	return nil
+}
+
+func setTime(o *options, value string) (err error) {
+	o.timeLimit, err = parseTimeLimit(value)
+	return err
+}
+
+func setTresPerTask(o *options, value string) error {
+	all, err := parseGres(value)
+	if o.gresPerTask = value; strings.Contains(value, "license/") {
+		o.gresPerTask = ""
+		o.unmodelled = appendNew(o.unmodelled, "--tres-per-task with licences")
+	}
+	for _, g := range all {
+		if g.name == "cpu" {
+			o.cpusPerTask = g.count
+		}
+	}
+	return err
+}

@@ -1,0 +1,216 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/resreq"
+)
+
+// A request is what a job, or one component of a heterogeneous job, asks of
+// the nodes, in Slurm's terms. Zero means "not given". It is comparable, so
+// that jobs which ask the same are compiled once.
+type request struct {
+	partition                 string
+	minNodes, maxNodes        int64
+	tasks, cpusPerTask        int64
+	tasksPerNode, tasksPerGPU int64
+	cpusPerNode, cpusPerGPU   int64 // the least
+	memory                    memory
+	gresPerNode, gresPerTask  string
+	gresPerJob                string
+	licenses                  string
+	constraint                string
+	include, exclude          string // hostlists
+	exclusive                 bool
+	oneThreadPerCore          bool
+	oneTaskPerCore            bool
+}
+
+// memory is one of --mem, --mem-per-cpu and --mem-per-gpu. For a node or a
+// CPU, 0 bytes is all that the node has.
+type memory struct {
+	per   memoryScope
+	bytes int64
+}
+
+type memoryScope uint8
+
+const (
+	memoryNotGiven memoryScope = iota
+	memoryPerNode
+	memoryPerCPU
+	memoryPerGPU
+)
+
+// compiled is a request in the allocator's terms.
+type compiled struct {
+	ask        cluster.Ask
+	unmodelled []string
+	defaults   []string // what the site filled in or changed
+}
+
+// A site is what compiling needs to know of a cluster.
+type site struct {
+	setup           *cluster.Setup
+	resources       map[string]cluster.Resource
+	typedGPUs       bool
+	schedulesMemory bool
+	compiled        map[request]compiled
+	requirements    map[string]*resreq.Requirement // by text
+}
+
+func newSite(setup *cluster.Setup) *site {
+	s := &site{
+		setup:           setup,
+		resources:       map[string]cluster.Resource{},
+		schedulesMemory: setup.Origin.Scheduler != cluster.Slurm,
+		compiled:        map[request]compiled{},
+		requirements:    map[string]*resreq.Requirement{},
+	}
+	for _, resource := range setup.Resources {
+		s.resources[resource.Name] = resource
+		s.typedGPUs = s.typedGPUs || resource.PartOf == cluster.GPUName
+	}
+	// A capture gives its partitions a default memory exactly where Slurm counts memory.
+	for _, queue := range setup.Queues {
+		_, has := defaultMemory(queue)
+		s.schedulesMemory = s.schedulesMemory || has
+	}
+	return s
+}
+
+func defaultMemory(queue cluster.Queue) (resreq.Usage, bool) {
+	if req := queue.Defaults.Req; req != nil {
+		for _, usage := range req.Terms[0].Members[0].Usage {
+			if usage.Resource == cluster.MemName {
+				return usage, true
+			}
+		}
+	}
+	return resreq.Usage{}, false
+}
+
+// queue finds the first partition of a list, or the default one. An unknown
+// partition has a name and nothing else.
+func (s *site) queue(partitions string) cluster.Queue {
+	name, _, _ := strings.Cut(partitions, ",")
+	for _, queue := range s.setup.Queues {
+		if queue.Name == name || name == "" {
+			return queue
+		}
+	}
+	return cluster.Queue{Name: name}
+}
+
+// attribute names a feature's attribute. In select, "gpu" is the free GPUs, so
+// a feature with such a name needs another.
+func (s *site) attribute(feature string) string {
+	_, isResource := s.resources[feature]
+	if isResource || isBuiltIn(feature) ||
+		slices.Contains([]string{"hname", "maxslots", "ncpus", "maxmem", "ngpus"}, feature) {
+		return feature + "_feature"
+	}
+	return feature
+}
+
+// license names a licence's resource, which must not be that of a node.
+func (s *site) license(name string) string {
+	name = resourceName(name)
+	if resource, taken := s.resources[name]; taken && !resource.Shared || isBuiltIn(name) {
+		return name + "_license"
+	}
+	return name
+}
+
+func isBuiltIn(name string) bool {
+	return name == cluster.SlotsName || name == cluster.MemName || name == cluster.GPUName
+}
+
+// compile is the one path from Slurm's terms to a requirement. It takes a
+// plain job's request, or those of a heterogeneous job's components.
+func (s *site) compile(requests ...request) (compiled, error) {
+	if len(requests) > 1 {
+		return s.compileHeterogeneous(requests)
+	}
+	r := requests[0]
+	if known, ok := s.compiled[r]; ok {
+		return known, nil
+	}
+	c, err := s.newComponent(r)
+	if err != nil {
+		return compiled{}, err
+	}
+	var req *resreq.Requirement
+	if len(c.choices) == 1 {
+		req = resreq.Of(c.single(c.choices[0]))
+	} else {
+		req = &resreq.Requirement{}
+		for _, choice := range c.choices {
+			req.Terms = append(req.Terms, resreq.Term{Members: []resreq.Member{{Single: c.single(choice)}}})
+		}
+	}
+	result := compiled{
+		ask: cluster.Ask{
+			MinSlots: int(c.minSlots), MaxSlots: int(c.maxSlots), Req: s.shared(req),
+			Queue: r.partition, Hosts: c.candidates, Exclusive: r.exclusive,
+		},
+		unmodelled: slices.Clip(c.unmodelled),
+		defaults:   slices.Clip(c.defaults),
+	}
+	s.compiled[r] = result
+	return result, nil
+}
+
+func (s *site) compileHeterogeneous(requests []request) (compiled, error) {
+	if len(requests) > maxComponents {
+		return compiled{}, fmt.Errorf("a heterogeneous job may have at most %d components", maxComponents)
+	}
+	var result compiled
+	var slots int64
+	term := resreq.Term{Compound: true}
+	for _, r := range requests {
+		c, err := s.newComponent(r)
+		if err != nil {
+			return compiled{}, err
+		}
+		if len(c.choices) > 1 || c.maxSlots > c.minSlots || c.candidates != "" || strings.Contains(r.partition, ",") {
+			c.leaveOut("a choice of size, partition, nodes or [features] within a heterogeneous job")
+		}
+		single := c.single(anyOf(c.choices))
+		single.Place.Queue, single.Place.Exclusive = c.queue.Name, r.exclusive
+		term.Members = append(term.Members, resreq.Member{Count: int(c.minSlots), Single: single})
+		slots += c.minSlots
+		result.ask.Queue = cmp.Or(result.ask.Queue, c.queue.Name)
+		result.unmodelled = appendNew(result.unmodelled, c.unmodelled...)
+		result.defaults = appendNew(result.defaults, c.defaults...)
+	}
+	if slots > cluster.MaxTasks {
+		return compiled{}, errTooManyCPUs
+	}
+	result.ask.MinSlots, result.ask.MaxSlots = int(slots), int(slots)
+	result.ask.Req = s.shared(&resreq.Requirement{Terms: []resreq.Term{term}})
+	return result, nil
+}
+
+// shared returns the one copy of a requirement, which makes equal jobs twins.
+func (s *site) shared(req *resreq.Requirement) *resreq.Requirement {
+	text := req.String()
+	if _, known := s.requirements[text]; !known {
+		s.requirements[text] = req
+	}
+	return s.requirements[text]
+}
+
+// appendNew appends the items that the list lacks.
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

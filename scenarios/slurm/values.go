@@ -1,0 +1,164 @@
+package slurm
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+)
+
+const (
+	megabyte = 1 << 20
+
+	minute = 60
+	hour   = 60 * minute
+	day    = 24 * hour
+)
+
+// times multiplies two amounts, and saturates rather than overflow.
+func times(a, b int64) int64 {
+	if a != 0 && b > cluster.MaxTotal/a {
+		return cluster.MaxTotal
+	}
+	return a * b
+}
+
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
+
+// commaList splits at commas and leaves out empty items.
+func commaList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+// parseCount reads a whole number, which may end in K, M, G, T or P, all binary.
+func parseCount(text string) (int64, error) {
+	digits, scale := text, int64(1)
+	if unit := strings.ToUpper(strings.TrimLeft(text, "0123456789")); unit != "" {
+		if power := strings.IndexByte("KMGTP", unit[0]); power >= 0 && (len(unit) == 1 || unit[1:] == "B") {
+			digits, scale = text[:len(text)-len(unit)], 1<<(10*(power+1))
+		}
+	}
+	n, err := strconv.ParseUint(digits, 10, 62)
+	if err != nil {
+		return 0, errors.New("expected a whole number")
+	}
+	return times(int64(n), scale), nil
+}
+
+// parseMemory reads a size that is in megabytes unless it says otherwise.
+// Slurm counts whole megabytes, and rounds up.
+func parseMemory(text string) (int64, error) {
+	size, err := units.ParseSize(text, megabyte)
+	if err != nil || size < 0 || size > cluster.MaxTotal {
+		return 0, errors.New("expected a size such as 4000, 500M or 64G")
+	}
+	return ceilDiv(size, megabyte) * megabyte, nil
+}
+
+func isUnlimited(text string) bool {
+	return strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE") || text == "-1"
+}
+
+// parseDuration reads M, M:S, H:M:S, D-H, D-H:M or D-H:M:S as seconds.
+func parseDuration(text string) (int64, error) {
+	if isUnlimited(text) {
+		return cluster.Forever, nil
+	}
+	days, clock, hasDays := strings.Cut(text, "-")
+	if !hasDays {
+		days, clock = "0", text
+	}
+	parts := append([]string{days}, strings.Split(clock, ":")...)
+	scales := []int64{day, hour, minute, 1}
+	if !hasDays && len(parts) < len(scales) {
+		scales = []int64{day, minute, 1}
+	}
+	var seconds int64
+	for i, part := range parts {
+		n, err := strconv.ParseUint(part, 10, 32)
+		if err != nil || i >= len(scales) || seconds+int64(n)*scales[i] > cluster.MaxTime-minute {
+			return 0, errors.New("expected a time such as 30 (minutes), 4:00:00 or 2-12")
+		}
+		seconds += int64(n) * scales[i]
+	}
+	return seconds, nil
+}
+
+// parseTimeLimit reads a duration as Slurm keeps a limit: whole minutes, and none for 0.
+func parseTimeLimit(text string) (int64, error) {
+	seconds, err := parseDuration(text)
+	if err != nil {
+		return 0, err
+	}
+	if seconds == 0 || seconds == cluster.Forever {
+		return cluster.Forever, nil
+	}
+	return ceilDiv(seconds, minute) * minute, nil
+}
+
+// parseArray reads indexes such as 1-9:2,20%4, and returns them in order with the throttle.
+func parseArray(text string) (elements []int32, throttle int, err error) {
+	malformed := errors.New("expected indexes such as 0-9, 1,3,5 or 1-99:2%4")
+	list, most, throttled := strings.Cut(strings.NewReplacer("[", "", "]", "").Replace(text), "%")
+	if throttled {
+		n, err := strconv.ParseUint(most, 10, 31)
+		if err != nil {
+			return nil, 0, malformed
+		}
+		throttle = int(n)
+	}
+	for item := range strings.SplitSeq(list, ",") {
+		item, stepText, stepped := strings.Cut(item, ":")
+		if !stepped {
+			stepText = "1"
+		}
+		first, last, ok := parseRange(item)
+		step, err := strconv.ParseInt(stepText, 10, 32)
+		if !ok || err != nil || step < 1 {
+			return nil, 0, malformed
+		}
+		if int64(len(elements))+(last-first)/step >= cluster.MaxJobs {
+			return nil, 0, fmt.Errorf("an array may have at most %d elements", cluster.MaxJobs)
+		}
+		for i := first; i <= last; i += step {
+			elements = append(elements, int32(i))
+		}
+	}
+	slices.Sort(elements)
+	return slices.Compact(elements), throttle, nil
+}
+
+// parseRange reads N or N-M.
+func parseRange(text string) (first, last int64, ok bool) {
+	low, high, isRange := strings.Cut(text, "-")
+	if !isRange {
+		high = low
+	}
+	first, lowErr := parseCount(low)
+	last, highErr := parseCount(high)
+	return first, last, lowErr == nil && highErr == nil && first <= last && last <= cluster.MaxTasks
+}
+
+// countIndexes counts a list such as 0-7,16. It passes over what is cut off.
+func countIndexes(list string) (count int64) {
+	for item := range strings.SplitSeq(list, ",") {
+		if first, last, ok := parseRange(item); ok {
+			count += last - first + 1
+		}
+	}
+	return count
+}
+
+// tresValue finds one item of a list such as cpu=4,mem=8G,gres/gpu=1.
+func tresValue(list, name string) string {
+	for item := range strings.SplitSeq(list, ",") {
+		if key, value, _ := strings.Cut(item, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
