@@ -1,0 +1,267 @@
+package lsf
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+func (j listedJob) isPending() bool { return j.State == "PEND" || j.State == "PSUSP" }
+
+func (j listedJob) holdsHosts() bool {
+	return slices.Contains([]string{"RUN", "SSUSP", "USUSP", "PROV", "UNKWN"}, j.State)
+}
+
+func (j listedJob) id() (cluster.JobID, error) {
+	if j.Index == "" || j.Index == "0" {
+		return cluster.ParseJobID(j.ID)
+	}
+	return cluster.ParseJobID(j.ID + "_" + j.Index)
+}
+
+// A jobIndex finds the jobs that dependencies name.
+type jobIndex struct {
+	unfinished map[cluster.JobID]bool
+	endState   map[cluster.JobID]string      // DONE or EXIT, where finished jobs are listed
+	byName     map[string]map[string][]int64 // by user, then name
+}
+
+func (r *reader) indexJobs() (jobIndex, error) {
+	index := jobIndex{map[cluster.JobID]bool{}, map[cluster.JobID]string{}, map[string]map[string][]int64{}}
+	for _, job := range r.jobs {
+		id, err := job.id()
+		if err != nil {
+			return index, r.files[jobsFile].Errorf(0, "%v", err)
+		}
+		whole := cluster.WholeJob(id.Number)
+		if !index.unfinished[whole] && index.endState[whole] == "" {
+			if index.byName[job.User] == nil {
+				index.byName[job.User] = map[string][]int64{}
+			}
+			index.byName[job.User][job.Name] = append(index.byName[job.User][job.Name], id.Number)
+		}
+		if job.isPending() || job.holdsHosts() {
+			index.unfinished[id], index.unfinished[whole] = true, true
+		} else if index.endState[id] = job.State; index.endState[whole] != "EXIT" {
+			index.endState[whole] = job.State
+		}
+	}
+	return index, nil
+}
+
+// named returns a user's jobs of a name, or of a prefix and *, that came before a job.
+func (x jobIndex) named(user, name string, before int64) []cluster.JobID {
+	numbers := slices.Clone(x.byName[user][name])
+	if prefix, wild := strings.CutSuffix(name, "*"); wild {
+		for other, found := range x.byName[user] {
+			if strings.HasPrefix(other, prefix) {
+				numbers = append(numbers, found...)
+			}
+		}
+	}
+	slices.Sort(numbers)
+	var ids []cluster.JobID
+	for _, number := range numbers {
+		if number < before {
+			ids = append(ids, cluster.WholeJob(number))
+		}
+	}
+	return ids
+}
+
+var throttleSuffix = regexp.MustCompile(`\]%(\d+)$`)
+
+func (r *reader) readJobs() error {
+	index, err := r.indexJobs()
+	if err != nil {
+		return err
+	}
+	throttles := map[string]int{}
+	for _, listed := range r.tables[arraysFile] {
+		if match := throttleSuffix.FindStringSubmatch(listed.cell["ARRAY_SPEC"]); match != nil {
+			if n, ok := parseWhole(match[1]); ok {
+				throttles[listed.cell["JOBID"]] = n
+			}
+		}
+	}
+	r.held = holdings{onHost: map[int][]cluster.Amount{}, inQueue: map[string]int64{}}
+	seen := map[cluster.JobID]bool{}
+	alike := map[listedJob]int{} // the record of an array's pending elements that differ only in index
+	for _, listed := range r.jobs {
+		id, _ := listed.id() // indexJobs has checked it
+		if !listed.isPending() && !listed.holdsHosts() {
+			if listed.State != "DONE" && listed.State != "EXIT" {
+				r.warn("jobs in state %s are skipped", listed.State)
+			}
+			continue
+		}
+		if seen[id] {
+			r.warn(jobsFile+" lists job %s twice; the first is kept", id.String())
+			continue
+		}
+		seen[id], listed.Index = true, ""
+		isElement := id.Element != cluster.NoElement
+		if i, found := alike[listed]; found && isElement {
+			r.Jobs[i].Elements = append(r.Jobs[i].Elements, id.Element)
+			continue
+		}
+		job := r.readJob(listed, id, index)
+		if isElement {
+			job.Elements, job.Throttle = []int32{id.Element}, throttles[listed.ID]
+			if listed.isPending() {
+				alike[listed] = len(r.Jobs)
+			}
+		}
+		r.Jobs = append(r.Jobs, job)
+	}
+	for _, job := range r.Jobs {
+		slices.Sort(job.Elements)
+	}
+	return nil
+}
+
+// A jobReader builds the record of one listed job.
+type jobReader struct {
+	*reader
+	listed listedJob
+	job    cluster.JobRecord
+	notes  cluster.Notes
+}
+
+func (r *reader) readJob(listed listedJob, id cluster.JobID, index jobIndex) cluster.JobRecord {
+	j := jobReader{reader: r, listed: listed}
+	job := &j.job
+	job.ID, job.Name, job.User, job.Account, job.Queue = id.Number, listed.Name, listed.User, listed.Project, listed.Queue
+	job.Exclusive, job.Hold = strings.HasPrefix(strings.ToUpper(listed.Exclusive), "Y"), listed.State == "PSUSP"
+	job.Priority, _ = strconv.ParseInt(listed.Priority, 10, 32)
+	job.Submit = j.pastTime("SUBMIT_TIME", listed.SubmitTime)
+	var ok bool
+	if job.Time, ok = parsePrintedLimit(listed.RunLimit); !ok {
+		j.unreadable("RUNTIMELIMIT", listed.RunLimit)
+	}
+	parsed := r.requirement(cmp.Or(listed.Effective, listed.Combined))
+	job.Req = parsed.req
+	j.leaveOut("part of the requirement", parsed.left...)
+	j.readTasks()
+	if job.Reservation = listed.Reservation; job.Reservation != "" && !r.hasReservation(job.Reservation) {
+		job.Reservation = ""
+		j.leaveOut("the reservation", "its reservation, "+listed.Reservation+", is not modelled")
+	}
+	j.readAskedHosts()
+	if listed.isPending() {
+		j.notes.Reason = strings.TrimSuffix(listed.Reason, ";")
+		j.readBegin()
+		j.readDependency(index)
+	} else {
+		j.readRun()
+	}
+	if j.notes.Reason != "" || len(j.notes.Unmodelled) > 0 {
+		notes := j.notes
+		job.Notes = &notes
+	}
+	return j.job
+}
+
+// leaveOut tells the details with the job, and warns once of their kind.
+func (j *jobReader) leaveOut(kind string, details ...string) {
+	if len(details) > 0 {
+		j.notes.Unmodelled = append(j.notes.Unmodelled, details...)
+		j.warn(kind+" of job %s is not modelled; `job` has the details", j.listed.ID)
+	}
+}
+
+func (j *jobReader) unreadable(field, text string) {
+	j.leaveOut(field, fmt.Sprintf("%s %.40q cannot be read", field, text))
+}
+
+// readTime returns a time on the capture's clock, or 0 if there is none.
+func (j *jobReader) readTime(field, text string, allowed func(time.Time) bool) int64 {
+	if text == "" {
+		return 0
+	}
+	if d, ok := parseDate(text); ok {
+		if t, exists := d.nearest(j.clock, allowed); exists {
+			return t.Unix() - j.clock.Unix()
+		}
+	}
+	j.unreadable(field, text)
+	return 0
+}
+
+// pastTime allows for a job that came while the capture was being taken.
+func (j *jobReader) pastTime(field, text string) int64 {
+	return min(0, j.readTime(field, text, j.clock.Add(day).After))
+}
+
+func (j *jobReader) readBegin() {
+	j.job.Begin = max(0, j.readTime("SPECIFIED_START_TIME", j.listed.BeginTime, anyTime))
+}
+
+func (j *jobReader) readTasks() {
+	least, ok := parseWhole(j.listed.MinTasks)
+	if !ok || least == 0 {
+		if j.listed.isPending() {
+			j.leaveOut("the size", "MIN_REQ_PROC is missing: the job is taken to be as small as can be")
+		}
+		return
+	}
+	most, ok := parseWhole(j.listed.MaxTasks)
+	if !ok || most < least {
+		most = least
+	}
+	// Members' counts, which are the size anyway, may disagree with these.
+	if _, _, err := j.job.Req.Size(least, most); err == nil {
+		j.job.MinSlots, j.job.MaxSlots = least, most
+	}
+}
+
+func (j *jobReader) readAskedHosts() {
+	list := j.listed.AskedHosts
+	if list == "" {
+		return
+	}
+	choice, seen := j.askedHosts[list]
+	if !seen {
+		choice = j.hosts.choose(strings.NewReplacer(":", " ", ",", " ").Replace(list))
+		j.askedHosts[list] = choice
+	}
+	if len(choice.unknown) > 0 {
+		j.leaveOut("the host list", "it asks for "+someOf(choice.unknown)+", which the capture does not list; every host is allowed")
+		return
+	}
+	j.job.Hosts = choice.allowed()
+}
+
+// readDependency keeps the conditions that still hold the job. bjobs prints
+// them all, long after the jobs that they name have finished and gone.
+func (j *jobReader) readDependency(index jobIndex) {
+	if j.listed.Dependency == "" {
+		return
+	}
+	after, left, err := parseDependency(j.listed.Dependency, func(kind cluster.ConditionKind, target jobRef) (waits []cluster.JobID) {
+		ids := target.resolve(func(name string) []cluster.JobID { return index.named(j.job.User, name, j.job.ID) })
+		if len(ids) == 0 {
+			j.leaveOut("a dependency", fmt.Sprintf("it depends on %.40q, which is not listed; that counts as met", target.name))
+		}
+		for _, id := range ids {
+			switch state := index.endState[id]; {
+			case index.unfinished[id], kind == cluster.AfterOK && state == "EXIT", kind == cluster.AfterNotOK && state == "DONE":
+				waits = append(waits, id)
+			case state == "":
+				j.leaveOut("a dependency", "it depends on job "+id.String()+", which is not listed; that counts as met")
+			}
+		}
+		return waits
+	})
+	if err != nil {
+		j.unreadable("DEPENDENCY", j.listed.Dependency)
+	}
+	j.job.After = after
+	j.leaveOut("a dependency", left...)
+}

@@ -1,0 +1,192 @@
+package lsf
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+)
+
+// groupPrefix begins the attribute that marks a host group's members. It keeps
+// a group called gpu apart from the resource.
+const groupPrefix = "group_"
+
+// A listItem is one word of a list of hosts, users, queues or projects.
+type listItem struct {
+	name     string
+	excluded bool // ~name
+	group    bool // name/
+	ranked   bool // name+2 or name!
+}
+
+var preference = regexp.MustCompile(`(\+\d*|!)$`)
+
+func parseList(text string) []listItem {
+	var items []listItem
+	for word := range strings.FieldsSeq(text) {
+		var item listItem
+		word, item.excluded = strings.CutPrefix(strings.Trim(word, "()"), "~")
+		bare := preference.ReplaceAllString(word, "")
+		item.ranked = bare != word
+		if item.name, item.group = strings.CutSuffix(bare, "/"); item.name != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (item listItem) isEveryone() bool { return item.name == "all" || item.name == "others" }
+
+// A hostIndex finds hosts by their name or their group's.
+type hostIndex struct {
+	hosts   []cluster.Host
+	byName  map[string]int
+	byGroup map[string][]int
+}
+
+func indexHosts(hosts []cluster.Host) *hostIndex {
+	index := &hostIndex{hosts: hosts, byName: make(map[string]int, len(hosts)), byGroup: map[string][]int{}}
+	for i, host := range hosts {
+		index.byName[host.Name] = i
+		for _, attr := range host.Attrs {
+			if group, ok := strings.CutPrefix(attr.Name, groupPrefix); ok {
+				index.byGroup[group] = append(index.byGroup[group], i)
+			}
+		}
+	}
+	return index
+}
+
+// A hostChoice is what a list of hosts and groups comes to.
+type hostChoice struct {
+	everyHost bool
+	names     []string // in the cluster's order
+	unknown   []string
+	ranked    bool
+}
+
+func (x *hostIndex) choose(list string) hostChoice {
+	var choice hostChoice
+	chosen, excluded := map[int]bool{}, map[int]bool{}
+	named, everyone := false, false
+	for _, item := range parseList(list) {
+		choice.ranked = choice.ranked || item.ranked
+		set := excluded
+		if !item.excluded {
+			set, named = chosen, true
+			everyone = everyone || item.isEveryone()
+		}
+		members, known := x.find(item)
+		if !known && !item.excluded && !item.isEveryone() && item.name != "none" {
+			choice.unknown = appendNew(choice.unknown, item.name)
+		}
+		for _, i := range members {
+			set[i] = true
+		}
+	}
+	if everyone || !named {
+		choice.everyHost = len(excluded) == 0
+		for i := range x.hosts {
+			chosen[i] = true
+		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(chosen)) {
+		if !excluded[i] {
+			choice.names = append(choice.names, x.hosts[i].Name)
+		}
+	}
+	return choice
+}
+
+// find returns the hosts of a host's name, a group's, or a range such as n[1-4].
+func (x *hostIndex) find(item listItem) (members []int, known bool) {
+	if i, isHost := x.byName[item.name]; isHost && !item.group {
+		return []int{i}, true
+	}
+	if members, isGroup := x.byGroup[item.name]; isGroup || item.group {
+		return members, isGroup
+	}
+	names, _ := hostlist.Expand(item.name, cluster.MaxHosts) // what is no range is unknown
+	for _, name := range names {
+		if i, isHost := x.byName[name]; isHost {
+			members = append(members, i)
+		}
+	}
+	return members, len(members) > 0
+}
+
+// allowed is the choice as a job's Hosts, where empty would mean every host.
+func (c hostChoice) allowed() string {
+	switch {
+	case c.everyHost:
+		return ""
+	case len(c.names) > 0:
+		return hostlist.Fold(c.names)
+	case len(c.unknown) > 0:
+		return strings.Join(c.unknown, ",")
+	}
+	return "none"
+}
+
+// groups holds the members of each group, as bmgroup or bugroup lists them.
+type groups map[string]string
+
+// filter turns a list into a filter, with groups replaced by their members.
+// It also returns the groups whose members are not known.
+func (g groups) filter(list string) (names cluster.Names, unknown []string) {
+	var admitted, excluded []string
+	everyone := false
+	expanded := map[listItem]bool{}
+	var add func(list string, excluding bool)
+	add = func(list string, excluding bool) {
+		for _, item := range parseList(list) {
+			item.excluded = item.excluded != excluding
+			members, isGroup := g[item.name]
+			switch {
+			case item.isEveryone():
+				everyone = everyone || !item.excluded
+			case isGroup && !expanded[listItem{name: item.name, excluded: item.excluded}]:
+				expanded[listItem{name: item.name, excluded: item.excluded}] = true
+				if members == "" && !item.excluded {
+					admitted = append(admitted, item.name+"/") // no one, where an empty filter is everyone
+				}
+				add(members, item.excluded)
+			case item.group && !isGroup:
+				unknown = appendNew(unknown, item.name)
+			case item.group:
+			case item.excluded:
+				excluded = append(excluded, "~"+item.name)
+			default:
+				admitted = append(admitted, item.name)
+			}
+		}
+	}
+	add(list, false)
+	if everyone {
+		admitted = nil
+	}
+	names = append(admitted, excluded...)
+	slices.Sort(names)
+	return slices.Compact(names), unknown
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// someOf lists the first few names, for a message.
+func someOf(names []string) string {
+	const shown = 3
+	text := fmt.Sprintf("%.200s", strings.Join(names[:min(shown, len(names))], ", "))
+	if len(names) > shown {
+		text += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return text
+}

@@ -1,0 +1,238 @@
+package lsf
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// An effect is what an option does to a simulated job.
+type effect uint8
+
+const (
+	unmodelled effect = iota // may change where or when the job runs
+	harmless
+	modelled
+)
+
+// An optionKind is a set of options that are read and treated alike.
+type optionKind struct {
+	effect   effect
+	hasValue bool
+	names    []string
+}
+
+// optionKinds lists bsub's options. The unmodelled ones are named so that
+// -mig is not taken for -m with the value "ig".
+var optionKinds = []optionKind{
+	{modelled, true, strings.Fields("n nnodes W R M gpu q m J w b U sp P")},
+	{modelled, false, strings.Fields("x H")},
+	{harmless, true, strings.Fields("o oo e eo i is u cwd outdir L g G Jd env E Ep wa wt f notify")},
+	{harmless, false, strings.Fields("B N Ne r rn K I Ip Is IS ISp ISs IX tty XF Zs ul")},
+	{unmodelled, true, strings.Fields(`a alloc_flags app c C clusters cn_cu cn_mem core_isolation csm D data datagrp
+		eptl ext extsched F freq hostfile jobaff jsdl jsdl_strict jsm json k ln_mem ln_slots Lp mig network p pack ptl
+		Q rnc s S sla smt stage step_cgroup t T v We yaml`)},
+	{unmodelled, false, strings.Fields("ar datachk hl ti")},
+}
+
+// An option is one option as it was given.
+type option struct {
+	name, value string
+	effect      effect
+	place       string // "FILE:LINE: " in a script
+}
+
+func (o option) String() string { return strings.TrimSpace("-" + o.name + " " + o.value) }
+
+func (o option) blame(err error) error {
+	return fmt.Errorf("%s-%s %.60q: %w", o.place, o.name, o.value, err)
+}
+
+// findOption reads a word, less its dash, as an option's name, or else as the
+// longest name that takes a value and then that value.
+func findOption(word string) (found option, needsValue, known bool) {
+	for _, kind := range optionKinds {
+		if slices.Contains(kind.names, word) {
+			return option{name: word, effect: kind.effect}, kind.hasValue, true
+		}
+		for _, name := range kind.names {
+			value, touches := strings.CutPrefix(word, name)
+			if touches && kind.hasValue && len(name) > len(found.name) && mayTouch(name, value, kind.effect) {
+				found, known = option{name: name, value: value, effect: kind.effect}, true
+			}
+		}
+	}
+	if !known {
+		found.name = word
+	}
+	return found, false, known
+}
+
+// mayTouch keeps an option that we have never heard of from being read as a
+// short one with a senseless value.
+func mayTouch(name, value string, effect effect) bool {
+	wantsNumber := slices.Contains([]string{"n", "nnodes", "W", "M", "b", "sp"}, name)
+	return isDigits(value[:1]) || !wantsNumber && effect != unmodelled
+}
+
+// readOptions reads options up to the first word that is none.
+func readOptions(words []string) (options []option, rest []string, err error) {
+	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' {
+		if words[0] == "--" {
+			return options, words[1:], nil
+		}
+		found, needsValue, known := findOption(words[0][1:])
+		words = words[1:]
+		if needsValue && len(words) == 0 {
+			return nil, nil, fmt.Errorf("-%s needs a value", found.name)
+		}
+		if needsValue || !known && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+			found.value, words = words[0], words[1:]
+		}
+		options = append(options, found)
+	}
+	return options, words, nil
+}
+
+var directive = regexp.MustCompile(`^\s*#\s*BSUB\s+(-.*)`)
+
+// scriptOptions reads a script's directives, which may follow commands.
+func scriptOptions(script source.File) (options []option, warnings []string, err error) {
+	for number, line := range script.Lines() {
+		match := directive.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		words, err := splitDirective(match[1])
+		if err != nil {
+			return nil, nil, script.Errorf(number, "%v", err)
+		}
+		found, rest, err := readOptions(words)
+		if err != nil {
+			return nil, nil, script.Errorf(number, "%v", err)
+		}
+		place := fmt.Sprintf("%s:%d: ", script.Name, number)
+		for _, o := range found {
+			o.place = place
+			options = append(options, o)
+		}
+		if len(rest) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s%.60q is no option and is ignored; quote a value that holds spaces", place, strings.Join(rest, " ")))
+		}
+	}
+	return options, warnings, nil
+}
+
+// splitDirective splits at spaces outside quotes, up to a comment. A shell's
+// parser will not do: directives hold bare operators, as in -w done(prep).
+func splitDirective(line string) ([]string, error) {
+	var words []string
+	var word strings.Builder
+	var quote byte
+	inWord := false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && line[i+1] == '"'):
+			i++
+			word.WriteByte(line[i])
+			inWord = true
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+			word.WriteByte(c)
+		case c == '"' || c == '\'':
+			quote, inWord = c, true
+		case c == '#' && !inWord:
+			return words, nil
+		case c != ' ' && c != '\t':
+			word.WriteByte(c)
+			inWord = true
+		case inWord:
+			words, inWord = append(words, word.String()), false
+			word.Reset()
+		}
+	}
+	if quote != 0 {
+		return nil, fmt.Errorf("expected a closing %c", quote)
+	}
+	if inWord {
+		words = append(words, word.String())
+	}
+	return words, nil
+}
+
+// cutRedirect takes "< FILE" off the end of a command line.
+func cutRedirect(args []string) (rest []string, path string, err error) {
+	last := len(args) - 1
+	switch {
+	case last >= 0 && args[last] == "<":
+		return nil, "", errors.New("expected a job script after <")
+	case last >= 1 && args[last-1] == "<":
+		return args[:last-1], args[last], nil
+	case last >= 0 && strings.HasPrefix(args[last], "<"):
+		return args[:last], args[last][1:], nil
+	}
+	return args, "", nil
+}
+
+var scriptName = regexp.MustCompile(`\.(sh|bash|lsf|bsub|job)$`)
+
+// An invocation is a bsub command line together with its script.
+type invocation struct {
+	options  []option // the script's first, so that the last of a name counts
+	command  string
+	warnings []string
+}
+
+func readInvocation(args []string, readScript func(string) (source.File, error)) (invocation, error) {
+	if readScript == nil {
+		readScript = func(string) (source.File, error) {
+			return source.File{}, errors.New("a job script cannot be read here")
+		}
+	}
+	args, path, err := cutRedirect(args)
+	if err != nil {
+		return invocation{}, err
+	}
+	given, command, err := readOptions(args)
+	if err != nil {
+		return invocation{}, err
+	}
+	call := invocation{command: strings.Join(command, " ")}
+	var script source.File
+	if path != "" {
+		if script, err = readScript(path); err != nil {
+			return invocation{}, err
+		}
+	} else if len(command) > 0 {
+		if script, err = readScript(command[0]); err != nil && scriptName.MatchString(command[0]) {
+			call.warnings = append(call.warnings, fmt.Sprintf("%.60q is taken as a command, with no directives: %v", command[0], err))
+		}
+	}
+	directives, warnings, err := scriptOptions(script)
+	if err != nil {
+		return invocation{}, err
+	}
+	call.warnings = append(call.warnings, warnings...)
+	isRequirement := func(o option) bool { return o.name == "R" }
+	if slices.ContainsFunc(given, isRequirement) && slices.ContainsFunc(directives, isRequirement) {
+		directives = slices.DeleteFunc(directives, isRequirement)
+		call.warnings = append(call.warnings, "-R on the command line replaces every -R of the script")
+	}
+	call.options = append(directives, given...)
+	return call, nil
+}
+
+// last returns the option of that name that counts.
+func (call invocation) last(name string) (option, bool) {
+	for _, o := range slices.Backward(call.options) {
+		if o.name == name {
+			return o, true
+		}
+	}
+	return option{}, false
+}

@@ -1,0 +1,133 @@
+package lsf
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+)
+
+func (r *reader) readQueues() {
+	known := map[string]bool{}
+	defaults := strings.Fields(lookUp(r.params, defaultQueueParam))
+	for _, listed := range r.queues {
+		if known[listed.name] || listed.name == "" {
+			r.gap(queuesFile+" lists queue %s twice; without -l or -w, bqueues cuts names short", listed.name)
+			continue
+		}
+		known[listed.name] = true
+		r.Queues = append(r.Queues, r.readQueue(listed))
+		r.readQueueLimits(listed)
+		r.noteQueueRules(listed)
+		if listed.isDefault {
+			defaults = append(defaults, listed.name)
+		}
+	}
+	for _, job := range r.Jobs {
+		if job.Queue == "" || known[job.Queue] {
+			continue
+		}
+		known[job.Queue] = true
+		r.Queues = append(r.Queues, cluster.Queue{Name: job.Queue, Hosts: cluster.AllHosts})
+		if r.has(queuesFile) {
+			r.gap(queuesFile+" does not list queue %s: it is given every host and no limits", job.Queue)
+		}
+	}
+	for _, name := range defaults {
+		if i := slices.IndexFunc(r.Queues, func(q cluster.Queue) bool { return q.Name == name }); i >= 0 {
+			r.Queues = slices.Concat(r.Queues[i:i+1], r.Queues[:i], r.Queues[i+1:])
+			return
+		}
+	}
+	if len(r.Queues) > 1 {
+		r.warn("the capture names no default queue: bsub without -q uses %s", r.Queues[0].Name)
+	}
+}
+
+func (r *reader) readQueue(listed listedQueue) cluster.Queue {
+	queue := cluster.Queue{Name: listed.name, Hosts: cluster.AllHosts, Stopped: strings.Contains(listed.cell["STATUS"], "Inact")}
+	queue.Priority, _ = strconv.ParseInt(listed.cell["PRIO"], 10, 32)
+	queue.MaxTime, _ = parsePrintedLimit(listed.maxTime)
+	queue.Defaults.Time, _ = parsePrintedLimit(listed.defaultTime)
+	if hosts, ok := parseWhole(lookUp(listed.fields, "HOSTLIMIT_PER_JOB")); ok {
+		queue.MaxHosts = hosts
+	}
+	list := plainList(lookUp(listed.fields, "HOSTS"))
+	if choice := r.hosts.choose(list); r.namesUnknownGroup(list) {
+		r.gap("queue %s names a host group that is not listed, and is given every host", queue.Name)
+	} else if !choice.everyHost {
+		queue.Hosts = hostlist.Fold(choice.names)
+	}
+	if users, unknown := r.userGroups.filter(plainList(lookUp(listed.fields, "USERS"))); len(unknown) > 0 {
+		r.gap("queue %s names a user group that is not listed, and is open to everyone", queue.Name)
+	} else {
+		queue.Users = users
+	}
+	parsed := r.requirement(lookUp(listed.fields, "RES_REQ"))
+	single := parsed.req == nil || len(parsed.req.Terms) == 1 && !parsed.req.Terms[0].Compound
+	if single {
+		queue.Defaults.Req = parsed.req
+	}
+	if !single || len(parsed.left) > 0 {
+		r.gap("RES_REQ of queue %s is not modelled in full", queue.Name)
+	}
+	return queue
+}
+
+func (r *reader) namesUnknownGroup(list string) bool {
+	return slices.ContainsFunc(parseList(list), func(item listItem) bool {
+		_, known := r.hosts.byGroup[item.name]
+		return item.group && !known
+	})
+}
+
+func (r *reader) readQueueLimits(listed listedQueue) {
+	add := func(suffix string, per cluster.Per, text string, unlisted int64) {
+		slots, bounded := parseWhole(text)
+		if !bounded {
+			return
+		}
+		limit := cluster.Limit{Name: listed.name + suffix, Per: per, Queues: cluster.Names{listed.name}, Max: slotCount(int64(slots))}
+		if unlisted > 0 {
+			limit.Unlisted = slotCount(unlisted)
+		}
+		r.addLimit(limit)
+	}
+	add("-slots", cluster.PerAll, listed.cell["MAX"], listed.slotsInUse()-r.held.inQueue[listed.name])
+	add("-slots-per-user", cluster.PerUser, listed.cell["JL/U"], 0)
+	add("-slots-per-host", cluster.PerHost, listed.cell["JL/H"], 0)
+	if tasks := strings.Fields(listed.taskLimit); len(tasks) > 0 {
+		add("-slots-per-job", cluster.PerJob, tasks[len(tasks)-1], 0)
+		if slices.ContainsFunc(tasks[:len(tasks)-1], func(n string) bool { return n != "1" }) {
+			r.gap("a job's minimum and default tasks are not modelled, in queue %s", listed.name)
+		}
+	}
+}
+
+// noteQueueRules owns up to what a queue does that the simulation does not.
+func (r *reader) noteQueueRules(listed listedQueue) {
+	note := func(applies bool, what string) {
+		if applies {
+			r.gap(what+" is not modelled, in queue %s", listed.name)
+		}
+	}
+	policies := lookUp(listed.fields, "SCHEDULING POLICIES")
+	note(strings.Contains(policies, "FAIRSHARE"), "fairshare")
+	note(strings.Contains(policies, "PREEMPT"), "preemption")
+	note(strings.Contains(policies, "BACKFILL"), "slot reservation")
+	note(strings.Contains(policies, "APS_PRIORITY"), "absolute priority")
+	for _, rule := range queueRules {
+		note(lookUp(listed.fields, rule.key) != "", rule.value)
+	}
+	note(listed.cell["JL/P"] != "", "the slot limit for each processor")
+	note(listed.loadThresholds, "a load threshold")
+	note(listed.scaled, "scaling run limits by CPU factor")
+	if strings.HasPrefix(listed.cell["STATUS"], "Closed") {
+		r.gap("queue %s is closed: LSF would refuse a new job that whypend accepts", listed.name)
+	}
+	if listed.fields == nil {
+		r.gap(queuesFile + " is not from `bqueues -l`: every queue has every host and user, and no run limit")
+	}
+}
