@@ -1,0 +1,46 @@
+package extender
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+type request struct {
+	Job   requestJob `json:"job"`
+	Hosts []string   `json:"hosts"`
+}
+
+type requestJob struct {
+	ID    string `json:"id"`
+	User  string `json:"user"`
+	Queue string `json:"queue"`
+}
+
+func requestLine(q question, hosts []string) []byte {
+	if hosts == nil {
+		hosts = []string{} // a list, not null
+	}
+	job := requestJob{ID: q.job.String(), User: q.user, Queue: q.queue}
+	line, _ := json.Marshal(request{Job: job, Hosts: hosts}) // strings cannot fail
+	return append(line, '\n')
+}
+
+// parseAnswer reads {"reject": {HOST: REASON}}. An empty object rejects
+// nothing, but one with only other keys is refused: it may be a misspelling.
+func parseAnswer(line []byte) (map[string]string, error) {
+	var fields map[string]json.RawMessage
+	var rejected map[string]string
+	err := json.Unmarshal(line, &fields)
+	if err == nil && len(fields) > 0 {
+		err = json.Unmarshal(fields["reject"], &rejected)
+	}
+	if err != nil || fields == nil {
+		return nil, fmt.Errorf(`answered %.80q; expected {"reject": {"HOST": "REASON"}} on one line`, line)
+	}
+	for host, reason := range rejected {
+		if reason == "" {
+			rejected[host] = "no reason given"
+		}
+	}
+	return rejected, nil
+}
