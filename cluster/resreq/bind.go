@@ -117,6 +117,9 @@ func (b binder) equality(e *Expr) formula {
 	return func(host int) float64 {
 		left := first(host)
 		for i, test := range tests {
+			if math.IsNaN(left.Number) {
+				break
+			}
 			n := test(left, host)
 			if e.operators[i] == "!=" {
 				n = 1 - n
@@ -151,7 +154,7 @@ func (b binder) equals(right *Expr) func(left Value, host int) float64 {
 }
 
 func (b binder) compare(left, right Value) float64 {
-	if left.Kind == Text || right.Kind == Text {
+	if (left.Kind == Text || right.Kind == Text) && !math.IsNaN(right.Number) {
 		return truth(left == right)
 	}
 	return operator("==").apply(left.in(b.unit), right.in(b.unit))

@@ -95,7 +95,7 @@ func (p *parser) usage() (Usage, bool) {
 	case name == "slots":
 		p.warn("rusage: slots is ignored; each task takes one slot")
 		return usage, false
-	case !kind.isResource() && !literal && loadIndex(name) != "":
+	case !kind.isResource() && loadIndex(name) != "":
 		p.warn("rusage: load is not modelled, so %s is ignored", name)
 		return usage, false
 	case !kind.isResource():
