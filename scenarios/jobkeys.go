@@ -1,0 +1,322 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/cluster/resreq"
+)
+
+type job = cluster.JobRecord
+
+const (
+	defaultUser = "user"
+	unnumbered  = -1 // the id of a job in a file that gives it none
+)
+
+var jobKeys = newTable("job", job{JobSpec: cluster.JobSpec{ID: unnumbered, User: defaultUser}}, slices.Concat([]key[job]{
+	field("id", "The job's number. Left out, the next free one.", whole[int64](0, cluster.MaxTotal-1),
+		func(j *job) *int64 { return &j.ID }).unmodifiable(),
+}, requestKeys, historyKeys)...)
+
+// requestKeys say what a job asks for. A generated workload's shapes share them.
+var requestKeys = []key[job]{
+	field("user", "Who submits it.", nameCodec,
+		func(j *job) *string { return &j.User }),
+	submitKey("sbatch"),
+	submitKey("bsub"),
+	field("name", "The job's name.", nameCodec,
+		func(j *job) *string { return &j.Name }),
+	field("account", "The account that it is charged to.", nameCodec,
+		func(j *job) *string { return &j.Account }),
+	field("qos", "Its quality of service, which limits and queues can filter on.", nameCodec,
+		func(j *job) *string { return &j.QOS }),
+	field("queue", "Its queue, or several of which any will do.", joined(nameCodec),
+		func(j *job) *string { return &j.Queue }),
+	{
+		name: "array", doc: "Its elements, as in 1-10, 1-9:2 or 1,4-6; %2 lets two run at once.",
+		fixed: true, schema: scalarSchema, read: readArray,
+		write: func(_ *writer, j *job) value { return textValue(spellElements(j.Elements)) },
+	},
+	field("throttle", "The most elements of its array that run at once.", countCodec,
+		func(j *job) *int { return &j.Throttle }),
+	{
+		name: "slots", doc: "Its tasks: a number, or min-max. Default 1.",
+		schema: scalarSchema, read: readSlots, write: writeSlots,
+	},
+	field("req", "Its requirement: select, order, rusage, span, same, cu.", requirementCodec,
+		func(j *job) **resreq.Requirement { return &j.Req }),
+	usageKey(cluster.MemName),
+	usageKey(cluster.GPUName),
+	field("time", "Its time limit, or unlimited. Left out, the queue's default, else its max_time.", lengthCodec,
+		func(j *job) *int64 { return &j.Time }),
+	field("runtime", "How long it really runs. Default: its time limit.", runtimeCodec,
+		func(j *job) *int64 { return &j.Runtime }),
+	field("priority", "Within a queue, higher goes first.", priorityCodec,
+		func(j *job) *int64 { return &j.Priority }),
+	field("hosts", "A hostlist of the only hosts allowed.", hostlistCodec,
+		func(j *job) *string { return &j.Hosts }),
+	field("exclusive", "It takes whole hosts.", flagCodec,
+		func(j *job) *bool { return &j.Exclusive }),
+	field("reservation", "The reservation that it runs in.", nameCodec,
+		func(j *job) *string { return &j.Reservation }),
+	field("begin", "It does not start before this time.", momentCodec,
+		func(j *job) *int64 { return &j.Begin }),
+	field("hold", "It is on hold.", flagCodec,
+		func(j *job) *bool { return &j.Hold }),
+	field("after", "What it waits for: ok:2, any:2, notok:2, start:2 or singleton; a comma means and, ? means or.", dependencyCodec,
+		func(j *job) **cluster.Dependency { return &j.After }),
+	field("cache_key", "The name under which its units of a cache resource stay on the host.", nameCodec,
+		func(j *job) *string { return &j.CacheKey }),
+	field("grow", "What it asks for on each host while it runs.", growthKeys.list(nil),
+		func(j *job) *[]cluster.Growth { return &j.Grow }),
+	field("fails", "It ends badly.", flagCodec,
+		func(j *job) *bool { return &j.Fails }),
+	field("fault", "Makes its decision go wrong, to show whypend's own error paths.", choice[cluster.Fault](cluster.FaultNames()...),
+		func(j *job) *cluster.Fault { return &j.Fault }),
+}
+
+// historyKeys say what has happened to a job.
+var historyKeys = []key[job]{
+	{
+		name: "running_on", doc: "Where it runs: a hostlist, or a map of hosts to slots or to all that it holds there.",
+		fixed: true, read: readRunningOn, write: writeRunningOn,
+		schema: func() *jsonschema.Schema {
+			return anyOf(hostlistCodec.schema(), mapSchema(anyOf(scalarSchema(), shareKeys.schema())))
+		},
+	},
+	ofRun(field("start", "When it started. Default now.", momentCodec,
+		func(run *cluster.RunRecord) *int64 { return &run.Start })),
+	ofRun(key[cluster.RunRecord]{
+		name: "end", doc: "When it ended.", schema: scalarSchema,
+		read: func(r *reader, run *cluster.RunRecord, v *value) (err error) {
+			run.Ended = true
+			run.End, err = momentCodec.read(r, v)
+			return err
+		},
+		write: func(w *writer, run *cluster.RunRecord) value {
+			if !run.Ended {
+				return value{}
+			}
+			return momentCodec.write(w, run.End)
+		},
+	}),
+	{
+		name: "submit", doc: "When it was or will be submitted. Default now, or its start if that is earlier.", schema: scalarSchema,
+		read: func(r *reader, j *job, v *value) (err error) {
+			j.Submit, err = momentCodec.readOrZero(r, v)
+			return err
+		},
+		write: func(w *writer, j *job) value {
+			if j.Run == nil && j.Submit == 0 || j.Run != nil && j.Submit >= min(0, j.Run.Start) {
+				return value{}
+			}
+			return momentCodec.write(w, j.Submit)
+		},
+	},
+	ofRun(key[cluster.RunRecord]{
+		name: "shared", doc: "What it holds of shared resources, in place of what req says.", schema: jobAmounts.schema,
+		read: func(r *reader, run *cluster.RunRecord, v *value) (err error) {
+			run.Shared, err = jobAmounts.read(r, v)
+			return err
+		},
+		write: func(w *writer, run *cluster.RunRecord) value {
+			if run.Shared == nil {
+				return value{}
+			}
+			return value{kind: mapKind, items: jobAmounts.write(w, run.Shared).items}
+		},
+	}),
+	ofRun(field("grown", "The steps of grow that are behind it.", countCodec,
+		func(run *cluster.RunRecord) *int { return &run.Grown })),
+	ofRun(field("stopped", "How long it has waited to grow.", lengthCodec,
+		func(run *cluster.RunRecord) *int64 { return &run.Stopped })),
+	field("cancelled", "It was cancelled.", flagCodec,
+		func(j *job) *bool { return &j.Cancelled }).unmodifiable(),
+	field("requeued", "What being preempted has left on it.", requeueKeys.record(),
+		func(j *job) *cluster.Requeues { return &j.Requeues }).unmodifiable(),
+	field("notes", "What is known of it and decides nothing.", optional(noteKeys.record()),
+		func(j *job) **cluster.Notes { return &j.Notes }),
+}
+
+var runtimeCodec = scalar("a duration, as in 90m", func(r *reader, text string) (int64, error) {
+	seconds, err := parseLength(r, text)
+	if err == nil && seconds == 0 {
+		r.warn("a run time of 0 is taken as 1s")
+	}
+	return max(seconds, 1), err
+}, spellLength)
+
+var jobAmounts = amountRules{}.codec()
+
+var growthKeys = newTable("grow", cluster.Growth{},
+	field("after", "How much running comes before it.", lengthCodec,
+		func(g *cluster.Growth) *int64 { return &g.After }),
+).withAmounts(jobAmounts, func(g *cluster.Growth) *[]cluster.Amount { return &g.More })
+
+var requeueKeys = newTable("requeued", cluster.Requeues{},
+	field("at_head", "It goes before every other pending job.", flagCodec,
+		func(r *cluster.Requeues) *bool { return &r.AtHead }),
+	field("progress", "The longest that it had run when it was preempted.", lengthCodec,
+		func(r *cluster.Requeues) *int64 { return &r.Progress }),
+	field("stuck", "The times that it was preempted without passing that.", countCodec,
+		func(r *cluster.Requeues) *int { return &r.Stuck }),
+)
+
+var noteKeys = newTable("notes", cluster.Notes{},
+	field("reason", "The real scheduler's reason for the wait.", proseCodec,
+		func(n *cluster.Notes) *string { return &n.Reason }),
+	field("estimate", "The real scheduler's estimate of the start.", optional(momentCodec),
+		func(n *cluster.Notes) **int64 { return &n.Estimate }),
+	field("real_start", "In a replayed history, when it really started.", optional(momentCodec),
+		func(n *cluster.Notes) **int64 { return &n.RealStart }),
+	field("unmodelled", "What it asks for that the simulation leaves out.", linesCodec,
+		func(n *cluster.Notes) *[]string { return &n.Unmodelled }),
+	field("defaults", "What the submit command filled in, and from where.", linesCodec,
+		func(n *cluster.Notes) *[]string { return &n.Defaults }),
+)
+
+// ofRun makes a job's key of one that needs running_on.
+func ofRun(k key[cluster.RunRecord]) key[job] {
+	return key[job]{
+		name: k.name, doc: k.doc, schema: k.schema, fixed: true,
+		read: func(r *reader, j *job, v *value) error {
+			if v.kind == nullKind {
+				return nil
+			}
+			if j.Run == nil {
+				return errors.New("only a job with running_on can have this key")
+			}
+			return k.read(r, j.Run, v)
+		},
+		write: func(w *writer, j *job) value {
+			if j.Run == nil {
+				return value{}
+			}
+			if v := k.write(w, j.Run); !v.equal(k.write(w, &cluster.RunRecord{})) {
+				return v
+			}
+			return value{}
+		},
+	}
+}
+
+// asManyAsSlots stands for the tasks of a share that does not state them.
+const asManyAsSlots = -1
+
+var shareKeys = newTable("share", cluster.HostShare{Slots: asManyAsSlots},
+	field("tasks", "The job's tasks on the host, if not as many as its slots there.", countCodec,
+		func(s *cluster.HostShare) *int { return &s.Slots }),
+).withAmounts(jobAmounts, func(s *cluster.HostShare) *[]cluster.Amount { return &s.Holds })
+
+func heldSlots(share cluster.HostShare) int {
+	for _, amount := range share.Holds {
+		if amount.Resource == cluster.SlotsName {
+			return int(min(amount.Value, math.MaxInt32))
+		}
+	}
+	return 0
+}
+
+func readRunningOn(r *reader, j *job, v *value) (err error) {
+	if v.kind == nullKind {
+		return nil
+	}
+	j.Run = &cluster.RunRecord{Start: r.now}
+	if v, err = v.opened(); err != nil {
+		return err
+	}
+	if v.kind != mapKind {
+		list, err := hostlistCodec.read(r, v)
+		if err != nil || list == "" {
+			return err
+		}
+		return r.addShares(j.Run, list, cluster.HostShare{})
+	}
+	entries, err := v.entries()
+	if err != nil {
+		return err
+	}
+	j.Run.Hosts = slices.Grow(j.Run.Hosts, len(entries))
+	for i := range entries {
+		share, err := readShare(r, &entries[i])
+		if err == nil {
+			err = r.addShares(j.Run, entries[i].key, share)
+		}
+		if err != nil {
+			return within(&entries[i], err)
+		}
+	}
+	return nil
+}
+
+func readShare(r *reader, v *value) (share cluster.HostShare, err error) {
+	if v.kind != mapKind {
+		share.Slots, err = countCodec.read(r, v)
+		return share, err
+	}
+	share, err = shareKeys.record().read(r, v)
+	if share.Holds == nil {
+		share.Holds = []cluster.Amount{}
+	}
+	if share.Slots == asManyAsSlots {
+		share.Slots = heldSlots(share)
+	}
+	return share, err
+}
+
+func (r *reader) addShares(run *cluster.RunRecord, list string, share cluster.HostShare) (err error) {
+	if isOneHost(list) && list != cluster.AllHosts {
+		share.Host, err = parseUniqueName(r, list)
+		run.Hosts = append(run.Hosts, share)
+		return err
+	}
+	names, err := r.hostNames(list)
+	for _, share.Host = range names {
+		run.Hosts = append(run.Hosts, share)
+	}
+	// The slack lets a small mistake reach the check that names the unknown host.
+	if len(run.Hosts) > len(r.setup.Hosts)+1000 {
+		return fmt.Errorf("names %d hosts, but the cluster has %d", len(run.Hosts), len(r.setup.Hosts))
+	}
+	return err
+}
+
+func writeRunningOn(w *writer, j *job) value {
+	if j.Run == nil {
+		return value{}
+	}
+	var entries []value
+	for shares := j.Run.Hosts; len(shares) > 0; {
+		first := shares[0]
+		var names []string
+		for ; len(shares) > 0 && sameShare(first, shares[0]); shares = shares[1:] {
+			names = append(names, shares[0].Host)
+		}
+		if len(names) == len(j.Run.Hosts) && sameShare(first, cluster.HostShare{}) {
+			return textValue(hostlist.Fold(names))
+		}
+		entries = append(entries, writeShare(w, first).under(hostlist.Fold(names)))
+	}
+	return value{kind: mapKind, items: entries}
+}
+
+func sameShare(a, b cluster.HostShare) bool {
+	return a.Slots == b.Slots && (a.Holds == nil) == (b.Holds == nil) && slices.Equal(a.Holds, b.Holds)
+}
+
+func writeShare(w *writer, share cluster.HostShare) value {
+	if share.Holds == nil {
+		return numberValue(int64(share.Slots))
+	}
+	if share.Slots == heldSlots(share) {
+		share.Slots = asManyAsSlots
+	}
+	return shareKeys.write(w, &share, shareKeys.encode(w, &shareKeys.initial))
+}

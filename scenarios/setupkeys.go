@@ -1,0 +1,355 @@
+package scenarios
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/cluster/units"
+)
+
+var policyKeys = newTable("policy", cluster.Policy{},
+	field("order", "The order of the pending queue.", choice[cluster.Order](cluster.OrderNames()...),
+		func(p *cluster.Policy) *cluster.Order { return &p.Order }),
+	field("backfill", "What a session does about a job that finds no room.", choice[cluster.Backfill](cluster.BackfillNames()...),
+		func(p *cluster.Policy) *cluster.Backfill { return &p.Backfill }),
+	field("pick", "The order in which hosts are scanned.", choice[cluster.Pick](cluster.PickNames()...),
+		func(p *cluster.Policy) *cluster.Pick { return &p.Pick }),
+	field("preempt", "Whether a job may evict those of lower queues.", choice[cluster.Preempt](cluster.PreemptNames()...),
+		func(p *cluster.Policy) *cluster.Preempt { return &p.Preempt }),
+	field("keep", "What a promise holds.", choice[cluster.Keep](cluster.KeepNames()...),
+		func(p *cluster.Policy) *cluster.Keep { return &p.Keep }),
+	field("depth", "The most promises in a session, or all. Default 1000.", depthCodec,
+		func(p *cluster.Policy) *int { return &p.Depth }),
+	field("half_life", "How soon fair-share usage halves. Default 7d.", lengthCodec,
+		func(p *cluster.Policy) *int64 { return &p.HalfLife }),
+)
+
+var depthCodec = scalar("a number or all", func(_ *reader, text string) (int, error) {
+	if strings.EqualFold(text, "all") {
+		return cluster.DepthAll, nil
+	}
+	depth, err := parseWhole(text, 1, cluster.DepthAll)
+	return int(depth), err
+}, func(depth int) value {
+	switch {
+	case depth == 0:
+		return numberValue(cluster.DefaultDepth)
+	case depth >= cluster.DepthAll:
+		return textValue("all")
+	}
+	return numberValue(int64(depth))
+})
+
+var originKeys = newTable("origin", cluster.Origin{},
+	field("scheduler", "The real system that this was read from.", choice[cluster.Scheduler]("none", "slurm", "lsf"),
+		func(o *cluster.Origin) *cluster.Scheduler { return &o.Scheduler }),
+	field("epoch", "The date of time 0, on the site's clock.", dateCodec,
+		func(o *cluster.Origin) *int64 { return &o.Epoch }),
+	field("gaps", "What the capture lacked or whypend does not model.", linesCodec,
+		func(o *cluster.Origin) *[]string { return &o.Gaps }),
+)
+
+var lsfKeys = newTable("lsf", cluster.LSFSettings{},
+	field("unit", "The unit of a bare size in a requirement. Default MB.", unitCodec,
+		func(s *cluster.LSFSettings) *int64 { return &s.Unit }),
+	field("reserve", "What rusage without a scope is counted for.", either("host", "task"),
+		func(s *cluster.LSFSettings) *bool { return &s.PerTask }),
+)
+
+var unitCodec = scalar("a unit, as in GB", func(_ *reader, text string) (int64, error) {
+	if text[0] > '9' {
+		text = "1" + text
+	}
+	bytes, err := units.ParseSize(text, 0)
+	if err != nil || bytes == 0 {
+		return 0, errMalformed
+	}
+	return bytes, nil
+}, func(bytes int64) value {
+	if bytes == 0 {
+		return value{}
+	}
+	text := units.Size(bytes)
+	if len(text) == 2 && text[0] == '1' && bytes > 1 {
+		text = text[1:] + "B"
+	}
+	return textValue(text)
+})
+
+var resourceKeys = newTable("resource", cluster.Resource{},
+	field("name", "The resource's name. slots, mem and gpu are built in.", nameCodec,
+		func(r *cluster.Resource) *string { return &r.Name }).identity(),
+	field("size", "Its amounts are sizes. Left out, they are if they carry a unit.", flagCodec,
+		func(r *cluster.Resource) *bool { return &r.Size }),
+	key[cluster.Resource]{
+		name: "shared", doc: "How much the whole cluster shares. Left out, each host has its own.", schema: scalarSchema,
+		read: func(_ *reader, r *cluster.Resource, v *value) error {
+			r.Shared = v.kind != nullKind
+			return readOwnAmount(r, &r.Total, v)
+		},
+		write: func(_ *writer, r *cluster.Resource) value {
+			if !r.Shared {
+				return value{}
+			}
+			return spellAmount(r.Total, r.Size)
+		},
+	},
+	key[cluster.Resource]{
+		name: "unlisted", doc: "How much of a shared resource is in use by no listed job, for ever.", schema: scalarSchema,
+		read:  func(_ *reader, r *cluster.Resource, v *value) error { return readOwnAmount(r, &r.Unlisted, v) },
+		write: func(_ *writer, r *cluster.Resource) value { return spellAmount(r.Unlisted, r.Size) },
+	},
+	field("part_of", "The resource that this is one kind of, as gpu.a100 is of gpu.", nameCodec,
+		func(r *cluster.Resource) *string { return &r.PartOf }),
+	field("cache", "Units stay on the host under the cache_key of the job that held them.", flagCodec,
+		func(r *cluster.Resource) *bool { return &r.Cache }),
+	field("spill", "The resource that takes evicted units.", nameCodec,
+		func(r *cluster.Resource) *string { return &r.Spill }),
+	field("on_full", "What a job does that finds no room to grow.", either("wait", "preempt"),
+		func(r *cluster.Resource) *bool { return &r.Preempt }),
+)
+
+func readOwnAmount(resource *cluster.Resource, amount *int64, v *value) (err error) {
+	if v.kind == nullKind {
+		*amount = 0
+		return nil
+	}
+	m := measure{size: resource.Size, settled: resource.Size || resource.Total > 0}
+	*amount, err = m.parse(v)
+	resource.Size = m.size
+	return err
+}
+
+var hostAmounts = amountRules{dropZero: true}.codec()
+
+var hostKeys = newTable("host", cluster.Host{},
+	field("name", "A name, or a hostlist of equal hosts.", joined(scalar("a hostlist, as in n[01-04]", parseUniqueName, textValue)),
+		func(h *cluster.Host) *string { return &h.Name }).identity(),
+	field("threads", "The slots of a core, which are given out together.", countCodec,
+		func(h *cluster.Host) *int { return &h.Threads }),
+	field("attrs", "Facts that select can test.", attrsCodec,
+		func(h *cluster.Host) *[]cluster.Attr { return &h.Attrs }),
+	field("weight", "Under pick: slurm, lighter hosts go first.", whole[int](math.MinInt, math.MaxInt),
+		func(h *cluster.Host) *int { return &h.Weight }),
+	key[cluster.Host]{
+		name: "state", doc: "A draining host keeps its jobs and takes no more.", schema: hostStateCodec.schema,
+		read: func(r *reader, h *cluster.Host, v *value) (err error) {
+			if h.State, err = hostStateCodec.readOrZero(r, v); h.State == cluster.HostOK {
+				h.Reason = ""
+			}
+			return err
+		},
+		write: func(w *writer, h *cluster.Host) value { return hostStateCodec.write(w, h.State) },
+	},
+	field("reason", "Why it is in that state.", proseCodec,
+		func(h *cluster.Host) *string { return &h.Reason }),
+	field("unlisted", "Amounts in use by no listed job, for ever.", hostAmounts,
+		func(h *cluster.Host) *[]cluster.Amount { return &h.Unlisted }),
+	field("oversubscribed", "Its running jobs may hold more than it has.", flagCodec,
+		func(h *cluster.Host) *bool { return &h.Oversubscribed }),
+).withAmounts(hostAmounts, func(h *cluster.Host) *[]cluster.Amount { return &h.Total })
+
+var hostStateCodec = choice[cluster.HostState](cluster.HostStateNames()...)
+
+var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
+	field("name", "The queue's name. The first queue is the default.", nameCodec,
+		func(q *cluster.Queue) *string { return &q.Name }).identity(),
+	field("hosts", "A hostlist. Default all.", hostlistCodec,
+		func(q *cluster.Queue) *string { return &q.Hosts }),
+	field("priority", "Jobs of higher queues go first.", priorityCodec,
+		func(q *cluster.Queue) *int64 { return &q.Priority }),
+	field("max_time", "The longest time limit of a job.", boundCodec,
+		func(q *cluster.Queue) *int64 { return &q.MaxTime }),
+	field("min_hosts", "The fewest hosts of a job.", countCodec,
+		func(q *cluster.Queue) *int { return &q.MinHosts }),
+	field("max_hosts", "The most hosts of a job.", countCodec,
+		func(q *cluster.Queue) *int { return &q.MaxHosts }),
+	field("users", "Who may use it; ~NAME shuts one out.", namesCodec,
+		func(q *cluster.Queue) *cluster.Names { return &q.Users }),
+	field("accounts", "The accounts that may use it, with those below them.", namesCodec,
+		func(q *cluster.Queue) *cluster.Names { return &q.Accounts }),
+	field("qos", "The QOS names that may use it.", namesCodec,
+		func(q *cluster.Queue) *cluster.Names { return &q.QOS }),
+	field("state", "A stopped queue starts no job.", either("open", "stopped"),
+		func(q *cluster.Queue) *bool { return &q.Stopped }),
+	field("exclusive", "Each job takes whole hosts.", flagCodec,
+		func(q *cluster.Queue) *bool { return &q.Exclusive }),
+	field("defaults", "What fills in for a job.", queueDefaultKeys.record(),
+		func(q *cluster.Queue) *cluster.QueueDefaults { return &q.Defaults }),
+	field("max_mem_per_cpu", "sbatch adds CPUs to stay within this.", sizeCodec,
+		func(q *cluster.Queue) *int64 { return &q.MaxMemPerCPU }),
+)
+
+var queueDefaultKeys = newTable("defaults", cluster.QueueDefaults{},
+	field("time", "The time limit of a job that gives none.", lengthCodec,
+		func(d *cluster.QueueDefaults) *int64 { return &d.Time }),
+	field("req", "Gives what a job's requirement lacks; its select is added to the job's.", requirementCodec,
+		func(d *cluster.QueueDefaults) **resreq.Requirement { return &d.Req }),
+	field("cpus_per_gpu", "sbatch's default for --cpus-per-gpu.", countCodec,
+		func(d *cluster.QueueDefaults) *int { return &d.CPUsPerGPU }),
+	field("mem_per_gpu", "sbatch's default for --mem-per-gpu.", sizeCodec,
+		func(d *cluster.QueueDefaults) *int64 { return &d.MemPerGPU }),
+)
+
+var limitAmounts = amountRules{counts: []string{cluster.LimitJobs, cluster.LimitHosts}}.codec()
+
+var limitKeys = newTable("limit", cluster.Limit{},
+	field("name", "The limit's name.", nameCodec,
+		func(l *cluster.Limit) *string { return &l.Name }).identity(),
+	field("per", "For whom it is counted: all, or any of user, account, queue, host and job.", perCodec,
+		func(l *cluster.Limit) *cluster.Per { return &l.Per }),
+	field("user", "It covers only these users; ~NAME exempts one.", namesCodec,
+		func(l *cluster.Limit) *cluster.Names { return &l.Users }),
+	field("account", "It covers only these accounts and those below them.", namesCodec,
+		func(l *cluster.Limit) *cluster.Names { return &l.Accounts }),
+	field("queue", "It covers only these queues.", namesCodec,
+		func(l *cluster.Limit) *cluster.Names { return &l.Queues }),
+	field("qos", "It covers only these QOS names.", namesCodec,
+		func(l *cluster.Limit) *cluster.Names { return &l.QOS }),
+	field("hosts", "With per: host, the hosts that it holds on.", hostlistCodec,
+		func(l *cluster.Limit) *string { return &l.Hosts }),
+	key[cluster.Limit]{
+		name: "max", doc: "The most of each resource, of jobs, of hosts, and of one job's time.",
+		schema: limitAmounts.schema, read: readMax,
+		write: func(w *writer, l *cluster.Limit) value {
+			entries := limitAmounts.write(w, l.Max).items
+			if bound := boundCodec.write(w, l.MaxTime); bound.kind != nullKind {
+				entries = append(entries, bound.under("time"))
+			}
+			return collection(mapKind, entries)
+		},
+	},
+	field("unlisted", "With per: all, amounts in use by no listed job, for ever.", limitAmounts,
+		func(l *cluster.Limit) *[]cluster.Amount { return &l.Unlisted }),
+)
+
+func readMax(r *reader, limit *cluster.Limit, v *value) error {
+	limit.Max, limit.MaxTime = nil, 0
+	if v.kind == nullKind {
+		return nil
+	}
+	entries, err := v.entries()
+	if err != nil {
+		return err
+	}
+	amounts := value{kind: mapKind}
+	for i := range entries {
+		if entry := &entries[i]; entry.key != "time" {
+			amounts.items = append(amounts.items, *entry)
+		} else if limit.MaxTime, err = boundCodec.readOrZero(r, entry); err != nil {
+			return within(entry, err)
+		}
+	}
+	limit.Max, err = limitAmounts.read(r, &amounts)
+	return err
+}
+
+// perNames follows the bits of cluster.Per.
+var perNames = []string{"user", "account", "queue", "host", "job", "all"}
+
+var perCodec = joined(scalar("user, account, queue, host, job or all", func(_ *reader, text string) (per cluster.Per, err error) {
+	for word := range strings.SplitSeq(text, ",") {
+		bit, err := parseChoice(strings.TrimSpace(word), perNames)
+		if err != nil {
+			return 0, err
+		}
+		if perNames[bit] != "all" {
+			per |= 1 << bit
+		}
+	}
+	return per, nil
+}, func(per cluster.Per) value {
+	var names []string
+	for bit, name := range perNames {
+		if per&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return textValue(strings.Join(names, ","))
+})).describedBy(func() *jsonschema.Schema {
+	return anyOf(choiceSchema(perNames), listSchema(choiceSchema(perNames)), &jsonschema.Schema{Type: "string", Pattern: ","})
+})
+
+var reservationKeys = newTable("reservation", cluster.Reservation{Hosts: cluster.AllHosts, End: cluster.Forever},
+	field("name", "The reservation's name.", nameCodec,
+		func(r *cluster.Reservation) *string { return &r.Name }).identity(),
+	field("hosts", "A hostlist. Default all.", hostlistCodec,
+		func(r *cluster.Reservation) *string { return &r.Hosts }),
+	field("start", "When it begins. Default now.", momentCodec,
+		func(r *cluster.Reservation) *int64 { return &r.Start }),
+	field("end", "When it ends. Default never.", momentCodec,
+		func(r *cluster.Reservation) *int64 { return &r.End }),
+	field("every", "It comes again this much later, for ever.", boundCodec,
+		func(r *cluster.Reservation) *int64 { return &r.Every }),
+	field("users", "Who may name it. With neither users nor accounts it is maintenance.", namesCodec,
+		func(r *cluster.Reservation) *cluster.Names { return &r.Users }),
+	field("accounts", "The accounts that may name it.", namesCodec,
+		func(r *cluster.Reservation) *cluster.Names { return &r.Accounts }),
+)
+
+var accountKeys = newTable("account", cluster.Account{},
+	field("name", "The account's name.", nameCodec,
+		func(a *cluster.Account) *string { return &a.Name }).identity(),
+	field("parent", "The account above it.", nameCodec,
+		func(a *cluster.Account) *string { return &a.Parent }),
+	field("shares", "Its fair-share weight. Default 1.", sharesCodec,
+		func(a *cluster.Account) *int64 { return &a.Shares }),
+	field("users", "Who may charge jobs to it.", namesCodec,
+		func(a *cluster.Account) *cluster.Names { return &a.Users }),
+)
+
+var userKeys = newTable("user", cluster.User{},
+	field("name", "The user's name. Users need not be declared.", nameCodec,
+		func(u *cluster.User) *string { return &u.Name }).identity(),
+	field("account", "The account of a job that names none.", nameCodec,
+		func(u *cluster.User) *string { return &u.Account }),
+	field("qos", "The QOS of a job that names none.", nameCodec,
+		func(u *cluster.User) *string { return &u.QOS }),
+	field("shares", "The user's fair-share weight. Default 1.", sharesCodec,
+		func(u *cluster.User) *int64 { return &u.Shares }),
+)
+
+var usageKeys = newTable("usage", cluster.PastUsage{},
+	field("user", "Who ran the jobs.", nameCodec,
+		func(u *cluster.PastUsage) *string { return &u.User }),
+	field("account", "The account that they were charged to.", nameCodec,
+		func(u *cluster.PastUsage) *string { return &u.Account }),
+	field("slot_seconds", "What ended jobs have charged.", totalCodec,
+		func(u *cluster.PastUsage) *int64 { return &u.Amount }),
+	field("at", "The time from which it decays. Default now.", momentCodec,
+		func(u *cluster.PastUsage) *int64 { return &u.At }),
+)
+
+var cacheKeys = newTable("cache", cluster.CacheEntry{},
+	field("key", "The cache_key of the job that left it.", nameCodec,
+		func(c *cluster.CacheEntry) *string { return &c.Key }).identity(),
+	field("host", "The host that it lies on.", nameCodec,
+		func(c *cluster.CacheEntry) *string { return &c.Host }).identity(),
+	field("resource", "The resource that it takes up.", nameCodec,
+		func(c *cluster.CacheEntry) *string { return &c.Resource }).identity(),
+	key[cluster.CacheEntry]{
+		name: "units", doc: "How much it takes up.", schema: scalarSchema, required: true,
+		read: func(r *reader, c *cluster.CacheEntry, v *value) error {
+			m, err := amountRules{}.measure(r, c.Resource)
+			if err == nil {
+				c.Units, err = m.parse(v)
+			}
+			return err
+		},
+		write: func(w *writer, c *cluster.CacheEntry) value { return spellAmount(c.Units, w.isSize[c.Resource]) },
+	},
+	field("used", "When it was last used. Default now.", momentCodec,
+		func(c *cluster.CacheEntry) *int64 { return &c.Used }),
+)
+
+// builtIns are the resources that need no declaration.
+func builtIns() []cluster.Resource {
+	return []cluster.Resource{{Name: cluster.SlotsName}, {Name: cluster.MemName, Size: true}, {Name: cluster.GPUName}}
+}
+
+func isBuiltIn(resource cluster.Resource) bool { return slices.Contains(builtIns(), resource) }
