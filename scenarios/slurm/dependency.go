@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
@@ -73,4 +74,65 @@ func (d dependency) model() *cluster.Dependency {
 		after.Conditions = append(after.Conditions, c.Condition)
 	}
 	return after
+}
+
+// A jobIndex finds jobs by the ids that dependencies use.
+type jobIndex struct {
+	byNumber map[int64][]*listedJob
+	aliases  map[int64]cluster.JobID // an element's or a component's own id
+	awaited  map[int64]bool
+}
+
+// resolve points conditions at the model's ids, and drops those that are met.
+func (x jobIndex) resolve(d dependency) dependency {
+	var open []condition
+	for _, c := range d.conditions {
+		if alias, ok := x.aliases[c.Job.Number]; ok && c.Job.Element == cluster.NoElement {
+			c.Job = alias
+		}
+		listed, met := x.look(c.Condition)
+		switch {
+		case c.Kind == cluster.Singleton:
+		case c.status == "fulfilled", c.status != "failed" && met,
+			c.status == "" && !listed: // before 20.02 a met condition stays, after its job is forgotten
+			if d.either {
+				return dependency{}
+			}
+			continue
+		case c.status == "unfulfilled" && !listed:
+			d.unmodelled = append(d.unmodelled, "a dependency on a job that the capture does not list")
+		case c.status == "failed" && met: // what failed has been forgotten, so the rest must not count
+		default:
+			x.awaited[c.Job.Number] = true
+		}
+		open = append(open, c)
+	}
+	d.conditions = open
+	return d
+}
+
+// look reports whether a condition's job is in the capture, and whether it has done what is awaited.
+func (x jobIndex) look(c cluster.Condition) (listed, met bool) {
+	started, ended, failed := true, true, false
+	for _, job := range x.byNumber[c.Job.Number] {
+		if _, has := slices.BinarySearch(job.elements, c.Job.Element); !has && c.Job.Element != cluster.NoElement {
+			continue
+		}
+		rec := job.first()
+		if isPending(rec) || isRunning(rec) || isEnded(rec) {
+			listed = true
+			started, ended, failed = started && !isPending(rec), ended && isEnded(rec), failed || hasFailed(rec)
+		}
+	}
+	switch c.Kind {
+	case cluster.AfterStart:
+		met = started
+	case cluster.AfterOK:
+		met = ended && !failed
+	case cluster.AfterNotOK:
+		met = ended && failed
+	default:
+		met = ended
+	}
+	return listed, listed && met
 }

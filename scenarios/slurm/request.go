@@ -120,7 +120,7 @@ func (s *site) attribute(feature string) string {
 // license names a licence's resource, which must not be that of a node.
 func (s *site) license(name string) string {
 	name = resourceName(name)
-	if resource, taken := s.resources[name]; taken && !resource.Shared || isBuiltIn(name) {
+	if resource, taken := s.resources[name]; taken && !resource.Shared || isBuiltIn(name) || isLimitWord(name) {
 		return name + "_license"
 	}
 	return name
@@ -129,6 +129,8 @@ func (s *site) license(name string) string {
 func isBuiltIn(name string) bool {
 	return name == cluster.SlotsName || name == cluster.MemName || name == cluster.GPUName
 }
+
+func isLimitWord(name string) bool { return name == cluster.LimitJobs || name == cluster.LimitHosts }
 
 // compile is the one path from Slurm's terms to a requirement. It takes a
 // plain job's request, or those of a heterogeneous job's components.

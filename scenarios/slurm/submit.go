@@ -239,8 +239,8 @@ func (s *Submitter) noteTimeDefault(job *cluster.JobSpec) {
 		limit, from = cmp.Or(queue.MaxTime, cluster.Forever), "the most that partition "+queue.Name+" allows"
 		user, _ := s.owner(job.User)
 		for _, l := range s.site.setup.Limits {
-			if l.MaxTime > 0 && l.MaxTime < limit && admits(l.Users, job.User) && admits(l.Queues, queue.Name) &&
-				admits(l.Accounts, cmp.Or(job.Account, user.Account)) && admits(l.QOS, cmp.Or(job.QOS, user.QOS)) {
+			if l.MaxTime > 0 && l.MaxTime < limit && l.Users.Admits(job.User) && l.Queues.Admits(queue.Name) &&
+				l.Accounts.Admits(cmp.Or(job.Account, user.Account)) && l.QOS.Admits(cmp.Or(job.QOS, user.QOS)) {
 				limit, from = l.MaxTime, "the most that limit "+l.Name+" allows"
 				job.Time = limit
 			}
@@ -251,11 +251,6 @@ func (s *Submitter) noteTimeDefault(job *cluster.JobSpec) {
 		note = fmt.Sprintf("time limit: %s, %s", units.Duration(limit), from)
 	}
 	job.Notes.Defaults = append(job.Notes.Defaults, note)
-}
-
-func admits(filter cluster.Names, name string) bool {
-	onlyExcludes := !slices.ContainsFunc(filter, func(n string) bool { return !strings.HasPrefix(n, "~") })
-	return !slices.Contains(filter, "~"+name) && (onlyExcludes || slices.Contains(filter, name))
 }
 
 func (s *Submitter) noteRequestDefaults(notes *cluster.Notes, r request) {

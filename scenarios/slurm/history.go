@@ -1,0 +1,220 @@
+package slurm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// ReadHistory describes the jobs of sacct.txt as a workload for the capture's
+// nodes, all of them empty and up. Time 0 is the first submission.
+func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
+	file, found := folder.Find(historyFile)
+	if !found {
+		return cluster.Description{}, nil, errors.New("the capture has no sacct.txt to replay; make one with `capture DIR --history 7d`")
+	}
+	rows, err := parseHistory(&file)
+	if err != nil {
+		return cluster.Description{}, nil, err
+	}
+	c, err := parseCapture(folder)
+	if err != nil {
+		return cluster.Description{}, nil, err
+	}
+	if len(c.nodes) == 0 {
+		return cluster.Description{}, nil, errors.New("the capture lists no nodes to replay sacct.txt on")
+	}
+	r := newReader(c)
+	if err := r.adoptHistory(&file, rows); err != nil {
+		return cluster.Description{}, nil, err
+	}
+	r.readHardware()
+	r.readPartitions()
+	r.readPeople()
+	r.replayJobs()
+	r.readLimits()
+	r.readPolicy()
+	r.noteUnmodelledSettings()
+	for i := range r.out.Hosts {
+		r.out.Hosts[i].State, r.out.Hosts[i].Reason = cluster.HostOK, ""
+	}
+	for i := range r.out.Queues {
+		r.out.Queues[i].Stopped = false
+	}
+	r.gap("the replay has today's nodes, all up and empty at first, and today's limits; " +
+		"past priorities, reservations and outages are not known, so jobs go in order of submission")
+	return r.result()
+}
+
+// parseHistory reads sacct's parsable output by its heading. A column of free
+// text can hold the separator, and takes the fields that are too many.
+func parseHistory(file *source.File) ([]*record, error) {
+	l := historyLayout()
+	var columns []string
+	var rows []*record
+	freeText := -1
+	for number, line := range file.Lines() {
+		fields := strings.Split(strings.TrimSpace(line), "|")
+		switch {
+		case len(fields) == 1 && (columns == nil || !strings.ContainsAny(line[:min(1, len(line))], "0123456789")):
+			continue // blank, or a pasted prompt
+		case columns == nil:
+			if !strings.Contains(strings.ToLower(line), "jobid") || strings.Contains(line, " ") && strings.Contains(line, "sacct") {
+				continue
+			}
+			for i, name := range fields {
+				if at := slices.IndexFunc(l.keys, func(key string) bool { return strings.EqualFold(key, name) }); at >= 0 {
+					fields[i] = l.keys[at]
+				}
+			}
+			columns = fields
+			if freeText = slices.Index(columns, "Constraints"); freeText < 0 {
+				freeText = slices.Index(columns, "JobName")
+			}
+			continue
+		}
+		if extra := len(fields) - len(columns); extra > 0 && freeText >= 0 {
+			fields = slices.Replace(fields, freeText, freeText+extra+1, strings.Join(fields[freeText:freeText+extra+1], "|"))
+		}
+		if len(fields) != len(columns) {
+			return nil, file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(columns))
+		}
+		row := newRecord(l, file, number)
+		for i, column := range columns {
+			row.set(column, fields[i])
+		}
+		rows = append(rows, row)
+	}
+	for _, needed := range [][]string{{"JobID", "JobIDRaw"}, {"Submit"}, {"Start"}, {"End", "Elapsed"}, {"AllocTRES", "ReqTRES", "NCPUS", "AllocCPUS", "ReqCPUS"}} {
+		if !slices.ContainsFunc(needed, func(name string) bool { return slices.Contains(columns, name) }) {
+			return nil, file.Errorf(0, "has no column %s; expected the output of `%s`", needed[0], strings.Join(HistoryCommand(7*day).Args, " "))
+		}
+	}
+	return rows, nil
+}
+
+// adoptHistory puts the jobs that ran in place of the capture's own, and moves time 0 to the first.
+func (r *reader) adoptHistory(file *source.File, rows []*record) error {
+	l := jobLayout()
+	r.jobs = nil
+	first, unstarted := cluster.Forever, 0
+	for _, row := range rows {
+		if strings.Contains(row.get("JobIDRaw", "JobID"), ".") {
+			continue // a step
+		}
+		submit, submitted := r.moment(row, "Submit")
+		if _, started := r.moment(row, "Start"); !started || !submitted || row.has("AllocTRES") && row.get("AllocTRES") == "" {
+			unstarted++
+			continue
+		}
+		r.jobs = append(r.jobs, jobOfRow(l, row))
+		if first = min(first, submit); row.err != nil {
+			return row.err
+		}
+	}
+	if len(r.jobs) == 0 {
+		return file.Errorf(0, "lists no job that has started, so there is nothing to replay")
+	}
+	if unstarted > 0 {
+		r.warn("jobs that never started are left out of the replay (%d)", unstarted)
+	}
+	r.clock.epoch += first
+	r.out.Origin.Epoch = r.clock.epoch
+	return nil
+}
+
+// jobOfRow writes a row as scontrol would show the job. sacct has only totals,
+// so the job asks for what it was given: its CPUs on that many nodes.
+func jobOfRow(l *layout, row *record) *record {
+	job := newRecord(l, row.file, row.line)
+	for key, column := range map[string]string{
+		"UserId": "User", "Account": "Account", "QOS": "QOS", "Partition": "Partition", "Features": "Constraints",
+		"SubmitTime": "Submit", "EligibleTime": "Eligible", "StartTime": "Start", "EndTime": "End", "RunTime": "Elapsed",
+	} {
+		job.set(key, row.get(column))
+	}
+	state, _, _ := strings.Cut(row.get("State"), " ") // CANCELLED by 1001
+	job.set("JobState", cmp.Or(state, "COMPLETED"))
+	job.set("TimeLimit", row.get("Timelimit", "TimelimitRaw"))
+
+	id := row.get("JobIDRaw", "JobID")
+	if array, element, ok := strings.Cut(id, "_"); ok {
+		id = array
+		job.set("ArrayTaskId", element)
+	} else if leader, offset, ok := strings.Cut(id, "+"); ok {
+		id = strconv.FormatInt(row.read(parseCount, "JobID", leader)+row.read(parseCount, "JobID", offset), 10)
+	}
+	job.set("JobId", id)
+
+	tres := row.get("AllocTRES", "ReqTRES")
+	cpus := max(1, row.read(parseCount, "NCPUS", cmp.Or(tresValue(tres, "cpu"), row.get("NCPUS", "AllocCPUS", "ReqCPUS"))))
+	nodes := max(1, row.read(parseCount, "NNodes", cmp.Or(tresValue(tres, "node"), row.get("NNodes"))))
+	job.set("NumCPUs", strconv.FormatInt(cpus, 10))
+	job.set("NumNodes", strconv.FormatInt(nodes, 10))
+	if megabytes := row.read(parseMemory, "AllocTRES", tresValue(tres, "mem")) / megabyte; megabytes > 0 && nodes == 1 {
+		job.set("MinMemoryNode", strconv.FormatInt(megabytes, 10))
+	} else if megabytes > 0 {
+		job.set("MinMemoryCPU", strconv.FormatInt(max(1, megabytes/cpus), 10))
+	}
+	var perNode, perJob []gres
+	for _, g := range gresOfTRES(tres) {
+		if g.count%nodes == 0 {
+			g.count /= nodes
+			perNode = append(perNode, g)
+		} else {
+			perJob = append(perJob, g)
+		}
+	}
+	job.set("TresPerNode", formatGres(perNode))
+	job.set("TresPerJob", formatGres(perJob))
+	var licenses []string
+	for _, item := range commaList(tres) {
+		if license, ok := strings.CutPrefix(item, "license/"); ok {
+			licenses = append(licenses, license)
+		}
+	}
+	job.set("Licenses", strings.Join(licenses, ","))
+	return job
+}
+
+func (r *reader) replayJobs() {
+	jobs, _ := r.listJobs()
+	var gaps tally
+	for _, job := range jobs {
+		rec := job.first()
+		// Accounting also tracks what no node lists, such as the memory and use of GPUs.
+		for _, key := range []string{"TresPerNode", "TresPerJob"} {
+			rec.set(key, formatGres(slices.DeleteFunc(rec.gres(key), func(g gres) bool {
+				_, declared := r.site.resources[g.whole()]
+				return !declared && !g.isGPU()
+			})))
+		}
+		described := r.describeJob(job)
+		described.Submit, _ = r.moment(rec, "SubmitTime")
+		// Whatever held the job back, a dependency or a hold, shows only as the time it became eligible.
+		if eligible, _ := r.moment(rec, "EligibleTime"); eligible > described.Submit {
+			described.Begin = eligible
+		}
+		start, _ := r.moment(rec, "StartTime")
+		described.Notes.RealStart = &start
+		described.Fails = hasFailed(rec)
+		if end, ended := r.moment(rec, "EndTime"); ended {
+			described.Runtime = max(1, end-start)
+		} else if !isRunning(rec) {
+			described.Runtime = max(1, rec.duration("RunTime"))
+		}
+		if described.Runtime == 0 && described.Time == cluster.Forever {
+			described.Runtime = max(1, rec.duration("RunTime"), r.now-r.clock.epoch-start)
+		}
+		described.Runtime = min(described.Runtime, cmp.Or(described.Time, cluster.Forever))
+		gaps.add(described.Runtime == 0, "jobs that were still running are taken to use their whole time limits (%s)", fmt.Sprint(job.number))
+		r.out.Jobs = append(r.out.Jobs, described)
+	}
+	gaps.report(r.warn)
+}

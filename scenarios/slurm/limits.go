@@ -1,0 +1,316 @@
+package slurm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// Slurm takes each bound from the first of these that sets it: the partition's
+// QOS, the job's QOS, the association. The model applies every limit whose
+// filters admit a job, so a bound's filters shut out the partitions and the
+// QOS that override it.
+
+// A bound is one number of a QOS or an association.
+type bound struct {
+	boundKind
+	value, used int64
+}
+
+// A boundKind is what a bound of higher rank overrides.
+type boundKind struct {
+	per      cluster.Per
+	resource string // or wallTime
+}
+
+// wallTime is no resource's name, as those hold no space.
+const wallTime = "wall time"
+
+const perJobAndNode = cluster.PerJob | cluster.PerHost
+
+func perName(per cluster.Per) string {
+	return map[cluster.Per]string{cluster.PerAll: "group", cluster.PerUser: "per-user", cluster.PerAccount: "per-account",
+		cluster.PerJob: "per-job", perJobAndNode: "per-node"}[per]
+}
+
+type limitReader struct {
+	*reader
+	qosBounds     map[string][]bound
+	qosNames      []string
+	partitionsOf  map[string][]string // by QOS
+	names         map[string]bool
+	gaps, refusal tally
+}
+
+func (r *reader) readLimits() {
+	if !r.enforces("limits") {
+		return
+	}
+	l := limitReader{reader: r, qosBounds: map[string][]bound{}, partitionsOf: map[string][]string{}, names: map[string]bool{}}
+	for _, limit := range r.out.Limits {
+		l.names[limit.Name] = true
+	}
+	for _, p := range r.partitions {
+		if qos := p.get("QoS"); qos != "" {
+			l.partitionsOf[qos] = append(l.partitionsOf[qos], p.name())
+		}
+	}
+	for _, rec := range r.qos {
+		name := withoutID(rec.name())
+		l.qosNames, l.qosBounds[name] = appendNew(l.qosNames, name), l.bounds(rec, "QOS "+name)
+	}
+	for _, name := range l.qosNames {
+		l.addQOS(name)
+	}
+	l.addAssociations()
+	l.gaps.report(r.gap)
+	l.refusal.report(r.warn)
+}
+
+// bounds reads a record's limits, each written as limit(used) with N for none.
+func (l *limitReader) bounds(rec *record, owner string) []bound {
+	var all []bound
+	add := func(per cluster.Per, resource, key, text string) {
+		most, used, _ := strings.Cut(strings.TrimSuffix(text, ")"), "(")
+		if !isSet(most) {
+			return
+		}
+		parse := parseCount
+		if resource == cluster.MemName {
+			parse = parseMemory
+		}
+		all = append(all, bound{boundKind{per, resource}, rec.read(parse, key, most), rec.read(parse, key, used)})
+	}
+	for _, field := range []struct {
+		per        cluster.Per
+		jobs, tres string
+	}{
+		{cluster.PerAll, "GrpJobs", "GrpTRES"},
+		{cluster.PerUser, "MaxJobs", ""},
+		{cluster.PerUser, "MaxJobsPU", "MaxTRESPU"},
+		{cluster.PerAccount, "MaxJobsPA", "MaxTRESPA"},
+		{cluster.PerJob, "", "MaxTRESPJ"},
+		{perJobAndNode, "", "MaxTRESPN"},
+	} {
+		add(field.per, cluster.LimitJobs, field.jobs, rec.get(field.jobs))
+		for _, item := range commaList(rec.get(field.tres)) {
+			tres, text, _ := strings.Cut(item, "=")
+			if resource, known := l.resourceOfTRES(tres); known {
+				add(field.per, resource, field.tres, text)
+			} else {
+				l.gaps.add(isSet(text) && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/"),
+					"limits on billing and other weighted amounts are not modelled: jobs may wait for those of %s", owner)
+			}
+		}
+	}
+	add(cluster.PerJob, wallTime, "MaxWallPJ", rec.get("MaxWallPJ"))
+
+	sets := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool {
+			return slices.ContainsFunc(commaList(rec.get(key)), func(item string) bool { return isSet(item[strings.IndexByte(item, '=')+1:]) })
+		})
+	}
+	l.gaps.add(sets("GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "GrpWall"),
+		"limits on minutes of use (TRESMins, TRESRunMins, GrpWall) are not modelled: jobs may wait for those of %s", owner)
+	l.gaps.add(sets("MinTRESPJ") && rec.get("MinTRESPJ") != "cpu=1", "the least that a job must ask for (MinTRES) is not modelled for %s", owner)
+	l.refusal.add(sets("GrpSubmitJobs", "MaxSubmitJobs", "MaxSubmitJobsPU", "MaxSubmitJobsPA"),
+		"limits on submitted jobs are not modelled: the real sbatch may refuse a job under %s", owner)
+	return all
+}
+
+func isSet(limit string) bool { return withoutID(limit) != "" && withoutID(limit) != "N" }
+
+func (l *limitReader) resourceOfTRES(tres string) (string, bool) {
+	switch kind, name, _ := strings.Cut(tres, "/"); kind {
+	case "cpu":
+		return cluster.SlotsName, true
+	case "mem":
+		return cluster.MemName, true
+	case "node":
+		return cluster.LimitHosts, true
+	case "gres", "license":
+		resource := resourceName(strings.Replace(name, ":", ".", 1))
+		if kind == "license" {
+			resource = l.site.license(name)
+		}
+		_, declared := l.site.resources[resource]
+		return resource, declared || resource == cluster.GPUName
+	}
+	return "", false
+}
+
+// overriders returns, as filters that shut them out, the QOS that set a kind
+// of bound and the partitions that have those QOS.
+func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names) {
+	for _, name := range l.qosNames {
+		if slices.ContainsFunc(l.qosBounds[name], func(b bound) bool { return b.boundKind == kind }) {
+			qos = append(qos, "~"+name)
+			partitions = append(partitions, allowed("", strings.Join(l.partitionsOf[name], ","))...)
+		}
+	}
+	return qos, partitions
+}
+
+func (l *limitReader) addQOS(name string) {
+	partitions := l.partitionsOf[name]
+	counts := func(job cluster.JobRecord) bool { return job.QOS == name || slices.Contains(partitions, job.Queue) }
+	if len(partitions) > 0 {
+		l.add("qos-"+name, l.qosBounds[name], counts, func(boundKind) cluster.Limit { return cluster.Limit{Queues: partitions} })
+		elsewhere := slices.ContainsFunc(l.out.Jobs, func(job cluster.JobRecord) bool {
+			return job.QOS == name && !slices.Contains(partitions, job.Queue)
+		})
+		if !elsewhere && name != usualQOS {
+			return
+		}
+		l.gaps.add(elsewhere && len(l.qosBounds[name]) > 0,
+			"the limits of QOS %s count the jobs in its partition apart from those that name it elsewhere", name)
+	}
+	l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
+		_, overriding := l.overriders(kind)
+		return cluster.Limit{QOS: cluster.Names{name}, Queues: overriding}
+	})
+}
+
+// userGroup is the users of one account, and perhaps one partition, that have the same bounds.
+type userGroup struct {
+	account string
+	queues  cluster.Names
+	users   cluster.Names
+	bounds  []bound
+}
+
+func (l *limitReader) addAssociations() {
+	// A user's association for a partition replaces their general one there.
+	special := map[[2]string][]string{}
+	for _, rec := range l.associations {
+		if partition := rec.get("Partition"); partition != "" {
+			key := [2]string{rec.get("Account"), rec.get("UserName")}
+			special[key] = append(special[key], partition)
+		}
+	}
+	var groups []*userGroup
+	groupsOf := map[string][]*userGroup{}
+	for _, rec := range l.associations {
+		account, user := rec.get("Account"), withoutID(rec.get("UserName"))
+		bounds := l.bounds(rec, "account "+account)
+		if user == "" {
+			// An account's other bounds are defaults, which its users' records repeat.
+			bounds = slices.DeleteFunc(bounds, func(b bound) bool { return b.per != cluster.PerAll })
+			l.addAssociation("account-"+account, bounds, cluster.Limit{Accounts: cluster.Names{account}})
+			continue
+		}
+		for i, b := range bounds {
+			if bounds[i].used = 0; b.per == cluster.PerAll {
+				bounds[i].per = groupOfOne
+			}
+		}
+		queues := allowed(rec.get("Partition"), strings.Join(special[[2]string{account, rec.get("UserName")}], ","))
+		at := slices.IndexFunc(groupsOf[account], func(g *userGroup) bool {
+			return slices.Equal(g.queues, queues) && slices.Equal(g.bounds, bounds)
+		})
+		if at >= 0 {
+			groupsOf[account][at].users = append(groupsOf[account][at].users, user)
+		} else if len(bounds) > 0 {
+			group := &userGroup{account, queues, cluster.Names{user}, bounds}
+			groups, groupsOf[account] = append(groups, group), append(groupsOf[account], group)
+		}
+	}
+	for _, g := range groups {
+		name := "account-" + g.account
+		if len(g.users) == 1 {
+			name = "user-" + g.users[0]
+		}
+		l.addAssociation(name, g.bounds, cluster.Limit{Accounts: cluster.Names{g.account}, Users: g.users, Queues: g.queues})
+	}
+}
+
+// groupOfOne marks the Grp bound of a user's own association: it is counted
+// for each user, but overridden as a group's is.
+const groupOfOne = cluster.PerUser | cluster.PerAccount
+
+func (l *limitReader) addAssociation(name string, bounds []bound, filters cluster.Limit) {
+	counts := func(job cluster.JobRecord) bool { return l.isUnder(job.Account, filters.Accounts[0]) }
+	l.add(name, bounds, counts, func(kind boundKind) cluster.Limit {
+		if kind.per == groupOfOne {
+			kind.per = cluster.PerAll
+		}
+		limit := filters
+		qos, partitions := l.overriders(kind)
+		limit.QOS, limit.Queues = qos, slices.Concat(filters.Queues, partitions)
+		return limit
+	})
+}
+
+func (l *limitReader) isUnder(account, ancestor string) bool {
+	for steps := 0; account != "" && steps <= len(l.out.Accounts); steps++ {
+		at := slices.IndexFunc(l.out.Accounts, func(a cluster.Account) bool { return a.Name == account })
+		if account == ancestor || at < 0 {
+			break
+		}
+		account = l.out.Accounts[at].Parent
+	}
+	return account == ancestor
+}
+
+// add makes one limit of the bounds that are counted alike and have the same
+// filters. counts tells the jobs whose use Slurm's own figure includes.
+func (l *limitReader) add(owner string, bounds []bound, counts func(cluster.JobRecord) bool, filters func(boundKind) cluster.Limit) {
+	first := len(l.out.Limits)
+	for _, b := range bounds {
+		wanted := filters(b.boundKind)
+		if wanted.Per = b.per; b.per == groupOfOne {
+			wanted.Per = cluster.PerUser
+		}
+		at := slices.IndexFunc(l.out.Limits[first:], func(limit cluster.Limit) bool {
+			return limit.Per == wanted.Per && slices.Equal(limit.QOS, wanted.QOS) && slices.Equal(limit.Queues, wanted.Queues) &&
+				!slices.ContainsFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == b.resource })
+		})
+		if at < 0 {
+			name := owner + "-" + perName(wanted.Per)
+			if len(wanted.Users) == 1 && wanted.Per == cluster.PerUser {
+				name = owner
+			}
+			if l.names[name] {
+				name += "-" + strings.ReplaceAll(b.resource, " ", "-")
+			}
+			wanted.Name = uniqueName(l.names, name)
+			at, l.out.Limits = len(l.out.Limits)-first, append(l.out.Limits, wanted)
+		}
+		limit := &l.out.Limits[first+at]
+		if b.resource == wallTime {
+			limit.MaxTime = min(max(1, times(b.value, minute)), cluster.MaxTime)
+			continue
+		}
+		limit.Max = append(limit.Max, cluster.Amount{Resource: b.resource, Value: b.value})
+		if hidden := l.hiddenUse(b, counts); hidden > 0 {
+			limit.Unlisted = append(limit.Unlisted, cluster.Amount{Resource: b.resource, Value: hidden})
+		}
+	}
+}
+
+// hiddenUse is the part of a group's use that no listed job explains. Unless
+// the nodes show hidden jobs too, a difference is only a job that came or went
+// between two commands.
+func (l *limitReader) hiddenUse(b bound, counts func(cluster.JobRecord) bool) int64 {
+	if b.per != cluster.PerAll || b.used == 0 || !slices.ContainsFunc(l.out.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 }) {
+		return 0
+	}
+	var listed int64
+	hosts := map[string]bool{}
+	for _, job := range l.out.Jobs {
+		if job.Run == nil || job.Run.Ended || !counts(job) {
+			continue
+		}
+		if listed += amountOf(job.Run.Shared, b.resource); b.resource == cluster.LimitJobs {
+			listed++
+		}
+		for _, share := range job.Run.Hosts {
+			if listed += amountOf(share.Holds, b.resource); b.resource == cluster.LimitHosts {
+				hosts[share.Host] = true
+			}
+		}
+	}
+	return b.used - cmp.Or(listed, int64(len(hosts)))
+}

@@ -1,0 +1,262 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/cluster/resreq"
+)
+
+func (r *reader) readPartitions() {
+	memory := r.schedulesMemory()
+	var gaps tally
+	for _, p := range r.allPartitions() {
+		queue := r.readPartition(p, memory)
+		if p.get("Default") == "YES" {
+			r.out.Queues = slices.Insert(r.out.Queues, 0, queue)
+		} else {
+			r.out.Queues = append(r.out.Queues, queue)
+		}
+		sharing := p.get("OverSubscribe", "Shared")
+		gaps.add(p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL",
+			"who is in AllowGroups is not known, so everyone may use partition %s", queue.Name)
+		gaps.add(strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES"),
+			"jobs that share CPUs (OverSubscribe) are not modelled: they can start sooner in partition %s", queue.Name)
+		gaps.add(p.get("ExclusiveUser") == "YES", "ExclusiveUser is not modelled: jobs may wait longer in partition %s", queue.Name)
+		gaps.add(p.get("ReqResv") == "YES", "that jobs need a reservation (ReqResv) is not modelled in partition %s", queue.Name)
+		gaps.add(p.get("LLN") == "YES", "LLN is not modelled: jobs may get other nodes in partition %s", queue.Name)
+		gaps.add(p.get("OverTimeLimit") != "" && p.get("OverTimeLimit") != "0",
+			"OverTimeLimit is not modelled: jobs may end later than forecast in partition %s", queue.Name)
+	}
+	gaps.report(r.gap)
+	r.site = newSite(&r.out.Setup)
+}
+
+// allPartitions adds to the listed partitions those that only nodes or jobs
+// name, since the list may be missing, or leave out hidden ones.
+func (r *reader) allPartitions() []*record {
+	var all []*record
+	listed := map[string]bool{}
+	for _, p := range r.partitions {
+		if !listed[p.name()] {
+			listed[p.name()], all = true, append(all, p)
+		}
+	}
+	var names []string
+	members := map[string][]string{}
+	meet := func(list string) []string {
+		partitions := commaList(list)
+		for _, name := range partitions {
+			if _, met := members[name]; !met && !listed[name] {
+				members[name], names = nil, append(names, name)
+			}
+		}
+		return partitions
+	}
+	nodesSay := false
+	for _, node := range r.nodes {
+		nodesSay = nodesSay || node.has("Partitions")
+		for _, name := range meet(node.get("Partitions")) {
+			if !listed[name] {
+				members[name] = append(members[name], node.name())
+			}
+		}
+	}
+	for _, job := range r.jobs {
+		meet(job.get("Partition"))
+	}
+	if len(all)+len(names) == 0 {
+		names, nodesSay = []string{cluster.DefaultQueue}, false
+	}
+	if r.present[partitionsFile] && len(names) > 0 {
+		r.gap("%s leaves out partition %s, whose limits and defaults are therefore unknown", partitionsFile, someOf(names))
+	}
+	for _, name := range names {
+		p := newRecord(partitionLayout(), r.config.file, 0)
+		p.set("PartitionName", name)
+		if p.set("Nodes", "ALL"); nodesSay {
+			p.set("Nodes", hostlist.Fold(members[name]))
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+// schedulesMemory reports whether jobs hold memory. Without the configuration,
+// a cluster that has CPUs in use but no memory shows that they do not.
+func (r *reader) schedulesMemory() bool {
+	if r.config.has("SelectTypeParameters") {
+		return strings.Contains(r.setting("SelectTypeParameters"), "memory")
+	}
+	var cpusInUse, sized bool
+	for _, node := range r.nodes {
+		if node.memory("AllocMem") > 0 {
+			return true
+		}
+		cpusInUse = cpusInUse || node.count("CPUAlloc") > 0
+		sized = sized || node.memory("RealMemory") > megabyte
+	}
+	return len(r.nodes) == 0 || sized && !cpusInUse
+}
+
+func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
+	queue := cluster.Queue{
+		Name:      p.name(),
+		Hosts:     r.knownHosts(p),
+		Priority:  p.count("PriorityTier", "Priority"),
+		MaxTime:   p.duration("MaxTime"),
+		MaxHosts:  int(p.count("MaxNodes")),
+		Accounts:  allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
+		QOS:       allowed(p.get("AllowQos"), p.get("DenyQos")),
+		Stopped:   p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
+		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || r.setting("SelectType") == "select/linear",
+	}
+	if least := int(p.count("MinNodes")); least > 1 {
+		queue.MinHosts = min(least, cmp.Or(queue.MaxHosts, least))
+	}
+	if p.get("RootOnly") == "YES" {
+		queue.Users = cluster.Names{"root"}
+	}
+	if p.get("State") == "DRAIN" {
+		r.warn("partition %s is draining: its jobs still start, but the real sbatch refuses new ones", queue.Name)
+	}
+	jobDefault := func(name string) string {
+		return cmp.Or(tresValue(p.get("JobDefaults"), name), tresValue(r.config.get("JobDefaults"), name))
+	}
+	queue.Defaults = cluster.QueueDefaults{
+		Time:       p.duration("DefaultTime"),
+		CPUsPerGPU: int(min(p.read(parseCount, "JobDefaults", jobDefault("DefCpuPerGPU")), cluster.MaxTasks)),
+	}
+	if cpus := p.count("MaxCPUsPerNode"); cpus > 0 {
+		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: "partition-" + queue.Name + "-cpus-per-node",
+			Per: cluster.PerHost, Queues: cluster.Names{queue.Name}, Max: []cluster.Amount{{Resource: cluster.SlotsName, Value: cpus}}})
+	}
+	if schedulesMemory {
+		queue.Defaults.MemPerGPU = p.read(parseMemory, "JobDefaults", jobDefault("DefMemPerGPU"))
+		r.readMemoryRules(p, &queue)
+	}
+	return queue
+}
+
+func (r *reader) readMemoryRules(p *record, queue *cluster.Queue) {
+	// Each rule is for a CPU or for a node, and a partition's replaces the cluster's.
+	rule := func(prefix string) (perCPU, perNode int64) {
+		for _, from := range []*record{p, r.config} {
+			if perCPU, perNode = from.memory(prefix+"PerCPU"), from.memory(prefix+"PerNode"); perCPU > 0 || perNode > 0 {
+				break
+			}
+		}
+		return perCPU, perNode
+	}
+	var mostPerNode int64
+	if queue.MaxMemPerCPU, mostPerNode = rule("MaxMem"); mostPerNode > 0 {
+		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: memoryLimitName(queue.Name), Per: cluster.PerJob | cluster.PerHost,
+			Queues: cluster.Names{queue.Name}, Max: []cluster.Amount{{Resource: cluster.MemName, Value: mostPerNode}}})
+	}
+	usage := resreq.Usage{Resource: cluster.MemName, Size: true}
+	switch perCPU, perNode := rule("DefMem"); {
+	case perCPU > 0:
+		usage.Amount, usage.Scope = perCPU, resreq.PerSlot
+	case perNode > 0:
+		usage.Amount = perNode
+	case !r.config.has("DefMemPerNode") && !r.config.has("DefMemPerCPU"):
+		// The default is unknown. An amount of 0 says so, and that memory is scheduled.
+	case queue.MaxMemPerCPU > 0:
+		usage.Amount, usage.Scope = queue.MaxMemPerCPU, resreq.PerSlot
+	case mostPerNode > 0:
+		usage.Amount = mostPerNode
+	default:
+		usage = allMemory()
+	}
+	queue.Defaults.Req = resreq.Of(resreq.Single{Usage: []resreq.Usage{usage}})
+}
+
+// allowed makes a filter of a list that admits, or else of one that shuts out.
+func allowed(allow, deny string) cluster.Names {
+	if allow != "" && allow != "ALL" {
+		return commaList(allow)
+	}
+	var filter cluster.Names
+	for _, name := range commaList(deny) {
+		filter = append(filter, "~"+name)
+	}
+	return filter
+}
+
+func (r *reader) readReservations() {
+	var gaps tally
+	taken := map[string]bool{}
+	for _, rec := range r.reservations {
+		flags := commaList(rec.get("Flags"))
+		has := func(names ...string) bool {
+			return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(names, flag) })
+		}
+		start, startOK := r.moment(rec, "StartTime")
+		end, endOK := r.moment(rec, "EndTime")
+		if rec.get("Licenses") != "" {
+			r.gap(reservedLicensesGap)
+		}
+		if rec.has("CoreIDs") || !startOK || !endOK || rec.get("Nodes") == "" || has("ANY_NODES", "LICENSE_ONLY") {
+			gaps.add(rec.has("CoreIDs"), "reservations of part of a node are not modelled: others may wait for %s", rec.name())
+			r.lostReservations[rec.name()] = true
+			continue
+		}
+		v := cluster.Reservation{Name: uniqueName(taken, rec.name()), Hosts: r.knownHosts(rec), Start: start, End: max(end, start+1)}
+		for flag, every := range map[string]int64{"HOURLY": hour, "DAILY": day, "WEEKLY": 7 * day} {
+			if has(flag) && v.End-v.Start < every {
+				v.Every = max(v.Every, every)
+			}
+		}
+		r.admitToReservation(&v, rec, has("MAINT"))
+		r.out.Reservations = append(r.out.Reservations, v)
+		gaps.add(rec.get("Groups") != "", "who is in the groups of reservation %s is not known", v.Name)
+		gaps.add(has("WEEKDAY", "WEEKEND"), "only the next weekday or weekend turn of reservation %s is modelled", v.Name)
+		gaps.add(has("MAGNETIC", "FLEX"), "jobs that enter or leave a reservation by themselves (MAGNETIC, FLEX) are not modelled for %s", v.Name)
+		gaps.add(has("REPLACE", "TIME_FLOAT"), "reservation %s moves (REPLACE, TIME_FLOAT), but is taken to stay as it is", v.Name)
+	}
+	gaps.report(r.gap)
+}
+
+func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, maintenance bool) {
+	filter := func(list string) cluster.Names {
+		names := commaList(list)
+		for i, name := range names {
+			if rest, excluded := strings.CutPrefix(name, "-"); excluded {
+				names[i] = "~" + rest
+			}
+		}
+		return names
+	}
+	if users := rec.get("Users"); users != "" && (!maintenance || users != "root") {
+		v.Users = filter(users)
+	}
+	if accounts := rec.get("Accounts"); accounts != "" && (!maintenance || accounts != "root") {
+		v.Accounts = filter(accounts)
+	}
+	if !v.Maintenance() {
+		return
+	}
+	// It is for groups, or for root. Slurm has let in whoever has a job in it.
+	for _, job := range r.jobs {
+		if job.get("Reservation") == rec.name() {
+			v.Users = appendNew(v.Users, withoutID(job.get("UserId")))
+		}
+	}
+	if v.Maintenance() && !maintenance {
+		v.Users = cluster.Names{"root"}
+	}
+}
+
+// uniqueName numbers a name that is taken.
+func uniqueName(taken map[string]bool, base string) string {
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	taken[name] = true
+	return name
+}

@@ -1,0 +1,218 @@
+package slurm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// Read describes the cluster that a capture shows, with its moment as time 0.
+// The warnings name what is missing or not modelled.
+func Read(folder source.Folder) (cluster.Description, []string, error) {
+	c, err := parseCapture(folder)
+	if err != nil {
+		return cluster.Description{}, nil, err
+	}
+	r := newReader(c)
+	r.readHardware()
+	r.readReservations()
+	r.readPartitions()
+	r.readPeople()
+	r.readJobs()
+	r.readLimits()
+	r.readPolicy()
+	r.noteMissingFiles()
+	r.noteUnmodelledSettings()
+	return r.result()
+}
+
+// A reader interprets a capture's records.
+type reader struct {
+	*capture
+	out      cluster.Description
+	clock    clock
+	site     *site
+	hostIDs  map[string]int
+	ledgers  []ledger // by host
+	licensed ledger
+	warnings []string
+
+	// lostReservations are those that the model cannot express.
+	lostReservations map[string]bool
+}
+
+func newReader(c *capture) *reader {
+	r := &reader{capture: c, clock: c.clock(), hostIDs: map[string]int{}, lostReservations: map[string]bool{}}
+	r.out.Origin = cluster.Origin{Scheduler: cluster.Slurm, Epoch: r.clock.epoch}
+	return r
+}
+
+func (r *reader) result() (cluster.Description, []string, error) {
+	if err := r.firstError(); err != nil {
+		return cluster.Description{}, nil, err
+	}
+	return r.out, r.warnings, nil
+}
+
+func (r *reader) warn(format string, args ...any) {
+	r.warnings = appendNew(r.warnings, fmt.Sprintf(format, args...))
+}
+
+// gap is a warning that also weakens answers, which therefore repeat it.
+func (r *reader) gap(format string, args ...any) {
+	r.warn(format, args...)
+	r.out.Origin.Gaps = appendNew(r.out.Origin.Gaps, fmt.Sprintf(format, args...))
+}
+
+// someOf words a list that may be long.
+func someOf(names []string) string {
+	const shown = 3
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// A tally collects, for each kind of thing that is not modelled, who has it, so that each kind is said once.
+type tally struct {
+	kinds []string // formats with one %s, in the order met
+	names map[string][]string
+}
+
+func (t *tally) add(applies bool, kind, name string) {
+	if !applies {
+		return
+	}
+	if t.names == nil {
+		t.names = map[string][]string{}
+	}
+	t.kinds = appendNew(t.kinds, kind)
+	if names := t.names[kind]; len(names) == 0 || names[len(names)-1] != name {
+		t.names[kind] = append(names, name)
+	}
+}
+
+func (t *tally) report(say func(format string, args ...any)) {
+	for _, kind := range t.kinds {
+		say(kind, someOf(t.names[kind]))
+	}
+}
+
+// moment reads a time of a record, in seconds from time 0.
+func (r *reader) moment(rec *record, key string) (int64, bool) {
+	stamp := rec.get(key)
+	at, ok := r.clock.since(stamp)
+	if !ok && stamp != "" && stamp != "0" {
+		r.gap("some times in %s cannot be read; capture with SLURM_TIME_FORMAT=standard", rec.file.Name)
+	}
+	return at, ok
+}
+
+// expand reads a hostlist of a record.
+func (rec *record) expand(key, list string) []string {
+	if list == "" {
+		return nil
+	}
+	names, err := hostlist.Expand(list, cluster.MaxHosts)
+	if err != nil {
+		rec.fail(key, list, err)
+	}
+	return names
+}
+
+// knownHosts reads a record's Nodes, less those that the capture does not list.
+func (r *reader) knownHosts(rec *record) string {
+	list := rec.get("Nodes")
+	if list == "ALL" {
+		return cluster.AllHosts
+	}
+	return hostlist.Fold(slices.DeleteFunc(rec.expand("Nodes", list), func(name string) bool {
+		_, known := r.hostIDs[name]
+		return !known
+	}))
+}
+
+// withoutID strips the number from ana(1001), and the use from a limit such as 8(3).
+func withoutID(text string) string {
+	name, _, _ := strings.Cut(text, "(")
+	return name
+}
+
+// setting reads a line of the configuration in lower case, as releases differ.
+func (r *reader) setting(key string) string { return strings.ToLower(r.config.get(key)) }
+
+func (r *reader) readPolicy() {
+	policy := cluster.Policy{Order: cluster.OrderPriority, Backfill: cluster.BackfillConservative, Keep: cluster.KeepHosts, Pick: cluster.PickSlurm}
+	if r.setting("SchedulerType") == "sched/builtin" {
+		policy.Backfill = cluster.BackfillNone
+	}
+	if depth, err := parseCount(tresValue(r.setting("SchedulerParameters"), "bf_max_job_test")); err == nil {
+		policy.Depth = int(min(depth, cluster.DepthAll))
+	}
+	r.out.Policy = policy
+}
+
+func (r *reader) noteMissingFiles() {
+	for _, command := range Commands() {
+		unused := command.File == licensesFile && !r.anyJob(func(job *record) bool { return job.get("Licenses") != "" }) ||
+			command.File == accountingFile && (!r.enforces("limits") ||
+				len(r.jobs) > 0 && !r.anyJob(func(job *record) bool { return job.get("Account", "QOS") != "" }))
+		if !r.present[command.File] && !unused {
+			r.gap("the capture has no %s: %s", command.File, command.Weakens)
+		}
+	}
+	if r.now == 0 && r.clock.epoch != 0 {
+		r.warn("the capture has no %s: its time is taken to be the latest in its records", nowFile)
+	}
+}
+
+func (r *reader) anyJob(test func(*record) bool) bool { return slices.ContainsFunc(r.jobs, test) }
+
+// enforces reads AccountingStorageEnforce. Without it, what is configured is taken to be enforced.
+func (r *reader) enforces(what string) bool {
+	flags := r.setting("AccountingStorageEnforce")
+	return !r.config.has("AccountingStorageEnforce") || strings.Contains(flags, what) ||
+		strings.Contains(flags, "safe") || strings.Contains(flags, "all")
+}
+
+func (r *reader) noteUnmodelledSettings() {
+	uses := func(key string, unused ...string) bool {
+		value := r.setting(key)
+		return value != "" && !slices.Contains(unused, value)
+	}
+	mentions := func(key string, words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(r.setting(key), word) })
+	}
+	for _, setting := range []struct {
+		used bool
+		gap  string
+	}{
+		{mentions("PrivateData", "jobs"),
+			"PrivateData may hide other users' jobs: those ahead in line are then unknown, and what the running ones hold never comes free"},
+		{mentions("PrivateData", "usage", "users", "accounts") && r.enforces("limits"),
+			"PrivateData may hide limits and other users' use of them"},
+		{mentions("PrivateData", "reservations"), "PrivateData may hide reservations that are for others"},
+		{uses("PreemptType", "preempt/none") && uses("PreemptMode", "off"),
+			"preemption is not modelled: a job that may preempt others can start sooner"},
+		{uses("TopologyPlugin", "topology/none", "topology/default", "topology/flat"),
+			"the network's topology is not modelled: a job on several nodes may get others, or wait longer"},
+		{uses("PriorityType", "priority/basic") && (uses("PriorityWeightAge", "0") || uses("PriorityWeightFairShare", "0")),
+			"priorities stay as captured, though age and fair share change them: the order of the line may shift"},
+		{uses("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled: running jobs may end later than forecast"},
+		{mentions("SelectTypeParameters", "cr_socket", "cr_one_task_per_core", "cr_lln"),
+			"CR_Socket, CR_ONE_TASK_PER_CORE and CR_LLN are not modelled: jobs may take more CPUs, or other nodes"},
+		{mentions("SchedulerParameters", "bf_max_job_user", "bf_max_job_part", "bf_max_job_assoc", "bf_min_", "assoc_limit_stop"),
+			"the settings that keep backfill from trying some jobs are not modelled: a job may start later than forecast"},
+	} {
+		if setting.used {
+			r.gap("%s", setting.gap)
+		}
+	}
+	if uses("JobSubmitPlugins") || uses("CliFilterPlugins") {
+		r.warn("the site's submit plugins are not modelled: they may change or refuse what sbatch asks here")
+	}
+}
