@@ -204,6 +204,9 @@ func (t *table[T]) placePair(r *reader, name string) (row int, inner string, err
 }
 
 func (e *editor) modifyJob(name string) (cluster.Change, error) {
+	if last, ok := e.state.Last(); ok && name == "last" {
+		name = last.String()
+	}
 	id, err := cluster.ParseJobID(name)
 	if err != nil {
 		return nil, err

@@ -114,7 +114,7 @@ var historyKeys = []key[job]{
 			return err
 		},
 		write: func(w *writer, j *job) value {
-			if j.Run == nil && j.Submit == 0 || j.Run != nil && j.Submit >= min(0, j.Run.Start) {
+			if j.Submit == 0 || j.Run != nil && j.Submit == min(0, j.Run.Start) {
 				return value{}
 			}
 			return momentCodec.write(w, j.Submit)

@@ -47,6 +47,8 @@ func TestSpellingsReadAlike(t *testing.T) {
 	want := saved(loadText(t, clean))
 	for name, text := range map[string]string{
 		"CRLF and BOM":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"pasted prompt": "[ana@login ~]$ cat lab.yaml\n" + clean,
+		"padded name":   strings.Replace(clean, "ana", `" ana "`, 1),
 		"letter case":   strings.NewReplacer("hosts", "Hosts", "slots", "SLOTS", "64G", "64 gib").Replace(clean),
 		"quoted number": strings.Replace(clean, "slots: 8", `slots: "8"`, 1),
 		"clock time":    strings.Replace(clean, "1h", "1:00:00", 1),
@@ -103,6 +105,27 @@ func TestRefusals(t *testing.T) {
 			_, _, err := Load(t.Context(), tempFile(t, tc.file, tc.text), Options{})
 			if err == nil || !strings.Contains(err.Error(), tc.want) {
 				t.Errorf("got %v, want %s", err, tc.want)
+			}
+		})
+	}
+}
+
+func TestEachKindOfSourceFindsItsReader(t *testing.T) {
+	folder := func(name, text string) string { return filepath.Dir(tempFile(t, name, text)) }
+	for _, tc := range []struct {
+		name, source string
+		want         cluster.Scheduler
+	}{
+		{"Slurm", folder("nodes.txt", "NodeName=n1 CPUTot=8 RealMemory=1000 State=IDLE\n"), cluster.Slurm},
+		{"LSF", folder("bhosts.txt", "HOST_NAME STATUS JL/U MAX NJOBS RUN SSUSP USUSP RSV\nn1 ok - 8 0 0 0 0 0\n"), cluster.LSF},
+		{"SWF", tempFile(t, "log.SWF", "; MaxProcs: 8\n1 0 0 60 4 -1 -1 4 60 -1 1 1 1 1 1 -1 -1 -1\n"), cluster.NoScheduler},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			if setup := mustLoad(t, tc.source, Options{}).Setup(); setup.Origin.Scheduler != tc.want || len(setup.Hosts) == 0 {
+				t.Errorf("scheduler %d with %d hosts", setup.Origin.Scheduler, len(setup.Hosts))
+			}
+			if _, _, err := Load(t.Context(), tc.source, Options{Replay: true}); err == nil {
+				t.Error("a source with no history was replayed")
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -161,8 +162,12 @@ func (r *reader) locate(err error) error {
 	return r.file.Errorf(line, "%s", err)
 }
 
+// pastedPrompt matches the line above a file that was copied from a terminal.
+var pastedPrompt = regexp.MustCompile(`\A(\[[^\]\n]*\]|[^\s"'{]*) ?[$%] cat .*`)
+
 // parseDocument returns the top-level map of a scenario file.
 func parseDocument(file source.File) (root value, err error) {
+	file.Text = file.Text[len(pastedPrompt.Find(file.Text)):]
 	text := bytes.TrimSpace(file.Text)
 	switch {
 	case len(text) == 0:

@@ -22,10 +22,11 @@ import (
 func scalar[V any](what string, parse func(r *reader, text string) (V, error), spell func(V) value) codec[V] {
 	return codec[V]{
 		read: func(r *reader, v *value) (x V, err error) {
-			if !v.isScalar() {
+			text := strings.TrimSpace(v.text)
+			if text == "" {
 				return x, v.expected(what)
 			}
-			if x, err = parse(r, v.text); errors.Is(err, errMalformed) {
+			if x, err = parse(r, text); errors.Is(err, errMalformed) {
 				return x, v.expected(what)
 			}
 			return x, err
@@ -126,10 +127,10 @@ func (c codec[V]) describedBy(schema func() *jsonschema.Schema) codec[V] {
 }
 
 func oneLine(text string) string {
-	if !hasControl(text) {
-		return text
+	if hasControl(text) {
+		text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 	}
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	return strings.TrimSpace(text)
 }
 
 func parseWhole(text string, least, most int64) (int64, error) {

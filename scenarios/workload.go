@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -154,10 +155,10 @@ func readUniform(r *reader, d *distribution, v *value) (err error) {
 	return err
 }
 
-// dice give the same numbers on every machine: they use only the PCG stream
+// dice give the same numbers on every machine: they use only ChaCha8
 // and IEEE arithmetic, and no logarithm, whose last bit varies by processor.
 // Products are converted explicitly, which forbids fusing them with a sum.
-type dice struct{ source *rand.PCG }
+type dice struct{ source *rand.ChaCha8 }
 
 // Each choice has its own stream, so that a change to the mix moves no arrival.
 const (
@@ -168,8 +169,10 @@ const (
 )
 
 func newDice(seed, stream uint64) dice {
-	const spread = 0x9e3779b97f4a7c15 // sets small seeds and streams far apart
-	return dice{rand.NewPCG(seed*spread, stream*spread)}
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[:], seed)
+	binary.LittleEndian.PutUint64(key[8:], stream)
+	return dice{rand.NewChaCha8(key)}
 }
 
 func (d dice) uniform() float64 { return float64(d.source.Uint64()>>11) / (1 << 53) }

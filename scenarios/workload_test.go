@@ -23,10 +23,10 @@ workload:
 func TestASeedFixesTheJobs(t *testing.T) {
 	const want = `version: 1
 jobs:
-  - {id: 1, user: cy, time: 2h, runtime: 24m41s, submit: 1m1s}
-  - {id: 2, user: cy, time: 2h, runtime: 24m18s, submit: 1h5m49s}
-  - {id: 3, user: bo, slots: 2, runtime: 17m33s, submit: 1h6m7s}
-  - {id: 4, user: cy, time: 2h, runtime: 25m12s, submit: 1h31m42s}
+  - {id: 1, user: cy, time: 2h, runtime: 30m58s, submit: 9m13s}
+  - {id: 2, user: bo, slots: 2, runtime: 30m49s, submit: 13m39s}
+  - {id: 3, user: cy, time: 2h, runtime: 51m11s, submit: 22m57s}
+  - {id: 4, user: bo, slots: 2, runtime: 1h58m11s, submit: 26m14s}
 `
 	path := tempFile(t, "s.yaml", smallWorkload)
 	if diff := cmp.Diff(want, saved(mustLoad(t, path, Options{}))); diff != "" {
