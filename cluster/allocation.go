@@ -12,6 +12,7 @@ type Allocation struct {
 	Shares    []Share      // in the order of the hosts
 	Resources []ResourceID // the columns of amounts; slots first
 	Shared    []Held
+	Slots     int64   // over all its hosts
 	amounts   []int64 // a row for each share
 }
 
@@ -88,7 +89,9 @@ func (s *State) Allocate(queue string, term *Term, claims []Claim) *Allocation {
 			need := &c.Part.Needs[n]
 			row[need.column] = c.Part.Amount(need, c.Host, &c.Position, slots)
 		}
-		s.chooseKinds(a, i)
+		if a.Slots += row[0]; s.hardware.hasKinds {
+			s.chooseKinds(a, i)
+		}
 	}
 	for _, part := range term.Parts {
 		if len(part.Shared) == 0 {

@@ -104,7 +104,7 @@ func (s *State) setState(ref Ref, state JobState) *Job {
 func (s *State) Start(ref Ref, allocation *Allocation, limit int64) {
 	s.dequeue(ref)
 	job := s.setState(ref, Running)
-	job.Allocation, job.Start = allocation, s.now
+	job.Allocation, job.Start, job.Session = allocation, s.now, int32(s.session)
 	job.setLimit(limit, 0)
 	s.quietSince = s.now
 	s.attach(ref)

@@ -141,6 +141,7 @@ func (s *State) tabulate(queue string, shares []Share, rows [][]Amount, shared [
 			cell := &a.Row(i)[columns.column(s.hardware.ResourceID(amount.Resource))]
 			*cell = plus(*cell, amount.Value)
 		}
+		a.Slots += a.Row(i)[0]
 	}
 	return a
 }

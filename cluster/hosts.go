@@ -39,6 +39,7 @@ type Hardware struct {
 	up        *bitset.BitSet // takes new jobs
 	threaded  bool           // some host has several threads to a core
 	hasGPUs   bool
+	hasKinds  bool // some resource is part of another
 }
 
 func newHardware(hosts []Host, declared []Resource) (*Hardware, error) {
@@ -106,6 +107,7 @@ func (w *Hardware) link(r Resource) error {
 		if whole == Slots || w.resources[whole].PartOf != "" {
 			return fmt.Errorf("%s cannot have parts", r.PartOf)
 		}
+		w.hasKinds = true
 		w.parts[whole] = append(w.parts[whole], w.ResourceID(r.Name))
 	}
 	for next, steps := r.Spill, 0; next != ""; steps++ {

@@ -59,7 +59,7 @@ type pastUsage struct{ amount, at int64 }
 
 // charge adds a run that stops now to its owner's usage.
 func (s *State) charge(job *Job) {
-	s.addUsage(PastUsage{job.Spec.Account, job.Spec.User, times(job.Allocation.Total(Slots), s.now-job.Start), s.now})
+	s.addUsage(PastUsage{job.Spec.Account, job.Spec.User, times(job.Allocation.Slots, s.now-job.Start), s.now})
 }
 
 func (s *State) addUsage(u PastUsage) {

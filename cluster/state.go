@@ -26,6 +26,7 @@ type Job struct {
 	// AskID and OwnerID are small numbers, equal for equal Asks and Owners.
 	AskID, OwnerID int32
 	State          JobState
+	Session        int32       // that started it; 0 if it was running in the input
 	Requeues       *Requeues   // nil if it was never preempted
 	Allocation     *Allocation // nil until it starts
 	Start          int64
@@ -209,6 +210,12 @@ func (s *State) Last() (JobID, bool) { return s.last, s.counts[Future] < s.jobs.
 // Free returns what a host has free of a resource that is not shared.
 // On an oversubscribed host it can be negative.
 func (s *State) Free(r ResourceID, host HostID) int64 { return *s.free[r].at(int(host)) }
+
+// FreeBlock returns Free for the 64 hosts of one word of a host set, for reading only.
+func (s *State) FreeBlock(r ResourceID, word int) *[64]int64 {
+	first := word * 64
+	return (*[64]int64)(s.free[r].pages[first>>pageBits][first&(pageSize-1):])
+}
 
 // SharedFree returns what is left of a shared resource.
 func (s *State) SharedFree(r ResourceID) int64 { return s.sharedFree[r] }

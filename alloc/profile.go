@@ -1,0 +1,70 @@
+package alloc
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// A profile is how much of a resource the whole cluster has free from now on.
+type profile struct {
+	resource cluster.ResourceID
+	steps    []step // each lasts until the next; the last, for ever
+}
+
+type step struct{ from, free int64 }
+
+// least returns the least that is free during a window.
+func (p *profile) least(from, until int64) int64 {
+	least := p.steps[0].free
+	for _, s := range p.steps[1:] {
+		if s.from >= until {
+			break
+		}
+		if s.from <= from || s.free < least {
+			least = s.free
+		}
+	}
+	return least
+}
+
+// earliest returns the first time from which an amount is free for so long, or Forever.
+func (p *profile) earliest(amount, length int64) int64 {
+	start := cluster.Forever
+	for _, s := range p.steps {
+		switch {
+		case s.from >= cluster.Later(start, length):
+			return start
+		case s.free < amount:
+			start = cluster.Forever
+		case start == cluster.Forever:
+			start = s.from
+		}
+	}
+	return start
+}
+
+func (p *profile) add(from, until, amount int64) {
+	if amount == 0 || from >= until {
+		return
+	}
+	first, end := p.cut(from), len(p.steps)
+	if until < cluster.Forever {
+		end = p.cut(until)
+	}
+	for i := first; i < end; i++ {
+		p.steps[i].free += amount
+	}
+}
+
+// cut makes a step begin at a time, and returns its index.
+func (p *profile) cut(at int64) int {
+	i := 0
+	for i < len(p.steps) && p.steps[i].from < at {
+		i++
+	}
+	if i == len(p.steps) || p.steps[i].from > at {
+		p.steps = slices.Insert(p.steps, i, step{at, p.steps[i-1].free})
+	}
+	return i
+}

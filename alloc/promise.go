@@ -1,0 +1,244 @@
+package alloc
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Promise is a start that later jobs of the same session must not delay.
+type Promise struct {
+	Job        cluster.Ref
+	Start, End int64
+	Allocation *cluster.Allocation // nil if it pins no hosts
+}
+
+// A hold is one promise's part of one host.
+type hold struct {
+	from, until    int64
+	promise, share int32
+}
+
+// promises is what one session keeps for the jobs that it could not start.
+type promises struct {
+	round int // counts the sessions
+	plain bool
+	made  []Promise
+	holds [][]hold         // by host, then start
+	held  []cluster.HostID // the hosts that have any
+	// profiles are for what is promised out of the cluster's total: shared
+	// resources, and slots in a plain session.
+	profiles []*profile
+	spare    []*profile
+	blocks   []closure
+	stopped  uint // hosts in blocks
+}
+
+// BeginSession forgets the last session's promises.
+func (a *Allocator) BeginSession() {
+	p := &a.promises
+	for _, host := range p.held {
+		p.holds[host] = p.holds[host][:0]
+	}
+	*p = promises{round: p.round + 1, plain: a.state.Plain() && a.options.Filter == nil, made: p.made[:0],
+		holds: p.holds, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
+}
+
+// Promises returns those made in this session, until the next begins.
+func (a *Allocator) Promises() []Promise { return a.promises.made }
+
+// Promise keeps the earliest start of a job that finds no room now. It reports
+// false for a job that waits for anything else, or has no known start.
+func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
+	if !a.WaitsForRoom(ref) {
+		return false, nil
+	}
+	if a.Plain() {
+		return a.promiseSlots(ref), nil
+	}
+	start, decision := a.Earliest(ref, NoFaults)
+	if decision.Stop != Placed {
+		return false, decision.Err
+	}
+	p, allocation := &a.promises, decision.Allocation
+	promise := Promise{ref, start, cluster.Later(start, decision.TimeLimit), allocation}
+	if p.holds == nil {
+		p.holds = make([][]hold, a.hardware.Len())
+	}
+	for i, share := range allocation.Shares {
+		holds := p.holds[share.Host]
+		if len(holds) == 0 {
+			p.held = append(p.held, share.Host)
+		}
+		at := len(holds)
+		for at > 0 && holds[at-1].from > start {
+			at--
+		}
+		p.holds[share.Host] = slices.Insert(holds, at, hold{start, promise.End, int32(len(p.made)), int32(i)})
+	}
+	// Slurm's plans keep nodes and nothing else.
+	if a.policy.Keep == cluster.KeepAmounts {
+		for _, held := range allocation.Shared {
+			a.profileOf(held.Resource).add(start, promise.End, -held.Amount)
+		}
+	}
+	p.made = append(p.made, promise)
+	return true, nil
+}
+
+func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
+	job := a.state.Job(ref)
+	for _, option := range a.shapeOf(job).options {
+		if !a.eligible(ref, option) {
+			continue
+		}
+		slots, length, profile := int64(option.terms[0].parts[0].Min), option.TimeLimit(job.Spec), a.profileOf(cluster.Slots)
+		if start := profile.earliest(slots, length); start < cluster.Forever {
+			profile.add(start, cluster.Later(start, length), -slots)
+			a.promises.made = append(a.promises.made, Promise{Job: ref, Start: start, End: cluster.Later(start, length)})
+			return true
+		}
+	}
+	return false
+}
+
+// Block shuts the hosts of a job's queues for the rest of the session, if the
+// job waits for room. It reports whether any host is left open.
+func (a *Allocator) Block(ref cluster.Ref) bool {
+	p := &a.promises
+	for _, option := range a.shapeOf(a.state.Job(ref)).options {
+		if a.Gated(ref) || !a.eligible(ref, option) {
+			continue
+		}
+		for _, part := range option.terms[0].parts {
+			hosts := a.state.QueueHosts(part.Queue)
+			if !slices.ContainsFunc(p.blocks, func(c closure) bool { return c.hosts == hosts }) {
+				p.blocks = append(p.blocks, closure{hosts, -1, ref})
+			}
+			p.stopped = max(p.stopped, hosts.Count())
+		}
+	}
+	return p.stopped == 0 || p.stopped < a.hardware.Present().Count()
+}
+
+// Blockers returns the jobs that Block has acted on in this session.
+func (a *Allocator) Blockers() []cluster.Ref {
+	var refs []cluster.Ref
+	for _, block := range a.promises.blocks {
+		refs = append(refs, block.job)
+	}
+	return slices.Compact(refs)
+}
+
+// WaitsForRoom reports whether room is all that a job can lack: it is offered
+// to the allocator, is within its limits and licences, and could run one day.
+func (a *Allocator) WaitsForRoom(ref cluster.Ref) bool {
+	return !a.Gated(ref) && slices.ContainsFunc(a.shapeOf(a.state.Job(ref)).options, func(o *option) bool { return a.eligible(ref, o) })
+}
+
+func (a *Allocator) eligible(ref cluster.Ref, o *option) bool {
+	if o.possible == no || !a.admits(a.state.Job(ref), o, 0) {
+		return false
+	}
+	if o.possible == unknown {
+		// A filter's answer is for one job, so it is not remembered for the twins.
+		fits := a.begin(ref, o, Empty|NoReservations|NoLimits|NoFaults, nil).decide().Stop == Placed
+		if a.options.Filter == nil {
+			o.possible = knowing(fits)
+		}
+		if !fits {
+			return false
+		}
+	}
+	if len(a.state.Setup().Limits) == 0 && !o.shared && a.state.Job(ref).Spec.Reservation == "" {
+		return true
+	}
+	t := a.begin(ref, o, NoFaults, nil)
+	if reason := t.ownReservation(); reason.Kind != trace.NoReason {
+		return false
+	}
+	return slices.ContainsFunc(o.terms, func(term *term) bool {
+		stop, _ := t.clusterStop(term)
+		return stop == Placed || stop == Room
+	})
+}
+
+// keeperOf returns the first promise that holds some of a resource in a window.
+func (p *promises) keeperOf(r cluster.ResourceID, from, until int64) (first Promise, found bool) {
+	for _, promise := range p.made {
+		holds := promise.Allocation == nil || promise.Allocation.Total(r) > 0
+		if holds && promise.Start < until && promise.End > from && (!found || promise.Start < first.Start) {
+			first, found = promise, true
+		}
+	}
+	return first, found
+}
+
+func (p *promises) profile(r cluster.ResourceID) *profile {
+	for _, profile := range p.profiles {
+		if profile.resource == r {
+			return profile
+		}
+	}
+	return nil
+}
+
+// take counts a job that starts against the profiles.
+func (p *promises) take(allocation *cluster.Allocation, from, until int64) {
+	for _, profile := range p.profiles {
+		profile.add(from, until, -allocation.Total(profile.resource))
+	}
+}
+
+// giveBack counts a running job as gone (+1), or as there again (-1).
+func (p *promises) giveBack(a *Allocator, allocation *cluster.Allocation, deadline, sign int64) {
+	for _, profile := range p.profiles {
+		profile.add(a.state.Now(), deadline, sign*a.usable(allocation, profile.resource))
+	}
+}
+
+// usable returns how much of a resource others can have once an allocation ends.
+func (a *Allocator) usable(allocation *cluster.Allocation, r cluster.ResourceID) int64 {
+	if r != cluster.Slots {
+		return allocation.Total(r)
+	}
+	slots := allocation.Slots
+	if !a.allUp {
+		for i, share := range allocation.Shares {
+			if !a.hardware.Up().Test(uint(share.Host)) {
+				slots -= allocation.Row(i)[0]
+			}
+		}
+	}
+	return slots
+}
+
+// profileOf returns a resource's profile, making it from the running jobs if need be.
+func (a *Allocator) profileOf(r cluster.ResourceID) *profile {
+	p := &a.promises
+	if existing := p.profile(r); existing != nil {
+		return existing
+	}
+	made := &profile{}
+	if last := len(p.spare) - 1; last >= 0 {
+		made, p.spare = p.spare[last], p.spare[:last]
+	}
+	free := a.state.SharedFree(r)
+	if r == cluster.Slots {
+		free = a.state.OpenSlots()
+	}
+	made.resource, made.steps = r, append(made.steps[:0], step{a.state.Now(), free})
+	for _, job := range a.state.Running() {
+		amount := a.usable(job.Allocation, r)
+		switch last := &made.steps[len(made.steps)-1]; {
+		case amount == 0 || job.Deadline >= cluster.Forever:
+		case job.Deadline <= last.from:
+			last.free += amount
+		default:
+			made.steps = append(made.steps, step{job.Deadline, last.free + amount})
+		}
+	}
+	p.profiles = append(p.profiles, made)
+	return made
+}

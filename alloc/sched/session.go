@@ -1,0 +1,219 @@
+// Package sched runs one scheduling session: it walks the pending queue once,
+// in policy order, and starts what the allocator finds room for.
+//
+// A promise matters only to a later job that would otherwise start, and most
+// sessions have few of those. So a job that does not start is only noted as
+// owed a promise. The promises are made, in order, when a later job fits
+// without them, and always before a job starts or is traced. That gives the
+// decisions of making each promise at once, because a job that does not fit
+// beside some promises does not fit beside more.
+package sched
+
+import (
+	"cmp"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Scheduler runs sessions on an allocator's state.
+type Scheduler struct {
+	allocator *alloc.Allocator
+	state     *cluster.State
+	policy    cluster.Policy
+	task      *pool.Task
+
+	batch []cluster.Waiting
+	owed  []cluster.Ref
+	session
+}
+
+type session struct {
+	Observer
+	position int
+	promises int  // that may still be made
+	settled  int  // of owed
+	stopped  bool // no host is left open
+	shares   *fairShare
+	victims  victims
+}
+
+// An Observer watches a session. It changes no decision that is made.
+type Observer struct {
+	Control *trace.Control
+	// Turn is called before each pending job is considered; false ends the
+	// session there. Jobs that come after the last free slot get their turns too.
+	Turn func(ref cluster.Ref, position int) bool
+}
+
+// New returns a scheduler. The task, which may be nil, is told how far it is.
+func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
+	state := allocator.State()
+	return &Scheduler{allocator: allocator, state: state, policy: state.Setup().Policy, task: task}
+}
+
+// Run runs one session now. Its only error is that the task was given up.
+func (s *Scheduler) Run(observer Observer) error {
+	s.state.BeginSession()
+	s.task.Session(s.state.Session())
+	s.session, s.owed = session{Observer: observer, promises: Depth(s.policy)}, s.owed[:0]
+	s.allocator.BeginSession()
+	if observer.Control != nil {
+		s.allocator.ShowHosts(observer.Control.Hosts)
+	}
+	s.serveGrowth()
+	watched := observer.Control != nil || observer.Turn != nil
+	var err error
+	s.walk(func(w cluster.Waiting) bool {
+		if !watched && (s.stopped || s.state.OpenSlots() == 0 && s.policy.Preempt == cluster.PreemptOff) {
+			return false
+		}
+		if s.position++; observer.Turn != nil && !observer.Turn(w.Ref, s.position) {
+			return false
+		}
+		err = s.consider(w)
+		return err == nil
+	})
+	return err
+}
+
+// Depth returns for how many jobs a session keeps room at most.
+func Depth(policy cluster.Policy) int {
+	switch policy.Backfill {
+	case cluster.BackfillGreedy:
+		return 0
+	case cluster.BackfillEasy:
+		return 1
+	case cluster.BackfillNone:
+		return cluster.DepthAll
+	}
+	return cmp.Or(policy.Depth, cluster.DefaultDepth)
+}
+
+// walk visits the pending jobs in order. Jobs may start meanwhile.
+func (s *Scheduler) walk(visit func(cluster.Waiting) bool) {
+	if s.policy.Order == cluster.OrderFairShare {
+		s.shares = newFairShare(s.state)
+		for _, w := range s.shares.queue() {
+			if !visit(w) {
+				return
+			}
+		}
+		return
+	}
+	const batchSize = 64
+	if s.batch == nil {
+		s.batch = make([]cluster.Waiting, 0, batchSize)
+	}
+	for batch := s.state.QueueAfter(nil, s.batch); len(batch) > 0; {
+		for _, w := range batch {
+			if !visit(w) {
+				return
+			}
+		}
+		if len(batch) < batchSize && s.victims.evicted == 0 {
+			return
+		}
+		last := batch[len(batch)-1]
+		batch = s.state.QueueAfter(&last, batch)
+	}
+}
+
+// Order returns the pending jobs as a session would meet them now.
+func Order(state *cluster.State) []cluster.Ref {
+	refs := make([]cluster.Ref, 0, state.Count(cluster.Pending))
+	s := Scheduler{state: state, policy: state.Setup().Policy}
+	s.walk(func(w cluster.Waiting) bool {
+		refs = append(refs, w.Ref)
+		return true
+	})
+	return refs
+}
+
+func (s *Scheduler) consider(w cluster.Waiting) error {
+	var record *trace.Record
+	if s.Control != nil {
+		record = s.newRecord(w.Ref)
+	}
+	started, err := s.tryToStart(w, record)
+	if !started && s.promises > 0 {
+		s.owed = append(s.owed, w.Ref)
+	}
+	if record != nil && err == nil {
+		s.Control.Deliver(record)
+	}
+	return err
+}
+
+func (s *Scheduler) tryToStart(w cluster.Waiting, record *trace.Record) (bool, error) {
+	preempts := s.policy.Preempt == cluster.PreemptRequeue && s.hasVictims(w.Ref)
+	if record == nil && (s.stopped || !preempts && s.allocator.Hopeless(w) || s.allocator.Gated(w.Ref)) {
+		return false, nil
+	}
+	if record == nil && !preempts {
+		if fits, err := s.fitsBesidePromises(w); !fits {
+			return false, err
+		}
+	}
+	if err := s.settle(len(s.owed)); err != nil {
+		return false, err
+	}
+	if record != nil && s.recordNoDecision(w.Ref, record) || s.stopped {
+		return false, nil
+	}
+	if preempts {
+		s.preemptFor(w.Ref, record)
+	}
+	decision := s.allocator.Decide(w.Ref, 0, record)
+	notes := s.state.JournalLen()
+	if decision.Stop == alloc.Placed {
+		s.allocator.Start(w.Ref, decision)
+	}
+	if record != nil {
+		s.recordOutcome(record, decision, notes)
+	}
+	return decision.Stop == alloc.Placed, decision.Err
+}
+
+// fitsBesidePromises makes owed promises, twice as many each time, for as long
+// as a job fits beside those made so far. True means only that it may fit.
+func (s *Scheduler) fitsBesidePromises(w cluster.Waiting) (bool, error) {
+	for batch := 1; s.settled < len(s.owed) && s.promises > 0; batch *= 2 {
+		if s.policy.Backfill == cluster.BackfillConservative && !s.allocator.Plain() {
+			if trial := s.allocator.Decide(w.Ref, alloc.NoFaults, nil); trial.Stop != alloc.Placed && !trial.Inexact {
+				return false, trial.Err
+			}
+		}
+		if err := s.settle(min(len(s.owed), s.settled+batch)); err != nil || s.allocator.Hopeless(w) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// settle gives the owed jobs before an index what the policy keeps for them.
+func (s *Scheduler) settle(upTo int) error {
+	for ; s.settled < upTo && s.promises > 0 && !s.stopped; s.settled++ {
+		if s.policy.Backfill == cluster.BackfillNone {
+			s.stopped = !s.allocator.Block(s.owed[s.settled])
+			continue
+		}
+		made, err := s.allocator.Promise(s.owed[s.settled])
+		if err != nil {
+			return err
+		}
+		if made {
+			s.promises--
+		}
+	}
+	if s.settled < upTo {
+		s.settled = len(s.owed)
+	}
+	return nil
+}
+
+// KeepPromises makes all that the session has owed so far, for a caller that
+// wants to see them. Nothing may have changed since.
+func (s *Scheduler) KeepPromises() error { return s.settle(len(s.owed)) }
