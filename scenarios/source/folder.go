@@ -15,7 +15,7 @@ type Folder []File
 type Command struct {
 	File     string   // where its output is kept
 	Args     []string // the program, then its arguments
-	Optional bool     // the capture goes on if it fails
+	Optional bool     // its output alone is no capture
 	Weakens  string   // the answers that suffer without it
 }
 
