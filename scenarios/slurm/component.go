@@ -219,10 +219,11 @@ func (c *component) layOut() {
 		switch nodes := ceilDiv(c.tasks, c.tasksPerNode); {
 		case nodes > most:
 			c.leaveOut("--ntasks-per-node, as the tasks do not fit on the nodes asked for; Slurm refuses such a job")
-		case nodes < least:
-			c.leaveOut("--ntasks-per-node as an upper bound")
-		case c.tasks%c.tasksPerNode == 0 || nodes == 1:
-			c.layOutEvenly(nodes, nodes, c.tasks/nodes)
+		case nodes < least: // Slurm gives every node room for that many
+			c.layOutEvenly(least, least, c.tasksPerNode)
+			return
+		case c.tasks%c.tasksPerNode == 0 || nodes == 1 || c.cpusPerNode > c.cpusPerTask:
+			c.layOutEvenly(nodes, nodes, min(c.tasks, c.tasksPerNode))
 			return
 		default:
 			c.minSlots, c.maxSlots = cpus, cpus
@@ -305,14 +306,14 @@ func (c *component) holdMemory() {
 	case per == memoryNotGiven:
 		// The allocator applies the default, but would count the threads that stay unused.
 		if usage, _ := defaultMemory(c.queue); c.oneThreadPerCore && usage.Scope == resreq.PerSlot {
-			c.hold(cluster.MemName, usage.Amount, resreq.PerTask)
+			c.holdMemoryForCores(usage.Amount)
 		}
 	case bytes == 0:
-		c.holdAllMemory()
+		c.usage = append(c.usage, allMemory())
 	case per == memoryPerNode:
 		c.hold(cluster.MemName, bytes, resreq.PerHost)
-	case per == memoryPerCPU && c.oneThreadPerCore && !c.exclusive:
-		c.hold(cluster.MemName, bytes, resreq.PerTask)
+	case per == memoryPerCPU && c.oneThreadPerCore:
+		c.holdMemoryForCores(bytes)
 	case per == memoryPerCPU:
 		c.hold(cluster.MemName, bytes, resreq.PerSlot)
 	case countGPUs(c.perNode) > 0:
@@ -324,20 +325,16 @@ func (c *component) holdMemory() {
 	}
 }
 
-// holdAllMemory is --mem=0, which stops at the partition's MaxMemPerNode.
-func (c *component) holdAllMemory() {
-	for _, limit := range c.site.setup.Limits {
-		if limit.Name == memoryLimitName(c.queue.Name) && len(limit.Max) == 1 {
-			c.hold(cluster.MemName, limit.Max[0].Value, resreq.PerHost)
-			return
-		}
+// holdMemoryForCores charges for one thread of each core that the job takes.
+func (c *component) holdMemoryForCores(bytes int64) {
+	if c.exclusive || c.queue.Exclusive {
+		c.hold(cluster.MemName, bytes/c.site.threads(c.queue), resreq.PerSlot)
+	} else {
+		c.hold(cluster.MemName, bytes, resreq.PerTask)
 	}
-	c.usage = append(c.usage, allMemory())
 }
 
 func allMemory() resreq.Usage { return resreq.Usage{Resource: cluster.MemName, Size: true, All: true} }
-
-func memoryLimitName(partition string) string { return "partition-" + partition + "-memory-per-node" }
 
 func (c *component) holdGres() {
 	for _, g := range c.perNode {

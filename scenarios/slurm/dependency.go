@@ -90,7 +90,7 @@ func (x jobIndex) resolve(d dependency) dependency {
 		if alias, ok := x.aliases[c.Job.Number]; ok && c.Job.Element == cluster.NoElement {
 			c.Job = alias
 		}
-		listed, met := x.look(c.Condition)
+		listed, met, failed := x.look(c.Condition)
 		switch {
 		case c.Kind == cluster.Singleton:
 		case c.status == "fulfilled", c.status != "failed" && met,
@@ -102,6 +102,8 @@ func (x jobIndex) resolve(d dependency) dependency {
 		case c.status == "unfulfilled" && !listed:
 			d.unmodelled = append(d.unmodelled, "a dependency on a job that the capture does not list")
 		case c.status == "failed" && met: // what failed has been forgotten, so the rest must not count
+		case c.status == "failed" && c.Kind == cluster.AfterOK && listed && !failed:
+			d.unmodelled = append(d.unmodelled, "a dependency that has failed on an array element that is no longer listed")
 		default:
 			x.awaited[c.Job.Number] = true
 		}
@@ -111,9 +113,10 @@ func (x jobIndex) resolve(d dependency) dependency {
 	return d
 }
 
-// look reports whether a condition's job is in the capture, and whether it has done what is awaited.
-func (x jobIndex) look(c cluster.Condition) (listed, met bool) {
-	started, ended, failed := true, true, false
+// look reports whether a condition's job is in the capture, whether it has done
+// what is awaited, and whether any of it has ended badly.
+func (x jobIndex) look(c cluster.Condition) (listed, met, failed bool) {
+	started, ended := true, true
 	for _, job := range x.byNumber[c.Job.Number] {
 		if _, has := slices.BinarySearch(job.elements, c.Job.Element); !has && c.Job.Element != cluster.NoElement {
 			continue
@@ -134,5 +137,5 @@ func (x jobIndex) look(c cluster.Condition) (listed, met bool) {
 	default:
 		met = ended
 	}
-	return listed, listed && met
+	return listed, listed && met, failed
 }

@@ -247,7 +247,7 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		q.cpusPerTask, q.cpusPerGPU = 0, perGPU(job.get("CpusPerTres"))
 	}
 	readSize(job, &q)
-	readMemory(job, &q)
+	r.readMemory(job, &q)
 	// Slurm has accepted the job, so a licence that is not listed is one that we lack.
 	if licenses := job.get("Licenses"); r.present[licensesFile] {
 		q.licenses = licenses
@@ -339,13 +339,19 @@ func readSize(job *record, q *request) {
 	}
 }
 
-func readMemory(job *record, q *request) {
+// readMemory allows for two things. A record shows the partition's memory for
+// each GPU even where the job asked otherwise, and shows the default for a CPU
+// or a node until Slurm has first tried a job whose memory goes by GPU.
+func (r *reader) readMemory(job *record, q *request) {
 	perCPU, perNode := job.memory("MinMemoryCPU"), job.memory("MinMemoryNode")
-	switch perGPU := perGPU(job.get("MemPerTres")); {
+	queue := r.site.queue(q.partition)
+	byGPU := cmp.Or(perGPU(job.get("MemPerTres"))*megabyte, queue.Defaults.MemPerGPU)
+	usual, _ := defaultMemory(queue)
+	switch shown := max(perCPU, perNode); {
+	case byGPU > 0 && q.asksForGPUs() && (shown == usual.Amount || shown == 0 && job.get("MemPerTres") != ""):
+		q.memory = memory{memoryPerGPU, byGPU}
 	case perCPU > 0:
 		q.memory = memory{memoryPerCPU, perCPU}
-	case perNode == 0 && perGPU > 0:
-		q.memory = memory{memoryPerGPU, perGPU * megabyte}
 	case job.get("MinMemoryNode", "MinMemoryCPU") != "":
 		q.memory = memory{memoryPerNode, perNode}
 	}

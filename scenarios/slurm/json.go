@@ -228,10 +228,10 @@ func (p jsonPartition) fill(r *record) {
 
 type jsonReservation struct {
 	Name, Flags, Users, Groups, Accounts, Licenses value
-	Start                                          value             `json:"start_time"`
-	End                                            value             `json:"end_time"`
-	Nodes                                          value             `json:"node_list"`
-	Cores                                          []json.RawMessage `json:"core_specializations"`
+	Start                                          value `json:"start_time"`
+	End                                            value `json:"end_time"`
+	Nodes                                          value `json:"node_list"`
+	Cores                                          value `json:"core_count"`
 }
 
 func (v jsonReservation) fill(r *record) {
@@ -240,9 +240,7 @@ func (v jsonReservation) fill(r *record) {
 	r.set("EndTime", string(v.End))
 	r.set("Nodes", string(v.Nodes))
 	r.set("Users", string(v.Users))
-	if len(v.Cores) > 0 {
-		r.set("CoreIDs", "")
-	}
+	r.set("CoreCnt", v.Cores.count())
 }
 
 type jsonJob struct {

@@ -47,7 +47,7 @@ func partitionLayout() *layout {
 func reservationLayout() *layout {
 	return layout{
 		noun: "reservation", command: "scontrol show reservations", none: "No reservations in the system",
-		keys:     strings.Fields(`ReservationName StartTime EndTime Duration Nodes Flags CoreIDs Users Groups Accounts Licenses`),
+		keys:     strings.Fields(`ReservationName StartTime EndTime Nodes CoreCnt Flags CoreIDs Users Groups Accounts Licenses`),
 		required: []string{"StartTime", "EndTime", "Nodes"}, closing: "Users",
 	}.indexed()
 }
@@ -86,7 +86,7 @@ const accountingHeader = "Current Association Manager state"
 func accountingLayout(noun, keys, closing string, others ...string) *layout {
 	return layout{
 		noun: noun, command: "scontrol show assoc_mgr", none: accountingHeader,
-		keys: strings.Fields(keys), required: []string{closing}, others: others,
+		keys: strings.Fields(keys), required: []string{closing}, others: others, nested: true,
 	}.indexed()
 }
 

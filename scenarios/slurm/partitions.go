@@ -154,7 +154,7 @@ func (r *reader) readMemoryRules(p *record, queue *cluster.Queue) {
 	}
 	var mostPerNode int64
 	if queue.MaxMemPerCPU, mostPerNode = rule("MaxMem"); mostPerNode > 0 {
-		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: memoryLimitName(queue.Name), Per: cluster.PerJob | cluster.PerHost,
+		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: "partition-" + queue.Name + "-memory-per-node", Per: perJobAndNode,
 			Queues: cluster.Names{queue.Name}, Max: []cluster.Amount{{Resource: cluster.MemName, Value: mostPerNode}}})
 	}
 	usage := resreq.Usage{Resource: cluster.MemName, Size: true}
@@ -200,12 +200,14 @@ func (r *reader) readReservations() {
 		if rec.get("Licenses") != "" {
 			r.gap(reservedLicensesGap)
 		}
-		if rec.has("CoreIDs") || !startOK || !endOK || rec.get("Nodes") == "" || has("ANY_NODES", "LICENSE_ONLY") {
-			gaps.add(rec.has("CoreIDs"), "reservations of part of a node are not modelled: others may wait for %s", rec.name())
+		hosts := r.knownHosts(rec)
+		partial := rec.has("CoreIDs") || rec.count("CoreCnt") > 0 && rec.count("CoreCnt") < r.cores(rec.expand("Nodes", hosts))
+		if partial || !startOK || !endOK || rec.get("Nodes") == "" || has("ANY_NODES", "LICENSE_ONLY") {
+			gaps.add(partial, "reservations of part of a node are left out: jobs may wait for %s", rec.name())
 			r.lostReservations[rec.name()] = true
 			continue
 		}
-		v := cluster.Reservation{Name: uniqueName(taken, rec.name()), Hosts: r.knownHosts(rec), Start: start, End: max(end, start+1)}
+		v := cluster.Reservation{Name: uniqueName(taken, rec.name()), Hosts: hosts, Start: start, End: max(end, start+1)}
 		for flag, every := range map[string]int64{"HOURLY": hour, "DAILY": day, "WEEKLY": 7 * day} {
 			if has(flag) && v.End-v.Start < every {
 				v.Every = max(v.Every, every)
@@ -219,6 +221,15 @@ func (r *reader) readReservations() {
 		gaps.add(has("REPLACE", "TIME_FLOAT"), "reservation %s moves (REPLACE, TIME_FLOAT), but is taken to stay as it is", v.Name)
 	}
 	gaps.report(r.gap)
+}
+
+func (r *reader) cores(hosts []string) (cores int64) {
+	for _, name := range hosts {
+		if id, known := r.hostIDs[name]; known {
+			cores += amountOf(r.out.Hosts[id].Total, cluster.SlotsName) / int64(max(1, r.out.Hosts[id].Threads))
+		}
+	}
+	return cores
 }
 
 func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, maintenance bool) {

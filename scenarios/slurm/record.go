@@ -26,7 +26,9 @@ type layout struct {
 	confirms string
 	none     string   // begins the sentence that stands for an empty list
 	others   []string // begin the other records of the same file
-	index    map[string]int
+	// nested records have headings and, on one line, braces after their Max and Min values.
+	nested bool
+	index  map[string]int
 }
 
 func (l layout) indexed() *layout {
@@ -119,20 +121,20 @@ func (r *record) duration(key string) int64 { return r.read(parseDuration, key, 
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	var records []*record
 	var current *record
-	var oneLine, afterFreeText, saidNone bool
+	var begun, oneLine, afterFreeText, saidNone bool
 	start, margin := l.keys[0]+"=", ""
 	for number, line := range file.Lines() {
-		if len(records) == 0 { // a paste may be indented as a whole
+		if !begun { // a paste may be indented as a whole
 			margin = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 		}
 		line = strings.TrimPrefix(line, margin)
 		switch {
-		case strings.HasPrefix(line, start) && (!afterFreeText || strings.Contains(line, l.confirms)):
-			current, afterFreeText = newRecord(l, file, number), false
+		case strings.HasPrefix(line, start) && (!afterFreeText || strings.Contains(line, l.confirms) || hasKeys(line, l.required)):
+			current, begun, afterFreeText = newRecord(l, file, number), true, false
 			records = append(records, current)
 			oneLine = hasKeys(line, l.required)
 		case slices.ContainsFunc(l.others, func(other string) bool { return strings.HasPrefix(line, other) }):
-			current = nil
+			current, begun = nil, true
 		case current == nil:
 			saidNone = saidNone || strings.HasPrefix(line, l.none)
 		}
@@ -181,6 +183,9 @@ func checkComplete(records []*record) error {
 // parseLine takes the fields of one line, and reports whether one was free
 // text. Of a repeated key the first counts, since free text comes late.
 func (r *record) parseLine(line string, oneLine bool) (hadFreeText bool) {
+	if r.layout.nested {
+		line = strings.ReplaceAll(strings.ReplaceAll(line, "{", " "), "}", " ")
+	}
 	for line = strings.TrimLeft(line, " \t"); line != ""; line = strings.TrimLeft(line, " \t") {
 		key := leadingKey(line)
 		end := valueEnd(line, len(key))
@@ -233,6 +238,9 @@ func valueEnd(line string, from int) int {
 
 func (r *record) add(key, value string) {
 	if i, known := r.layout.index[key]; known {
+		if r.layout.nested && strings.HasPrefix(key, "M") {
+			value, _, _ = strings.Cut(value, " ")
+		}
 		if r.values[i] == "" {
 			r.set(key, value)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 )
 
@@ -28,6 +29,11 @@ type request struct {
 	exclusive                 bool
 	oneThreadPerCore          bool
 	oneTaskPerCore            bool
+}
+
+func (r request) asksForGPUs() bool {
+	all, _ := parseGres(r.gresPerNode + "," + r.gresPerTask + "," + r.gresPerJob)
+	return countGPUs(all) > 0
 }
 
 // memory is one of --mem, --mem-per-cpu and --mem-per-gpu. For a node or a
@@ -104,6 +110,19 @@ func (s *site) queue(partitions string) cluster.Queue {
 		}
 	}
 	return cluster.Queue{Name: name}
+}
+
+// threads returns the most threads that a core of a partition has.
+func (s *site) threads(queue cluster.Queue) int64 {
+	names, _ := hostlist.Expand(queue.Hosts, cluster.MaxHosts) // the cluster's own list
+	slices.Sort(names)
+	most := 1
+	for _, host := range s.setup.Hosts {
+		if _, member := slices.BinarySearch(names, host.Name); member || queue.Hosts == cluster.AllHosts {
+			most = max(most, host.Threads)
+		}
+	}
+	return int64(most)
 }
 
 // attribute names a feature's attribute. In select, "gpu" is the free GPUs, so

@@ -162,7 +162,7 @@ func (o *options) finalRequest() request {
 		r.tasks = times(times(r.minNodes, max(1, o.sockets)), times(max(1, o.cores), max(1, o.threads)))
 	}
 	if o.overcommit { // a node's tasks share one task's CPUs
-		r.tasks, r.tasksPerNode = 0, 0
+		r.tasks = 0
 	}
 	return r
 }
@@ -268,11 +268,10 @@ func (s *Submitter) noteRequestDefaults(notes *cluster.Notes, r request) {
 		note("whole nodes: partition %s gives out no less", queue.Name)
 	}
 	usage, hasDefault := defaultMemory(queue)
-	asksForGPUs := strings.Contains(r.gresPerNode+r.gresPerTask+r.gresPerJob, cluster.GPUName)
 	switch {
 	case r.memory.per != memoryNotGiven && !s.site.schedulesMemory:
 		note("memory: none is held, as this cluster does not schedule memory")
-	case r.memory.per != memoryNotGiven, !hasDefault, asksForGPUs && queue.Defaults.MemPerGPU > 0:
+	case r.memory.per != memoryNotGiven, !hasDefault, r.asksForGPUs() && queue.Defaults.MemPerGPU > 0:
 	case usage.All:
 		note("memory: all of each node's, as partition %s has no default", queue.Name)
 		s.warn("with no --mem the job takes all the memory of each node, so it can share a node with no other job")
