@@ -1,0 +1,72 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"reflect"
+	"strings"
+)
+
+// JSON writes a result as one object on one line, with the command's name.
+func JSON(w io.Writer, command string, r Result) error {
+	view := reflect.New(reflect.TypeOf(r)).Elem()
+	view.Set(reflect.ValueOf(r))
+	fillLists(view)
+	fields, err := marshal(view.Interface())
+	if err != nil {
+		return err
+	}
+	name, err := marshal(command)
+	if err != nil {
+		return err
+	}
+	line := append([]byte(`{"command":`), name...)
+	if len(fields) > len("{}") {
+		line = append(line, ',')
+	}
+	_, err = w.Write(append(append(line, fields[1:]...), '\n'))
+	return err
+}
+
+type failure struct {
+	Error string `json:"error"`
+}
+
+func (f failure) Text(p *Printer) { p.Line("%s", f.Error) }
+
+// JSONError writes the object of a command that failed.
+func JSONError(w io.Writer, command string, err error) error {
+	return JSON(w, command, failure{err.Error()})
+}
+
+func marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+// fillLists makes each nil slice empty, which encoding/json would write as null.
+func fillLists(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.CanInterface() {
+			fillLists(v.Elem())
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			field := v.Field(i)
+			if field.Kind() != reflect.Slice || !field.IsNil() {
+				fillLists(field)
+			} else if field.CanSet() && !strings.Contains(v.Type().Field(i).Tag.Get("json"), ",omit") {
+				field.Set(reflect.MakeSlice(field.Type(), 0, 0))
+			}
+		}
+	case reflect.Slice:
+		for i := 0; v.CanInterface() && i < v.Len(); i++ {
+			fillLists(v.Index(i))
+		}
+	}
+}

@@ -1,0 +1,175 @@
+// Package render words records, answers and tables, as text for people and as
+// JSON for programs. It decides nothing.
+//
+// Each thing that a command can show is a view: a Result that has copied what
+// it needs, so that it outlives the state it came from.
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+	"github.com/mattn/go-runewidth"
+)
+
+// A Style is what the output can show.
+type Style struct {
+	Color bool
+	Width int // in columns; 0 is no limit
+}
+
+// A Result is a view. Its exported fields are its JSON.
+type Result interface {
+	Text(p *Printer)
+}
+
+// Text writes a result for people.
+func Text(w io.Writer, style Style, r Result) error {
+	p := &Printer{out: bufio.NewWriter(w), style: style}
+	r.Text(p)
+	return p.out.Flush()
+}
+
+// A Message is a result that is one line.
+type Message struct {
+	Message string `json:"message"`
+}
+
+// Say returns a Message.
+func Say(format string, args ...any) Result { return Message{fmt.Sprintf(format, args...)} }
+
+// Text prints the message.
+func (m Message) Text(p *Printer) { p.Line("%s", m.Message) }
+
+// A Printer writes lines. Whatever it is given is cleaned, so that no name from
+// a file can move the cursor or start a line of its own.
+type Printer struct {
+	out   *bufio.Writer // keeps the first error for Flush
+	style Style
+}
+
+// Line prints one line. An argument may be Styled.
+func (p *Printer) Line(format string, args ...any) {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case Styled, int, int64:
+			safe[i] = arg
+		default:
+			safe[i] = cleaned{arg}
+		}
+	}
+	p.emit(fmt.Sprintf(format, safe...))
+}
+
+// emit prints a line that is already clean.
+func (p *Printer) emit(line string) {
+	_, _ = p.out.WriteString(strings.TrimRight(line, " "))
+	_ = p.out.WriteByte('\n')
+}
+
+// Blank prints an empty line.
+func (p *Printer) Blank() { p.emit("") }
+
+// Paragraph prints indented text, broken between words to fit the width.
+func (p *Printer) Paragraph(indent int, text string) {
+	margin, line, used := spaces(indent), []string(nil), indent
+	for word := range strings.SplitSeq(Clean(text), " ") {
+		size := width(word)
+		if p.style.Width > 0 && len(line) > 0 && used+size > p.style.Width {
+			p.emit(margin + strings.Join(line, " "))
+			line, used = line[:0], indent
+		}
+		line, used = append(line, word), used+size+1
+	}
+	p.emit(margin + strings.Join(line, " "))
+}
+
+// Styled is text with a colour, for use as an argument of Line or as a cell.
+type Styled struct {
+	text  string          // clean
+	color color.Attribute // Reset is none
+}
+
+// Good marks what went well.
+func (p *Printer) Good(s string) Styled { return p.styled(s, color.FgGreen) }
+
+// Bad marks what failed.
+func (p *Printer) Bad(s string) Styled { return p.styled(s, color.FgRed) }
+
+// Warn marks what needs attention.
+func (p *Printer) Warn(s string) Styled { return p.styled(s, color.FgYellow) }
+
+// Dim marks what matters least.
+func (p *Printer) Dim(s string) Styled { return p.styled(s, color.Faint) }
+
+// Strong marks a heading or the answer.
+func (p *Printer) Strong(s string) Styled { return p.styled(s, color.Bold) }
+
+// Plain marks nothing, for a place where other text has a colour.
+func (p *Printer) Plain(s string) Styled { return p.styled(s, color.Reset) }
+
+func (p *Printer) styled(s string, attribute color.Attribute) Styled {
+	if !p.style.Color {
+		attribute = color.Reset
+	}
+	return Styled{Clean(s), attribute}
+}
+
+// Format pads before it colours, so that %-10s lines up.
+func (s Styled) Format(f fmt.State, verb rune) {
+	s.text = fmt.Sprintf(fmt.FormatString(f, verb), s.text)
+	_, _ = io.WriteString(f, s.painted())
+}
+
+func (s Styled) painted() string {
+	if s.color == color.Reset || s.text == "" {
+		return s.text
+	}
+	paint := color.New(s.color)
+	paint.EnableColor()
+	return paint.Sprint(s.text)
+}
+
+type cleaned struct{ value any }
+
+func (c cleaned) Format(f fmt.State, verb rune) {
+	_, _ = io.WriteString(f, Clean(fmt.Sprintf(fmt.FormatString(f, verb), c.value)))
+}
+
+// Clean writes out, as \n or \x1b, each character that a terminal would obey
+// rather than show. A tab becomes a space.
+func Clean(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isCommand) {
+		return s
+	}
+	var clean strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\t':
+			clean.WriteByte(' ')
+		case isCommand(r):
+			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			clean.WriteRune(r)
+		}
+	}
+	return clean.String()
+}
+
+func isCommand(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// ruler measures text in the same way in every locale, which runewidth's own functions do not.
+func ruler() *runewidth.Condition { return &runewidth.Condition{StrictEmojiNeutral: true} }
+
+func width(s string) int { return ruler().StringWidth(s) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(0, n)) }

@@ -1,0 +1,240 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/trace"
+)
+
+// Reason words a reason as a clause that says what was needed and what was there.
+func Reason(r trace.Reason, epoch int64) string { return reasonOver(r, 1, epoch) }
+
+// reasonOver words a reason that some hosts share. Its Free is then the most that any had.
+func reasonOver(r trace.Reason, hosts int, epoch int64) string {
+	switch {
+	case r.Kind == trace.NoReason:
+		return ""
+	case r.Kind < trace.HostState:
+		return roomReason(r, hosts, epoch)
+	case r.Kind < trace.UnknownResource:
+		return hostReason(r, hosts)
+	case r.Kind < trace.Held:
+		return planReason(r)
+	case r.Kind < trace.FairShare:
+		return gateReason(r, epoch)
+	}
+	return eventReason(r, epoch)
+}
+
+// needAndFree spells a reason's two amounts, exactly if they would round to the same.
+func needAndFree(r trace.Reason, hosts int) (need, free string) {
+	need, free = Amount(r.Need, r.Size), Amount(r.Free, r.Size)
+	if need == free && r.Need != r.Free {
+		need, free = units.Size(r.Need), units.Size(r.Free)
+	}
+	if hosts > 1 && r.Free > 0 {
+		free = "at most " + free
+	}
+	return need, free
+}
+
+func roomReason(r trace.Reason, hosts int, epoch int64) string {
+	need, free := needAndFree(r, hosts)
+	switch r.Kind {
+	case trace.Short:
+		return r.Resource + ": needs " + need + ", " + free + " free" + prefixed(" of ", capacity(r))
+	case trace.Promised:
+		keeper := "job " + r.By + ", promised a start at " + When(r.At, epoch)
+		if r.Resource == "" {
+			return "kept for " + keeper
+		}
+		return r.Resource + ": needs " + need + ", " + free + " free beside " + keeper
+	case trace.Reserved:
+		if r.Until >= cluster.Forever {
+			return fmt.Sprintf("reserved for %s from %s on", r.By, When(r.At, epoch))
+		}
+		return fmt.Sprintf("reserved for %s from %s to %s", r.By, When(r.At, epoch), When(r.Until, epoch))
+	case trace.QueueBlocked:
+		return "job " + r.By + " is ahead and found no room, and with no backfill no job may pass it"
+	}
+	limit := "limit " + r.By + prefixed(" for ", r.Detail)
+	if r.Resource == "time" {
+		return fmt.Sprintf("time: needs %s, %s allows %s", timeLimit(r.Need), limit, timeLimit(r.Max))
+	}
+	return fmt.Sprintf("%s: needs %s, %s leaves %s of %s", r.Resource, need, limit, free, Amount(r.Max, r.Size))
+}
+
+func capacity(r trace.Reason) string {
+	if r.Max == 0 {
+		return ""
+	}
+	return Amount(r.Max, r.Size)
+}
+
+func timeLimit(seconds int64) string {
+	if seconds >= cluster.Forever {
+		return "unlimited time"
+	}
+	return units.Duration(seconds)
+}
+
+func hostReason(r trace.Reason, hosts int) string {
+	switch r.Kind {
+	case trace.HostState:
+		state := map[string]string{"drain": "drained", "down": "down", "": "down or drained"}[r.By]
+		return state + prefixed(": ", r.Detail)
+	case trace.OutsideQueue:
+		return "not in queue " + r.By
+	case trace.OutsideHosts:
+		return "the job may use only " + r.By
+	case trace.Excluded:
+		return "the job excludes " + r.By
+	case trace.OutsideReservation:
+		return "not in the job's reservation " + r.By
+	case trace.OutsideGroup:
+		return "this plan is for hosts with " + r.By
+	case trace.Mismatch:
+		return mismatch(r, hosts)
+	case trace.MismatchFree:
+		if r.Resource == "" {
+			return r.By + " is false"
+		}
+		if hosts > 1 && r.Free > 0 {
+			return fmt.Sprintf("%s, but at most %s %s free", r.By, Amount(r.Free, r.Size), r.Resource)
+		}
+		return fmt.Sprintf("%s, but %s %s free", r.By, Amount(r.Free, r.Size), r.Resource)
+	case trace.Rejected:
+		return "rejected by the extender" + prefixed(": ", r.Detail)
+	case trace.ClaimedBy:
+		return "taken by " + holder(r, "earlier positions")
+	case trace.KeptFor:
+		return "kept for " + holder(r, "other positions")
+	}
+	return "error: " + r.Detail
+}
+
+func mismatch(r trace.Reason, hosts int) string {
+	have := "it has"
+	if hosts > 1 {
+		have = "they have"
+	}
+	switch {
+	case r.Resource == "":
+		return r.By + " is false"
+	case r.Detail == "":
+		return r.By + ", but " + have + " no " + r.Resource
+	}
+	return r.By + ", but " + have + " " + r.Resource + "=" + strings.ReplaceAll(r.Detail, ", ", " or ")
+}
+
+// holder names the position or member that has a host.
+func holder(r trace.Reason, several string) string {
+	switch {
+	case r.Max != 0:
+		return fmt.Sprintf("member %d", r.Max)
+	case r.Need != 0:
+		return fmt.Sprintf("position %d", r.Need)
+	}
+	return several
+}
+
+func planReason(r trace.Reason) string {
+	switch r.Kind {
+	case trace.UnknownResource:
+		return "needs " + r.Resource + ", but the cluster has no such resource"
+	case trace.TooFewHosts:
+		return fmt.Sprintf("needs %s, %d matching", Count(int(r.Need), "host"), r.Free)
+	case trace.TooFewTasks:
+		return fmt.Sprintf("needs %s, but has only %s to put on them", Count(int(r.Need), "host"), Count(int(r.Free), "task"))
+	case trace.RequiredHost:
+		if r.Detail != "" {
+			return "must run on " + r.By + ", but the cluster has no host " + r.Detail
+		}
+		return "must run on " + r.By
+	case trace.PlanLimit:
+		return fmt.Sprintf("the search stops at %d plans, so a placement may still exist", r.Max)
+	}
+	return "the search is not exhaustive, so a placement may still exist"
+}
+
+func gateReason(r trace.Reason, epoch int64) string {
+	switch r.Kind {
+	case trace.Held:
+		return "it is on hold"
+	case trace.Dependency:
+		return "it waits for " + awaited(r)
+	case trace.DependencyNever:
+		return "it waits for " + awaited(r) + ", which can never happen"
+	case trace.Begin:
+		return "it may not begin before " + When(r.At, epoch)
+	case trace.Throttle:
+		return fmt.Sprintf("array %s already runs the %s that it may run at once", r.By, Count(int(r.Max), "element"))
+	case trace.QueueUnknown:
+		return "there is no queue " + r.By + nearestName(r)
+	case trace.QueueStopped:
+		return "queue " + r.By + " is stopped"
+	case trace.QueueShutsOut:
+		return "queue " + r.By + " does not admit " + r.Detail
+	case trace.QueueTime:
+		return fmt.Sprintf("needs %s, queue %s allows %s", timeLimit(r.Need), r.By, timeLimit(r.Max))
+	case trace.QueueMaxHosts:
+		return fmt.Sprintf("needs %s, queue %s allows %d", Count(int(r.Need), "host"), r.By, r.Max)
+	case trace.QueueMinHosts:
+		return fmt.Sprintf("uses at most %s, queue %s wants at least %d", Count(int(r.Need), "host"), r.By, r.Max)
+	case trace.AccountShutsOut:
+		return "account " + r.By + " does not admit user " + r.Detail
+	case trace.ReservationUnknown:
+		return "there is no reservation " + r.By + nearestName(r)
+	case trace.ReservationShutsOut:
+		return "reservation " + r.By + " does not admit user " + r.Detail
+	}
+	if r.At >= cluster.Forever {
+		return "reservation " + r.By + " is over"
+	}
+	return "reservation " + r.By + " does not begin until " + When(r.At, epoch)
+}
+
+func awaited(r trace.Reason) string {
+	if r.Detail == "singleton" {
+		return "its user's earlier jobs of the same name to end"
+	}
+	if event := map[string]string{"ok": "succeed", "any": "end", "notok": "fail", "start": "start"}[r.Detail]; event != "" {
+		return "job " + r.By + " to " + event
+	}
+	return "another job"
+}
+
+func nearestName(r trace.Reason) string {
+	if r.Detail == "" {
+		return ""
+	}
+	return " (the nearest name is " + r.Detail + ")"
+}
+
+func eventReason(r trace.Reason, epoch int64) string {
+	cached := fmt.Sprintf("%s of %s cached as %s on %s", Amount(r.Need, r.Size), r.Resource, r.By, r.Detail)
+	switch r.Kind {
+	case trace.FairShare:
+		return fmt.Sprintf("fair share: %s has used %.1f slot-hours, with %s", r.Detail, float64(r.Need)/3600, Count(int(r.Max), "share"))
+	case trace.Preempted:
+		return fmt.Sprintf("preempts job %s of queue %s, which has run since %s and is requeued", r.By, r.Detail, When(r.At, epoch))
+	case trace.CacheReused:
+		return "reuses " + cached
+	case trace.CacheEvicted:
+		return "evicts " + cached
+	case trace.CacheSpilled:
+		return "spills " + cached
+	}
+	return "it was already running in the input, since " + When(r.At, epoch)
+}
+
+// prefixed returns text after a prefix, or nothing if there is no text.
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}

@@ -1,0 +1,104 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Column is a table's column. Numbers go on the Right, and are never cut.
+type Column struct {
+	Title string
+	Right bool
+}
+
+// A Table is rows of cells. If no column has a title, it has no heading.
+type Table struct {
+	Indent  int
+	Columns []Column
+	rows    [][]Styled
+}
+
+// NewTable returns a table with these titles. One that starts with > is of a
+// column that is aligned on the right.
+func NewTable(titles ...string) Table {
+	var t Table
+	for _, title := range titles {
+		title, right := strings.CutPrefix(title, ">")
+		t.Columns = append(t.Columns, Column{title, right})
+	}
+	return t
+}
+
+// Add appends a row of at most one cell for each column. A cell is Styled, or
+// is printed as by fmt.Sprint.
+func (t *Table) Add(cells ...any) {
+	row := make([]Styled, len(cells))
+	for i, cell := range cells {
+		var ok bool
+		if row[i], ok = cell.(Styled); !ok {
+			row[i].text = Clean(fmt.Sprint(cell))
+		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+const (
+	columnGap    = 2
+	narrowestCut = 10 // a cell cut any shorter says nothing
+)
+
+// Table prints a table. If it is too wide, its widest columns of text are cut.
+func (p *Printer) Table(t Table) {
+	if slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Title != "" }) {
+		heading := make([]Styled, len(t.Columns))
+		for i, column := range t.Columns {
+			heading[i] = p.Strong(column.Title)
+		}
+		t.rows = append([][]Styled{heading}, t.rows...)
+	}
+	widths := t.widths(p.style.Width)
+	for _, row := range t.rows {
+		var line strings.Builder
+		line.WriteString(spaces(t.Indent))
+		for i, cell := range row {
+			size := width(cell.text)
+			if size > widths[i] {
+				cell.text = ruler().Truncate(cell.text, widths[i], "...")
+				size = width(cell.text)
+			}
+			if padding := widths[i] - size; t.Columns[i].Right {
+				line.WriteString(spaces(padding) + cell.painted() + spaces(columnGap))
+			} else {
+				line.WriteString(cell.painted() + spaces(padding+columnGap))
+			}
+		}
+		p.emit(line.String())
+	}
+}
+
+func (t Table) widths(limit int) []int {
+	widths := make([]int, len(t.Columns))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], width(cell.text))
+		}
+	}
+	total := t.Indent - columnGap
+	for _, w := range widths {
+		total += w + columnGap
+	}
+	for ; limit > 0 && total > limit; total-- {
+		widest := -1
+		for i, w := range widths {
+			if !t.Columns[i].Right && w > narrowestCut && (widest < 0 || w > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
