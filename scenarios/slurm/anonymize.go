@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,7 +15,8 @@ import (
 // Anonymize rewrites a capture as text that holds only the fields that are
 // read, with users, groups, accounts and job names replaced consistently.
 // Paths, comments and addresses are never read, so they are gone. The names of
-// nodes, partitions, features, QOS, licences and reservations stay.
+// nodes, partitions, features and licences stay, as do those of QOS and
+// reservations that are not named after a user or an account.
 func Anonymize(folder source.Folder) (source.Folder, error) {
 	c, err := parseCapture(folder)
 	if err != nil {
@@ -36,6 +38,8 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 		a.replaceNames(rec)
 	}
 	for _, rec := range records { // now that every name is known
+		a.replaceDerivedNames(rec, "qos", "QOS", "QoS", "AllowQos", "DenyQos")
+		a.replaceDerivedNames(rec, "reservation", "Reservation", "ReservationName")
 		if reason := rec.get("Reason"); reason != "" {
 			rec.set("Reason", a.scrub(withoutSignature(reason)))
 		}
@@ -94,19 +98,35 @@ func (a aliases) replaceNames(rec *record) {
 	}
 }
 
+// within returns the alias of a user or account that a word is, or is made of.
+func (a aliases) within(word string) string {
+	for _, part := range append([]string{strings.TrimFunc(word, unicode.IsPunct)}, strings.FieldsFunc(word, unicode.IsPunct)...) {
+		if alias := cmp.Or(a.given[[2]string{"user", part}], a.given[[2]string{"account", part}]); alias != "" {
+			return alias
+		}
+	}
+	return ""
+}
+
+// replaceDerivedNames replaces names such as ana_3, which Slurm gives a reservation for ana.
+func (a aliases) replaceDerivedNames(rec *record, kind string, keys ...string) {
+	for _, key := range keys {
+		names := commaList(rec.get(key))
+		for i, name := range names {
+			if name = withoutID(name); name != usualQOS && a.within(name) != "" {
+				names[i] = a.of(kind, name)
+				rec.set(key, strings.Join(names, ","))
+			}
+		}
+	}
+}
+
 // scrub keeps an administrator's words, less names, paths and addresses.
 func (a aliases) scrub(text string) string {
 	words := strings.Fields(text)
 	for i, word := range words {
-		if strings.ContainsAny(word, "@/") {
+		if words[i] = cmp.Or(a.within(word), word); strings.ContainsAny(word, "@/") {
 			words[i] = "(removed)"
-			continue
-		}
-		for _, part := range append([]string{strings.TrimFunc(word, unicode.IsPunct)}, strings.FieldsFunc(word, unicode.IsPunct)...) {
-			if alias := a.given[[2]string{"user", part}] + a.given[[2]string{"account", part}]; alias != "" {
-				words[i] = alias
-				break
-			}
 		}
 	}
 	return strings.Join(words, " ")

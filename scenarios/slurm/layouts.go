@@ -9,7 +9,7 @@ func nodeLayout() *layout {
 			AvailableFeatures ActiveFeatures Features Gres GresUsed RealMemory AllocMem MemSpecLimit State Weight Partitions
 			BootTime SlurmdStartTime LastBusyTime CfgTRES AllocTRES Reason`),
 		required: []string{"CPUTot", "State"}, closing: "AllocTRES",
-		freeText: map[string]string{"Reason": "] ", "Comment": "", "Extra": ""},
+		freeText: map[string]string{"Reason": "]", "Comment": "", "Extra": ""},
 		confirms: " CoresPerSocket=",
 	}.indexed()
 }
@@ -54,7 +54,7 @@ func reservationLayout() *layout {
 
 func licenseLayout() *layout {
 	return layout{
-		noun: "licence", command: "scontrol show licenses", none: "No licenses configured in Slurm.",
+		noun: "licence", command: "scontrol show licenses", none: "No licenses configured",
 		keys:     strings.Fields(`LicenseName Total Used Free Reserved`),
 		required: []string{"Total", "Used"},
 	}.indexed()

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func (r *reader) moment(rec *record, key string) (int64, bool) {
 	stamp := rec.get(key)
 	at, ok := r.clock.since(stamp)
 	if !ok && stamp != "" && stamp != "0" {
-		r.gap("some times in %s cannot be read; capture with SLURM_TIME_FORMAT=standard", rec.file.Name)
+		r.gap("some times in %s cannot be read; capture with SLURM_TIME_FORMAT=standard", filepath.Base(rec.file.Name))
 	}
 	return at, ok
 }

@@ -355,7 +355,8 @@ func TestHistory(t *testing.T) {
 }
 
 func TestAnonymize(t *testing.T) {
-	folder, err := Anonymize(siteFolder(t, nil))
+	namedAfterUser := replace(reservationsFile, "=class", "=marta_1")
+	folder, err := Anonymize(siteFolder(t, namedAfterUser))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -369,12 +370,12 @@ func TestAnonymize(t *testing.T) {
 	// With the names put back, it must be the capture that it came from.
 	restore := strings.NewReplacer("user1", "marta", "user2", "oskar", "account1", "botany", "account2", "optics", "account3", "sciences",
 		"ask user1", "ask marta:", "job1", "ferns, take 2", "job2", "pair", "job3", "broke", "job5", "after", "job6", "scan", "job7", "range",
-		"job8", "guess", "job9", "untried")
+		"job8", "guess", "job9", "untried", "reservation1", "marta_1")
 	for i := range folder {
 		folder[i].Text = []byte(restore.Replace(string(folder[i].Text)))
 	}
 	for _, read := range []func(source.Folder) (cluster.Description, []string, error){Read, ReadHistory} {
-		want, _, _ := read(siteFolder(t, nil))
+		want, _, _ := read(siteFolder(t, namedAfterUser))
 		got, _, err := read(folder)
 		if err != nil {
 			t.Fatal(err)

@@ -198,7 +198,11 @@ func (r *record) parseLine(line string, oneLine bool) (hadFreeText bool) {
 			}
 		}
 		if key != "" {
-			r.add(key, strings.TrimSpace(line[len(key)+1:max(end, len(key)+1)]))
+			value := line[len(key)+1 : max(end, len(key)+1)]
+			if r.layout.nested && key[0] == 'M' {
+				value, _, _ = strings.Cut(value, " ")
+			}
+			r.add(key, strings.TrimSpace(value))
 		}
 		line = line[end:]
 	}
@@ -238,9 +242,6 @@ func valueEnd(line string, from int) int {
 
 func (r *record) add(key, value string) {
 	if i, known := r.layout.index[key]; known {
-		if r.layout.nested && strings.HasPrefix(key, "M") {
-			value, _, _ = strings.Cut(value, " ")
-		}
 		if r.values[i] == "" {
 			r.set(key, value)
 		}
