@@ -52,6 +52,7 @@ type Allocator struct {
 	selections map[selectionKey]*selection
 	classes    map[string]*classes
 	rejections map[rejectionKey]*rejection
+	sums       map[sumKey]sum
 	ledger     ledger
 	open       *bitset.BitSet // hosts with a free slot
 	follows    []knowledge    // by host: does its name continue the range of the one before?
@@ -59,6 +60,7 @@ type Allocator struct {
 	// epoch counts the times that room has come back. What is known not to fit
 	// stays so until it changes.
 	epoch    int
+	moves    int // counts every change to what is free
 	promises promises
 	attempt  attempt
 }
@@ -82,6 +84,7 @@ type Assume uint8
 const (
 	Empty          Assume = 1 << iota // nothing is in use
 	AllUp                             // no host is down or drained
+	UpFirst                           // with AllUp: those that are up are scanned first
 	NoReservations                    // none but the job's own, which has begun
 	NoLimits
 	NoShared     // there is enough of every shared resource that exists
@@ -215,7 +218,7 @@ func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sig
 }
 
 func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
-	if sign < 0 {
+	if a.moves++; sign < 0 {
 		a.epoch++
 	}
 	if a.open == nil {

@@ -31,7 +31,7 @@ type question struct {
 	present             bool // the window starts now, on the cluster as it is
 	meters              []*meter
 	hostLimits          bool // some meter tells hosts apart
-	cached, counted     *bitset.BitSet
+	cached, favoured    *bitset.BitSet
 
 	result   Decision
 	personal bool // it failed for a reason that a twin with another owner may not have

@@ -1,6 +1,7 @@
 package alloc
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/whypend/whypend/cluster"
@@ -38,7 +39,7 @@ func (a *Allocator) Gates(ref cluster.Ref) []trace.Reason {
 	if a.tooEarly(spec) {
 		gates = append(gates, trace.Reason{Kind: trace.Begin, At: spec.Begin})
 	}
-	if refusal := a.queueGate(job); refusal.Kind != trace.NoReason {
+	if refusal := a.QueueGate(ref); refusal.Kind != trace.NoReason {
 		gates = append(gates, refusal)
 	}
 	if a.throttled(spec) {
@@ -60,8 +61,15 @@ func (a *Allocator) dependencyGate(after *cluster.Dependency, verdict cluster.Fu
 	return gate
 }
 
-// queueGate returns the first queue's refusal if every queue of the job refuses it.
-func (a *Allocator) queueGate(job *cluster.Job) (first trace.Reason) {
+// AllAdmit reports whether every one of a job's queues admits it.
+func (a *Allocator) AllAdmit(ref cluster.Ref) bool {
+	job := a.state.Job(ref)
+	return !slices.ContainsFunc(a.shapeOf(job).options, func(o *option) bool { return !a.admits(job, o, 0) })
+}
+
+// QueueGate returns the first queue's refusal if every queue of the job refuses it.
+func (a *Allocator) QueueGate(ref cluster.Ref) (first trace.Reason) {
+	job := a.state.Job(ref)
 	for i, option := range a.shapeOf(job).options {
 		refusal := a.refusal(job, option, 0)
 		if i == 0 || refusal.Kind == trace.NoReason {

@@ -183,7 +183,9 @@ func (t *attempt) reachFloor(p *part, word int, hosts uint64) uint64 {
 
 // prepareOrder finds the hosts that go before the others whatever they have free.
 func (t *attempt) prepareOrder(p *part) {
-	t.cached, t.counted = nil, nil
+	if t.cached, t.favoured = nil, nil; t.assume&UpFirst != 0 {
+		t.favoured = t.hardware.Up().Clone()
+	}
 	t.clearRanks()
 	if key := t.spec.CacheKey; key != "" {
 		t.cached = t.newHostSet()
@@ -197,9 +199,9 @@ func (t *attempt) prepareOrder(p *part) {
 	for _, m := range t.meters {
 		for i, b := range m.bounds {
 			if b.resource == hostCount && t.assume&Empty == 0 && t.left(m, i) < int64(p.Max) {
-				t.counted = cmp.Or(t.counted, t.newHostSet())
+				t.favoured = cmp.Or(t.favoured, t.newHostSet())
 				for host := range m.onHost {
-					t.counted.Set(uint(host))
+					t.favoured.Set(uint(host))
 				}
 			}
 		}
@@ -207,12 +209,12 @@ func (t *attempt) prepareOrder(p *part) {
 }
 
 func (t *attempt) asListed(p *part) bool {
-	return t.policy.Pick == cluster.PickFirst && len(p.order) == 0 && p.required == nil && t.cached == nil && t.counted == nil
+	return t.policy.Pick == cluster.PickFirst && len(p.order) == 0 && p.required == nil && t.cached == nil && t.favoured == nil
 }
 
 // compareHosts is the order of the scan.
 func (t *attempt) compareHosts(p *part, a, b cluster.HostID) int {
-	if c := cmp.Or(membersFirst(p.required, a, b), membersFirst(t.counted, a, b)); c != 0 {
+	if c := cmp.Or(membersFirst(p.required, a, b), membersFirst(t.favoured, a, b)); c != 0 {
 		return c
 	}
 	for _, key := range p.order {

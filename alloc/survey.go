@@ -18,12 +18,10 @@ type Survey struct {
 	// PerHost is the tasks for which Demands are reckoned: those of its largest
 	// position if the span fixes that, else of its smallest.
 	PerHost int
-	Split   bool     // the span leaves the split open
-	Room    int      // the tasks that the hosts hold between them
-	Demands []Demand // the queue first, then the other filters, the hosts' state, and the resources
-	// Totals has a Short for each resource: the least that the part needs in
-	// all, and the sum of what the usable, matching hosts have free.
-	Totals []trace.Reason
+	Split   bool           // the span leaves the split open
+	Room    int            // the tasks that the hosts hold between them
+	Demands []Demand       // the queue first, then the other filters, the hosts' state, and the resources
+	Totals  []trace.Reason // as Allocator.Totals
 	// Fault is set if no plan can be made whatever the hosts have.
 	Fault trace.Reason
 }
@@ -44,19 +42,13 @@ func (a *Allocator) Survey(ref cluster.Ref, assume Assume) (Survey, bool) {
 		return Survey{}, false
 	}
 	t, term := a.begin(ref, option, assume|NoFaults, nil), option.terms[0]
-	index := slices.IndexFunc(term.parts, func(p *part) bool {
-		defer t.unclaim(0)
-		return len(term.parts) == 1 || !t.placePart(p, 0)
-	})
-	p := term.parts[max(0, index)]
-	s := Survey{Queue: p.QueueName, Tasks: p.Min, PerHost: p.smallest, Split: true}
+	index := t.troubledPart(term)
+	p := term.parts[index]
+	s := Survey{Queue: p.QueueName, Tasks: p.Min, PerHost: p.typicalPosition(), Split: !p.evenlyCut()}
 	if term.Compound {
-		s.Member, s.Of = max(0, index)+1, len(term.parts)
+		s.Member, s.Of = index+1, len(term.parts)
 	}
-	var fixed bool
-	if s.Hosts, fixed = p.Hosts(p.Min); fixed && (s.Hosts == 1 || p.Span.Tile > 0) {
-		s.PerHost, s.Split = min(p.largest, p.Min), false
-	}
+	s.Hosts, _ = p.Hosts(p.Min)
 	if t.result = (Decision{}); t.refusesToPlan(p) {
 		s.Fault = t.result.Reason
 	}
@@ -64,7 +56,52 @@ func (a *Allocator) Survey(ref cluster.Ref, assume Assume) (Survey, bool) {
 		s.Room += min(int(o.tasks), p.largest)
 	}
 	t.surveyHosts(p, &s)
+	s.Totals = t.totals(p)
 	return s, true
+}
+
+func (t *attempt) troubledPart(term *term) int {
+	return max(0, slices.IndexFunc(term.parts, func(p *part) bool {
+		defer t.unclaim(0)
+		return len(term.parts) == 1 || !t.placePart(p, 0)
+	}))
+}
+
+// Totals returns a Short for each resource of the part that Survey looks at:
+// the least that it needs in all, and the sum of what the usable, matching hosts
+// have free. Of several queues and alternatives it takes the first for which
+// those have enough of everything, else the first.
+func (a *Allocator) Totals(ref cluster.Ref, assume Assume) (first []trace.Reason) {
+	job := a.state.Job(ref)
+	for _, option := range a.shapeOf(job).options {
+		if !a.admits(job, option, assume) {
+			continue
+		}
+		t := a.begin(ref, option, assume|NoFaults, nil)
+		for _, term := range option.terms {
+			totals := t.totals(term.parts[t.troubledPart(term)])
+			if !slices.ContainsFunc(totals, func(r trace.Reason) bool { return r.Need > r.Free }) {
+				return totals
+			}
+			if first == nil {
+				first = totals
+			}
+		}
+	}
+	return first
+}
+
+// evenlyCut reports whether the span fixes the sizes of the part's positions.
+func (p *part) evenlyCut() bool {
+	hosts, fixed := p.Hosts(p.Min)
+	return fixed && (hosts == 1 || p.Span.Tile > 0 || hosts*p.Block >= p.Min)
+}
+
+func (p *part) typicalPosition() int {
+	if hosts, _ := p.Hosts(p.Min); p.evenlyCut() && (hosts == 1 || p.Span.Tile > 0) {
+		return min(p.largest, p.Min)
+	}
+	return p.smallest
 }
 
 func (a *Allocator) firstOption(ref cluster.Ref, assume Assume) *option {
@@ -98,7 +135,6 @@ func (t *attempt) surveyHosts(p *part, s *Survey) {
 	if t.assume&AllUp == 0 {
 		add(trace.Reason{Kind: trace.HostState}, t.hardware.Up())
 	}
-	s.Totals = t.totals(p, meet, s.Hosts)
 	inQueue := p.selection.filters[0].hosts
 	for _, test := range p.tests {
 		hosts := t.newHostSet()
@@ -126,29 +162,67 @@ func (t *attempt) surveyHosts(p *part, s *Survey) {
 			}
 		}
 		if reason.Need == cluster.MaxTotal {
-			reason.Need = max(p.floor[i], p.Least(need, s.PerHost, 1)-int64(p.Pool-at.Units)*min(1, int64(p.Pool))*need.Per[len(need.Per)-1])
+			reason.Need = p.floor[i]
+			if first, ok := inQueue.NextSet(0); ok {
+				reason.Need = p.Amount(need, cluster.HostID(first), &at, p.SlotsTaken(cluster.HostID(first), at.Tasks))
+			}
 		}
 		add(reason, hosts)
 	}
 }
 
-func (t *attempt) totals(p *part, usable *bitset.BitSet, hosts int) []trace.Reason {
-	var totals []trace.Reason
+func (t *attempt) totals(p *part) []trace.Reason {
+	hosts, _ := p.Hosts(p.Min)
+	usable := t.selected(p)
+	if t.options.Filter != nil {
+		usable = usable.Intersection(t.rejectionOf(p).passed)
+	}
+	if p.required != nil && p.evenlyCut() && int(p.required.Count()) >= hosts {
+		usable = usable.Intersection(p.required)
+	}
+	totals := make([]trace.Reason, len(p.Needs))
 	for i := range p.Needs {
 		need := &p.Needs[i]
-		resource := t.hardware.Resources()[need.Resource]
-		row := trace.Reason{Kind: trace.Short, Resource: resource.Name, Size: resource.Size, Need: p.Least(need, p.Min, hosts)}
-		smallest := int64(cluster.MaxTotal)
-		for host := range usable.EachSet() {
-			row.Free += max(0, t.unpromised(need.Resource, cluster.HostID(host), t.from))
-			smallest = min(smallest, t.hardware.Total(need.Resource, cluster.HostID(host)))
+		resource, sum := t.hardware.Resources()[need.Resource], t.sumOver(usable, need.Resource)
+		totals[i] = trace.Reason{Kind: trace.Short, Resource: resource.Name, Size: resource.Size, Need: p.Least(need, p.Min, hosts), Free: sum.free}
+		if need.Whole || i == 0 && p.Place.Exclusive {
+			totals[i].Need = max(totals[i].Need, sum.smallest*int64(min(hosts, sum.hosts)))
 		}
-		if (need.Whole || i == 0 && p.Place.Exclusive) && usable.Any() {
-			row.Need = max(row.Need, smallest*int64(min(uint(hosts), usable.Count())))
-		}
-		totals = append(totals, row)
 	}
 	return totals
+}
+
+// A sum is what some hosts have of a resource.
+type sum struct {
+	hosts          int
+	free, smallest int64 // smallest is the least capacity
+}
+
+type sumKey struct {
+	hosts    *bitset.BitSet
+	resource cluster.ResourceID
+	empty    bool
+	moves    int
+}
+
+// sumOver remembers its answers, since distinct requests mostly share their hosts.
+func (t *attempt) sumOver(hosts *bitset.BitSet, r cluster.ResourceID) sum {
+	key := sumKey{hosts, r, t.assume&Empty != 0, t.moves}
+	s, known := t.sums[key]
+	if known {
+		return s
+	}
+	for host := range hosts.EachSet() {
+		if total := t.hardware.Total(r, cluster.HostID(host)); s.hosts == 0 || total < s.smallest {
+			s.smallest = total
+		}
+		s.hosts, s.free = s.hosts+1, s.free+max(0, t.unpromised(r, cluster.HostID(host), t.from))
+	}
+	if t.sums == nil || len(t.sums) >= maxCachedSets {
+		t.sums = map[sumKey]sum{}
+	}
+	t.sums[key] = s
+	return s
 }
 
 // Unmet returns the rows of the cluster-wide check that a job fails, limits
@@ -158,6 +232,9 @@ func (a *Allocator) Unmet(ref cluster.Ref, assume Assume) (first []trace.Reason)
 	for _, option := range a.shapeOf(job).options {
 		if !a.admits(job, option, assume) {
 			continue
+		}
+		if !option.shared && len(a.state.Setup().Limits) == 0 {
+			return nil
 		}
 		t := a.begin(ref, option, assume|NoFaults, nil)
 		for _, term := range option.terms {
@@ -183,7 +260,7 @@ func (a *Allocator) OwnReservation(ref cluster.Ref) trace.Reason {
 }
 
 // Verdict returns what one host says to the first position of a job now, and why.
-func (a *Allocator) Verdict(ref cluster.Ref, host cluster.HostID, tasks int) (trace.Verdict, []trace.Reason) {
+func (a *Allocator) Verdict(ref cluster.Ref, host cluster.HostID) (trace.Verdict, []trace.Reason) {
 	option := a.firstOption(ref, 0)
 	if option.terms == nil {
 		return trace.Select, []trace.Reason{option.unknownQueue}
@@ -192,7 +269,7 @@ func (a *Allocator) Verdict(ref cluster.Ref, host cluster.HostID, tasks int) (tr
 	if a.options.Filter != nil {
 		t.fences = append(t.fences, filter{t.rejectionOf(p).passed, trace.Reason{Kind: trace.Rejected}})
 	}
-	verdict, _, found := t.judge(p, host, 1, &cluster.Position{Tasks: max(tasks, p.smallest), Units: 1, Of: p.Min}, nil)
+	verdict, _, found := t.judge(p, host, 1, &cluster.Position{Tasks: p.typicalPosition(), Units: 1, Of: p.Min}, nil)
 	var reasons []trace.Reason
 	for _, f := range found {
 		reasons = append(reasons, t.reasonOver(p, f, []cluster.HostID{host}))

@@ -46,6 +46,8 @@ type Observer struct {
 	// Turn is called before each pending job is considered; false ends the
 	// session there. Jobs that come after the last free slot get their turns too.
 	Turn func(ref cluster.Ref, position int) bool
+	// Until is called after each start; true ends the session there.
+	Until func() bool
 }
 
 // New returns a scheduler. The task, which may be nil, is told how far it is.
@@ -73,8 +75,9 @@ func (s *Scheduler) Run(observer Observer) error {
 		if s.position++; observer.Turn != nil && !observer.Turn(w.Ref, s.position) {
 			return false
 		}
-		err = s.consider(w)
-		return err == nil
+		var started bool
+		started, err = s.consider(w)
+		return err == nil && !(started && observer.Until != nil && observer.Until())
 	})
 	return err
 }
@@ -132,7 +135,7 @@ func Order(state *cluster.State) []cluster.Ref {
 	return refs
 }
 
-func (s *Scheduler) consider(w cluster.Waiting) error {
+func (s *Scheduler) consider(w cluster.Waiting) (bool, error) {
 	var record *trace.Record
 	if s.Control != nil {
 		record = s.newRecord(w.Ref)
@@ -144,7 +147,7 @@ func (s *Scheduler) consider(w cluster.Waiting) error {
 	if record != nil && err == nil {
 		s.Control.Deliver(record)
 	}
-	return err
+	return started, err
 }
 
 func (s *Scheduler) tryToStart(w cluster.Waiting, record *trace.Record) (bool, error) {

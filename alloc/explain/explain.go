@@ -1,0 +1,237 @@
+// Package explain says why a job waits, when it will start, and what would
+// start it sooner.
+//
+// It has no rules of its own about what fits. Every answer is the allocator's,
+// asked under an assumption (every host empty, no limits) or run forward on a
+// snapshot. Nothing here changes the state that it is given, but it clones it,
+// so that state must be the caller's own.
+package explain
+
+import (
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Cause is a kind of obstacle. Of those that apply the first is the cause,
+// except that after Held one that can never pass goes first.
+type Cause uint8
+
+// The causes, as CauseNames spells them.
+const (
+	Held Cause = iota
+	Dependency
+	Begin
+	Queue
+	Impossible
+	Unavailable
+	ArrayLimit
+	Limit
+	License
+	Reservation
+	Priority
+	Fragmentation
+	Resources
+	Ready
+)
+
+// CauseNames lists the spelling of each Cause, by value.
+func CauseNames() []string {
+	return []string{"held", "dependency", "begin", "queue", "impossible", "unavailable", "array_limit", "limit",
+		"license", "reservation", "priority", "fragmentation", "resources", "ready"}
+}
+
+func (c Cause) String() string { return CauseNames()[c] }
+
+// An Outlook is whether a pending job will start.
+type Outlook uint8
+
+// Never means not unless something is changed.
+const (
+	Now Outlook = iota
+	Later
+	Never
+	OnHold
+)
+
+func (o Outlook) String() string { return [...]string{"now", "later", "never", "held"}[o] }
+
+// An Obstacle is a cause with its facts.
+type Obstacle struct {
+	Cause   Cause
+	Never   bool
+	Reasons []trace.Reason
+}
+
+// A Finding is the cause of one pending job.
+type Finding struct {
+	Job      cluster.Ref
+	Position int // its place in line, from 1
+	Cause    Cause
+}
+
+// A Prospect is a Finding and a forecast.
+type Prospect struct {
+	Finding
+	Outlook Outlook
+	Start   int64 // Forever if none is known
+}
+
+// Detail is how much Why works out.
+type Detail uint8
+
+// Verdict is an Answer's Prospect and Obstacles; Full is all of it.
+const (
+	Verdict Detail = iota
+	Full
+)
+
+// An Answer explains one pending job.
+type Answer struct {
+	Prospect
+	Obstacles []Obstacle // the cause first; empty if it is Ready
+	Hosts     []cluster.HostID
+	// CutShort says that the forecast reached MaxSessions before the job started.
+	CutShort bool
+
+	Line      int            // how many jobs are pending
+	Standings []trace.Reason // under fair share, what sets its place
+	// PastDepth says that it stands too far back to be promised a start.
+	PastDepth bool
+	Survey    *alloc.Survey // nil if its queue is unknown; of the emptied cluster if it is Impossible
+	Funnel    []Stage
+	Conflict  []Stage // if it is Impossible: the fewest demands that too few hosts meet together
+	Chain     []Link  // if it waits for a dependency: the way to the job that really waits
+	Blockers  []Blocker
+	Fixes     []Fix
+	// FewFixesTried says that forecasts are too costly here to try every change.
+	FewFixesTried bool
+}
+
+// A Stage is a demand, and the hosts of the queue that meet it.
+type Stage struct {
+	Reason          trace.Reason
+	Alone, Together int // Together: with the demands before it
+}
+
+// A Link is a job that another depends on.
+type Link struct {
+	Condition cluster.Condition
+	Job       cluster.Ref // NoJob if it is unknown
+	Cause     Cause       // if it is pending
+	Cycle     bool        // it is already in the chain
+}
+
+// A Blocker is something in a job's way, by name.
+type Blocker struct {
+	Kind cluster.Kind
+	Name string
+	Role Role
+	// Of a job: which, where it is in the way, and when it starts and ends.
+	Job        cluster.Ref
+	Hosts      []cluster.HostID
+	Start, End int64
+}
+
+// A Role is how a job is in the way.
+type Role uint8
+
+// What is no job has NoRole.
+const (
+	NoRole     Role = iota
+	Holds           // it runs, and holds room, a licence, or part of a limit
+	Starts          // it stands ahead, and the next session starts it
+	IsPromised      // it stands ahead, and room is kept for it
+	StopsQueue      // it stands ahead, and with no backfill none may pass it
+	GoesFirst       // the forecast runs it on the job's hosts before the job
+	Awaited         // the job depends on it
+)
+
+// Causes returns the cause of every pending job, in the order of the line.
+func Causes(state *cluster.State, options alloc.Options) ([]Finding, error) {
+	in, err := newInquiry(state, options, cluster.NoJob)
+	if err != nil {
+		return nil, err
+	}
+	return in.findings()
+}
+
+func (in *inquiry) findings() ([]Finding, error) {
+	findings := make([]Finding, len(in.line))
+	for i, ref := range in.line {
+		findings[i] = Finding{ref, i + 1, causeOf(in.obstacles(ref))}
+	}
+	return findings, in.err
+}
+
+func causeOf(obstacles []Obstacle) Cause {
+	if len(obstacles) == 0 {
+		return Ready
+	}
+	return obstacles[0].Cause
+}
+
+// All returns the prospect of every pending job, from one forecast, and whether
+// that reached MaxSessions with jobs still to start.
+func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cutShort bool, err error) {
+	in, err := newInquiry(state, options, cluster.NoJob)
+	if err != nil {
+		return nil, false, err
+	}
+	findings, err := in.findings()
+	if err != nil {
+		return nil, false, err
+	}
+	var awaited []cluster.Ref
+	for _, ref := range in.line {
+		if !in.doomed(ref) {
+			awaited = append(awaited, ref)
+		}
+	}
+	future, err := in.forecast(awaited)
+	if err != nil {
+		return nil, false, err
+	}
+	prospects = make([]Prospect, len(findings))
+	for i, finding := range findings {
+		prospects[i] = in.prospect(finding, future)
+	}
+	return prospects, future.cutShort, in.err
+}
+
+// Why explains a pending job.
+func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
+	in, err := newInquiry(state, options, ref)
+	if err != nil {
+		return nil, err
+	}
+	answer := &Answer{Obstacles: in.obstacles(ref), Line: in.state.Count(cluster.Pending)}
+	var future future
+	if len(answer.Obstacles) == 0 {
+		future.state = in.trial
+	} else if !in.doomed(ref) {
+		if future, err = in.forecast([]cluster.Ref{ref}); err != nil {
+			return nil, err
+		}
+	}
+	answer.Prospect, answer.CutShort = in.prospect(Finding{ref, len(in.line), causeOf(answer.Obstacles)}, future), future.cutShort
+	if answer.Start < cluster.Forever {
+		answer.Hosts = hostsOf(future.firstRun(ref).allocation)
+	}
+	if with == Verdict || in.err != nil {
+		return answer, in.err
+	}
+	in.describe(answer, future)
+	if answer.Outlook != Now && in.err == nil {
+		in.err = in.findFixes(answer, future.work)
+	}
+	return answer, in.err
+}
+
+func hostsOf(allocation *cluster.Allocation) []cluster.HostID {
+	hosts := make([]cluster.HostID, len(allocation.Shares))
+	for i, share := range allocation.Shares {
+		hosts[i] = share.Host
+	}
+	return hosts
+}
