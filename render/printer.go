@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/fatih/color"
 	"github.com/mattn/go-runewidth"
@@ -146,7 +145,7 @@ func (c cleaned) Format(f fmt.State, verb rune) {
 // Clean writes out, as \n or \x1b, each character that a terminal would obey
 // rather than show. A tab becomes a space.
 func Clean(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, isCommand) {
+	if isPlain(s) {
 		return s
 	}
 	var clean strings.Builder
@@ -154,7 +153,7 @@ func Clean(s string) string {
 		switch {
 		case r == '\t':
 			clean.WriteByte(' ')
-		case isCommand(r):
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
 			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			clean.WriteRune(r)
@@ -163,13 +162,24 @@ func Clean(s string) string {
 	return clean.String()
 }
 
-func isCommand(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+// isPlain reports whether text is printable ASCII, as nearly all is.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // ruler measures text in the same way in every locale, which runewidth's own functions do not.
 func ruler() *runewidth.Condition { return &runewidth.Condition{StrictEmojiNeutral: true} }
 
-func width(s string) int { return ruler().StringWidth(s) }
+func width(s string) int {
+	if isPlain(s) {
+		return len(s)
+	}
+	return ruler().StringWidth(s)
+}
 
 func spaces(n int) string { return strings.Repeat(" ", max(0, n)) }

@@ -193,6 +193,7 @@ func (d *decoder) entries(list []Entry) (entries []trace.Entry) {
 }
 
 func (d *decoder) reason(r Reason) trace.Reason {
+	d.require(r.Kind != "" || r == Reason{}, "a reason has no kind")
 	return trace.Reason{Kind: named[trace.ReasonKind](d, "reason", r.Kind, trace.ReasonNames()), Resource: r.Resource, Size: r.Size,
 		Need: r.Need, Free: r.Free, Max: r.Max, By: r.By, Detail: r.Detail, At: r.At, Until: r.Until}
 }

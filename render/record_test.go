@@ -1,0 +1,99 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/whypend/whypend/trace"
+)
+
+// A kind without a case of its own would get its neighbour's words.
+func TestEveryKindHasItsOwnWords(t *testing.T) {
+	seen := map[string]string{"": "nothing"}
+	check := func(name, text string) {
+		if other, taken := seen[text]; taken {
+			t.Errorf("%s reads like %s: %q", name, other, text)
+		}
+		seen[text] = name
+	}
+	for kind, name := range trace.ReasonNames()[1:] {
+		check(name, Reason(trace.Reason{Kind: trace.ReasonKind(kind + 1), Resource: "gpu", Need: 3, Free: 2, Max: 5, By: "x", Detail: "y"}, 0))
+	}
+	for kind, name := range trace.TypeNames() {
+		if kind := trace.Type(kind); kind != trace.Event { // it is its reason alone, as a host's row is
+			check(name, entryText(&trace.Entry{Type: kind, Number: 1, Reason: trace.Reason{Kind: trace.Short}}, 0))
+		}
+	}
+}
+
+func TestReasons(t *testing.T) {
+	const gib = 1 << 30
+	for _, tc := range []struct {
+		reason trace.Reason
+		hosts  int
+		want   string
+	}{
+		{trace.Reason{Kind: trace.Short, Resource: "mem", Size: true, Need: 64 * gib, Free: 48 * gib}, 2, "mem: needs 64G, at most 48G free"},
+		{trace.Reason{Kind: trace.Short, Resource: "gpu", Need: 2}, 2, "gpu: needs 2, 0 free"},
+		{trace.Reason{Kind: trace.Short, Resource: "mem", Size: true, Need: 64*gib + 1<<20, Free: 64 * gib}, 1, "mem: needs 65537M, 64G free"},
+		{trace.Reason{Kind: trace.Promised, By: "7", At: 3600}, 1, "kept for job 7, promised a start at 1h"},
+		{trace.Reason{Kind: trace.Mismatch, By: "model==a100", Resource: "model"}, 12, "model==a100, but they have no model"},
+	} {
+		if got := reasonOver(tc.reason, tc.hosts, 0); got != tc.want {
+			t.Errorf("got %q, want %q", got, tc.want)
+		}
+	}
+}
+
+func sampleRecord(refusals int) *trace.Record {
+	record := (&trace.Control{LineBound: trace.MinLineBound}).NewRecord(trace.Header{Job: "7", User: "ana", Session: 1, Position: 2, Policy: "first"})
+	record.Add(trace.Entry{Type: trace.PosBegin, Number: 1, Tasks: 8})
+	record.Add(trace.Entry{Type: trace.PosSummary, Verdicts: trace.Select, Count: 12, Hosts: "cpu[01-12]",
+		Reason: trace.Reason{Kind: trace.HostState, By: "drain", Detail: "two\nlines"}})
+	for i := range refusals {
+		record.Add(trace.Entry{Type: trace.PosSummary, Verdicts: trace.Shortfall, Count: 1, Hosts: fmt.Sprint("g", i),
+			Reason: trace.Reason{Kind: trace.Short, Resource: "gpu", Need: 2}})
+	}
+	record.Add(trace.Entry{Type: trace.Host, Hosts: "g9", Verdicts: trace.Accepted})
+	return record
+}
+
+func TestRecordText(t *testing.T) {
+	want := `job 7 (ana)  session 1 at 0s, position 2, pick first
+  position 1: 8 tasks
+    12 not selected  cpu[01-12]  drained: two\nlines
+     1 short         g0          gpu: needs 2, 0 free
+    g9 accepted
+pending.
+`
+	if diff := cmp.Diff(want, textOf(t, Style{}, NewRecord(sampleRecord(1)))); diff != "" {
+		t.Error(diff)
+	}
+	text := textOf(t, Style{Width: 20}, NewRecord(sampleRecord(60)))
+	if strings.Count(text, "\n") != trace.MinLineBound+3 || !strings.Contains(text, "13 more lines past the bound of 50") {
+		t.Errorf("want a header, 50 entries, a count of the rest and an outcome; got\n%s", text)
+	}
+}
+
+func TestAHostEntryAlwaysHasAPhase(t *testing.T) {
+	got, err := json.Marshal(NewRecord(sampleRecord(0)).Entries[2])
+	if want := `{"type":"host","depth":1,"path":[],"verdicts":["accepted"],"text":"g9 accepted","host":"g9","phase":null}`; err != nil || string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func BenchmarkPrint200Records(b *testing.B) {
+	record := sampleRecord(12)
+	for b.Loop() {
+		_ = Text(io.Discard, Style{}, drawing(func(p *Printer) {
+			for range 200 {
+				NewRecord(record).Text(p)
+			}
+		}))
+	}
+}
