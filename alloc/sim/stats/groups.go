@@ -37,6 +37,12 @@ type Group struct {
 	Figures
 }
 
+// A Bin is the jobs whose waits were at least From, and less than the next Bin's.
+type Bin struct {
+	From int64 `json:"from"`
+	Jobs int   `json:"jobs"`
+}
+
 // A tally is a group while it is being counted.
 type tally struct {
 	Group
@@ -176,6 +182,7 @@ func (g *groups) finish(r *Report, capacity float64) {
 		}
 	}
 	r.Figures = g.tallies[0].finish(capacity).Figures
+	r.Distribution = g.distribution()
 	r.ByQueue, r.ByUser = g.busiestFirst(g.queues, capacity), g.busiestFirst(g.users, capacity)
 	for _, i := range g.sizes {
 		if i != 0 {
@@ -202,4 +209,18 @@ func (g *groups) busiestFirst(index map[string]int32, capacity float64) []Group 
 		return cmp.Or(cmp.Compare(b.Utilization, a.Utilization), cmp.Compare(a.Name, b.Name))
 	})
 	return list
+}
+
+// distribution needs the keys sorted.
+func (g *groups) distribution() []Bin {
+	const minute, hour, day = 60, 3600, 24 * 3600
+	bins := []Bin{{0, g.tallies[0].Jobs - len(g.keys)}}
+	for _, from := range []int64{1, minute, 10 * minute, hour, 4 * hour, 12 * hour, day, 7 * day} {
+		shorter, _ := slices.BinarySearch(g.keys, uint64(from)<<indexBits)
+		bins = append(bins, Bin{from, len(g.keys) - shorter})
+	}
+	for i := 1; i+1 < len(bins); i++ {
+		bins[i].Jobs -= bins[i+1].Jobs
+	}
+	return bins
 }

@@ -30,6 +30,9 @@ type Report struct {
 	// Real holds the real waits of the started jobs that have one.
 	Real *Waits `json:"real"`
 
+	// Distribution counts the started jobs by the length of their waits.
+	Distribution []Bin `json:"wait_distribution"`
+
 	ByQueue []Group `json:"by_queue"`
 	ByUser  []Group `json:"by_user"`
 	BySize  []Group `json:"by_size"`
@@ -93,19 +96,11 @@ func busyInterval(state *cluster.State, measured Interval) Interval {
 			last = max(last, job.End)
 		}
 	}
-	if state.JournalLen() > 0 && state.Count(cluster.Pending) > 0 {
-		last = max(last, lastRequeue(state))
+	for note := range state.Journal(0) {
+		if note.Kind == cluster.NoteRequeued {
+			last = max(last, note.At)
+		}
 	}
 	first = max(first, measured.From)
 	return Interval{first, max(first, min(last, measured.To))}
-}
-
-func lastRequeue(state *cluster.State) int64 {
-	last := -cluster.Forever
-	for note := range state.Journal(0) {
-		if note.Kind == cluster.NoteRequeued {
-			last = note.At
-		}
-	}
-	return last
 }
