@@ -1,0 +1,248 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/trace"
+)
+
+// Moment is the view of where the clock stands after it has been moved.
+type Moment struct {
+	Time    int64 `json:"time"`
+	Session int   `json:"session"`
+	Running int   `json:"running"`
+	Pending int   `json:"pending"`
+
+	verb  string
+	epoch int64
+}
+
+// NewMoment returns the view of a state's clock. The verb says how it got there.
+func NewMoment(verb string, state *cluster.State) Moment {
+	return Moment{state.Now(), state.Session(), state.Count(cluster.Running), state.Count(cluster.Pending), verb, state.Setup().Origin.Epoch}
+}
+
+// Text prints one line.
+func (m Moment) Text(p *Printer) {
+	p.Line("%s: now at %s, after %s; %d running, %d pending.", m.verb, When(m.Time, m.epoch), Count(m.Session, "session"), m.Running, m.Pending)
+}
+
+// Advance is the view of what step or run did.
+type Advance struct {
+	Moment
+	Started int      `json:"started"`
+	Ended   int      `json:"ended"`
+	Stopped string   `json:"stopped,omitempty"` // why, if it was early
+	Records []Record `json:"records"`
+
+	sessions int
+	starts   []jobView // if they are few
+	stuck    bool      // jobs wait, and nothing more will happen
+}
+
+const listedStarts = 10
+
+// NewAdvance returns the view of the way from one state to a later one.
+func NewAdvance(before, after *cluster.State, halt sim.Halt, records []*trace.Record) Advance {
+	v := Advance{Moment: NewMoment("", after), Records: NewRecords(records).Records, sessions: after.Session() - before.Session()}
+	v.Ended = after.Count(cluster.Done) - before.Count(cluster.Done)
+	v.stuck = v.Pending > 0 && !after.Due() && after.NextEvent() >= cluster.Forever
+	for ref := range cluster.Ref(after.Len()) {
+		if job := after.Job(ref); job.Allocation != nil && int(job.Session) > before.Session() {
+			if v.Started++; v.Started <= listedStarts {
+				v.starts = append(v.starts, newJobView(after, job))
+			}
+		}
+	}
+	if v.Started > listedStarts {
+		v.starts = nil
+	}
+	switch {
+	case halt.Paused:
+		v.Stopped = "paused"
+	case halt.Break != nil && halt.Break.Wait > 0:
+		v.Stopped = fmt.Sprintf("job %s has waited longer than %s", halt.Job, units.Duration(halt.Break.Wait))
+	case halt.Break != nil:
+		v.Stopped = fmt.Sprintf("job %s has started", halt.Job)
+	}
+	return v
+}
+
+// Text prints the records, and then what happened.
+func (v Advance) Text(p *Printer) {
+	for _, record := range v.Records {
+		record.Text(p)
+		p.Blank()
+	}
+	head := fmt.Sprintf("%s, to %s", Count(v.sessions, "session"), When(v.Time, v.epoch))
+	if v.sessions == 1 {
+		head = fmt.Sprintf("Session %d, now at %s", v.Session, When(v.Time, v.epoch))
+	}
+	p.Line("%s: %d started, %d ended; %d running, %d pending.", p.Strong(head), v.Started, v.Ended, v.Running, v.Pending)
+	for _, job := range v.starts {
+		p.Line("  job %s (%s) started at %s on %s", job.ID, job.User, When(*job.Start, v.epoch), foldHostsOf(job))
+	}
+	switch {
+	case v.Stopped != "":
+		p.Line("%s run goes on from here.", p.Warn("Stopped early: "+v.Stopped+"."))
+	case v.stuck:
+		p.Line("Nothing more will happen. \"why all\" says what the pending jobs wait for.")
+	}
+}
+
+// Breaks is the view of the breaks that are set.
+type Breaks struct {
+	Breaks []string `json:"breaks"`
+}
+
+// NewBreaks returns the view of some breaks.
+func NewBreaks(breaks []sim.Break) (view Breaks) {
+	for _, b := range breaks {
+		text := fmt.Sprintf("when job %s starts", b.Job)
+		if b.Wait > 0 {
+			text = "when a job has waited longer than " + units.Duration(b.Wait)
+		}
+		view.Breaks = append(view.Breaks, text)
+	}
+	return view
+}
+
+// Text numbers the breaks.
+func (v Breaks) Text(p *Printer) {
+	if len(v.Breaks) == 0 {
+		p.Line("No breaks are set.")
+	}
+	for i, text := range v.Breaks {
+		p.Line("Break %d: %s.", i+1, text)
+	}
+}
+
+// Records is the view of some trace records.
+type Records struct {
+	Records []Record `json:"records"`
+	Note    string   `json:"note,omitempty"`
+}
+
+// NewRecords returns the view of some records.
+func NewRecords(records []*trace.Record) Records {
+	set := Records{Records: make([]Record, len(records))}
+	for i, record := range records {
+		set.Records[i] = NewRecord(record)
+	}
+	return set
+}
+
+// Text prints the records, and then the note.
+func (v Records) Text(p *Printer) {
+	for i, record := range v.Records {
+		if i > 0 {
+			p.Blank()
+		}
+		record.Text(p)
+	}
+	if v.Note != "" {
+		p.Line("%s", p.Dim(v.Note))
+	}
+}
+
+// Tracing is the view of a control block.
+type Tracing struct {
+	All       bool     `json:"all"`
+	Jobs      []string `json:"jobs"`
+	Level     string   `json:"level"`
+	LineBound int      `json:"line_bound"`
+	Hosts     string   `json:"hosts"`
+}
+
+// NewTracing returns the view of a control block.
+func NewTracing(control *trace.Control) Tracing {
+	view := Tracing{All: control.All, Level: control.Level.String(), LineBound: control.LineBound, Hosts: control.Hosts}
+	for _, selector := range control.Selectors {
+		view.Jobs = append(view.Jobs, cluster.JobID(selector).String())
+	}
+	return view
+}
+
+// Text prints one line.
+func (v Tracing) Text(p *Printer) {
+	what, hosts := "is off", ""
+	switch {
+	case v.All:
+		what = "all jobs"
+	case len(v.Jobs) == 1:
+		what = "job " + v.Jobs[0]
+	case len(v.Jobs) > 1:
+		what = "jobs " + strings.Join(v.Jobs, ", ")
+	}
+	if v.Hosts != "" {
+		hosts = ", about hosts " + v.Hosts
+	}
+	p.Line("Tracing %s (level %s, at most %d lines%s).", what, v.Level, v.LineBound, hosts)
+}
+
+// TraceStatus is the view of a control block and of the records that are kept.
+type TraceStatus struct {
+	Tracing
+	Kept    int `json:"kept"`
+	Bytes   int `json:"bytes"`
+	Dropped int `json:"dropped"`
+}
+
+// NewTraceStatus returns the view of a control block and a shelf.
+func NewTraceStatus(control *trace.Control, shelf *trace.Shelf) TraceStatus {
+	return TraceStatus{NewTracing(control), len(shelf.Records()), shelf.Bytes(), shelf.Dropped()}
+}
+
+// Text prints two lines.
+func (v TraceStatus) Text(p *Printer) {
+	v.Tracing.Text(p)
+	dropped := ""
+	if v.Dropped > 0 {
+		dropped = fmt.Sprintf("; %d have gone to make room", v.Dropped)
+	}
+	p.Line("%s kept, in %s of at most %s%s.", Count(v.Kept, "record"), units.RoughSize(int64(v.Bytes)), units.Size(trace.ShelfBytes), dropped)
+}
+
+// RecordList is the view of some records without their entries.
+type RecordList struct {
+	Records []recordLine `json:"records"`
+}
+
+type recordLine struct {
+	Job     string `json:"job"`
+	Session int    `json:"session"`
+	Time    int64  `json:"time"`
+	Kind    string `json:"kind"`
+	Placed  bool   `json:"placed"`
+	Lines   int    `json:"lines"`
+	Bytes   int    `json:"bytes"`
+
+	epoch   int64
+	outcome string
+}
+
+// NewRecordList returns the view of some records.
+func NewRecordList(records []*trace.Record) (view RecordList) {
+	for _, r := range records {
+		view.Records = append(view.Records,
+			recordLine{r.Job, r.Session, r.Time, r.Kind.String(), r.Outcome.Placed, r.Len(), r.Bytes(), r.Epoch, outcomeText(&r.Header)})
+	}
+	return view
+}
+
+// Text prints a table.
+func (v RecordList) Text(p *Printer) {
+	if len(v.Records) == 0 {
+		p.Line("No records are kept.")
+		return
+	}
+	table := NewTable("JOB", ">SESSION", ">TIME", "KIND", ">LINES", "OUTCOME")
+	for _, r := range v.Records {
+		table.Add(r.Job, r.Session, briefTime(&r.Time, r.epoch), r.Kind, r.Lines, r.outcome)
+	}
+	p.Table(table)
+}

@@ -1,0 +1,257 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+)
+
+// Queues is the view of the queues. The first is the default.
+type Queues struct {
+	Queues []queueView `json:"queues"`
+}
+
+type queueView struct {
+	Name     string   `json:"name"`
+	State    string   `json:"state"`
+	Priority int64    `json:"priority"`
+	Hosts    string   `json:"hosts"`
+	MaxTime  *int64   `json:"max_time"`
+	Running  int      `json:"running"`
+	Pending  int      `json:"pending"`
+	Rules    []string `json:"rules"`
+}
+
+// NewQueues returns the view of a state's queues.
+func NewQueues(state *cluster.State) Queues {
+	var view Queues
+	for _, q := range state.Setup().Queues {
+		row := queueView{Name: q.Name, State: "open", Priority: q.Priority, Hosts: q.Hosts, MaxTime: finite(q.MaxTime), Rules: queueRules(&q)}
+		if q.Stopped {
+			row.State = "stopped"
+		}
+		view.Queues = append(view.Queues, row)
+	}
+	for _, job := range state.Running() {
+		if i := state.QueueIndex(job.Allocation.Queue); i >= 0 {
+			view.Queues[i].Running++
+		}
+	}
+	for waiting := range state.Queue() {
+		for name := range strings.SplitSeq(state.Job(waiting.Ref).Spec.Queue, ",") {
+			if i := state.QueueIndex(name); i >= 0 {
+				view.Queues[i].Pending++
+			}
+		}
+	}
+	return view
+}
+
+func queueRules(q *cluster.Queue) []string {
+	rules := filters(q.Users, q.Accounts, nil, q.QOS)
+	rule := func(applies bool, text string) {
+		if applies {
+			rules = append(rules, text)
+		}
+	}
+	rule(q.MinHosts > 0, "at least "+Count(q.MinHosts, "host")+" a job")
+	rule(q.MaxHosts > 0, "at most "+Count(q.MaxHosts, "host")+" a job")
+	rule(q.Exclusive, "whole hosts")
+	rule(q.MaxMemPerCPU > 0, "at most "+units.Size(q.MaxMemPerCPU)+" a CPU")
+	rule(q.Defaults.Time > 0, "default time "+lengthText(q.Defaults.Time))
+	rule(q.Defaults.Req != nil, "default "+q.Defaults.Req.String())
+	rule(q.Defaults.CPUsPerGPU > 0, "default "+Count(q.Defaults.CPUsPerGPU, "CPU")+" a GPU")
+	rule(q.Defaults.MemPerGPU > 0, "default "+units.Size(q.Defaults.MemPerGPU)+" a GPU")
+	return rules
+}
+
+// filters words those of some filters that are not empty.
+func filters(users, accounts, queues, qos cluster.Names) (words []string) {
+	for i, names := range []cluster.Names{users, accounts, queues, qos} {
+		if len(names) > 0 {
+			words = append(words, []string{"user ", "account ", "queue ", "QOS "}[i]+strings.Join(names, ","))
+		}
+	}
+	return words
+}
+
+// Text prints a table, and under it each queue's other rules.
+func (v Queues) Text(p *Printer) {
+	table := NewTable("QUEUE", "STATE", ">PRIORITY", ">RUNNING", ">PENDING", ">MAX TIME", "HOSTS")
+	for i, q := range v.Queues {
+		name, state, limit := q.Name, p.Plain(q.State), "unlimited"
+		if i == 0 && len(v.Queues) > 1 {
+			name += " (default)"
+		}
+		if q.State != "open" {
+			state = p.Bad(q.State)
+		}
+		if q.MaxTime != nil {
+			limit = lengthText(*q.MaxTime)
+		}
+		table.Add(name, state, q.Priority, q.Running, q.Pending, limit, cmp.Or(q.Hosts, "none"))
+	}
+	p.Table(table)
+	if slices.ContainsFunc(v.Queues, func(q queueView) bool { return len(q.Rules) > 0 }) {
+		p.Blank()
+	}
+	for _, q := range v.Queues {
+		if len(q.Rules) > 0 {
+			p.Paragraph(0, q.Name+": "+strings.Join(q.Rules, "; "))
+		}
+	}
+}
+
+// Limits is the view of the limits, with what is held under each.
+type Limits struct {
+	Limits []limitView `json:"limits"`
+
+	sizes map[string]bool // the resources whose amounts are bytes
+}
+
+type limitView struct {
+	Name    string           `json:"name"`
+	Per     []string         `json:"per"`
+	Filters []string         `json:"filters"`
+	Max     map[string]int64 `json:"max"`
+	MaxTime *int64           `json:"max_time"`
+	Uses    []limitUse       `json:"uses"`
+
+	bounds []cluster.Amount // Max, in order
+}
+
+type limitUse struct {
+	Subject  string `json:"subject"`
+	Resource string `json:"resource"`
+	Used     int64  `json:"used"`
+	Max      int64  `json:"max"`
+}
+
+// NewLimits returns the view of a state's limits.
+func NewLimits(state *cluster.State, uses []alloc.Use) Limits {
+	view, byLimit := Limits{sizes: map[string]bool{}}, map[string][]limitUse{}
+	for _, resource := range state.Setup().Resources {
+		view.sizes[resource.Name] = resource.Size
+	}
+	for _, use := range uses {
+		byLimit[use.Limit] = append(byLimit[use.Limit], limitUse{use.Subject, use.Resource, use.Used, use.Max})
+	}
+	for _, limit := range state.Setup().Limits {
+		row := limitView{Name: limit.Name, Filters: filters(limit.Users, limit.Accounts, limit.Queues, limit.QOS),
+			Max: map[string]int64{}, MaxTime: finite(limit.MaxTime), Uses: byLimit[limit.Name], bounds: limit.Max}
+		for i, name := range []string{"user", "account", "queue", "host", "job"} {
+			if limit.Per&(cluster.PerUser<<i) != 0 {
+				row.Per = append(row.Per, name)
+			}
+		}
+		if limit.Hosts != "" {
+			row.Filters = append(row.Filters, "hosts "+limit.Hosts)
+		}
+		for _, bound := range limit.Max {
+			row.Max[bound.Resource] = bound.Value
+		}
+		view.Limits = append(view.Limits, row)
+	}
+	return view
+}
+
+// Text prints each limit as a sentence, and under it who holds what.
+func (v Limits) Text(p *Printer) {
+	if len(v.Limits) == 0 {
+		p.Line("There are no limits.")
+	}
+	for _, limit := range v.Limits {
+		var bounds []string
+		for _, bound := range limit.bounds {
+			bounds = append(bounds, bound.Resource+" "+Amount(bound.Value, v.sizes[bound.Resource]))
+		}
+		if limit.MaxTime != nil {
+			bounds = append(bounds, "a job's time "+lengthText(*limit.MaxTime))
+		}
+		scope := "in all"
+		if len(limit.Per) > 0 {
+			scope = "per " + strings.Join(limit.Per, " and ")
+		}
+		if len(limit.Filters) > 0 {
+			scope += ", for " + strings.Join(limit.Filters, ", ")
+		}
+		p.Line("%s: at most %s %s", p.Strong(limit.Name), strings.Join(bounds, ", "), scope)
+		table := NewTable("", "", ">", "")
+		table.Indent = 2
+		for _, use := range limit.Uses {
+			size, note := v.sizes[use.Resource], p.Plain("")
+			if use.Used >= use.Max {
+				note = p.Warn("reached")
+			}
+			table.Add(cmp.Or(use.Subject, "in all"), use.Resource, Amount(use.Used, size)+"/"+Amount(use.Max, size), note)
+		}
+		p.Table(table)
+	}
+}
+
+// Reservations is the view of the reservations.
+type Reservations struct {
+	Reservations []reservationView `json:"reservations"`
+
+	epoch int64
+}
+
+type reservationView struct {
+	Name     string   `json:"name"`
+	State    string   `json:"state"`
+	Hosts    string   `json:"hosts"`
+	Start    int64    `json:"start"` // of the current or next window, else of the last
+	End      *int64   `json:"end"`
+	Every    *int64   `json:"every"`
+	Users    []string `json:"users"`
+	Accounts []string `json:"accounts"`
+}
+
+// NewReservations returns the view of a state's reservations.
+func NewReservations(state *cluster.State) Reservations {
+	view := Reservations{epoch: state.Setup().Origin.Epoch}
+	for _, r := range state.Setup().Reservations {
+		row := reservationView{Name: r.Name, State: "to come", Hosts: r.Hosts, Every: finite(r.Every), Users: r.Users, Accounts: r.Accounts}
+		start, end := r.Next(state.Now())
+		if start >= cluster.Forever {
+			row.State, start, end = "over", r.Start, r.End
+		} else if start <= state.Now() {
+			row.State = "active"
+		}
+		if row.Start = start; end < cluster.Forever {
+			row.End = &end
+		}
+		view.Reservations = append(view.Reservations, row)
+	}
+	return view
+}
+
+// Text prints a table.
+func (v Reservations) Text(p *Printer) {
+	if len(v.Reservations) == 0 {
+		p.Line("There are no reservations.")
+		return
+	}
+	table := NewTable("RESERVATION", "STATE", ">START", ">END", ">EVERY", "HOSTS", "FOR")
+	for _, r := range v.Reservations {
+		every := ""
+		if r.Every != nil {
+			every = lengthText(*r.Every)
+		}
+		owners := strings.Join(filters(r.Users, r.Accounts, nil, nil), ", ")
+		table.Add(r.Name, r.State, briefTime(&r.Start, v.epoch), cmp.Or(briefTime(r.End, v.epoch), "never"), every, r.Hosts, cmp.Or(owners, "maintenance"))
+	}
+	p.Table(table.withoutEmptyColumns())
+}
+
+func rangeText(least, most int) string {
+	if most <= least {
+		return fmt.Sprint(least)
+	}
+	return fmt.Sprintf("%d-%d", least, most)
+}

@@ -1,0 +1,191 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/trace"
+)
+
+// A command is one row of the table that drives the prompt, the command line,
+// scripts, help, completion and the manual.
+type command struct {
+	name    string // one word, or two: "trace on"
+	aliases []string
+	group   group
+	args    string // as help shows them, without the flags: "JOB"
+	// least and most bound the number of arguments.
+	least, most int
+	summary     string // lower case, no full stop
+	detail      string // sentences; a blank line parts paragraphs, and indented lines stay as they are
+	example     string
+	flags       func(*pflag.FlagSet) // a `NAME` in a flag's usage names its value
+	complete    completer
+
+	rawArgs   bool // its options are another program's, and stay in args
+	stateless bool // it needs no cluster, so the source is not read for it
+	direct    bool // it computes nothing, and runs beside the pool even while that hangs
+
+	// A row has run, or changes if it only alters the cluster. run may return
+	// a Result with errDiffers, and both count.
+	run     func(*call) (render.Result, error)
+	changes func(*edit) ([]cluster.Change, error)
+}
+
+// many is the most arguments of a command that takes any number.
+const many = 1 << 30
+
+// A group is a heading of help.
+type group string
+
+const (
+	groupLoad     group = "Load and save"
+	groupLook     group = "Look"
+	groupExplain  group = "Explain"
+	groupChange   group = "Change the simulation"
+	groupTime     group = "Move through time"
+	groupTrace    group = "Trace"
+	groupMeasure  group = "Measure"
+	groupAutomate group = "Automate"
+	groupDebug    group = "Debug the simulator"
+	groupShell    group = "Help and leave"
+)
+
+type shellError string
+
+func (e shellError) Error() string { return string(e) }
+
+// errDiffers, wrapped or not, makes the exit code 1. Bare, it prints nothing,
+// since the Result beside it says what differs.
+const errDiffers = shellError("a difference was found")
+
+// A desk is all that commands change, but for the kept records. It is a value
+// whose slices are never written in place: a command works on its own copy, and
+// the Shell adopts that only on success.
+type desk struct {
+	loaded
+	replaced []loaded // by the latest loads, for undo
+	user     string
+	control  trace.Control // without Deliver
+	breaks   []sim.Break
+}
+
+// loaded is a simulation and where it came from.
+type loaded struct {
+	timeline    *sim.Timeline // nil until the source is read
+	source      string        // empty until one is chosen
+	implicit    bool          // it is the default, and has not been read yet
+	loadOptions scenarios.Options
+	missed      []missedJob
+	caveats     []string               // the warnings of reading it
+	inherited   map[*trace.Record]bool // the records that were kept before it was read
+}
+
+// A call is one run of a command. Unless the row is direct, it is a task on the
+// pool, and may outlive its turn at the prompt; so it touches the Shell only
+// through its methods.
+type call struct {
+	desk
+	args  []string
+	flags *pflag.FlagSet
+	task  *pool.Task
+	ctx   context.Context // done once the user has stopped waiting
+	// state is the call's own snapshot of the timeline's head; nil only for a stateless row, before any source is read.
+	state *cluster.State
+
+	shell    *Shell
+	settings settings
+	depth    int        // of scripts within scripts
+	dir      string     // that relative paths start from
+	history  []exchange // what was typed before this call
+	warnings []string
+	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
+}
+
+// An exchange is a command that succeeded, and the folder that its paths start from.
+type exchange struct{ line, dir string }
+
+// options are for work on the call's own task. In a forked child, set Task to the child's.
+func (c *call) options() alloc.Options {
+	return alloc.Options{Task: c.task, Selections: c.shell.selections, Filter: c.shell.filter}
+}
+
+// warn queues warnings for standard error.
+func (c *call) warn(warnings ...string) { c.warnings = append(c.warnings, warnings...) }
+
+// path resolves a path that the user gave: in a script, from the script's folder.
+func (c *call) path(name string) string { return resolve(c.dir, name) }
+
+func resolve(dir, name string) string {
+	if rest, found := strings.CutPrefix(name, "~/"); found {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if dir == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
+
+// jobID reads a JOB argument. The job need not exist.
+func (c *call) jobID(word string) (cluster.JobID, error) { return parseJob(c.state, word) }
+
+// job finds a JOB argument; of a whole array, the element that State.FindOne gives.
+func (c *call) job(word string) (cluster.Ref, error) {
+	id, err := c.jobID(word)
+	if err != nil {
+		return cluster.NoJob, err
+	}
+	return c.state.FindOne(id)
+}
+
+func parseJob(state *cluster.State, word string) (cluster.JobID, error) {
+	if word != "last" {
+		return cluster.ParseJobID(word)
+	}
+	id, found := state.Last()
+	if !found {
+		return id, fmt.Errorf("no job has been submitted, so there is no %q", word)
+	}
+	return id, nil
+}
+
+// text, number and on return the value of a flag that the row declared.
+func (c *call) text(flag string) string { return c.flags.Lookup(flag).Value.String() }
+
+func (c *call) number(flag string) int {
+	n, _ := c.flags.GetInt(flag) // fails only for a flag that the row lacks
+	return n
+}
+
+func (c *call) on(flag string) bool { return c.text(flag) == "true" }
+
+// readRecords shows the kept records, oldest first, to a function that must not keep them.
+func (c *call) readRecords(read func([]*trace.Record) error) error {
+	c.shell.shelfMutex.Lock()
+	defer c.shell.shelfMutex.Unlock()
+	return read(c.shell.shelf.Records())
+}
+
+// keep hands records over to the Shell, once the call has succeeded.
+func (c *call) keep(records ...*trace.Record) {
+	records = slices.Clone(records)
+	c.adopted = append(c.adopted, func(shelf *trace.Shelf) {
+		for _, record := range records {
+			shelf.Keep(record)
+		}
+	})
+}

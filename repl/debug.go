@@ -1,0 +1,121 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+)
+
+func debugCommands() []command {
+	return []command{{
+		name: "pool status", group: groupDebug, summary: "show how busy the workers are",
+		stateless: true, direct: true,
+		run: onPool(func(_ *call, w *workers) (render.Result, error) { return render.NewPoolStatus(w.pool.Dump()), nil }),
+	}, {
+		name: "pool dump", group: groupDebug, summary: "show every worker, submitter and result slot",
+		detail:    "It takes no lock, so it works while a task hangs.",
+		stateless: true, direct: true,
+		run: onPool(func(c *call, w *workers) (render.Result, error) {
+			return render.NewPoolDump(w.pool.Dump(), c.control.Chunks.Stats(), c.shell.selections), nil
+		}),
+	}, {
+		name: "inspect", group: groupDebug, summary: "show the stage, session and job of all work in flight",
+		detail:    "Queued work is in brackets. SIGUSR2 prints this and the stacks while a command runs.",
+		stateless: true, direct: true,
+		run: onPool(func(_ *call, w *workers) (render.Result, error) {
+			return render.Inspection{Work: w.pool.Inspect()}, nil
+		}),
+	}, {
+		name: "stacks", group: groupDebug, summary: "show each worker's Go stack",
+		flags: func(flags *pflag.FlagSet) {
+			flags.Bool("captured", false, "show them as they were when a pause last went unanswered")
+		},
+		stateless: true, direct: true, run: onPool(runStacks),
+	}, {
+		name: "abort", group: groupDebug, summary: "give up the commands that did not answer Ctrl-C",
+		detail:    "The simulation stays as it was before them. An extender that one of them waits for is started afresh.",
+		stateless: true, direct: true, run: onPool(runAbort),
+	}, {
+		name: "fault", group: groupDebug, args: "JOB KIND", least: 2, most: 3,
+		summary: "make the decision about a job go wrong",
+		detail: `KIND says how:
+
+    hang      the decision blocks until it is given up
+    panic     the task panics
+    decline   the allocator declines the requirement
+    generate  the plan generator fails
+    plan      a plan cannot be tried
+    scan      a host scan stops
+    claim     an accepted host cannot be claimed
+    merge     a placed member cannot be merged with the others
+    finalize  the allocation cannot be built
+    arena     the record runs out of memory
+    none      nothing goes wrong`,
+		example: "fault 104 scan", changes: setFault,
+		complete: func(c *completion) []string {
+			if len(c.args) == 0 {
+				return completePendingJobs(c)
+			}
+			return cluster.FaultNames()
+		},
+	}}
+}
+
+func onPool(run func(*call, *workers) (render.Result, error)) func(*call) (render.Result, error) {
+	return func(c *call) (render.Result, error) {
+		if c.shell.workers == nil {
+			return nil, errors.New("a transcript cannot look at the pool, which differs from run to run")
+		}
+		return run(c, c.shell.workers)
+	}
+}
+
+func runStacks(c *call, w *workers) (render.Result, error) {
+	switch {
+	case !c.on("captured"):
+		return render.Stacks{Stacks: w.pool.Stacks()}, nil
+	case w.captured == nil:
+		return nil, errors.New("no stacks were captured: no pause has gone unanswered")
+	}
+	return render.Stacks{Stacks: w.captured}, nil
+}
+
+func runAbort(_ *call, w *workers) (render.Result, error) {
+	if len(w.stuck) == 0 {
+		return render.Say("Nothing is stuck."), nil
+	}
+	var lines []string
+	for _, stuck := range w.stuck {
+		stuck.handle.Abandon()
+		lines = append(lines, fmt.Sprintf("%q", stuck.line))
+	}
+	w.stuck = nil
+	return render.Say("Gave up %s.", strings.Join(lines, " and ")), nil
+}
+
+func setFault(e *edit) ([]cluster.Change, error) {
+	args := e.args
+	if len(args) == 3 && args[0] == "job" {
+		args = args[1:]
+	}
+	if len(args) != 2 {
+		return nil, errors.New(`expected a job and a kind, as in "fault 104 scan"`)
+	}
+	id, err := parseJob(e.state, args[0])
+	if err != nil {
+		return nil, err
+	}
+	fault, err := choose("fault", args[1], cluster.FaultNames())
+	if err != nil {
+		return nil, err
+	}
+	spec, err := e.state.FindSpec(id)
+	spec.Fault = cluster.Fault(fault)
+	e.done = fmt.Sprintf("Set the fault of job %s to %s", id, spec.Fault)
+	return []cluster.Change{cluster.ModifyJob{Job: id, Spec: spec}}, err
+}

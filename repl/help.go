@@ -1,0 +1,191 @@
+package repl
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/cpuguy83/go-md2man/v2/md2man"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/render"
+)
+
+const (
+	tagline  = "say why a batch job waits, by running a real allocator on a snapshot of its cluster"
+	synopsis = `    whypend [-f SOURCE] [FLAGS]                  the prompt, or commands from a pipe
+    whypend [-f SOURCE] [FLAGS] COMMAND [ARGS]   one command
+    whypend [-f SOURCE] [FLAGS] -c 'CMD; CMD'    several`
+	conventions = `SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture folder, a workload log (.swf, .swf.gz), example:NAME, or slurm or lsf for the live cluster. With no -f it is the live cluster if its commands are on PATH, else the built-in demo. A source is read only when a command needs it, and whypend never changes a real cluster.
+
+JOB is 7, an array 12, an element 12[3] or 12_3, or last for the one most recently submitted.
+
+Words split as in a shell, but nothing is expanded. A semicolon parts commands, and # starts a comment. On the command line, flags may also follow any command but sbatch and bsub. At the prompt and in a script, --json, --color and --timeout may, and count for that command.
+
+Results go to standard output; warnings, errors and progress to standard error. The exit code is 0 when done, 1 if expect, test or trace diff found a difference, 2 for bad usage, bad input or a time-out, and 128 plus its number for a signal. Outside the prompt, the first error ends the run.`
+	environment = `    NO_COLOR             turns colour off, unless --color is always
+    USER                 who submits jobs, until set user
+    XDG_STATE_HOME       the prompt's history is in whypend/history under it (default ~/.local/state)
+    WHYPEND_CPUPROFILE   a file to write a CPU profile to`
+)
+
+func groups() []group {
+	return []group{groupLook, groupExplain, groupTrace, groupChange, groupTime, groupLoad, groupMeasure, groupAutomate, groupDebug, groupShell}
+}
+
+func shells() []string { return []string{"bash", "zsh", "fish"} }
+
+func shellCommands() []command {
+	return []command{scriptCommand(), {
+		name: "help", aliases: []string{"?"}, group: groupShell, args: "[COMMAND]", most: 2,
+		summary: "list the commands, or explain one", example: "help trace show",
+		complete:  func(c *completion) []string { return nextWords(c.table, strings.Join(c.args, " ")) },
+		stateless: true, direct: true, run: runHelp,
+	}, {
+		name: "man", group: groupShell, summary: "print the manual page", detail: "To read it: whypend man | man -l -",
+		stateless: true, direct: true,
+		run: func(c *call) (render.Result, error) {
+			page := "% WHYPEND 1\n\n# NAME\n\nwhypend - " + tagline + "\n\n" + manual(c.shell.table, "#")
+			return render.Verbatim{Content: string(md2man.Render([]byte(page)))}, nil
+		},
+	}, {
+		name: "completion", group: groupShell, args: strings.Join(shells(), "|"), least: 1, most: 1,
+		summary: "print the script that makes Tab complete in a shell",
+		detail: `Put one of these in the shell's start-up file:
+
+    source <(whypend completion bash)
+    source <(whypend completion zsh)
+    whypend completion fish | source`,
+		complete: completeWords(shells()...), stateless: true, direct: true, run: runCompletion,
+	}, {
+		name: "version", group: groupShell, summary: "print the version and the commit",
+		stateless: true, direct: true, run: func(*call) (render.Result, error) { return render.Say("whypend %s", version()), nil },
+	}, {
+		name: "quit", aliases: []string{"exit"}, group: groupShell, summary: "leave; so does Ctrl-D",
+		stateless: true, direct: true, run: func(*call) (render.Result, error) { return render.Verbatim{}, errQuit },
+	}}
+}
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(unknown version)"
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			return fmt.Sprintf("%s, commit %s, %s", info.Main.Version, setting.Value, info.GoVersion)
+		}
+	}
+	return info.Main.Version + ", " + info.GoVersion // a module's pseudo-version ends in its commit
+}
+
+func runHelp(c *call) (render.Result, error) {
+	table := c.shell.table
+	if len(c.args) == 0 {
+		help := render.Overview{}
+		if !c.shell.screen.prompts {
+			help.Intro, help.Flags = "whypend: "+tagline+".\n\n"+synopsis, flagHelp(globalFlags(&settings{}, &startup{}))
+		}
+		for _, heading := range groups() {
+			for i := range table {
+				if table[i].group == heading {
+					help.Commands = append(help.Commands, table[i].help())
+				}
+			}
+		}
+		return help, nil
+	}
+	var help render.Help
+	named, _ := lookUp(table, c.args)
+	for i := range table {
+		if row := &table[i]; row == named || len(c.args) == 1 && strings.HasPrefix(row.name, c.args[0]+" ") {
+			help.Commands = append(help.Commands, row.help())
+		}
+	}
+	if len(help.Commands) == 0 {
+		return nil, errUnknownCommand(table, c.args)
+	}
+	return help, nil
+}
+
+func (row *command) help() render.CommandHelp {
+	return render.CommandHelp{
+		Name: row.name, Aliases: row.aliases, Group: string(row.group), Args: row.args, Usage: row.usage(),
+		Summary: row.summary, Detail: row.detail, Example: row.example, Flags: flagHelp(row.ownFlags()),
+	}
+}
+
+func flagHelp(flags *pflag.FlagSet) (help []render.FlagHelp) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		usage := flagUsage(flag)
+		if flag.Shorthand != "" {
+			usage = "-" + flag.Shorthand + ", " + usage
+		}
+		_, summary := pflag.UnquoteUsage(flag)
+		help = append(help, render.FlagHelp{Usage: usage, Summary: summary})
+	})
+	return help
+}
+
+// manual returns the reference as Markdown, with its sections at a heading level.
+func manual(table []command, heading string) string {
+	var page strings.Builder
+	paragraph := func(text string) {
+		if text == "" {
+			return
+		}
+		for part := range strings.SplitSeq(text, "\n\n") {
+			if !strings.HasPrefix(part, " ") {
+				part = strings.NewReplacer("<", `\<`, "*", `\*`, "[", `\[`, "--", `-\-`).Replace(part)
+			}
+			page.WriteString(part + "\n\n")
+		}
+	}
+	flags := func(list []render.FlagHelp) {
+		for _, flag := range list {
+			fmt.Fprintf(&page, "- `%s`: %s\n", flag.Usage, flag.Summary)
+		}
+		if len(list) > 0 {
+			page.WriteString("\n")
+		}
+	}
+	fmt.Fprintf(&page, "%s Synopsis\n\n", heading)
+	paragraph(synopsis)
+	paragraph(conventions)
+	fmt.Fprintf(&page, "%s Flags\n\n", heading)
+	flags(flagHelp(globalFlags(&settings{}, &startup{})))
+	for _, title := range groups() {
+		fmt.Fprintf(&page, "%s %s\n\n", heading, title)
+		for _, row := range slices.DeleteFunc(slices.Clone(table), func(row command) bool { return row.group != title }) {
+			help := row.help()
+			fmt.Fprintf(&page, "%s# %s\n\n    %s\n\n", heading, help.Name, help.Usage)
+			paragraph(help.Description())
+			flags(help.Flags)
+			if help.Example != "" {
+				fmt.Fprintf(&page, "Example: `%s`\n\n", help.Example)
+			}
+		}
+	}
+	fmt.Fprintf(&page, "%s Environment\n\n%s\n", heading, environment)
+	return page.String()
+}
+
+// runCompletion prints cobra's script, which asks completeForShell for its candidates.
+func runCompletion(c *call) (render.Result, error) {
+	if _, err := choose("shell", c.args[0], shells()); err != nil {
+		return nil, err
+	}
+	root, script := cobra.Command{Use: "whypend"}, &strings.Builder{}
+	var err error
+	switch strings.ToLower(c.args[0]) {
+	case "bash":
+		err = root.GenBashCompletionV2(script, true)
+	case "zsh":
+		err = root.GenZshCompletion(script)
+	default:
+		err = root.GenFishCompletion(script, true)
+	}
+	return render.Verbatim{Content: script.String()}, err
+}

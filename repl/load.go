@@ -1,0 +1,285 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/scenarios/live"
+	"github.com/whypend/whypend/scenarios/lsf"
+	"github.com/whypend/whypend/scenarios/slurm"
+	"github.com/whypend/whypend/scenarios/source"
+	"github.com/whypend/whypend/trace"
+)
+
+const (
+	examplePrefix = "example:"
+	demoSource    = examplePrefix + "demo"
+	liveSlurm     = "slurm"
+	liveLSF       = "lsf"
+	// undoableLoads bounds the clusters that are kept in memory for undo alone.
+	undoableLoads = 4
+)
+
+func loadCommands() []command {
+	return []command{{
+		name: "load", group: groupLoad, args: "SOURCE", least: 1, most: 1,
+		summary: "read a cluster, in place of this one",
+		detail: "SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture folder, a workload log (.swf, .swf.gz), " +
+			"example:NAME, or slurm or lsf for the live cluster. A load that fails changes nothing. " +
+			"Trace settings, kept records and breaks stay.",
+		example: "load example:backfill", complete: completeSources,
+		flags:     func(flags *pflag.FlagSet) { new(loadFlags).declare(flags) },
+		stateless: true, run: runLoad,
+	}, {
+		name: "reload", group: groupLoad,
+		summary: "read the same source again", detail: "On a live cluster this takes a new snapshot. Your changes are dropped; undo brings them back.",
+		stateless: true, run: func(c *call) (render.Result, error) { return c.replace(c.chosenSource(), c.loadOptions) },
+	}, {
+		name: "save", group: groupLoad, args: "FILE", least: 1, most: 1,
+		summary: "write the cluster as a scenario with the same future",
+		detail:  "The file is YAML or JSON, by its extension, and is written whole or not at all. Its time 0 is now.",
+		example: "save lab.yaml", complete: completeFiles, run: runSave,
+	}, {
+		name: "capture", group: groupLoad, args: "DIR", least: 1, most: 1,
+		summary: "write the live scheduler's output to a folder that load reads",
+		detail: "It runs read-only commands, and writes the folder whole or not at all. " +
+			"If the source is itself a capture folder, that is copied instead, so that it can be anonymized afterwards.",
+		example: "capture ticket-4711 --anonymize", complete: completeFiles,
+		flags: func(flags *pflag.FlagSet) {
+			flags.Bool("anonymize", false, "replace users, accounts, job names, paths and comments")
+			flags.String("history", "", "add Slurm's accounting for the last `DURATION`, for load --replay")
+		},
+		stateless: true, run: runCapture,
+	}, {
+		name: "examples", group: groupLoad, summary: "list the built-in scenarios",
+		stateless: true, run: func(*call) (render.Result, error) { return render.NewExamples(scenarios.Examples()), nil },
+	}}
+}
+
+// loadFlags are those of load, and of -f.
+type loadFlags struct {
+	replay                 bool
+	seed, factor, workload string
+}
+
+func (f *loadFlags) declare(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.replay, "replay", f.replay, "load a Slurm capture's history as jobs yet to come")
+	flags.StringVar(&f.seed, "seed", f.seed, "generate the workload from seed `N`")
+	flags.StringVar(&f.factor, "load-factor", f.factor, "make future jobs arrive `X` times as fast")
+	flags.StringVar(&f.workload, "workload", f.workload, "take the jobs from scenario `FILE` instead")
+}
+
+func (f *loadFlags) options(dir string) (scenarios.Options, error) {
+	options := scenarios.Options{Replay: f.replay}
+	if f.workload != "" {
+		options.Workload = resolveSource(dir, f.workload)
+	}
+	if f.seed != "" {
+		seed, err := strconv.ParseUint(f.seed, 10, 64)
+		if err != nil {
+			return options, fmt.Errorf("--seed: expected a whole number, found %q", f.seed)
+		}
+		options.Seed = &seed
+	}
+	if f.factor != "" {
+		var err error
+		if options.LoadFactor, err = strconv.ParseFloat(f.factor, 64); err != nil || options.LoadFactor <= 0 {
+			return options, fmt.Errorf("--load-factor: expected a number above 0, found %q", f.factor)
+		}
+	}
+	return options, nil
+}
+
+func isLive(name string) bool { return name == liveSlurm || name == liveLSF }
+
+func resolveSource(dir, name string) string {
+	if isLive(name) || strings.HasPrefix(name, examplePrefix) {
+		return name
+	}
+	if path := resolve(dir, name); !isLive(path) {
+		return path
+	}
+	return name // "./slurm" is a folder, even once it has been cleaned
+}
+
+// defaultSource returns the source for when none is named, and a line that says so.
+func defaultSource(inScript bool) (name, notice string) {
+	if inScript {
+		return demoSource, "No source was given: using the built-in demo."
+	}
+	switch live.Detect() {
+	case cluster.Slurm:
+		return liveSlurm, "Using the live Slurm cluster. It is only read, never changed."
+	case cluster.LSF:
+		return liveLSF, "Using the live LSF cluster. It is only read, never changed."
+	}
+	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE or load SOURCE reads another cluster."
+}
+
+// chooseSource settles on the default source, if none was named.
+func (s *Shell) chooseSource() {
+	if s.source == "" {
+		var notice string
+		s.source, notice = defaultSource(s.depth > 0)
+		s.implicit = true
+		s.say("%s", notice)
+	}
+}
+
+// chosenSource is the source of a command that may come before any was read.
+func (c *call) chosenSource() string {
+	if c.source != "" && !(c.implicit && c.depth > 0) {
+		return c.source
+	}
+	name, _ := defaultSource(c.depth > 0)
+	return name
+}
+
+// readSource loads the source for the first command that needs it.
+func (s *Shell) readSource(with settings) error {
+	if s.implicit && isLive(s.source) && s.depth > 0 {
+		s.source = "" // the prompt chose it, but a script must ask for it
+	}
+	s.chooseSource()
+	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
+		return c.replace(c.source, c.loadOptions)
+	}}
+	r := request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions)}
+	_, err := s.perform(r)
+	if s.timeline != nil {
+		s.history = append(s.history, exchange{line: join(r.words)})
+	}
+	return err
+}
+
+// loadWords returns the command that does what -f and its flags did.
+func loadWords(name string, options scenarios.Options) []string {
+	words := []string{"load", name}
+	if options.Replay {
+		words = append(words, "--replay")
+	}
+	if options.Seed != nil {
+		words = append(words, "--seed", strconv.FormatUint(*options.Seed, 10))
+	}
+	if options.LoadFactor != 0 {
+		words = append(words, "--load-factor", fmt.Sprint(options.LoadFactor))
+	}
+	if options.Workload != "" {
+		words = append(words, "--workload", options.Workload)
+	}
+	return words
+}
+
+func runLoad(c *call) (render.Result, error) {
+	flags := loadFlags{c.on("replay"), c.text("seed"), c.text("load-factor"), c.text("workload")}
+	options, err := flags.options(c.dir)
+	if err != nil {
+		return nil, err
+	}
+	return c.replace(resolveSource(c.dir, c.args[0]), options)
+}
+
+// replace makes a source the call's simulation.
+func (c *call) replace(name string, options scenarios.Options) (render.Result, error) {
+	state, warnings, err := scenarios.Load(c.ctx, name, options)
+	if err != nil {
+		return nil, err
+	}
+	c.warn(warnings...)
+	if c.timeline != nil {
+		c.replaced = append(slices.Clone(c.replaced[max(0, len(c.replaced)+1-undoableLoads):]), c.loaded)
+	}
+	status := render.NewStatus(state, filepath.Base(name), warnings)
+	c.loaded = loaded{timeline: sim.NewTimeline(state), source: name, loadOptions: options, caveats: warnings, inherited: map[*trace.Record]bool{}}
+	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {
+		for _, record := range records {
+			c.inherited[record] = true
+		}
+		return nil
+	})
+}
+
+// load reads any source, and leaves the simulation alone.
+func (c *call) load(name string) (*cluster.State, error) {
+	state, warnings, err := scenarios.Load(c.ctx, resolveSource(c.dir, name), scenarios.Options{})
+	c.warn(warnings...)
+	return state, err
+}
+
+func runSave(c *call) (render.Result, error) {
+	if err := scenarios.Save(c.path(c.args[0]), c.state.Describe()); err != nil {
+		return nil, err
+	}
+	return render.Say("Saved %s and %s to %s.", render.Count(len(c.state.Setup().Hosts), "host"), render.Count(c.state.Len(), "job"), c.args[0]), nil
+}
+
+func runCapture(c *call) (render.Result, error) {
+	folder, from, err := c.takeCapture()
+	if err != nil {
+		return nil, err
+	}
+	privacy := "It names users, accounts and jobs; --anonymize replaces those."
+	if c.on("anonymize") {
+		anonymize := slurm.Anonymize
+		if _, isLSF := folder.Find("bhosts.txt"); isLSF {
+			anonymize = lsf.Anonymize
+		}
+		if folder, err = anonymize(folder); err != nil {
+			return nil, err
+		}
+		privacy = "Users, accounts and job names are replaced."
+	}
+	if err := source.WriteFolder(c.path(c.args[0]), folder); err != nil {
+		return nil, err
+	}
+	return render.Say("Captured %s in %s (%s). %s", from, c.args[0], render.Count(len(folder), "file"), privacy), nil
+}
+
+// takeCapture returns the files of the source if that is a capture folder, else those of the live scheduler.
+func (c *call) takeCapture() (folder source.Folder, from string, err error) {
+	name, history := c.chosenSource(), c.text("history")
+	if info, err := os.Stat(name); !isLive(name) && err == nil && info.IsDir() {
+		if history != "" {
+			return nil, "", errors.New("--history needs the live Slurm, but the source is a folder")
+		}
+		folder, err = source.ReadFolder(name, slices.Concat(slurm.Files(), lsf.Files()))
+		if err == nil && len(folder) == 0 {
+			err = fmt.Errorf("%s: not a capture folder", name)
+		}
+		return folder, "the folder " + filepath.Base(name), err
+	}
+	if !isLive(name) {
+		name, _ = defaultSource(c.depth > 0)
+	}
+	commands, from := slurm.Commands(), "the live Slurm cluster"
+	switch {
+	case !isLive(name) && c.depth > 0:
+		return nil, "", errors.New("a script captures a live cluster only after load slurm or load lsf")
+	case !isLive(name):
+		return nil, "", errors.New("there is no cluster to capture: neither Slurm's nor LSF's commands are on PATH")
+	case name == liveLSF && history != "":
+		return nil, "", errors.New("--history is for Slurm only")
+	case name == liveLSF:
+		commands, from = lsf.Commands(), "the live LSF cluster"
+	case history != "":
+		seconds, err := parseLength(history)
+		if err != nil {
+			return nil, "", fmt.Errorf("--history: %w", err)
+		}
+		commands = append(commands, slurm.HistoryCommand(seconds))
+	}
+	folder, warnings, err := live.Capture(c.ctx, commands)
+	c.warn(warnings...)
+	return folder, from, err
+}

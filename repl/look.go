@@ -1,0 +1,105 @@
+package repl
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+)
+
+func lookCommands() []command {
+	return []command{{
+		name: "status", group: groupLook, summary: "show the clock, the policy, and how busy the cluster is",
+		run: func(c *call) (render.Result, error) {
+			return render.NewStatus(c.state, filepath.Base(c.source), c.caveats), nil
+		},
+	}, {
+		name: "hosts", aliases: []string{"nodes"}, group: groupLook, args: "[HOSTLIST]", most: 1,
+		summary: "list the hosts and what is used of them", detail: "Hosts that are alike share a line.",
+		example: "hosts gpu[01-04]", complete: completeHosts, run: runHosts,
+	}, {
+		name: "jobs", group: groupLook,
+		summary: "list the jobs, ended ones too",
+		detail:  "Elements of an array that are alike share a line. Each flag takes a list, parted by commas.",
+		example: "jobs --state pending --user ana",
+		flags: func(flags *pflag.FlagSet) {
+			flags.StringSlice("user", nil, "only the jobs of `USER`")
+			flags.StringSlice("state", nil, "only jobs in `STATE`: "+strings.Join(jobStates(), ", "))
+			flags.StringSlice("queue", nil, "only the jobs of `QUEUE`")
+		},
+		run: runJobs,
+	}, {
+		name: "job", group: groupLook, args: "JOB", least: 1, most: 1,
+		summary: "show one job, and what it asks for once defaults are filled in",
+		detail:  "It says where each default came from, and what the job asks for that is not modelled.",
+		example: "job 104", complete: completeJobs, run: runJob,
+	}, {
+		name: "queues", aliases: []string{"partitions"}, group: groupLook, summary: "list the queues and their rules",
+		run: func(c *call) (render.Result, error) { return render.NewQueues(c.state), nil },
+	}, {
+		name: "limits", group: groupLook, summary: "list the limits, and who holds how much under each",
+		run: func(c *call) (render.Result, error) {
+			return render.NewLimits(c.state, alloc.New(c.state, c.options()).Uses()), nil
+		},
+	}, {
+		name: "reservations", group: groupLook, summary: "list the reservations and maintenance windows",
+		run: func(c *call) (render.Result, error) { return render.NewReservations(c.state), nil },
+	}}
+}
+
+func runHosts(c *call) (render.Result, error) {
+	list := cluster.AllHosts
+	if len(c.args) > 0 {
+		list = c.args[0]
+	}
+	set, err := c.state.Hardware().HostSet(list)
+	if err != nil {
+		return nil, err
+	}
+	return render.NewHosts(c.state, set), nil
+}
+
+// heldState picks the waiting jobs that are on hold, which is no state of its own.
+const heldState = "held"
+
+func jobStates() (names []string) {
+	for state := cluster.Future; state <= cluster.Cancelled; state++ {
+		names = append(names, state.String())
+	}
+	return append(names, heldState)
+}
+
+func runJobs(c *call) (render.Result, error) {
+	list := func(flag string) []string {
+		values, _ := c.flags.GetStringSlice(flag) // the row declares it
+		return values
+	}
+	users, queues, states := list("user"), list("queue"), list("state")
+	for i, state := range states {
+		index, err := choose("state", state, jobStates())
+		if err != nil {
+			return nil, err
+		}
+		states[i] = jobStates()[index]
+	}
+	inQueue := func(name string) bool { return slices.Contains(queues, name) }
+	return render.NewJobs(c.state, func(job *cluster.Job, queue string) bool {
+		held := job.Waits() && job.Spec.Hold
+		return (len(users) == 0 || slices.Contains(users, job.Spec.User)) &&
+			(len(queues) == 0 || slices.ContainsFunc(strings.Split(queue, ","), inQueue)) &&
+			(len(states) == 0 || slices.Contains(states, job.State.String()) || held && slices.Contains(states, heldState))
+	}), nil
+}
+
+func runJob(c *call) (render.Result, error) {
+	id, err := c.jobID(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	return render.NewJobDetail(c.state, id)
+}

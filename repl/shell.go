@@ -1,0 +1,284 @@
+// Package repl is whypend's user side: one table of commands, and the Shell that
+// runs them from the prompt, the command line or a script.
+//
+// The Shell only submits and collects. A command is a task on the worker pool
+// that works on a copy of the Shell's desk, so one that fails, panics or hangs
+// leaves the last whole state in place, and the prompt alive.
+package repl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/arena"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Shell owns a simulation, its history and its kept records, and runs commands on them.
+type Shell struct {
+	desk
+	table    []command
+	settings settings
+	history  []exchange
+
+	out      *bufio.Writer
+	messages io.Writer
+	screen   screen
+
+	// Commands go to workers; or, in a child Shell, run within task.
+	workers *workers
+	task    *pool.Task
+
+	selections *alloc.SelectCache
+	filter     alloc.Filter
+
+	shelf      trace.Shelf
+	shelfMutex sync.Mutex // a task that was left behind may still read the shelf
+
+	dir   string // of the script that is running
+	depth int    // of scripts within scripts
+}
+
+const (
+	errQuit        = shellError("quit")
+	errInterrupted = shellError("interrupted")
+	// errNoSource asks the Shell to read the source, and to run the command again.
+	errNoSource = shellError("no cluster has been read")
+)
+
+func newShell(out, messages io.Writer) *Shell {
+	return &Shell{
+		desk:       desk{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
+		table:      commands(),
+		out:        bufio.NewWriterSize(out, 64<<10),
+		messages:   messages,
+		selections: &alloc.SelectCache{},
+	}
+}
+
+// child returns a fresh Shell that runs its commands within a task, and writes
+// all that it says to out. Its output is the same for everyone, everywhere.
+func (c *call) child(task *pool.Task, dir string, out io.Writer) *Shell {
+	s := newShell(out, out)
+	s.task, s.dir, s.depth, s.filter = task, dir, c.depth+1, c.shell.filter
+	return s
+}
+
+// runLine runs the commands of a line up to the first error, which it also prints.
+func (s *Shell) runLine(line string) error { return s.report(s.executeLine(line)) }
+
+func (s *Shell) executeLine(line string) error {
+	commands, err := split(line)
+	for _, words := range commands {
+		if err = s.executeWords(words); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (s *Shell) executeWords(words []string) error {
+	r, err := parse(s.table, words, s.settings, nil)
+	if err != nil {
+		return &failure{r.name(), r.json, err}
+	}
+	return s.execute(r)
+}
+
+// A failure is a command's error, with what it takes to print it.
+type failure struct {
+	command string
+	json    bool
+	err     error
+}
+
+func (f *failure) Error() string { return f.err.Error() }
+func (f *failure) Unwrap() error { return f.err }
+
+// execute runs a command, prints its warnings and its result, and adopts what it changed.
+func (s *Shell) execute(r request) error {
+	err := s.attempt(r)
+	if _, nested := errors.AsType[*failure](err); err != nil && !nested {
+		return &failure{r.name(), r.json, err}
+	}
+	return err
+}
+
+func (s *Shell) attempt(r request) error {
+	result, err := s.perform(r)
+	if errors.Is(err, errNoSource) && !r.row.direct {
+		if err := s.readSource(r.settings); err != nil {
+			return err
+		}
+		result, err = s.perform(r)
+	}
+	if result == nil && err == nil && r.json && r.row.name != "script" {
+		result = render.Verbatim{}
+	}
+	if result != nil {
+		if err := s.print(r, result); err != nil {
+			return err
+		}
+		if err != nil {
+			return shown{err}
+		}
+	}
+	if err == nil && !r.row.direct {
+		s.history = append(s.history, exchange{join(r.words), s.dir})
+	}
+	return err
+}
+
+// shown is an error whose command has printed a result, and so its one JSON object.
+type shown struct{ error }
+
+func (s shown) Unwrap() error { return s.error }
+
+// perform runs a command, prints its warnings, and adopts its call. A result may
+// come with an error: a difference, quit, or a pause at a whole state.
+func (s *Shell) perform(r request) (render.Result, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	c := &call{desk: s.desk, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
+	c.settings = r.settings
+	var result render.Result
+	var verdict error // an answer, not a failure
+	run := func(task *pool.Task) (err error) {
+		c.task = task
+		if result, err = c.invoke(r.row); result != nil && (errors.Is(err, errDiffers) || errors.Is(err, errQuit)) {
+			verdict, err = err, nil
+		}
+		return err
+	}
+	var err error
+	interrupted := false
+	switch {
+	case r.row.direct:
+		err = run(s.task)
+	case s.workers == nil:
+		err = s.task.Fork(r.row.name, 1, func(task *pool.Task, _ int) error { return run(task) })
+	default:
+		var finished bool
+		if finished, interrupted, err = s.await(r, run, cancel); !finished {
+			return nil, err
+		}
+	}
+	if interrupted && err != nil {
+		return nil, errInterrupted
+	}
+	for _, warning := range c.warnings {
+		s.say("warning: %s", warning)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.adopt(c, r.row)
+	if interrupted {
+		verdict = errInterrupted
+	}
+	return result, verdict
+}
+
+func (s *Shell) adopt(c *call, row *command) {
+	if row.direct {
+		return // its desk is unchanged, and may be older than what a script has made of ours
+	}
+	s.desk = c.desk
+	s.shelfMutex.Lock()
+	defer s.shelfMutex.Unlock()
+	for _, change := range c.adopted {
+		change(&s.shelf)
+	}
+}
+
+// invoke runs a row's handler.
+func (c *call) invoke(row *command) (render.Result, error) {
+	if c.timeline != nil {
+		c.state = c.timeline.State()
+	} else if !row.stateless {
+		return nil, errNoSource
+	}
+	if row.changes != nil {
+		return c.change(row)
+	}
+	return row.run(c)
+}
+
+// result runs another command within this one, for its Result alone.
+func (c *call) result(words ...string) (render.Result, error) {
+	r, err := parse(c.shell.table, words, settings{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	inner := *c
+	inner.args, inner.flags, inner.warnings, inner.adopted = r.args, r.flags, nil, nil
+	return inner.invoke(r.row)
+}
+
+func (s *Shell) print(r request, result render.Result) error {
+	var err error
+	if r.json {
+		err = render.JSON(s.out, r.name(), result)
+	} else {
+		err = render.Text(s.out, s.screen.style(r.color), result)
+	}
+	if err == nil {
+		err = s.out.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+// say writes one line to standard error.
+func (s *Shell) say(format string, args ...any) {
+	fmt.Fprintln(s.messages, render.Clean(fmt.Sprintf(format, args...)))
+}
+
+// report prints an error, and returns it.
+func (s *Shell) report(err error) error {
+	if err == nil || errors.Is(err, errQuit) {
+		return err
+	}
+	f, ok := errors.AsType[*failure](err)
+	if !ok {
+		f = &failure{json: s.settings.json}
+	}
+	_, hasResult := errors.AsType[shown](err)
+	if f.json && !hasResult {
+		_ = render.JSONError(s.out, f.command, err) // the message below says it too
+		_ = s.out.Flush()
+	}
+	text := err.Error()
+	switch crash, crashed := errors.AsType[*pool.PanicError](err); {
+	case hasResult && (text == string(errDiffers) || text == string(errInterrupted)):
+	case crashed && s.workers != nil:
+		s.say("error: %s", text)
+		for line := range strings.Lines(crash.Stack) {
+			s.say("  %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "    "))
+		}
+		s.say("The simulation is as it was before the command.")
+	default:
+		s.say("error: %s", shorten(text))
+	}
+	return err
+}
+
+// shorten drops the middle of a message that quotes too much of its input.
+func shorten(text string) string {
+	const end = 600
+	if len(text) <= 2*end {
+		return text
+	}
+	return strings.ToValidUTF8(text[:end]+" ... "+text[len(text)-end:], "")
+}

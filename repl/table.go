@@ -1,0 +1,17 @@
+package repl
+
+import "slices"
+
+// commands returns the table, in the order of help.
+func commands() []command {
+	return slices.Concat(
+		loadCommands(),
+		lookCommands(),
+		changeCommands(),
+		timeCommands(),
+		traceCommands(),
+		regressionCommands(),
+		debugCommands(),
+		shellCommands(),
+	)
+}

@@ -1,0 +1,256 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/sched"
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
+)
+
+func traceCommands() []command {
+	return []command{{
+		name: "trace on", group: groupTrace, args: "job JOB... | all", least: 1, most: many,
+		summary: "record the decisions about some jobs",
+		detail: "From now on step and run print, and keep, one record for each session in which such a job is pending. " +
+			"An array stands for all its elements. Tracing never changes a decision.",
+		example: "trace on job 104", complete: completeSelectors, run: runTraceOn,
+	}, {
+		name: "trace off", group: groupTrace, args: "[job JOB...]", most: many,
+		summary: "stop recording, for every job or for some", complete: completeSelectors, run: runTraceOff,
+	}, {
+		name: "trace level", group: groupTrace, args: "summary|full", least: 1, most: 1,
+		summary: "store a line for each reason, or for each host",
+		example: "trace level full", complete: completeWords(trace.LevelNames()...), stateless: true,
+		run: func(c *call) (render.Result, error) {
+			level, err := choose("level", c.args[0], trace.LevelNames())
+			c.control.Level = trace.Level(level)
+			return render.NewTracing(&c.control), err
+		},
+	}, {
+		name: "trace lines", group: groupTrace, args: "N", least: 1, most: 1,
+		summary: "bound the lines of a record",
+		detail: fmt.Sprintf("N is from %d to %d, and %d at first. Lines past it are counted but not stored; counters and the outcome stay exact.",
+			trace.MinLineBound, trace.MaxLineBound, trace.DefaultLineBound),
+		example: "trace lines 200", stateless: true,
+		run: func(c *call) (_ render.Result, err error) {
+			c.control.LineBound, err = parseNumber(c.args[0], trace.MinLineBound, trace.MaxLineBound)
+			return render.NewTracing(&c.control), err
+		},
+	}, {
+		name: "trace hosts", group: groupTrace, args: "HOSTLIST|all", least: 1, most: 1,
+		summary: "spend a record's lines on these hosts only", detail: "The counters still cover every host.",
+		example: "trace hosts gpu[01-04]", complete: completeHosts, run: runTraceHosts,
+	}, {
+		name: "trace status", group: groupTrace, summary: "show what is recorded, and how much is kept",
+		stateless: true, run: func(c *call) (result render.Result, _ error) {
+			err := c.readRecords(func([]*trace.Record) error {
+				result = render.NewTraceStatus(&c.control, &c.shell.shelf)
+				return nil
+			})
+			return result, err
+		},
+	}, {
+		name: "trace list", group: groupTrace, summary: "list the kept records",
+		stateless: true, run: func(c *call) (result render.Result, _ error) {
+			err := c.readRecords(func(records []*trace.Record) error {
+				result = render.NewRecordList(records)
+				return nil
+			})
+			return result, err
+		},
+	}, {
+		name: "trace show", group: groupTrace, args: "JOB", least: 1, most: 1,
+		summary: "show the decision about a job, traced or not",
+		detail: "It shows the job's latest kept record. With none, it replays the simulation and reconstructs the record of the session " +
+			"that started the job or, while it waits, of the latest session. If a session is due, it shows what that one will decide.",
+		example: "trace show 104", complete: completeJobs,
+		flags:     func(flags *pflag.FlagSet) { flags.Int("session", 0, "show session `N` instead") },
+		stateless: true, run: runTraceShow,
+	}, {
+		name: "trace clear", group: groupTrace, summary: "drop the kept records",
+		stateless: true, run: func(c *call) (result render.Result, _ error) {
+			c.adopted = append(c.adopted, func(shelf *trace.Shelf) { shelf.Discard(func(*trace.Record) bool { return true }) })
+			err := c.readRecords(func(records []*trace.Record) error {
+				result = render.Say("Dropped %s.", render.Count(len(records), "record"))
+				return nil
+			})
+			return result, err
+		},
+	}}
+}
+
+// selectors reads "job JOB...", of which the first word may be left out.
+func (c *call) selectors() (selectors []trace.Selector, _ error) {
+	words := c.args
+	if words[0] == "job" {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return nil, errors.New("expected at least one JOB")
+	}
+	for _, word := range words {
+		id, err := c.jobID(word)
+		if err != nil {
+			return nil, err
+		}
+		selectors = append(selectors, trace.Selector(id))
+	}
+	return selectors, nil
+}
+
+func runTraceOn(c *call) (render.Result, error) {
+	if slices.Equal(c.args, []string{"all"}) {
+		c.control.All = true
+		return render.NewTracing(&c.control), nil
+	}
+	selectors, err := c.selectors()
+	for _, selector := range selectors {
+		id := cluster.JobID(selector)
+		if ref, err := c.state.FindOne(id); err != nil {
+			c.warn(fmt.Sprintf("there is no job %s yet", id))
+		} else if job := c.state.Job(ref); !job.Waits() {
+			c.warn(fmt.Sprintf("job %s is already %s; see trace show %[1]s", id, job.State))
+		}
+		if !slices.Contains(c.control.Selectors, selector) {
+			c.control.Selectors = append(slices.Clip(c.control.Selectors), selector)
+		}
+	}
+	return render.NewTracing(&c.control), err
+}
+
+func runTraceOff(c *call) (render.Result, error) {
+	if len(c.args) == 0 || slices.Equal(c.args, []string{"all"}) {
+		c.control.All, c.control.Selectors, c.missed = false, nil, nil
+		return render.NewTracing(&c.control), nil
+	}
+	selectors, err := c.selectors()
+	for _, selector := range selectors {
+		off, before := trace.Control{Selectors: []trace.Selector{selector}}, len(c.control.Selectors)
+		covered := func(s trace.Selector) bool { return off.Wants(s.Number, s.Element) }
+		c.control.Selectors = slices.DeleteFunc(slices.Clone(c.control.Selectors), covered)
+		c.missed = slices.DeleteFunc(slices.Clone(c.missed), func(m missedJob) bool { return covered(m.selector) })
+		if id := cluster.JobID(selector); c.control.Wants(id.Number, id.Element) {
+			c.warn(fmt.Sprintf("job %s is still traced, with its array or with all jobs", id))
+		} else if len(c.control.Selectors) == before {
+			c.warn(fmt.Sprintf("job %s was not traced", id))
+		}
+	}
+	return render.NewTracing(&c.control), err
+}
+
+func runTraceHosts(c *call) (render.Result, error) {
+	_, err := c.state.Hardware().HostSet(c.args[0])
+	if c.control.Hosts = c.args[0]; c.args[0] == cluster.AllHosts {
+		c.control.Hosts = ""
+	}
+	return render.NewTracing(&c.control), err
+}
+
+// A missedJob is a selector that has had its not_found record.
+type missedJob struct {
+	selector trace.Selector
+	session  int
+}
+
+// recordsOfMissingJobs returns the not_found records of the session after the call's state.
+func (c *call) recordsOfMissingJobs() (records []*trace.Record) {
+	for _, selector := range c.control.Selectors {
+		id := cluster.JobID(selector)
+		if _, err := c.state.Find(id); err == nil || slices.ContainsFunc(c.missed, func(m missedJob) bool { return m.selector == selector }) {
+			continue
+		}
+		header := sched.Header(c.state, id, "")
+		header.Kind, header.Session = trace.NotFound, c.state.Session()+1
+		if next := c.state.NextEvent(); !c.state.Due() && next < cluster.Forever {
+			header.Time = next
+		}
+		records = append(records, c.control.NewRecord(header))
+		c.missed = append(slices.Clip(c.missed), missedJob{selector, header.Session})
+	}
+	return records
+}
+
+func runTraceShow(c *call) (render.Result, error) {
+	session := c.number("session")
+	if c.flags.Changed("session") && session < 1 {
+		return nil, errors.New("--session: the first session is 1")
+	}
+	if c.state == nil { // imported records need no cluster
+		if id, err := cluster.ParseJobID(c.args[0]); err == nil {
+			if kept := c.keptRecords(id, session, false, false); len(kept.Records) > 0 {
+				return kept, nil
+			}
+		}
+		return nil, errNoSource
+	}
+	id, err := c.jobID(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	ref, errMissing := c.state.FindOne(id)
+	if kept := c.keptRecords(id, session, false, errMissing == nil); len(kept.Records) > 0 {
+		if errMissing == nil && session == 0 {
+			if deciding := sim.DecidingSession(c.state, ref); deciding > kept.Records[len(kept.Records)-1].Session {
+				kept.Note = fmt.Sprintf("This is the latest kept record. For a newer decision: trace show %s --session %d", id, deciding)
+			}
+		}
+		return kept, nil
+	}
+	if errMissing != nil || session > c.state.Session() {
+		if kept := c.keptRecords(id, session, true, false); len(kept.Records) > 0 {
+			kept.Note = "This was recorded before the latest load."
+			return kept, nil
+		}
+	}
+	if errMissing == nil && session == 0 && c.state.Job(ref).State == cluster.Future {
+		return nil, fmt.Errorf("job %s has had no decision: it is submitted at %s", id,
+			render.When(c.state.Job(ref).Spec.Submit, c.state.Setup().Origin.Epoch))
+	}
+	records, err := c.timeline.Reconstruct(id, session, c.control, c.options())
+	if err != nil {
+		return nil, err
+	}
+	shown := render.NewRecords(records)
+	if next := records[0].Session; next > c.state.Session() {
+		shown.Note = fmt.Sprintf("Session %d has not run yet: this is what it will decide.", next)
+	}
+	for _, record := range records {
+		record.Release()
+	}
+	return shown, nil
+}
+
+// keptRecords returns the latest kept record of a job, or of each element of an
+// array, from before or after the latest load. Session 0 is any.
+func (c *call) keptRecords(id cluster.JobID, session int, inherited, exists bool) (set render.Records) {
+	wanted := trace.Control{Selectors: []trace.Selector{trace.Selector(id)}}
+	_ = c.readRecords(func(records []*trace.Record) error { // it returns this function's error
+		var latest []*trace.Record
+		seen := map[trace.Selector]bool{}
+		for _, r := range slices.Backward(records) {
+			if wanted.Wants(r.Selector.Number, r.Selector.Element) && (session == 0 || r.Session == session) &&
+				c.inherited[r] == inherited && !seen[r.Selector] && (r.Kind != trace.NotFound || !exists || session > 0) {
+				latest, seen[r.Selector] = append(latest, r), true
+			}
+		}
+		slices.Reverse(latest)
+		set = render.NewRecords(latest)
+		return nil
+	})
+	return set
+}
+
+func completeSelectors(c *completion) []string {
+	if len(c.args) == 0 && strings.Trim(c.word, "0123456789[]_") == c.word {
+		return []string{"job", "all"}
+	}
+	return completePendingJobs(c)
+}

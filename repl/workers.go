@@ -1,0 +1,167 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/render"
+)
+
+const (
+	pauseGrace    = 2 * time.Second // for the workers to answer Ctrl-C
+	progressDelay = time.Second
+	progressTick  = 100 * time.Millisecond
+)
+
+// workers is the Shell's end of the pool.
+type workers struct {
+	pool      *pool.Pool
+	submitter *pool.Submitter
+
+	interrupts chan struct{} // holds one Ctrl-C
+	waiting    atomic.Bool   // for a command, which will see to an interrupt
+
+	stuck    []stuckCommand
+	captured []pool.Stack // when a pause last went unanswered
+}
+
+// A stuckCommand did not answer a pause. Whatever it comes to is dropped.
+type stuckCommand struct {
+	line   string
+	handle *pool.Handle
+}
+
+func newWorkers(count int) (*workers, error) {
+	p := pool.New("whypend", count)
+	submitter, err := p.Submitter()
+	return &workers{pool: p, submitter: submitter, interrupts: make(chan struct{}, 1)}, err
+}
+
+// await runs a command on the pool. Unless it has finished, the caller must
+// not touch what run writes.
+func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.CancelFunc) (finished, interrupted bool, err error) {
+	w := s.workers
+	handle, err := w.submitter.Submit(r.row.name, run)
+	if err != nil {
+		return false, false, fmt.Errorf("%w; abort gives up the commands that are stuck", err)
+	}
+	w.waiting.Store(true)
+	defer w.waiting.Store(false)
+
+	var timeout, grace, tick <-chan time.Time
+	if r.timeout > 0 {
+		timeout = time.After(r.timeout)
+	}
+	if s.screen.showsProgress {
+		tick = time.After(progressDelay)
+	}
+	bar := progress{shell: s, label: r.row.name}
+	defer bar.clear()
+	for {
+		select {
+		case <-handle.Done():
+			return true, interrupted, handle.Collect()
+		case <-tick:
+			bar.show(handle.Progress())
+			tick = time.After(progressTick)
+		case work := <-handle.Stalls():
+			bar.clear()
+			s.say("warning: no progress for ten seconds: %s", render.WorkInHand(work))
+		case <-w.interrupts:
+			if interrupted {
+				grace = time.After(0)
+				continue
+			}
+			if s.screen.showsProgress {
+				fmt.Fprint(s.messages, "\r\x1b[K") // the terminal's echo of ^C
+			}
+			interrupted, grace = true, time.After(pauseGrace)
+			handle.Pause()
+			cancel()
+		case <-grace:
+			bar.clear()
+			s.leaveBehind(r, handle)
+			return false, true, errInterrupted
+		case <-timeout:
+			bar.clear()
+			s.showWork()
+			handle.Abandon()
+			return false, false, fmt.Errorf("%s timed out after %s", r.row.name, r.timeout)
+		}
+	}
+}
+
+// leaveBehind says who has not answered a pause, and frees the pool of them.
+func (s *Shell) leaveBehind(r request, handle *pool.Handle) {
+	w := s.workers
+	w.captured = w.pool.Stacks()
+	work := w.pool.Inspect()
+	for _, item := range work {
+		if item.State == pool.Running {
+			s.say("No answer to the pause: %s.", render.WorkInHand(item))
+		}
+	}
+	s.show(render.Inspection{Work: work})
+	handle.Detach()
+	w.stuck = append(w.stuck, stuckCommand{join(r.words), handle})
+	if s.screen.prompts {
+		s.say("The simulation is as it was before %q. Try stacks to see where it is stuck, and abort to give it up.", r.row.name)
+	}
+}
+
+// collectStuck drops the results of stuck commands that have ended after all.
+func (s *Shell) collectStuck() {
+	s.workers.stuck = slices.DeleteFunc(s.workers.stuck, func(c stuckCommand) bool {
+		select {
+		case <-c.handle.Done():
+			_ = c.handle.Collect() // it frees the slot; the result is for a state that may be gone
+			s.say("The interrupted %q has ended, and has changed nothing in the simulation.", c.line)
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+// showWork prints the work in flight and the stacks. Any goroutine may call it.
+func (s *Shell) showWork() {
+	s.show(render.Inspection{Work: s.workers.pool.Inspect()})
+	s.show(render.Stacks{Stacks: s.workers.pool.Stacks()})
+}
+
+// show prints a view on standard error.
+func (s *Shell) show(result render.Result) {
+	_ = render.Text(s.messages, render.Style{}, result) // there is nowhere else to complain
+}
+
+// progress is a bar that appears once its task says how far it is.
+type progress struct {
+	shell *Shell
+	label string
+	bar   *progressbar.ProgressBar
+}
+
+// A bar that cannot be drawn harms nothing, so its errors are dropped.
+func (p *progress) show(done, total int64) {
+	if total <= 0 {
+		return
+	}
+	const steps = 1000
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.shell.messages), progressbar.OptionSetDescription(p.label),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(30))
+	}
+	_ = p.bar.Set(min(steps-1, int(steps*float64(done)/float64(total))))
+}
+
+func (p *progress) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}
