@@ -7,6 +7,7 @@ func commands() []command {
 	return slices.Concat(
 		loadCommands(),
 		lookCommands(),
+		whyCommands(),
 		changeCommands(),
 		timeCommands(),
 		traceCommands(),

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
-	"github.com/whypend/whypend/alloc/sched"
-	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -17,23 +15,24 @@ type HostVerdict struct {
 	Verdict trace.Verdict
 	Reasons []trace.Reason
 	Holders []Blocker // the jobs that run there
+	Cause   Cause     // of the job
 }
 
 // WhyNot explains what a host says to a pending job.
 func WhyNot(state *cluster.State, ref cluster.Ref, host cluster.HostID, options alloc.Options) (*HostVerdict, error) {
-	trial, answer := state.Clone(), &HostVerdict{}
-	clock := sim.NewClock(trial, options)
-	clock.MoveTo(trial.Now())
-	var unkept error
-	err := clock.Session(sched.Observer{Turn: func(turn cluster.Ref, _ int) bool {
-		if turn == ref {
-			_, unkept = clock.Promises()
-			answer.Verdict, answer.Reasons = clock.Allocator().Verdict(ref, host)
-			answer.Holders = tenants(trial, host)
-		}
-		return turn != ref
-	}})
-	return answer, cmp.Or(err, unkept)
+	in, err := newInquiry(state, options, ref)
+	if err != nil {
+		return nil, err
+	}
+	answer := &HostVerdict{Cause: causeOf(in.obstacles(ref))}
+	// A job that the trial started is asked about as things stood before it.
+	allocator := in.clock.Allocator()
+	if answer.Cause == Ready {
+		allocator = in.allocator
+	}
+	answer.Verdict, answer.Reasons = allocator.Verdict(ref, host)
+	answer.Holders = tenants(allocator.State(), host)
+	return answer, in.err
 }
 
 func tenants(state *cluster.State, host cluster.HostID) (blockers []Blocker) {
