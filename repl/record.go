@@ -75,8 +75,8 @@ func (c *call) repeatableLines(dir string) (lines []string, err error) {
 			lines, userIsSet = append(lines, join([]string{"set", "user", loginName()})), true
 		}
 		for i, arg := range args {
-			if readsFile(row, resolve(c.dir, arg)) {
-				args[i] = relativeTo(dir, resolve(c.dir, arg))
+			if readsFile(row, resolve(past.dir, arg)) {
+				args[i] = relativeTo(dir, resolve(past.dir, arg))
 			}
 		}
 		lines = append(lines, join(words))

@@ -48,8 +48,25 @@ func (t *Transcript) Run(run Runner) (Case, *Transcript) {
 		}
 		result.Status, result.Failures = failed, append(result.Failures, failure)
 	}
-	result.Diff = udiff.Unified(t.name+" (expected)", t.name+" (actual)", t.join("\n"), actual.join("\n"))
+	result.Diff = t.diff(&actual)
 	return result, &actual
+}
+
+// diff compares each command's output by itself, so that no hunk pairs one command's lines with another's.
+func (t *Transcript) diff(actual *Transcript) string {
+	var edits []udiff.Edit
+	offset := len(joinLines(t.preamble))
+	for i, s := range t.steps {
+		offset += len(s.prompt) + 1
+		expected := joinLines(s.body)
+		for _, edit := range udiff.Lines(expected, joinLines(actual.steps[i].body)) {
+			edits = append(edits, udiff.Edit{Start: offset + edit.Start, End: offset + edit.End, New: edit.New})
+		}
+		offset += len(expected)
+	}
+	// It fails only for edits that overlap.
+	text, _ := udiff.ToUnified(t.name+" (expected)", t.name+" (actual)", t.text(), edits, udiff.DefaultContextLines)
+	return text
 }
 
 // Updatable reports whether the case failed by its output alone.

@@ -57,17 +57,24 @@ func (t *Transcript) Add(command, output string) {
 // String returns the text of the file.
 func (t *Transcript) String() string {
 	if t.crlf {
-		return t.join("\r\n")
+		return strings.ReplaceAll(t.text(), "\n", "\r\n")
 	}
-	return t.join("\n")
+	return t.text()
 }
 
-func (t *Transcript) join(newline string) string {
+func (t *Transcript) text() string {
 	lines := slices.Clone(t.preamble)
 	for _, s := range t.steps {
 		lines = append(append(lines, s.prompt), s.body...)
 	}
-	return strings.Join(lines, newline) + newline
+	return joinLines(lines)
+}
+
+func joinLines(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func (s step) command() string { return strings.TrimSpace(s.prompt[1:]) }

@@ -16,6 +16,6 @@ usage:
   - {user: bo, account: physics, slot_seconds: 15000000}
 jobs:
   - {id: 1, user: bo, slots: 32, time: 4h, running_on: "n[1-2]", start: -3h}
-  - {id: 2, user: bo, slots: 32, time: 4h, submit: -3h}
-  - {id: 3, user: bo, slots: 32, time: 4h, submit: -3h}
-  - {id: 4, user: ana, slots: 32, time: 2h, submit: -5m}
+  - {id: 2, user: bo, slots: 32, req: "span[ptile=16]", time: 4h, submit: -3h}
+  - {id: 3, user: bo, slots: 32, req: "span[ptile=16]", time: 4h, submit: -3h}
+  - {id: 4, user: ana, slots: 32, req: "span[ptile=16]", time: 2h, submit: -5m}

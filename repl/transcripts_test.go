@@ -1,0 +1,114 @@
+package repl
+
+import (
+	"bytes"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/transcript"
+	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+var update = flag.Bool("update", false, "rewrite expected output")
+
+// runnerIn returns a fresh shell, as test makes for a transcript in a folder.
+func runnerIn(dir string) transcript.Runner {
+	var out bytes.Buffer
+	parent := call{shell: newShell(io.Discard, io.Discard)}
+	return transcriptRunner(parent.child(nil, dir, &out), &out)
+}
+
+// checkTranscript runs a transcript in a fresh shell, and returns its text as it should be.
+func checkTranscript(t *testing.T, name, text string) string {
+	t.Helper()
+	parsed, err := transcript.Parse(source.File{Name: name, Text: []byte(text)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, actual := parsed.Run(runnerIn(filepath.Dir(name)))
+	if *update && result.Updatable() {
+		return actual.String()
+	}
+	if len(result.Failures) > 0 {
+		var report strings.Builder
+		_ = render.Text(&report, render.Style{}, result)
+		t.Errorf("if this is meant, go test ./repl -update accepts it:\n%s", &report)
+	}
+	return text
+}
+
+// checkFiles gives the text of each file that the patterns match to check, and keeps what that returns.
+func checkFiles(t *testing.T, check func(t *testing.T, name, text string) string, patterns ...string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		names, _ := filepath.Glob(pattern)
+		if len(names) == 0 {
+			t.Errorf("no file matches %s", pattern)
+		}
+		for _, name := range names {
+			t.Run(filepath.Base(name), func(t *testing.T) {
+				t.Parallel()
+				text, err := os.ReadFile(name)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if checked := check(t, name, string(text)); checked != string(text) {
+					if err := os.WriteFile(name, []byte(checked), 0o600); err != nil {
+						t.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTranscripts(t *testing.T) {
+	checkFiles(t, checkTranscript, "../scenarios/examples/*.wp", "../cmd/whypend/testdata/*.wp")
+}
+
+func TestEveryExampleHasATranscript(t *testing.T) {
+	for _, example := range scenarios.Examples() {
+		text, err := os.ReadFile("../scenarios/examples/" + example.Name + ".wp")
+		if err != nil || !strings.Contains(string(text), "> load example:"+example.Name) {
+			t.Errorf("no transcript loads example:%s: %v", example.Name, err)
+		}
+	}
+}
+
+func TestWhatEachExampleSuggestsCanBeRun(t *testing.T) {
+	checkFiles(t, func(t *testing.T, name, text string) string {
+		try := regexp.MustCompile(`(?m)^# Try: (.*)$`).FindStringSubmatch(text)
+		switch {
+		case try == nil:
+			t.Error(`it has no "# Try:" line`)
+		case !strings.Contains(text, "fault: hang"):
+			if reply := runnerIn("")("load " + name + "; " + try[1]); strings.Contains(reply.Output, "error: ") {
+				t.Error(reply.Output)
+			}
+		}
+		return text
+	}, "../scenarios/examples/*.yaml")
+}
+
+// Every block of the manual that is fenced as whypend is a transcript.
+func TestManualExamples(t *testing.T) {
+	block := regexp.MustCompile("(?ms)^```whypend\r?\n(.*?)^```")
+	checkFiles(t, func(t *testing.T, name, text string) string {
+		checked, done := "", 0
+		for _, match := range block.FindAllStringSubmatchIndex(text, -1) {
+			start, end := match[2], match[3]
+			// Blank lines above the block give its lines the numbers that they have on the page.
+			above := strings.Repeat("\n", strings.Count(text[:start], "\n"))
+			checked += text[done:start] + strings.TrimPrefix(checkTranscript(t, name, above+text[start:end]), above)
+			done = end
+		}
+		return checked + text[done:]
+	}, "../*.md", "../docs/*.md")
+}
