@@ -11,6 +11,7 @@ func commands() []command {
 		changeCommands(),
 		timeCommands(),
 		traceCommands(),
+		measureCommands(),
 		regressionCommands(),
 		debugCommands(),
 		shellCommands(),

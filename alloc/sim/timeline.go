@@ -229,3 +229,12 @@ func (s step) replay(state *cluster.State, options alloc.Options, visit func(*Cl
 	}
 	return visit(clock)
 }
+
+// Changes returns every change that has been applied, oldest first.
+func (t *Timeline) Changes() []cluster.Change {
+	var changes []cluster.Change
+	for _, s := range t.steps {
+		changes = append(changes, s.changes...)
+	}
+	return changes
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bits-and-blooms/bitset"
-	"github.com/mattn/go-runewidth"
 
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
@@ -16,6 +15,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/measure"
 )
 
 // The largest jobs are drawn one by one, until there are mostShapes or their
@@ -119,7 +119,7 @@ func (c *hostChart) labelHosts() {
 	}
 	var rules strings.Builder
 	for host := uint(0); host < uint(w.Len()); host += every {
-		c.Hosts = append(c.Hosts, tick{c.top(host) + c.rowHeight/2, runewidth.Truncate(clip(w.Host(cluster.HostID(host)).Name), widestLabel, "…")})
+		c.Hosts = append(c.Hosts, tick{c.top(host) + c.rowHeight/2, measure.Clip(w.Host(cluster.HostID(host)).Name, widestLabel)})
 		fmt.Fprintf(&rules, "M0 %vh%d", c.top(host), plotWidth)
 	}
 	c.Rules = rules.String()

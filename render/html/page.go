@@ -12,11 +12,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/measure"
 )
 
 //go:embed page.html page.css page.js
@@ -34,7 +33,7 @@ const (
 
 // A Report is what the page of one simulation shows.
 type Report struct {
-	View    render.Report
+	View    measure.Report
 	State   *cluster.State
 	Bars    []study.Bar
 	Pending []Pending // the first in line
@@ -78,7 +77,7 @@ type table struct {
 	Omitted int
 }
 
-func newTable(s render.Sheet) table {
+func newTable(s measure.Sheet) table {
 	t := table{Columns: render.NewTable(s.Titles...).Columns}
 	for _, row := range s.Rows[:min(len(s.Rows), mostRows)] {
 		cells := make([]string, len(t.Columns))
@@ -91,7 +90,7 @@ func newTable(s render.Sheet) table {
 	return t
 }
 
-func clip(name string) string { return runewidth.Truncate(render.Clean(name), widestName, "...") }
+func clip(name string) string { return measure.Clip(name, widestName) }
 
 func (p page) write(w io.Writer) error {
 	t, err := template.ParseFS(files, "page.html", "page.css", "page.js")
@@ -106,14 +105,14 @@ func (r Report) Write(w io.Writer) error {
 	view, setup := r.View, r.State.Setup()
 	p := page{Title: clip(cmp.Or(setup.Name, "cluster")), Notes: view.Troubles(), Hosts: newHostChart(r),
 		Headline: fmt.Sprintf("%s; order %s, backfill %s. %s", render.Count(len(setup.Hosts), "host"), setup.Policy.Order, setup.Policy.Backfill, view.Headline()),
-		Tiles:    []tile{{render.Percent(view.Utilization), "of " + render.Count(int(view.Slots), "slot") + " used"}, {fmt.Sprint(view.Jobs), "started"}, {fmt.Sprint(view.Pending), "pending"}}}
+		Tiles:    []tile{{measure.Percent(view.Utilization), "of " + render.Count(int(view.Slots), "slot") + " used"}, {fmt.Sprint(view.Jobs), "started"}, {fmt.Sprint(view.Pending), "pending"}}}
 	if view.Jobs > 0 {
-		p.Tiles = append(p.Tiles, tile{render.Wait(view.MeanWait), "mean wait"}, tile{render.Wait(float64(view.P95Wait)), "95th percentile"},
+		p.Tiles = append(p.Tiles, tile{measure.Wait(view.MeanWait), "mean wait"}, tile{measure.Wait(float64(view.P95Wait)), "95th percentile"},
 			tile{fmt.Sprintf("%.2f", view.Slowdown), "bounded slowdown"})
 		p.Waits = newBarChart([]study.Outcome{{Report: view.Report}})
 	}
 	if view.Real != nil {
-		p.Tiles = append(p.Tiles, tile{render.Wait(view.Real.MeanWait), "real mean wait"})
+		p.Tiles = append(p.Tiles, tile{measure.Wait(view.Real.MeanWait), "real mean wait"})
 	}
 	p.Charts = timeCharts([]study.Outcome{{Report: view.Report}}, view.Epoch)
 	for _, user := range view.ByUser[:min(len(view.ByUser), mostRows)] {
@@ -157,7 +156,7 @@ func text(r render.Result) string {
 }
 
 // WriteComparison writes the page of a comparison on a cluster.
-func WriteComparison(w io.Writer, setup *cluster.Setup, c render.Comparison) error {
+func WriteComparison(w io.Writer, setup *cluster.Setup, c measure.Comparison) error {
 	p := page{Title: clip(cmp.Or(setup.Name, "cluster")), Headline: "The same workload under each of these variants."}
 	labelled := make([]study.Outcome, len(c.Variants))
 	shifts := section{Title: "Who gains and loses most"}

@@ -1,4 +1,4 @@
-package render
+package measure
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
 )
 
 const (
@@ -179,10 +180,10 @@ func (l *legend) mark(t *Timeline, cell int32) byte {
 }
 
 // Text prints a row for each group of hosts that look alike, and a legend.
-func (t Timeline) Text(p *Printer) {
+func (t Timeline) Text(p *render.Printer) {
 	const widestName = 20
 	var l legend
-	chart := NewTable("", t.axis())
+	chart := render.NewTable("", t.axis())
 	for _, row := range t.rows {
 		var marks strings.Builder
 		for _, cell := range row.cells {
@@ -190,13 +191,13 @@ func (t Timeline) Text(p *Printer) {
 		}
 		name := "(any hosts)"
 		if row.hosts != nil {
-			name = ruler().Truncate(hostlist.Fold(row.hosts), widestName, "...")
+			name = Clip(hostlist.Fold(row.hosts), widestName)
 		}
 		chart.Add(name, marks.String())
 	}
 	p.Table(chart)
 	if t.unlisted > 0 {
-		p.Line("and %s more; --hosts chooses which", Count(t.unlisted, "host"))
+		p.Line("and %s not drawn; timeline HOSTLIST chooses which", render.Count(t.unlisted, "host"))
 	}
 	jobs := Sheet{Titles: []string{"", "job", "user", ">slots", "", "from", "until"}}
 	for _, cell := range slices.Concat(l.running, l.promised) {
@@ -205,9 +206,9 @@ func (t Timeline) Text(p *Printer) {
 			kind = "promised"
 		}
 		if job.End != nil {
-			end = When(*job.End, t.epoch)
+			end = render.When(*job.End, t.epoch)
 		}
-		jobs.add(string(l.mark(&t, cell)), job.Job, job.User, fmt.Sprint(job.Slots), kind, When(job.Start, t.epoch), end)
+		jobs.add(string(l.mark(&t, cell)), job.Job, job.User, fmt.Sprint(job.Slots), kind, render.When(job.Start, t.epoch), end)
 	}
 	jobs.print(p)
 	p.Blank()

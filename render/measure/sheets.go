@@ -1,4 +1,4 @@
-package render
+package measure
 
 import (
 	"encoding/csv"
@@ -11,11 +11,12 @@ import (
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/render"
 )
 
 // textCell keeps a spreadsheet from taking a name for a formula.
 func textCell(s string) string {
-	if s = Clean(s); strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
+	if s = render.Clean(s); strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
 		return "'" + s
 	}
 	return s

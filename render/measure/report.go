@@ -1,4 +1,6 @@
-package render
+// Package measure holds the views of reports and studies: text for the terminal,
+// sheets that the HTML page shares, and CSV.
+package measure
 
 import (
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
 )
 
 // SparklineParts is the length of the series that a Report draws as text.
@@ -27,18 +30,18 @@ type Report struct {
 
 // A Sheet is a table of text, which the terminal and the HTML page both show.
 type Sheet struct {
-	Titles []string // as NewTable takes them
+	Titles []string // as render.NewTable takes them
 	Rows   [][]string
 }
 
 func (s *Sheet) add(cells ...string) { s.Rows = append(s.Rows, cells) }
 
 // print puts a blank line before the sheet, and leaves out one that is empty.
-func (s Sheet) print(p *Printer) {
+func (s Sheet) print(p *render.Printer) {
 	if len(s.Rows) == 0 {
 		return
 	}
-	table := NewTable(s.Titles...)
+	table := render.NewTable(s.Titles...)
 	for _, row := range s.Rows {
 		cells := make([]any, len(row))
 		for i, cell := range row {
@@ -48,6 +51,15 @@ func (s Sheet) print(p *Printer) {
 	}
 	p.Blank()
 	p.Table(table)
+}
+
+// Clip cleans a name, and cuts it to so many characters.
+func Clip(name string, most int) string {
+	letters := []rune(render.Clean(name))
+	if len(letters) > most {
+		letters = append(letters[:most-1], '…')
+	}
+	return string(letters)
 }
 
 // Wait spells a length of time that may be a mean.
@@ -60,7 +72,7 @@ func figure(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
 
 // Headline says what a report covers.
 func (r Report) Headline() string {
-	line := Count(r.Jobs, "job") + " started"
+	line := render.Count(r.Jobs, "job") + " started"
 	if r.Inherited > 0 {
 		line += fmt.Sprintf(" (%d in the input)", r.Inherited)
 	}
@@ -70,7 +82,7 @@ func (r Report) Headline() string {
 	if r.Length() == 0 {
 		return line + ". No time has been measured, so utilization is that of this moment; run moves the clock."
 	}
-	line += fmt.Sprintf(". Measured from %s to %s", When(r.From, r.Epoch), When(r.To, r.Epoch))
+	line += fmt.Sprintf(". Measured from %s to %s", render.When(r.From, r.Epoch), render.When(r.To, r.Epoch))
 	if r.Warmup > 0 {
 		line += ", after a warm-up of " + units.Duration(r.Warmup)
 	}
@@ -78,17 +90,17 @@ func (r Report) Headline() string {
 }
 
 // Text prints the figures, the groups and the pools.
-func (r Report) Text(p *Printer) {
+func (r Report) Text(p *render.Printer) {
 	p.Paragraph(0, r.Headline())
 	p.Blank()
 	if r.Jobs > 0 {
 		p.Line("wait         %s", waitFigures(r.Waits))
 		if r.Real != nil {
-			p.Line("real wait    %s, of %s", waitFigures(*r.Real), Count(r.Real.Jobs, "job"))
+			p.Line("real wait    %s, of %s", waitFigures(*r.Real), render.Count(r.Real.Jobs, "job"))
 		}
 		p.Line("slowdown     %s (mean, bounded)", figure(r.Slowdown))
 	}
-	p.Line("utilization  %s of %s", p.Strong(Percent(r.Utilization)), Count(int(r.Slots), "slot"))
+	p.Line("utilization  %s of %s", p.Strong(Percent(r.Utilization)), render.Count(int(r.Slots), "slot"))
 	if len(r.Busy) > 0 {
 		p.Line("             %s", sparkline(r.Busy))
 	}
@@ -115,7 +127,7 @@ func (r Report) Text(p *Printer) {
 	printFiles(p, r.Files)
 }
 
-func printFiles(p *Printer, files []string) {
+func printFiles(p *render.Printer, files []string) {
 	if len(files) > 0 {
 		p.Blank()
 		p.Line("wrote %s", strings.Join(files, " and "))
@@ -130,8 +142,13 @@ func waitFigures(w stats.Waits) string {
 // sparkline draws shares of 1.
 func sparkline(shares []float64) string {
 	levels := []rune("▁▂▃▄▅▆▇█")
-	line := make([]rune, len(shares))
-	for i, share := range shares {
+	line := make([]rune, min(len(shares), SparklineParts))
+	for i := range line {
+		var share float64
+		parts := shares[i*len(shares)/len(line) : (i+1)*len(shares)/len(line)]
+		for _, part := range parts {
+			share += part / float64(len(parts))
+		}
 		line[i] = levels[min(max(0, int(share*float64(len(levels)))), len(levels)-1)]
 	}
 	return string(line)
@@ -185,7 +202,7 @@ func (r Report) PoolRows() Sheet {
 	s := Sheet{Titles: []string{"pool", ">capacity", ">used", ">holders", ">queue", ">mean wait", ">admitted", ">rejected"}}
 	for _, pool := range r.Pools {
 		if pool.Capacity > 0 || pool.Index == nil && pool.Rejected+pool.Admissions > 0 {
-			s.add(poolName(pool), Amount(pool.Capacity, pool.Size), meanAmount(pool.MeanUsed, pool.Size), figure(pool.MeanHolders),
+			s.add(poolName(pool), render.Amount(pool.Capacity, pool.Size), meanAmount(pool.MeanUsed, pool.Size), figure(pool.MeanHolders),
 				figure(pool.MeanQueue), Wait(pool.MeanWait), strconv.Itoa(pool.Admissions), strconv.Itoa(pool.Rejected))
 		}
 	}
@@ -197,7 +214,7 @@ func (r Report) PoolEvents() Sheet {
 	s := Sheet{Titles: []string{"pool", ">cached", ">evicted", ">whole entries", ">spills", ">preempted", ">stuck", ">growing"}}
 	for _, pool := range r.Pools {
 		if pool.MeanCached > 0 || pool.EvictedUnits > 0 || pool.Preemptions+pool.GrowingAtEnd > 0 {
-			s.add(poolName(pool), meanAmount(pool.MeanCached, pool.Size), Amount(pool.EvictedUnits, pool.Size), strconv.Itoa(pool.EvictedEntries),
+			s.add(poolName(pool), meanAmount(pool.MeanCached, pool.Size), render.Amount(pool.EvictedUnits, pool.Size), strconv.Itoa(pool.EvictedEntries),
 				strconv.Itoa(pool.Spills), strconv.Itoa(pool.Preemptions), strconv.Itoa(pool.Stuck), strconv.Itoa(pool.GrowingAtEnd))
 		}
 	}
@@ -210,12 +227,12 @@ func (r Report) Troubles() []string {
 	for _, pool := range r.Pools {
 		if pool.Stuck > 0 && pool.Index == nil {
 			troubles = append(troubles, fmt.Sprintf("%s, stuck: %s threw away a run that had got no further than an earlier run of its job. "+
-				"Such a job repeats the same work; it needs more room, or a place where it is not preempted.", pool.Name, Count(pool.Stuck, "preemption")))
+				"Such a job repeats the same work; it needs more room, or a place where it is not preempted.", pool.Name, render.Count(pool.Stuck, "preemption")))
 		}
 		if over := pool.OverCap; over != nil && pool.Index == nil {
 			troubles = append(troubles, fmt.Sprintf("%s, over capacity: job %s waits to grow to %s on %s, which has only %s in all. "+
 				"It keeps what it holds until it is cancelled or the host is given more.",
-				pool.Name, over.Job, Amount(over.Demand, pool.Size), over.Host, Amount(over.Capacity, pool.Size)))
+				pool.Name, over.Job, render.Amount(over.Demand, pool.Size), over.Host, render.Amount(over.Capacity, pool.Size)))
 		}
 		if pool.GrowingStalled {
 			troubles = append(troubles, fmt.Sprintf("%s, stalled: every job that holds any waits for more, so none will end and make room. "+

@@ -1,4 +1,4 @@
-package render
+package measure
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/alloc/study"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
 )
 
 // A Comparison is the view of one workload under several variants.
@@ -60,7 +62,7 @@ func (c Comparison) Caveat() string {
 }
 
 // Text prints the variants side by side, and who gains and loses by each.
-func (c Comparison) Text(p *Printer) {
+func (c Comparison) Text(p *render.Printer) {
 	for i := 1; i < len(c.Variants); i++ {
 		p.Line("%s  %s", p.Strong(c.Label(i)), c.Variants[i].Name)
 	}
@@ -89,8 +91,8 @@ type Sweep struct {
 }
 
 // Text prints a line for each combination of settings.
-func (s Sweep) Text(p *Printer) {
-	line := Count(s.Rows, "run")
+func (s Sweep) Text(p *render.Printer) {
+	line := render.Count(s.Rows, "run")
 	if s.Resumed > 0 {
 		line += fmt.Sprintf(", %d of them kept from an earlier attempt", s.Resumed)
 	}
@@ -126,7 +128,7 @@ type Size struct {
 }
 
 func (s Size) String() string {
-	return fmt.Sprintf("%s, %s and %s", Count(s.Hosts, "host"), Count(s.Jobs, "job"), Count(s.Rules, "rule"))
+	return fmt.Sprintf("%s, %s and %s", render.Count(s.Hosts, "host"), render.Count(s.Jobs, "job"), render.Count(s.Rules, "rule"))
 }
 
 // Shrunk is the view of a cluster that was shrunk around a job.
@@ -141,8 +143,21 @@ type Shrunk struct {
 	Minimal bool   `json:"minimal"`
 }
 
+// NewShrunk returns the view of what was left of a state, and written to a file.
+func NewShrunk(state *cluster.State, s *study.Shrunk, file string) Shrunk {
+	size := func(setup *cluster.Setup, jobs int) Size {
+		return Size{len(setup.Hosts), jobs, len(setup.Queues) + len(setup.Limits) + len(setup.Reservations)}
+	}
+	left := 0
+	for _, job := range s.Jobs {
+		left += max(1, len(job.Elements))
+	}
+	return Shrunk{state.Job(s.Answer.Job).ID().String(), s.Answer.Cause.String(), s.Answer.Outlook.String(), file,
+		size(state.Setup(), state.Len()), size(&s.Setup, left), s.Trials, s.Minimal}
+}
+
 // Text says what is left.
-func (s Shrunk) Text(p *Printer) {
+func (s Shrunk) Text(p *render.Printer) {
 	p.Line("wrote %s: %s, from %s", s.File, s.After, s.Before)
 	p.Line("Job %s still has cause %s and outlook %s there; its start may differ.", s.Job, s.Cause, s.Outlook)
 	if !s.Minimal {

@@ -1,0 +1,263 @@
+package repl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/alloc/sched"
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/alloc/sim/stats"
+	"github.com/whypend/whypend/alloc/study"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/html"
+	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/scenarios/source"
+	"github.com/whypend/whypend/trace"
+)
+
+// A page explains the first jobs in line, with traces of so many lines. Each
+// answer takes forecasts, so it explains fewer on a large cluster: as many as
+// explainedBudget pays for, counted in hosts and unfinished jobs.
+const (
+	mostExplained   = 50
+	fewestExplained = 5
+	explainedBudget = 100_000
+	pageTraceLines  = 60
+)
+
+func measureCommands() []command {
+	return append([]command{{
+		name: "report", group: groupMeasure,
+		summary: "sum up waits, utilization and resource pools, up to the clock",
+		detail:  "It measures what has happened, so run first. Only started jobs have a wait; those still pending are counted beside them.",
+		example: "report --warmup 6h --waiting --html report.html", run: runReport,
+		flags: func(flags *pflag.FlagSet) {
+			declareWarmup(flags)
+			flags.Bool("per-host", false, "add a pool row for each host")
+			flags.Bool("waiting", false, "replay, to split pending time by cause and idle capacity by reason")
+			flags.String("html", "", "write a page with charts to `FILE`")
+			flags.String("csv", "", "write a row for each job to `FILE`")
+		},
+	}, {
+		name: "timeline", group: groupMeasure, args: "[HOSTLIST]", most: 1,
+		summary: "draw hosts against time, with running and promised jobs",
+		detail:  "The promises are those of a session run now, on a snapshot. Hosts that look alike share a row.",
+		example: "timeline gpu[01-04] --for 12h", complete: completeHosts, run: runTimeline,
+		flags: func(flags *pflag.FlagSet) { flags.String("for", "", "draw the next `DURATION`") },
+	}, {
+		name: "compare", group: groupMeasure, args: "'CMD; CMD'...", least: 1, most: many,
+		summary: "run the same workload under each of some changes, side by side",
+		detail: "Each argument is a variant: changes to the cluster as it is now. Each is run on a snapshot, as is the unchanged cluster, " +
+			"and the users who gain and lose most are named. After a run, rewind first.",
+		example: "compare 'set backfill none' 'add host name=new[1-4] slots=32 mem=128G'", run: runCompare,
+		flags: func(flags *pflag.FlagSet) {
+			declareTrial(flags)
+			flags.String("html", "", "write a page with charts to `FILE`")
+		},
+	}, {
+		name: "shrink", group: groupMeasure, args: "JOB FILE", least: 2, most: 2,
+		summary: "write the smallest scenario in which a job waits for the same cause",
+		detail: "It drops jobs, hosts and rules for as long as why gives the same cause and outlook. " +
+			"What the job itself names stays, and so do the names of users and hosts.",
+		example: "shrink 104 bug.yaml", complete: completePendingJobs, run: runShrink,
+	}}, sweepCommands()...)
+}
+
+func declareWarmup(flags *pflag.FlagSet) {
+	flags.String("warmup", "0", "leave the first `DURATION` out of waits and averages")
+}
+
+func declareTrial(flags *pflag.FlagSet) {
+	flags.String("until", "", "end each run at `TIME`, not at its last event")
+	declareWarmup(flags)
+}
+
+// measuring reads --warmup, and makes the series as long as the output can draw.
+func (c *call) measuring(forPage bool) (stats.Options, error) {
+	warmup, err := units.ParseDuration(c.text("warmup"))
+	if err != nil || warmup < 0 {
+		return stats.Options{}, fmt.Errorf("--warmup: expected a duration such as 6h, found %q", c.text("warmup"))
+	}
+	if forPage {
+		return stats.Options{Warmup: warmup, Parts: html.SeriesParts}, nil
+	}
+	return stats.Options{Warmup: warmup, Parts: measure.SparklineParts}, nil
+}
+
+// trial reads the flags of declareTrial, for runs from a state.
+func (c *call) trial(from *cluster.State, forPage bool) (t study.Trial, err error) {
+	if t.Measure, err = c.measuring(forPage); err != nil || c.text("until") == "" {
+		t.Until = cluster.Forever
+		return t, err
+	}
+	if t.Until, err = scenarios.ParseTime(from, c.text("until")); err != nil {
+		return t, fmt.Errorf("--until: %w", err)
+	}
+	if t.Until <= max(from.Now(), from.Began()+t.Measure.Warmup) {
+		return t, errors.New("--until: expected a time after now, and after the warm-up")
+	}
+	return t, nil
+}
+
+// writeFlagged writes the file that a flag names, if it names one, and adds it to a list.
+func (c *call) writeFlagged(flag string, written *[]string, write func(io.Writer) error) error {
+	if c.text(flag) == "" {
+		return nil
+	}
+	*written = append(*written, c.text(flag))
+	return source.WriteFile(c.path(c.text(flag)), write)
+}
+
+func runReport(c *call) (render.Result, error) {
+	options, err := c.measuring(c.text("html") != "")
+	if err != nil {
+		return nil, err
+	}
+	if passed := c.state.Now() - c.state.Began(); options.Warmup > 0 && options.Warmup >= passed {
+		c.warn(fmt.Sprintf("the warm-up leaves nothing to measure: only %s have passed", units.Duration(passed)))
+	}
+	options.PerHost = c.on("per-host")
+	view := measure.Report{Report: stats.Measure(c.state, options), Epoch: c.state.Setup().Origin.Epoch}
+	if err := c.warnOfResizing(view.Slots); err != nil {
+		return nil, err
+	}
+	if c.on("waiting") {
+		if view.Waiting, err = study.WhereWaitingWent(c.timeline, view.Report, c.options()); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.writeFlagged("html", &view.Files, func(w io.Writer) error { return c.writePage(w, view) }); err != nil {
+		return nil, err
+	}
+	err = c.writeFlagged("csv", &view.Files, func(w io.Writer) error { return measure.JobsCSV(w, c.state) })
+	return view, err
+}
+
+// warnOfResizing owns up that utilization is reckoned against the slots of now.
+func (c *call) warnOfResizing(slots int64) error {
+	putsHosts := func(change cluster.Change) bool {
+		_, put := change.(cluster.PutHosts)
+		removal, _ := change.(cluster.Remove)
+		return put || removal.Kind == cluster.KindHost
+	}
+	if !slices.ContainsFunc(c.timeline.Changes(), putsHosts) {
+		return nil
+	}
+	first, err := c.timeline.Before(1, c.options())
+	if err == nil && first.Hardware().Capacity(cluster.Slots) != slots {
+		c.warn(fmt.Sprintf("the cluster began with %d slots, but utilization is reckoned against today's %d", first.Hardware().Capacity(cluster.Slots), slots))
+	}
+	return err
+}
+
+func (c *call) writePage(w io.Writer, view measure.Report) (err error) {
+	page := html.Report{View: view, State: c.state}
+	if page.Bars, err = study.Bars(c.state, c.options()); err != nil {
+		return err
+	}
+	if page.Pending, err = c.explainFirstInLine(); err != nil {
+		return err
+	}
+	return page.Write(w)
+}
+
+func (c *call) explainFirstInLine() ([]html.Pending, error) {
+	size := c.state.Hardware().Len() + c.state.Len() - c.state.Count(cluster.Done)
+	line := sched.Order(c.state)
+	line = line[:min(len(line), max(fewestExplained, min(mostExplained, explainedBudget/(size+1))))]
+	traces := map[string]render.Result{}
+	control := trace.Control{LineBound: pageTraceLines, Deliver: func(record *trace.Record) {
+		view := render.NewRecord(record)
+		traces[view.Job] = view
+	}}
+	snapshots := make([]*cluster.State, len(line))
+	for i, ref := range line {
+		snapshots[i], control.Selectors = c.state.Clone(), append(control.Selectors, trace.Selector(c.state.Job(ref).ID()))
+	}
+	if err := sim.NewClock(c.state.Clone(), c.options()).Session(sched.Observer{Control: &control}); err != nil {
+		return nil, err
+	}
+	pending := make([]html.Pending, len(line))
+	return pending, c.task.Fork("why", len(line), func(task *pool.Task, i int) error {
+		options := c.options()
+		options.Task = task
+		answer, err := explain.Why(snapshots[i], line[i], options, explain.Full)
+		if err != nil {
+			return err
+		}
+		job := snapshots[i].Job(line[i])
+		pending[i] = html.Pending{Job: job.ID().String(), User: job.Spec.User, Name: job.Spec.Name, Cause: answer.Cause.String(),
+			Why: render.NewWhy(snapshots[i], answer), Trace: traces[job.ID().String()]}
+		return nil
+	})
+}
+
+func runTimeline(c *call) (render.Result, error) {
+	hosts, err := c.state.Hardware().HostSet(append(c.args, cluster.AllHosts)[0])
+	if err != nil {
+		return nil, err
+	}
+	bars, err := study.Bars(c.state, c.options())
+	if err != nil {
+		return nil, err
+	}
+	over := stats.Interval{From: c.state.Now(), To: study.Horizon(c.state.Now(), bars)}
+	if text := c.text("for"); text != "" {
+		length, err := parseLength(text)
+		if err != nil {
+			return nil, fmt.Errorf("--for: %w", err)
+		}
+		over.To = over.From + max(1, length)
+	}
+	return measure.NewTimeline(c.state, bars, hosts, over), nil
+}
+
+func runCompare(c *call) (render.Result, error) {
+	if c.state.Count(cluster.Future)+c.state.Count(cluster.Pending) == 0 {
+		c.warn("no job is left to start, so a policy can change little; rewind goes back to the beginning")
+	}
+	trial, err := c.trial(c.state, c.text("html") != "")
+	if err != nil {
+		return nil, err
+	}
+	variants := []study.Variant{{Name: "as is", State: c.state.Clone()}}
+	for _, line := range c.args {
+		state := c.state.Clone()
+		_, warnings, err := c.applyLine(state, line)
+		if err != nil {
+			return nil, fmt.Errorf("variant %q: %w", line, err)
+		}
+		c.warn(warnings...)
+		variants = append(variants, study.Variant{Name: line, State: state})
+	}
+	var view measure.Comparison
+	if view.Variants, err = study.Compare(variants, trial, c.options()); err != nil {
+		return nil, err
+	}
+	err = c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteComparison(w, c.state.Setup(), view) })
+	return view, err
+}
+
+func runShrink(c *call) (render.Result, error) {
+	ref, err := c.job(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	shrunk, err := study.Shrink(c.state, ref, c.options())
+	if err != nil {
+		return nil, err
+	}
+	if err := scenarios.Save(c.path(c.args[1]), shrunk.Description); err != nil {
+		return nil, err
+	}
+	return measure.NewShrunk(c.state, shrunk, c.args[1]), nil
+}

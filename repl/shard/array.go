@@ -1,0 +1,42 @@
+package shard
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// An Array is a Slurm job array with a task for each shard of a sweep.
+type Array struct {
+	Shards       int
+	Dir, Program string
+	Flags        []string
+	Commands     []string // whypend's; the sweep is the last, and lacks only its --shard
+}
+
+const arrayScript = `#!/bin/sh
+#SBATCH --job-name=whypend-sweep
+#SBATCH --array=1-%[1]d
+#SBATCH --output=whypend-sweep-%%A_%%a.log
+
+# Give sbatch your site's partition, account and time limit. A task that is
+# submitted again, as by sbatch --array=2,5, keeps the rows that it had finished.
+cd %[2]s || exit 2
+exec %[3]s --workers "${SLURM_CPUS_PER_TASK:-1}" \
+  -c %[4]s" --shard $SLURM_ARRAY_TASK_ID/%[1]d"
+`
+
+// Write writes the job's script.
+func (a Array) Write(w io.Writer) error {
+	words := append([]string{a.Dir, strings.Join(a.Commands, "; "), a.Program}, a.Flags...)
+	for i, word := range words {
+		var err error
+		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintf(w, arrayScript, a.Shards, words[0], strings.Join(words[2:], " "), words[1])
+	return err
+}
