@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/alloc/sim"
@@ -61,6 +63,7 @@ func NewAdvance(before, after *cluster.State, halt sim.Halt, records []*trace.Re
 	if v.Started > listedStarts {
 		v.starts = nil
 	}
+	slices.SortStableFunc(v.starts, func(a, b jobView) int { return cmp.Compare(*a.Start, *b.Start) })
 	switch {
 	case halt.Paused:
 		v.Stopped = "paused"
@@ -88,7 +91,7 @@ func (v Advance) Text(p *Printer) {
 	}
 	switch {
 	case v.Stopped != "":
-		p.Line("%s run goes on from here.", p.Warn("Stopped early: "+v.Stopped+"."))
+		p.Line("%s Type run to go on.", p.Warn("Stopped early: "+v.Stopped+"."))
 	case v.stuck:
 		p.Line("Nothing more will happen. \"why all\" says what the pending jobs wait for.")
 	}

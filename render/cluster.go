@@ -218,50 +218,63 @@ func attrsText(attrs []cluster.Attr) string {
 	return strings.Join(words, " ")
 }
 
-// Text prints one line for all the hosts that are alike.
+// alike groups the hosts by a text, in the order in which the texts first come.
+func (h Hosts) alike(text func(*hostView) string) (texts []string, names map[string][]string) {
+	names = map[string][]string{}
+	for i := range h.Hosts {
+		key := text(&h.Hosts[i])
+		if names[key] == nil {
+			texts = append(texts, key)
+		}
+		names[key] = append(names[key], h.Hosts[i].Name)
+	}
+	return texts, names
+}
+
+// Text prints one line for all the hosts that are alike, and then their attributes and reasons.
 func (h Hosts) Text(p *Printer) {
 	if len(h.Hosts) == 0 {
 		p.Line("There are no hosts.")
 		return
 	}
-	titles := []string{"HOSTS", ">N", "STATE"}
+	titles := []string{">N", "STATE"}
 	for _, resource := range h.resources {
 		titles = append(titles, ">"+strings.ToUpper(resource.Name))
 	}
-	type alike struct{ cells, names []string }
-	var groups []*alike
-	byCells := map[string]*alike{}
-	for _, host := range h.Hosts {
-		cells := []string{host.State}
+	table := NewTable(append(titles, "HOSTS (used/total on each)")...)
+	lines, names := h.alike(func(host *hostView) string {
+		line := host.State
 		for _, resource := range h.resources {
-			cell := ""
-			if total := host.Total[resource.Name]; total > 0 {
-				cell = Amount(host.Used[resource.Name], resource.Size) + "/" + Amount(total, resource.Size)
+			if line += "\t"; host.Total[resource.Name] > 0 {
+				line += Amount(host.Used[resource.Name], resource.Size) + "/" + Amount(host.Total[resource.Name], resource.Size)
 			}
-			cells = append(cells, cell)
 		}
-		cells = append(cells, host.Attrs, host.Reason)
-		key := strings.Join(cells, "\x00")
-		if byCells[key] == nil {
-			byCells[key] = &alike{cells: cells}
-			groups = append(groups, byCells[key])
+		return line
+	})
+	for _, line := range lines {
+		cells := strings.Split(line, "\t")
+		row := []any{len(names[line]), cells[0]}
+		if cells[0] != cluster.HostOK.String() {
+			row[1] = p.Bad(cells[0])
 		}
-		byCells[key].names = append(byCells[key].names, host.Name)
-	}
-	table := NewTable(append(titles, "ATTRIBUTES", "REASON")...)
-	for _, group := range groups {
-		state := p.Plain(group.cells[0])
-		if group.cells[0] != cluster.HostOK.String() {
-			state = p.Bad(group.cells[0])
-		}
-		row := []any{hostlist.Fold(group.names), len(group.names), state}
-		for _, cell := range group.cells[1:] {
+		for _, cell := range cells[1:] {
 			row = append(row, cell)
 		}
-		table.Add(row...)
+		table.Add(append(row, hostlist.Fold(names[line]))...)
 	}
 	p.Table(table.withoutEmptyColumns())
-	p.Line("%s", p.Dim("Amounts are used/total, on each host."))
+	h.notes(p, "Attributes", func(host *hostView) string { return host.Attrs })
+	h.notes(p, "Reasons", func(host *hostView) string { return host.Reason })
+}
+
+func (h Hosts) notes(p *Printer, title string, note func(*hostView) string) {
+	notes, names := h.alike(note)
+	for i, text := range slices.DeleteFunc(notes, func(text string) bool { return text == "" }) {
+		if i == 0 {
+			p.Line("%s", p.Strong(title))
+		}
+		p.beside(p.Plain(hostlist.Fold(names[text])), 15, text)
+	}
 }
 
 // withoutEmptyColumns needs every row to be whole.

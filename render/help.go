@@ -27,11 +27,11 @@ type FlagHelp struct {
 
 // Description returns the summary as a sentence, followed by the detail.
 func (c CommandHelp) Description() string {
-	text := strings.ToUpper(c.Summary[:1]) + c.Summary[1:] + "."
+	text := strings.TrimSpace(strings.ToUpper(c.Summary[:1]) + c.Summary[1:] + ". " + c.Detail)
 	if len(c.Aliases) > 0 {
 		text += " Also spelt: " + strings.Join(c.Aliases, ", ") + "."
 	}
-	return strings.TrimSpace(text + " " + c.Detail)
+	return text
 }
 
 // Overview is the view of all commands, a line each.

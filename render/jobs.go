@@ -10,6 +10,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
 )
 
@@ -299,8 +300,11 @@ func (v *JobDetail) addQueueDefaults(spec *cluster.JobSpec, request *cluster.Req
 		}
 		v.Defaults = append(v.Defaults, fmt.Sprintf("time %s: %s of queue %s", lengthText(*v.Request.Time), from, queue.Name))
 	}
-	if queue.Defaults.Req != nil {
-		v.Defaults = append(v.Defaults, fmt.Sprintf("%s, where the job does not say otherwise: from queue %s", queue.Defaults.Req, queue.Name))
+	if defaults := queue.Defaults.Req; defaults != nil {
+		filled := spec.Req.Map(func(own resreq.Single) resreq.Single { return own.Under(defaults.Terms[0].Members[0].Single) })
+		if filled.String() != spec.Req.String() {
+			v.Defaults = append(v.Defaults, fmt.Sprintf("%s, where the job does not say otherwise: from queue %s", defaults, queue.Name))
+		}
 	}
 	if queue.Exclusive {
 		v.Defaults = append(v.Defaults, "whole hosts: from queue "+queue.Name)
@@ -340,9 +344,12 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 		v.add("end", "by "+When(job.Deadline, epoch))
 	}
 	if notes := spec.Notes; notes != nil && job.Waits() {
-		v.add("real reason", notes.Reason)
+		const theirs = " (the real scheduler's word, when it was read)"
+		if notes.Reason != "" {
+			v.add("real reason", notes.Reason+theirs)
+		}
 		if notes.Estimate != nil {
-			v.add("real guess", "to start at "+When(*notes.Estimate, epoch))
+			v.add("real guess", "a start at "+When(*notes.Estimate, epoch)+theirs)
 		}
 	}
 }

@@ -189,3 +189,8 @@ func (c *call) keep(records ...*trace.Record) {
 		}
 	})
 }
+
+// discard drops kept records, once the call has succeeded.
+func (c *call) discard(unwanted func(*trace.Record) bool) {
+	c.adopted = append(c.adopted, func(shelf *trace.Shelf) { shelf.Discard(unwanted) })
+}

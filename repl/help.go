@@ -47,7 +47,7 @@ func shellCommands() []command {
 		name: "man", group: groupShell, summary: "print the manual page", detail: "To read it: whypend man | man -l -",
 		stateless: true, direct: true,
 		run: func(c *call) (render.Result, error) {
-			page := "% WHYPEND 1\n\n# NAME\n\nwhypend - " + tagline + "\n\n" + manual(c.shell.table, "#")
+			page := "% WHYPEND 1\n\n# NAME\n\nwhypend - " + tagline + "\n\n" + manual(c.shell.table, "#", strings.ToUpper)
 			return render.Verbatim{Content: string(md2man.Render([]byte(page)))}, nil
 		},
 	}, {
@@ -130,15 +130,16 @@ func flagHelp(flags *pflag.FlagSet) (help []render.FlagHelp) {
 }
 
 // manual returns the reference as Markdown, with its sections at a heading level.
-func manual(table []command, heading string) string {
+func manual(table []command, heading string, spell func(title string) string) string {
 	var page strings.Builder
+	section := func(title string) { fmt.Fprintf(&page, "%s %s\n\n", heading, spell(title)) }
 	paragraph := func(text string) {
 		if text == "" {
 			return
 		}
 		for part := range strings.SplitSeq(text, "\n\n") {
 			if !strings.HasPrefix(part, " ") {
-				part = strings.NewReplacer("<", `\<`, "*", `\*`, "[", `\[`, "--", `-\-`).Replace(part)
+				part = strings.NewReplacer("<", `\<`, "*", `\*`).Replace(part)
 			}
 			page.WriteString(part + "\n\n")
 		}
@@ -151,13 +152,13 @@ func manual(table []command, heading string) string {
 			page.WriteString("\n")
 		}
 	}
-	fmt.Fprintf(&page, "%s Synopsis\n\n", heading)
+	section("Synopsis")
 	paragraph(synopsis)
 	paragraph(conventions)
-	fmt.Fprintf(&page, "%s Flags\n\n", heading)
+	section("Flags")
 	flags(flagHelp(globalFlags(&settings{}, &startup{})))
 	for _, title := range groups() {
-		fmt.Fprintf(&page, "%s %s\n\n", heading, title)
+		section(string(title))
 		for _, row := range slices.DeleteFunc(slices.Clone(table), func(row command) bool { return row.group != title }) {
 			help := row.help()
 			fmt.Fprintf(&page, "%s# %s\n\n    %s\n\n", heading, help.Name, help.Usage)
@@ -168,8 +169,8 @@ func manual(table []command, heading string) string {
 			}
 		}
 	}
-	fmt.Fprintf(&page, "%s Environment\n\n%s\n", heading, environment)
-	return page.String()
+	section("Environment")
+	return page.String() + environment + "\n"
 }
 
 // runCompletion prints cobra's script, which asks completeForShell for its candidates.

@@ -124,7 +124,7 @@ func defaultSource(inScript bool) (name, notice string) {
 	case cluster.LSF:
 		return liveLSF, "Using the live LSF cluster. It is only read, never changed."
 	}
-	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE or load SOURCE reads another cluster."
+	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE reads another cluster."
 }
 
 // chooseSource settles on the default source, if none was named.
@@ -153,7 +153,7 @@ func (s *Shell) readSource(with settings) error {
 	}
 	s.chooseSource()
 	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
-		return c.replace(c.source, c.loadOptions)
+		return c.open(c.source, c.loadOptions)
 	}}
 	r := request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions)}
 	_, err := s.perform(r)
@@ -190,16 +190,19 @@ func runLoad(c *call) (render.Result, error) {
 	return c.replace(resolveSource(c.dir, c.args[0]), options)
 }
 
-// replace makes a source the call's simulation.
+// replace is open, for a command that can be undone.
 func (c *call) replace(name string, options scenarios.Options) (render.Result, error) {
+	c.replaced = append(slices.Clone(c.replaced[max(0, len(c.replaced)+1-undoableLoads):]), c.loaded)
+	return c.open(name, options)
+}
+
+// open makes a source the call's simulation.
+func (c *call) open(name string, options scenarios.Options) (render.Result, error) {
 	state, warnings, err := scenarios.Load(c.ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
 	c.warn(warnings...)
-	if c.timeline != nil {
-		c.replaced = append(slices.Clone(c.replaced[max(0, len(c.replaced)+1-undoableLoads):]), c.loaded)
-	}
 	status := render.NewStatus(state, filepath.Base(name), warnings)
 	c.loaded = loaded{timeline: sim.NewTimeline(state), source: name, loadOptions: options, caveats: warnings, inherited: map[*trace.Record]bool{}}
 	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {

@@ -54,10 +54,12 @@ func Main(args []string, signals <-chan os.Signal) int {
 		s.filter = filter
 	}
 	if s.screen.prompts {
-		if modes, err := term.GetState(syscall.Stdin); err == nil {
-			defer term.Restore(syscall.Stdin, modes) //nolint:errcheck // a terminal that is gone has no modes
+		if s.modes.found, err = term.GetState(syscall.Stdin); err != nil {
+			return exitCode(s.report(err))
 		}
+		defer s.modes.restoreForGood()
 	}
+	defer s.workers.leaving.Store(true)
 	done := make(chan error, 1)
 	go func() { done <- s.report(run()) }()
 	return s.watch(done, signals)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/chzyer/readline"
@@ -50,6 +51,27 @@ func terminalWidth(fd int) int {
 	return 80
 }
 
+// terminalModes switches the terminal between line editing and how it was found.
+type terminalModes struct {
+	mutex sync.Mutex
+	found *term.State
+}
+
+func (m *terminalModes) edit() error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	_, err := readline.MakeRaw(syscall.Stdin)
+	return err
+}
+
+func (m *terminalModes) restore() error { return term.Restore(syscall.Stdin, m.found) }
+
+// restoreForGood keeps the lock, so that the prompt cannot come back while the process exits.
+func (m *terminalModes) restoreForGood() {
+	m.mutex.Lock()
+	_ = m.restore() // a terminal that is gone has no modes
+}
+
 // prompt reads and runs lines until quit or the end of input.
 func (s *Shell) prompt() error {
 	display := os.Stdout
@@ -63,6 +85,8 @@ func (s *Shell) prompt() error {
 		HistorySearchFold: true,
 		AutoComplete:      &tabKey{shell: s},
 		Stdout:            display,
+		FuncMakeRaw:       s.modes.edit,
+		FuncExitRaw:       s.modes.restore,
 		FuncIsTerminal:    func() bool { return true },
 		FuncGetWidth:      func() int { return terminalWidth(syscall.Stdin) },
 	})
@@ -98,10 +122,10 @@ func (s *Shell) prompt() error {
 func (s *Shell) greet() {
 	s.chooseSource()
 	if s.source == demoSource {
-		s.say("Try:  jobs    why 104    trace show 104    (help lists every command; Tab completes)")
+		s.say("Try \"jobs\", \"why 104\" and \"trace show 104\". \"help\" lists every command.")
 		return
 	}
-	s.say("Try:  status    jobs --state pending    why all    (help lists every command; Tab completes)")
+	s.say("Try \"status\", \"jobs\" and \"why all\". \"help\" lists every command.")
 }
 
 // historyFile returns where typed lines are kept, or "" if there is no such

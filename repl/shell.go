@@ -8,6 +8,7 @@ package repl
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
@@ -33,10 +35,12 @@ type Shell struct {
 	out      *bufio.Writer
 	messages io.Writer
 	screen   screen
+	modes    terminalModes
 
 	// Commands go to workers; or, in a child Shell, run within task.
 	workers *workers
 	task    *pool.Task
+	ctx     context.Context // of the command that made a child
 
 	selections *alloc.SelectCache
 	filter     alloc.Filter
@@ -59,6 +63,7 @@ func newShell(out, messages io.Writer) *Shell {
 	return &Shell{
 		desk:       desk{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
 		table:      commands(),
+		ctx:        context.Background(),
 		out:        bufio.NewWriterSize(out, 64<<10),
 		messages:   messages,
 		selections: &alloc.SelectCache{},
@@ -69,7 +74,7 @@ func newShell(out, messages io.Writer) *Shell {
 // all that it says to out. Its output is the same for everyone, everywhere.
 func (c *call) child(task *pool.Task, dir string, out io.Writer) *Shell {
 	s := newShell(out, out)
-	s.task, s.dir, s.depth, s.filter = task, dir, c.depth+1, c.shell.filter
+	s.task, s.ctx, s.dir, s.depth, s.filter = task, c.ctx, dir, c.depth+1, c.shell.filter
 	return s
 }
 
@@ -146,7 +151,7 @@ func (s shown) Unwrap() error { return s.error }
 // perform runs a command, prints its warnings, and adopts its call. A result may
 // come with an error: a difference, quit, or a pause at a whole state.
 func (s *Shell) perform(r request) (render.Result, error) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	c := &call{desk: s.desk, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
 	c.settings = r.settings
@@ -166,6 +171,9 @@ func (s *Shell) perform(r request) (render.Result, error) {
 		err = run(s.task)
 	case s.workers == nil:
 		err = s.task.Fork(r.row.name, 1, func(task *pool.Task, _ int) error { return run(task) })
+		if s.task.Paused() {
+			return nil, pool.ErrPaused // so that a script within a transcript goes no further
+		}
 	default:
 		var finished bool
 		if finished, interrupted, err = s.await(r, run, cancel); !finished {
@@ -225,24 +233,37 @@ func (c *call) result(words ...string) (render.Result, error) {
 }
 
 func (s *Shell) print(r request, result render.Result) error {
+	var out io.Writer = s.out
+	if s.screen.prompts {
+		out = &interruptible{Writer: out, interrupts: s.workers.interrupts}
+	}
 	var err error
 	if r.json {
-		err = render.JSON(s.out, r.name(), result)
+		err = render.JSON(out, r.name(), result)
 	} else {
-		err = render.Text(s.out, s.screen.style(r.color), result)
+		err = render.Text(out, s.screen.style(r.color), result)
 	}
-	if err == nil {
-		err = s.out.Flush()
-	}
-	if err != nil {
+	if err = cmp.Or(s.out.Flush(), err); err != nil && !errors.Is(err, errInterrupted) {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
-	return nil
+	return err
 }
 
-// say writes one line to standard error.
-func (s *Shell) say(format string, args ...any) {
-	fmt.Fprintln(s.messages, render.Clean(fmt.Sprintf(format, args...)))
+// say writes one message to standard error.
+func (s *Shell) say(format string, args ...any) { s.show(message(fmt.Sprintf(format, args...))) }
+
+// A message wraps on a terminal, and is one line anywhere else.
+type message string
+
+func (m message) Text(p *render.Printer) { p.Paragraph(0, string(m)) }
+
+// show prints a view on standard error. Any goroutine may call it.
+func (s *Shell) show(result render.Result) {
+	var style render.Style
+	if s.screen.showsProgress {
+		style.Width = terminalWidth(syscall.Stderr)
+	}
+	_ = render.Text(s.messages, style, result) // there is nowhere else to complain
 }
 
 // report prints an error, and returns it.
@@ -262,10 +283,12 @@ func (s *Shell) report(err error) error {
 	text := err.Error()
 	switch crash, crashed := errors.AsType[*pool.PanicError](err); {
 	case hasResult && (text == string(errDiffers) || text == string(errInterrupted)):
+	case text == string(errInterrupted):
+		s.say("Interrupted.")
 	case crashed && s.workers != nil:
 		s.say("error: %s", text)
 		for line := range strings.Lines(crash.Stack) {
-			s.say("  %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "    "))
+			fmt.Fprintln(s.messages, " ", render.Clean(strings.TrimRight(line, "\n")))
 		}
 		s.say("The simulation is as it was before the command.")
 	default:

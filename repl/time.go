@@ -175,7 +175,12 @@ func runBreakClear(c *call) (render.Result, error) {
 func runUndo(c *call) (render.Result, error) {
 	timeline, err := c.timeline.Undo(c.options())
 	if last := len(c.replaced) - 1; errors.Is(err, sim.ErrNothingToUndo) && last >= 0 {
+		inherited := c.inherited
+		c.discard(func(r *trace.Record) bool { return !inherited[r] })
 		c.loaded, c.replaced = c.replaced[last], c.replaced[:last]
+		if c.timeline == nil {
+			return render.Say("Undid the load."), nil
+		}
 		return render.NewMoment("Undid the load", c.timeline.State()), nil
 	}
 	if err != nil {
@@ -231,9 +236,7 @@ func (c *call) goBack(verb string, timeline *sim.Timeline) render.Result {
 	state := timeline.State()
 	if kept, inherited := state.Session(), c.inherited; kept < c.state.Session() {
 		c.missed = slices.DeleteFunc(slices.Clone(c.missed), func(m missedJob) bool { return m.session > kept })
-		c.adopted = append(c.adopted, func(shelf *trace.Shelf) {
-			shelf.Discard(func(r *trace.Record) bool { return r.Session > kept && !inherited[r] })
-		})
+		c.discard(func(r *trace.Record) bool { return r.Session > kept && !inherited[r] })
 	}
 	return render.NewMoment(verb, state)
 }

@@ -77,7 +77,7 @@ func traceCommands() []command {
 	}, {
 		name: "trace clear", group: groupTrace, summary: "drop the kept records",
 		stateless: true, run: func(c *call) (result render.Result, _ error) {
-			c.adopted = append(c.adopted, func(shelf *trace.Shelf) { shelf.Discard(func(*trace.Record) bool { return true }) })
+			c.discard(func(*trace.Record) bool { return true })
 			err := c.readRecords(func(records []*trace.Record) error {
 				result = render.Say("Dropped %s.", render.Count(len(records), "record"))
 				return nil

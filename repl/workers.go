@@ -3,6 +3,7 @@ package repl
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,7 @@ type workers struct {
 
 	interrupts chan struct{} // holds one Ctrl-C
 	waiting    atomic.Bool   // for a command, which will see to an interrupt
+	leaving    atomic.Bool   // the process is about to exit
 
 	stuck    []stuckCommand
 	captured []pool.Stack // when a pause last went unanswered
@@ -66,6 +68,9 @@ func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.Canc
 	for {
 		select {
 		case <-handle.Done():
+			if w.leaving.Load() {
+				select {} // closing the pool or the extender has ended it: nothing may be made of that
+			}
 			return true, interrupted, handle.Collect()
 		case <-tick:
 			bar.show(handle.Progress())
@@ -135,9 +140,20 @@ func (s *Shell) showWork() {
 	s.show(render.Stacks{Stacks: s.workers.pool.Stacks()})
 }
 
-// show prints a view on standard error.
-func (s *Shell) show(result render.Result) {
-	_ = render.Text(s.messages, render.Style{}, result) // there is nowhere else to complain
+// interruptible lets Ctrl-C cut a long output short. A short one is always whole.
+type interruptible struct {
+	io.Writer
+	interrupts <-chan struct{}
+	begun      bool
+}
+
+func (w *interruptible) Write(text []byte) (int, error) {
+	if w.begun && len(w.interrupts) > 0 {
+		_, _ = io.WriteString(w.Writer, "\n")
+		return 0, errInterrupted
+	}
+	w.begun = true
+	return w.Writer.Write(text)
 }
 
 // progress is a bar that appears once its task says how far it is.

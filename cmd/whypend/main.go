@@ -34,12 +34,18 @@ func run() int {
 	}
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR2)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+	if !underNohup() {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	// A quick command ends by itself, whether or not its output is wanted.
 	time.AfterFunc(time.Second, func() { watchOutput(signals) })
 	return repl.Main(os.Args[1:], signals)
+}
+
+// underNohup reports whether the user has asked for a run into a file to outlive the terminal.
+func underNohup() bool {
+	output, err := os.Stdout.Stat()
+	return signal.Ignored(syscall.SIGHUP) && err == nil && output.Mode().IsRegular()
 }
 
 // watchOutput sends SIGPIPE once nobody can read standard output any more. A
