@@ -163,16 +163,15 @@ func (d *Divergence) print(p *Printer) {
 
 func (d TraceDiff) printConsequences(p *Printer) {
 	const shown = 10
-	if !d.First.SameOutcome {
-		p.Line("After it, the outcome changed for %s.", Count(d.OutcomesChanged, "other job"))
+	if d.First.SameOutcome {
+		p.Line("The facts differ in %d of %s.", d.OtherReasons, Count(d.Decisions, "decision"))
+		return
 	}
+	p.Line("After it, the outcome changed for %s.", Count(d.OutcomesChanged, "other job"))
 	for _, job := range d.Changed[:min(len(d.Changed), shown)] {
 		p.Line("  job %s: %s, now %s", job.Job, job.Before, job.After)
 	}
 	if len(d.Changed) > shown {
 		p.Line("  and %d more", len(d.Changed)-shown)
-	}
-	if d.OtherReasons > 0 {
-		p.Line("Same outcome by other facts: %d of %s.", d.OtherReasons, Count(d.Decisions, "decision"))
 	}
 }

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"io"
 	"os"
@@ -21,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite expected output")
 // runnerIn returns a fresh shell, as test makes for a transcript in a folder.
 func runnerIn(dir string) transcript.Runner {
 	var out bytes.Buffer
-	parent := call{shell: newShell(io.Discard, io.Discard)}
+	parent := call{ctx: context.Background(), shell: newShell(io.Discard, io.Discard)}
 	return transcriptRunner(parent.child(nil, dir, &out), &out)
 }
 

@@ -61,7 +61,7 @@ func TestMalformedClaims(t *testing.T) {
 		{"a misspelt key that differs", "sate!=running", `did you mean "state"`},
 		{"under a null field", "spare.nme=null", `did you mean "name"`},
 		{"in an empty list", "none.all.slot=1", `did you mean "slots"`},
-		{"a misspelt value that would pass", "state!=runing", `did you mean "running"`},
+		{"a misspelt value that would pass", "state!=runnin", `did you mean "running"`},
 		{"a field of a number", "mem.max=1", "has no fields"},
 		{"no operator", "state", "expected a claim"},
 		{"an order of words", "state<running", "one number"},
