@@ -1,9 +1,11 @@
 package repl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -159,8 +161,10 @@ func (c *call) warnOfResizing(slots int64) error {
 	return err
 }
 
+func (c *call) pageTitle() string { return cmp.Or(c.state.Setup().Name, filepath.Base(c.source)) }
+
 func (c *call) writePage(w io.Writer, view measure.Report) (err error) {
-	page := html.Report{View: view, State: c.state}
+	page := html.Report{Title: c.pageTitle(), View: view, State: c.state}
 	if page.Bars, err = study.Bars(c.state, c.options()); err != nil {
 		return err
 	}
@@ -172,7 +176,7 @@ func (c *call) writePage(w io.Writer, view measure.Report) (err error) {
 
 func (c *call) explainFirstInLine() ([]html.Pending, error) {
 	size := c.state.Hardware().Len() + c.state.Len() - c.state.Count(cluster.Done)
-	line := sched.Order(c.state)
+	line := slices.CompactFunc(sched.Order(c.state), func(a, b cluster.Ref) bool { return c.state.Job(a).Spec == c.state.Job(b).Spec })
 	line = line[:min(len(line), max(fewestExplained, min(mostExplained, explainedBudget/(size+1))))]
 	traces := map[string]render.Result{}
 	control := trace.Control{LineBound: pageTraceLines, Deliver: func(record *trace.Record) {
@@ -243,7 +247,7 @@ func runCompare(c *call) (render.Result, error) {
 	if view.Variants, err = study.Compare(variants, trial, c.options()); err != nil {
 		return nil, err
 	}
-	err = c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteComparison(w, c.state.Setup(), view) })
+	err = c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteComparison(w, c.pageTitle(), c.state.Setup(), view) })
 	return view, err
 }
 

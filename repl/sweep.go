@@ -85,7 +85,7 @@ func (s *sweep) addSetting(text string) error {
 		return slices.ContainsFunc(s.Axes, func(a study.Axis) bool { return a.Name == name })
 	}
 	if named(key) {
-		if key = text; named(key) || set.after == "" && !strings.Contains(text, "{") {
+		if key = text; named(key) || !strings.Contains(text, "{") {
 			return fmt.Errorf("%s is set twice; give all its values in one list", text)
 		}
 	}
@@ -152,7 +152,7 @@ func (c *call) planSweep() (s *sweep, err error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	first, seed := s.Point(0)
+	_, seed := s.Point(0)
 	options := c.loadOptions
 	options.Seed = cmp.Or(seed, options.Seed)
 	base, warnings, err := scenarios.Load(c.ctx, c.source, options)
@@ -170,19 +170,30 @@ func (c *call) planSweep() (s *sweep, err error) {
 			return nil, fmt.Errorf("a sweep begins at the load, where %s fails: %w", s.fixed[len(s.fixed)-1], err)
 		}
 	}
-	for i, axis := range s.Axes {
-		for _, value := range axis.Values {
-			_, line, err := s.recipe(options, slices.Replace(slices.Clone(first), i, i+1, value))
-			if err == nil {
-				_, _, err = c.applyLine(base.Clone(), line)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
+	if err := c.tryValues(s, base); err != nil {
+		return nil, err
 	}
 	s.digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(scenarios.Marshal(changed.Describe()), "%q %v %v", c.args, s.Seeds, s.trial)))
 	return s, nil
+}
+
+// tryValues gives each value of each axis to a state, so that a slip is found at once and warned of once.
+func (c *call) tryValues(s *sweep, base *cluster.State) error {
+	first, _ := s.Point(0)
+	for i, axis := range s.Axes {
+		for _, value := range axis.Values {
+			_, line, err := s.recipe(c.loadOptions, slices.Replace(slices.Clone(first), i, i+1, value))
+			if err != nil {
+				return err
+			}
+			_, warnings, err := c.applyLine(base.Clone(), line)
+			if err != nil {
+				return err
+			}
+			c.warn(slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(c.warnings, w) })...)
+		}
+	}
+	return nil
 }
 
 func (c *call) prepareRow(s *sweep, row int) (*cluster.State, error) {

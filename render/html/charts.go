@@ -96,16 +96,17 @@ type strip struct {
 	Tip      string
 }
 
-// timeCharts draws utilization and queue length, if any time has passed.
-func timeCharts(runs []study.Outcome, epoch int64) []lineChart {
-	axis, longest := timeAxis{runs[0].Report.Interval, epoch}, 0.0
+// timeCharts draws utilization and queue length, if any time has passed, on an axis that it widens to fit.
+func timeCharts(runs []study.Outcome, axis timeAxis) []lineChart {
+	longest, passed := 0.0, false
 	for _, run := range runs {
 		axis.From, axis.To = min(axis.From, run.Report.From), max(axis.To, run.Report.To)
+		passed = passed || run.Report.Length() > 0
 		for _, queued := range run.Report.Queued {
 			longest = max(longest, queued)
 		}
 	}
-	if axis.Length() == 0 {
+	if !passed {
 		return nil
 	}
 	return []lineChart{

@@ -50,7 +50,10 @@ type shape struct {
 	Job, User, Name string
 	Colour          int
 	Promised        bool
+	Label           *point // where its id is written, if that fits
 }
+
+type point struct{ X, Y px }
 
 type shade struct {
 	Path    string
@@ -84,7 +87,7 @@ func newHostChart(r Report) *hostChart {
 		b := blocks[len(c.Jobs)]
 		s := c.shapeOf(b)
 		s.Colour = (colour[r.State.Job(b.Job).Spec.User] + colours) % (colours + 1)
-		// Escaping can make a name five times as long.
+		// A name stands in an attribute too, and escaping can make it five times as long.
 		c.Jobs, size = append(c.Jobs, s), size+len(s.Path)+len(s.Tip)+9*(len(s.User)+len(s.Name))
 	}
 	if rest := blocks[len(c.Jobs):]; len(rest) > 0 {
@@ -190,6 +193,7 @@ func (c *hostChart) path(from, to int64, bands []band) string {
 func (c *hostChart) shapeOf(b *block) shape {
 	job := c.state.Job(b.Job)
 	s := shape{Path: c.path(b.From, b.To, b.bands), Job: job.ID().String(), User: clip(job.Spec.User), Name: clip(job.Spec.Name), Promised: b.Promised}
+	s.Label = c.labelAt(b, len(s.Job))
 	hosts, verb, end := "any hosts", "ran", "to "+render.When(b.To, c.Axis.epoch)
 	if b.Allocation != nil {
 		hosts = clip(hostlist.Fold(c.state.Hardware().HostNames(b.Allocation)))
@@ -206,6 +210,17 @@ func (c *hostChart) shapeOf(b *block) shape {
 	s.Tip = fmt.Sprintf("job %s (%s)\n%s on %s\n%s from %s %s, %s after submission", strings.TrimSpace(s.Job+" "+s.Name), s.User,
 		render.Count(int(b.Slots), "slot"), hosts, verb, render.When(b.From, c.Axis.epoch), end, units.RoughDuration(b.From-job.Spec.Submit))
 	return s
+}
+
+func (c *hostChart) labelAt(b *block, letters int) *point {
+	const letterWidth, letterHeight = 7, 11
+	left, right := c.Axis.x(b.From), c.Axis.x(b.To)
+	for _, band := range b.bands {
+		if right-left > px((letters+1)*letterWidth) && band.bottom-band.top > letterHeight {
+			return &point{(left + right) / 2, (band.top + band.bottom) / 2}
+		}
+	}
+	return nil
 }
 
 // shade draws how much of each cell of a grid some blocks cover.

@@ -77,7 +77,8 @@ func (r rack) giveBack(b *block) {
 		free := r[l.host]
 		i, _ := slices.BinarySearchFunc(free, l, func(a, b lanes) int { return cmp.Compare(a.from, b.from) })
 		if i < len(free) && free[i].from == l.to {
-			l.to, free = free[i].to, slices.Delete(free, i, i+1)
+			l.to = free[i].to
+			free = slices.Delete(free, i, i+1)
 		}
 		if i > 0 && free[i-1].to == l.from {
 			free[i-1].to = l.to

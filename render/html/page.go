@@ -5,7 +5,6 @@
 package html
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -33,6 +32,7 @@ const (
 
 // A Report is what the page of one simulation shows.
 type Report struct {
+	Title   string
 	View    measure.Report
 	State   *cluster.State
 	Bars    []study.Bar
@@ -50,6 +50,7 @@ type page struct {
 	Title, Headline string
 	Tiles           []tile
 	Variants        []string
+	Summary         *table
 	Notes           []string
 	Users           []string // for the filter; with none there is no filter
 	Hosts           *hostChart
@@ -103,7 +104,7 @@ func (p page) write(w io.Writer) error {
 // Write writes the page.
 func (r Report) Write(w io.Writer) error {
 	view, setup := r.View, r.State.Setup()
-	p := page{Title: clip(cmp.Or(setup.Name, "cluster")), Notes: view.Troubles(), Hosts: newHostChart(r),
+	p := page{Title: clip(r.Title), Notes: view.Troubles(), Hosts: newHostChart(r),
 		Headline: fmt.Sprintf("%s; order %s, backfill %s. %s", render.Count(len(setup.Hosts), "host"), setup.Policy.Order, setup.Policy.Backfill, view.Headline()),
 		Tiles:    []tile{{measure.Percent(view.Utilization), "of " + render.Count(int(view.Slots), "slot") + " used"}, {fmt.Sprint(view.Jobs), "started"}, {fmt.Sprint(view.Pending), "pending"}}}
 	if view.Jobs > 0 {
@@ -114,7 +115,7 @@ func (r Report) Write(w io.Writer) error {
 	if view.Real != nil {
 		p.Tiles = append(p.Tiles, tile{measure.Wait(view.Real.MeanWait), "real mean wait"})
 	}
-	p.Charts = timeCharts([]study.Outcome{{Report: view.Report}}, view.Epoch)
+	p.Charts = timeCharts([]study.Outcome{{Report: view.Report}}, timeAxis{chartInterval(r), view.Epoch})
 	for _, user := range view.ByUser[:min(len(view.ByUser), mostRows)] {
 		p.Users = append(p.Users, clip(user.Name))
 	}
@@ -122,7 +123,7 @@ func (r Report) Write(w io.Writer) error {
 		p.Pending = append(p.Pending, pendingJob{job.Job, clip(job.User), clip(job.Name), job.Cause, text(job.Why), text(job.Trace)})
 	}
 	if pending := r.State.Count(cluster.Pending); pending > len(r.Pending) {
-		p.PendingNote = fmt.Sprintf("These are the first %d in line, of %d. whypend's why explains any other.", len(r.Pending), pending)
+		p.PendingNote = fmt.Sprintf("%d of %d are explained: the first in line, and one element of an array. why JOB explains any other.", len(r.Pending), pending)
 	}
 	p.Sections = r.sections()
 	return p.write(w)
@@ -156,22 +157,23 @@ func text(r render.Result) string {
 }
 
 // WriteComparison writes the page of a comparison on a cluster.
-func WriteComparison(w io.Writer, setup *cluster.Setup, c measure.Comparison) error {
-	p := page{Title: clip(cmp.Or(setup.Name, "cluster")), Headline: "The same workload under each of these variants."}
+func WriteComparison(w io.Writer, title string, setup *cluster.Setup, c measure.Comparison) error {
+	p := page{Title: clip(title), Headline: "The same workload under each of these variants."}
 	labelled := make([]study.Outcome, len(c.Variants))
 	shifts := section{Title: "Who gains and loses most"}
 	for i, variant := range c.Variants {
 		labelled[i] = study.Outcome{Name: c.Label(i), Report: variant.Report}
 		if p.Variants = append(p.Variants, c.Label(i)); i > 0 {
-			p.Variants[i] += ": " + render.Clean(variant.Name)
+			p.Variants[i] += " " + render.Clean(variant.Name)
 			shifts.Tables = append(shifts.Tables, newTable(c.Shifts(i)))
 		}
 	}
 	if caveat := c.Caveat(); caveat != "" {
 		p.Notes = []string{caveat}
 	}
-	p.Charts, p.Waits = timeCharts(labelled, setup.Origin.Epoch), newBarChart(labelled)
-	p.Sections = []section{{"Side by side", []table{newTable(c.Figures())}, nil}, shifts, {"What is not modelled", nil, setup.Origin.Gaps}}
+	p.Charts, p.Waits = timeCharts(labelled, timeAxis{labelled[0].Report.Interval, setup.Origin.Epoch}), newBarChart(labelled)
+	p.Summary = new(newTable(c.Figures()))
+	p.Sections = []section{shifts, {"What is not modelled", nil, setup.Origin.Gaps}}
 	return p.write(w)
 }
 

@@ -22,7 +22,7 @@ func (Comparison) Label(i int) string {
 	if i == 0 {
 		return "as is"
 	}
-	return "#" + strconv.Itoa(i)
+	return "(" + strconv.Itoa(i) + ")"
 }
 
 // Figures has a column for each variant.

@@ -13,7 +13,7 @@ type demand struct {
 	total, onHost int64
 }
 
-// demandsOf lists the resources that an Ask wants any of.
+// demandsOf lists the resources that an Ask wants any of, slots first.
 func demandsOf(state *cluster.State, ask *cluster.Ask) []demand {
 	var terms []cluster.Term
 	var demands []demand

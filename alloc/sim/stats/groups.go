@@ -107,10 +107,10 @@ func (g *groups) named(index map[string]int32, name string) int32 {
 	return i
 }
 
-func (g *groups) membershipOf(job *cluster.Job) membership {
-	queue, slots := cmp.Or(job.Spec.Queue, g.state.Setup().Queues[0].Name), int64(job.Spec.MinSlots)
+func (g *groups) membershipOf(job *cluster.Job, slots int64) membership {
+	queue := cmp.Or(job.Spec.Queue, g.state.Setup().Queues[0].Name)
 	if job.Allocation != nil {
-		queue, slots = job.Allocation.Queue, job.Allocation.Slots
+		queue = job.Allocation.Queue
 	}
 	for int(job.OwnerID) >= len(g.byOwner) {
 		g.byOwner = append(g.byOwner, 0)
@@ -134,11 +134,11 @@ func sizeName(power int) string {
 }
 
 // add counts a job that has used so many slot-seconds, and its wait if it has started.
-func (g *groups) add(job *cluster.Job, started bool, used float64) {
+func (g *groups) add(job *cluster.Job, slots int64, started bool, used float64) {
 	if !started && used == 0 && job.State != cluster.Pending {
 		return
 	}
-	member := g.membershipOf(job)
+	member := g.membershipOf(job, slots)
 	for _, i := range member {
 		if g.tallies[i].used += used; job.State == cluster.Pending {
 			g.tallies[i].Pending++

@@ -132,6 +132,14 @@ func (p *pools) demandsOf(job *cluster.Job) []demand {
 	return p.demands[job.AskID]
 }
 
+// slotsOf returns the slots that a job was given, or the fewest that it asks for.
+func (p *pools) slotsOf(job *cluster.Job) int64 {
+	if job.Allocation != nil {
+		return job.Allocation.Slots
+	}
+	return p.demandsOf(job)[0].total
+}
+
 // add counts a job's life. A wait counts in the pools that end it by admitting
 // the job, so that Little's law holds in every row; one that has not ended
 // counts in the cluster's pools that the job asks for.

@@ -19,7 +19,7 @@ type Options struct {
 // A Report is the figures of a simulation, up to its clock.
 type Report struct {
 	// Interval runs from the first submission, but not from before the load or
-	// the end of the warm-up, to the last end, or to the clock while jobs run.
+	// the end of the warm-up, to the last end, or to the clock while jobs run or wait.
 	Interval
 	Time   int64 `json:"time"`
 	Warmup int64 `json:"warmup"`
@@ -72,7 +72,7 @@ func Measure(state *cluster.State, options Options) *Report {
 		if started && job.Session == 0 {
 			r.Inherited++
 		}
-		groups.add(job, started, used)
+		groups.add(job, pools.slotsOf(job), started, used)
 		pools.add(job, life)
 	}
 	groups.finish(r, area(r.Slots, seconds))
@@ -96,10 +96,8 @@ func busyInterval(state *cluster.State, measured Interval) Interval {
 			last = max(last, job.End)
 		}
 	}
-	for note := range state.Journal(0) {
-		if note.Kind == cluster.NoteRequeued {
-			last = max(last, note.At)
-		}
+	if state.Count(cluster.Pending) > 0 {
+		last = measured.To
 	}
 	first = max(first, measured.From)
 	return Interval{first, max(first, min(last, measured.To))}

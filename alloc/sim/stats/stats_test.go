@@ -79,14 +79,17 @@ func TestFigures(t *testing.T) {
 	state := run(t, load(t, hosts(1, amount("slots", 1)),
 		spec{User: "ana", Submit: 100, Time: 100}, spec{User: "ana", Submit: 100, Time: 100, Notes: realStart},
 		spec{User: "bo", Submit: 100, Time: 5}, spec{User: "bo", Submit: 100, Ask: cluster.Ask{MinSlots: 3}}), 1000)
+	equal(t, stats.Interval{From: 100, To: 1000}, stats.Measure(state, stats.Options{}).Interval)
+	equal(t, stats.Group{Name: "3-4", Figures: stats.Figures{Pending: 1}}, stats.Measure(state, stats.Options{}).BySize[1])
+	// With nothing left to wait, the time after the last end does not count.
+	run(t, state, 1000, cluster.CancelJob{Job: cluster.WholeJob(4)})
 	r := stats.Measure(state, stats.Options{Parts: 2})
 	equal(t, stats.Interval{From: 100, To: 305}, r.Interval)
 	equal(t, stats.Figures{Waits: stats.Waits{Jobs: 3, MeanWait: 100, MedianWait: 100, P95Wait: 200, MaxWait: 200},
-		Slowdown: (1 + 2 + 20.5) / 3, Utilization: 1, Pending: 1, RealMeanWait: new(50.0)}, r.Figures)
+		Slowdown: (1 + 2 + 20.5) / 3, Utilization: 1, RealMeanWait: new(50.0)}, r.Figures)
 	equal(t, &stats.Waits{Jobs: 1, MeanWait: 50, MedianWait: 50, P95Wait: 50, MaxWait: 50}, r.Real)
 	equal(t, stats.Group{Name: "bo", Figures: stats.Figures{Waits: stats.Waits{Jobs: 1, MeanWait: 200, MedianWait: 200, P95Wait: 200, MaxWait: 200},
-		Slowdown: 20.5, Utilization: 5.0 / 205, Pending: 1}}, r.ByUser[1])
-	equal(t, []string{"1", "3-4"}, []string{r.BySize[0].Name, r.BySize[1].Name})
+		Slowdown: 20.5, Utilization: 5.0 / 205}}, r.ByUser[1])
 	equal(t, []stats.Bin{{From: 0, Jobs: 1}, {From: 1}, {From: 60, Jobs: 2}, {From: 600}}, r.Distribution[:4])
 	equal(t, []float64{1, 1}, r.Busy)
 	equal(t, stats.Waits{Jobs: 2, MeanWait: 150, MedianWait: 100, P95Wait: 200, MaxWait: 200}, stats.Measure(state, stats.Options{Warmup: 150}).Waits)
