@@ -85,7 +85,7 @@ func (v Advance) Text(p *Printer) {
 	if v.sessions == 1 {
 		head = fmt.Sprintf("Session %d, now at %s", v.Session, When(v.Time, v.epoch))
 	}
-	p.Line("%s: %d started, %d ended; %d running, %d pending.", p.Strong(head), v.Started, v.Ended, v.Running, v.Pending)
+	p.Paragraph(0, fmt.Sprintf("%s: %d started, %d ended; %d running, %d pending.", head, v.Started, v.Ended, v.Running, v.Pending))
 	for _, job := range v.starts {
 		p.Line("  job %s (%s) started at %s on %s", job.ID, job.User, When(*job.Start, v.epoch), foldHostsOf(job))
 	}

@@ -155,7 +155,7 @@ type Loaded struct{ Status }
 
 // Text prints the line.
 func (l Loaded) Text(p *Printer) {
-	p.Line("Loaded %s at %s: %s; jobs: %s.", p.Strong(l.Name), When(l.Time, l.epoch), Count(l.Hosts, "host"), l.jobCounts())
+	p.Paragraph(0, fmt.Sprintf("Loaded %s at %s: %s; jobs: %s.", l.Name, When(l.Time, l.epoch), Count(l.Hosts, "host"), l.jobCounts()))
 }
 
 // Hosts is the view of some hosts.
@@ -241,7 +241,7 @@ func (h Hosts) Text(p *Printer) {
 	for _, resource := range h.resources {
 		titles = append(titles, ">"+strings.ToUpper(resource.Name))
 	}
-	table := NewTable(append(titles, "HOSTS (used/total on each)")...)
+	table := NewTable(append(titles, "HOSTS")...)
 	lines, names := h.alike(func(host *hostView) string {
 		line := host.State
 		for _, resource := range h.resources {
@@ -263,6 +263,7 @@ func (h Hosts) Text(p *Printer) {
 		table.Add(append(row, hostlist.Fold(names[line]))...)
 	}
 	p.Table(table.withoutEmptyColumns())
+	p.Line("%s", p.Dim("Amounts are used/total, on each host."))
 	h.notes(p, "Attributes", func(host *hostView) string { return host.Attrs })
 	h.notes(p, "Reasons", func(host *hostView) string { return host.Reason })
 }

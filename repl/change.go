@@ -16,7 +16,7 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// An edit is a command that is being turned into changes. It only reads its state.
+// An edit is a command that is being turned into changes. A row only reads its state.
 type edit struct {
 	state     *cluster.State
 	args      []string
@@ -112,51 +112,52 @@ func (c *call) change(row *command) (render.Result, error) {
 }
 
 // applyLine makes the changes of some commands to a state, in place and in
-// turn, and returns them with their warnings. Forked tasks may call it.
-func (c *call) applyLine(state *cluster.State, line string) (changes []cluster.Change, warnings []string, err error) {
+// turn, and returns their warnings. Forked tasks may call it.
+func (c *call) applyLine(state *cluster.State, line string) ([]string, error) {
 	commands, err := split(line)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	own := call{desk: desk{user: c.user}, shell: c.shell, dir: c.dir}
+	var warnings []string
+	user := c.user
 	for _, words := range commands {
-		if len(words) == 3 && words[0] == "set" && words[1] == "user" {
-			if own.user, err = parseUser(words[2]); err != nil {
-				return nil, nil, err
-			}
-			continue
+		r, err := parse(c.shell.table, words, settings{}, nil)
+		switch {
+		case err != nil:
+		case r.row.name == "set user":
+			user, err = parseUser(r.args[0])
+		case r.row.changes == nil:
+			err = errNoChange(c.shell.table, r.row)
+		default:
+			e := &edit{state: state, args: r.args, user: user, dir: c.dir}
+			err = e.applyInPlace(r.row)
+			warnings = append(warnings, e.warnings...)
 		}
-		made, more, err := own.applyWords(state, words)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		changes, warnings = append(changes, made...), append(warnings, more...)
 	}
-	return changes, warnings, nil
+	return warnings, nil
 }
 
-// applyWords is applyLine for one command.
-func (c *call) applyWords(state *cluster.State, words []string) ([]cluster.Change, []string, error) {
-	r, err := parse(c.shell.table, words, settings{}, nil)
+func (e *edit) applyInPlace(row *command) error {
+	changes, err := row.changes(e)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if r.row.changes == nil {
-		var names []string
-		for _, row := range c.shell.table {
-			if row.changes != nil {
-				names = append(names, row.name)
-			}
+	warnings, err := sim.ApplyAll(e.state, changes)
+	e.warnings = append(e.warnings, warnings...)
+	return err
+}
+
+func errNoChange(table []command, row *command) error {
+	var names []string
+	for _, other := range table {
+		if other.changes != nil {
+			names = append(names, other.name)
 		}
-		return nil, nil, fmt.Errorf("%s is no change to the cluster; expected one of: %s", r.row.name, strings.Join(names, ", "))
 	}
-	e := &edit{state: state, args: r.args, user: c.user, dir: c.dir}
-	changes, err := r.row.changes(e)
-	if err != nil {
-		return nil, nil, err
-	}
-	warnings, err := sim.ApplyAll(state, changes)
-	return changes, append(e.warnings, warnings...), err
+	return fmt.Errorf("%s is no change to the cluster; expected one of: %s", row.name, strings.Join(names, ", "))
 }
 
 func parseUser(name string) (string, error) {
@@ -267,6 +268,7 @@ func policyKeys() []policyKey {
 		{name: "preempt", values: cluster.PreemptNames()},
 		{name: "keep", values: cluster.KeepNames()},
 		{name: "depth", values: []string{"all"}, more: ", or a number of promises"},
+		{name: "window", more: "a duration"},
 		{name: "half_life", more: "a duration"},
 	}
 }

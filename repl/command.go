@@ -44,6 +44,22 @@ type command struct {
 	changes func(*edit) ([]cluster.Change, error)
 }
 
+// commands returns the table, in the order of help.
+func commands() []command {
+	return slices.Concat(
+		loadCommands(),
+		lookCommands(),
+		whyCommands(),
+		changeCommands(),
+		timeCommands(),
+		traceCommands(),
+		measureCommands(),
+		regressionCommands(),
+		debugCommands(),
+		shellCommands(),
+	)
+}
+
 // many is the most arguments of a command that takes any number.
 const many = 1 << 30
 

@@ -53,7 +53,7 @@ func shellCommands() []command {
 	}, {
 		name: "completion", group: groupShell, args: strings.Join(shells(), "|"), least: 1, most: 1,
 		summary: "print the script that makes Tab complete in a shell",
-		detail: `Put one of these in the shell's start-up file:
+		detail: `Put one of these in the shell's start-up file. Bash needs its bash-completion package.
 
     source <(whypend completion bash)
     source <(whypend completion zsh)

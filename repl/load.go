@@ -139,7 +139,7 @@ func (s *Shell) chooseSource() {
 
 // chosenSource is the source of a command that may come before any was read.
 func (c *call) chosenSource() string {
-	if c.source != "" && !(c.implicit && c.depth > 0) {
+	if c.source != "" && (!c.implicit || c.depth == 0) {
 		return c.source
 	}
 	name, _ := defaultSource(c.depth > 0)
@@ -211,13 +211,6 @@ func (c *call) open(name string, options scenarios.Options) (render.Result, erro
 		}
 		return nil
 	})
-}
-
-// load reads any source, and leaves the simulation alone.
-func (c *call) load(name string) (*cluster.State, error) {
-	state, warnings, err := scenarios.Load(c.ctx, resolveSource(c.dir, name), scenarios.Options{})
-	c.warn(warnings...)
-	return state, err
 }
 
 func runSave(c *call) (render.Result, error) {

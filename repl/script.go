@@ -71,7 +71,7 @@ func (s *Shell) executeLines(name string, input io.Reader) error {
 			number++
 			line += "\n" + lines.Text()
 		}
-		err := s.executeLine(line)
+		err := s.executeLine(strings.ReplaceAll(line, "\r", "\n")) // some files end their lines in CR alone
 		if _, located := errors.AsType[*lineError](err); located {
 			return err
 		}

@@ -171,7 +171,7 @@ func (p *progress) show(done, total int64) {
 	const steps = 1000
 	if p.bar == nil {
 		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.shell.messages), progressbar.OptionSetDescription(p.label),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(30))
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(30), progressbar.OptionSetRenderBlankState(true))
 	}
 	_ = p.bar.Set(min(steps-1, int(steps*float64(done)/float64(total))))
 }
