@@ -236,7 +236,7 @@ func runCompare(c *call) (render.Result, error) {
 	variants := []study.Variant{{Name: "as is", State: c.state.Clone()}}
 	for _, line := range c.args {
 		state := c.state.Clone()
-		_, warnings, err := c.applyLine(state, line)
+		warnings, err := c.applyLine(state, line)
 		if err != nil {
 			return nil, fmt.Errorf("variant %q: %w", line, err)
 		}
