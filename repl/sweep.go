@@ -186,7 +186,7 @@ func (c *call) tryValues(s *sweep, base *cluster.State) error {
 			if err != nil {
 				return err
 			}
-			_, warnings, err := c.applyLine(base.Clone(), line)
+			warnings, err := c.applyLine(base.Clone(), line)
 			if err != nil {
 				return err
 			}
@@ -205,7 +205,7 @@ func (c *call) prepareRow(s *sweep, row int) (*cluster.State, error) {
 	options.Seed = cmp.Or(seed, options.Seed)
 	state, _, err := scenarios.Load(c.ctx, c.source, options)
 	if err == nil {
-		_, _, err = c.applyLine(state, line)
+		_, err = c.applyLine(state, line)
 	}
 	return state, err
 }
