@@ -126,7 +126,7 @@ func runWhatIf(c *call) (render.Result, error) {
 		line = join(c.args)
 	}
 	changed := c.state.Clone()
-	_, warnings, err := c.applyLine(changed, line)
+	warnings, err := c.applyLine(changed, line)
 	if err != nil {
 		return nil, err
 	}
