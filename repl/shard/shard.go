@@ -181,8 +181,9 @@ func (h Header) complete(rows map[int]study.Row) ([]study.Row, error) {
 		}
 	}
 	var ranges []string
-	for first, last := 1, 1; first <= h.Of; first = last + 1 {
-		for last = first; lacking[last] && lacking[last+1]; {
+	for last := 1; last <= h.Of; last++ {
+		first := last
+		for lacking[last] && lacking[last+1] {
 			last++
 		}
 		if last > first {
