@@ -42,7 +42,10 @@ type question struct {
 	unfilled []trace.Entry // the reasons of the last unfilled position, if it is traced
 }
 
-type planCounts struct{ generated, tried int }
+type planCounts struct {
+	generated, tried int
+	unhoused         int // the tasks of the plan in hand that no offer has room for
+}
 
 // scratch is the buffers that attempts pass on to each other.
 type scratch struct {

@@ -14,8 +14,11 @@ import (
 // costs what changed. The allocator is asked only when the offers add up.
 type sweep struct {
 	alarms []alarm // a heap
-	sums   []offerSum
-	awake  *bitset.BitSet // the hosts that have made any offer
+	// sleepers are the alarms from wakeAt on. Most jobs start before the heap needs them.
+	sleepers []alarm
+	wakeAt   int64
+	sums     []offerSum
+	awake    *bitset.BitSet // the hosts that have made any offer
 }
 
 type alarm struct {
@@ -31,6 +34,10 @@ type offerSum struct{ tasks, hosts, fullTiles int }
 // promises, if running jobs use their whole limits; with none, Forever. Limits
 // count as they stand now.
 func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
+	return a.earliest(ref, assume, cluster.Forever)
+}
+
+func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64) (int64, Decision) {
 	start, best := cluster.Forever, Decision{Stop: Room}
 	job := a.state.Job(ref)
 	for _, option := range a.shapeOf(job).options {
@@ -39,7 +46,7 @@ func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
 		}
 		for i, term := range option.terms {
 			t := a.begin(ref, option, assume, nil)
-			if at, found := t.sweepTerm(i, start); found {
+			if at, found := t.sweepTerm(i, min(start, before)); found {
 				start, best = at, t.commit(term)
 			} else if t.failed() {
 				return cluster.Forever, t.result
@@ -53,9 +60,10 @@ func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
 func (t *attempt) sweepTerm(index int, before int64) (int64, bool) {
 	term, s := t.option.terms[index], &t.sweep
 	before = min(before, t.horizon())
-	t.setAlarms(term)
+	t.setAlarms(term, before)
 	t.fences = append(t.fences, filter{hosts: s.awake})
 	for retry := cluster.Forever; ; {
+		s.wakeSleepers(retry)
 		at := retry
 		if len(s.alarms) > 0 {
 			at = min(at, s.alarms[0].at)
@@ -129,31 +137,61 @@ func (p *promises) nextStep(after int64) int64 {
 	return next
 }
 
-func (t *attempt) setAlarms(term *term) {
+func (t *attempt) setAlarms(term *term, before int64) {
 	s := &t.sweep
 	if s.awake == nil {
 		s.awake = t.newHostSet()
 	}
 	s.awake.ClearAll()
-	s.alarms, s.sums = s.alarms[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
-	now := t.state.Now()
+	s.alarms, s.sleepers, s.sums = s.alarms[:0], s.sleepers[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
+	s.wakeAt = cluster.Forever
+	now, calendars := t.state.Now(), t.wholeHolds()
 	for i, p := range term.parts {
 		for word, hosts := range t.selected(p).Words() {
-			roomy := hosts
-			if hosts != 0 && t.assume&Empty == 0 {
-				roomy = t.reachFloor(p, word, hosts)
-			}
+			roomy, known := hosts, t.assume&Empty != 0
 			for ; hosts != 0; hosts &= hosts - 1 {
 				host, at := cluster.HostID(word*64+bits.TrailingZeros64(hosts)), now
-				if roomy&hosts&-hosts == 0 {
-					at = t.nextDeadline(host, now)
+				if calendars != nil {
+					at = calendars[host].gap(now, t.length)
 				}
-				if at = t.firstGap(host, at); at < cluster.Forever {
-					s.alarms = append(s.alarms, alarm{at: at, host: host, part: int32(i)})
+				if at == now {
+					if !known {
+						roomy, known = t.reachFloor(p, word, hosts), true
+					}
+					if roomy&hosts&-hosts == 0 {
+						at = t.firstGap(host, t.nextDeadline(host, now))
+					}
+				}
+				if at < before {
+					s.sleepers, s.wakeAt = append(s.sleepers, alarm{at: at, host: host, part: int32(i)}), min(s.wakeAt, at)
 				}
 			}
 		}
 	}
+}
+
+// wakeSleepers makes sure that the heap has every alarm up to the next that
+// rings, or up to a time if that is sooner. It moves about twice as many as
+// the heap has, going by a sample.
+func (s *sweep) wakeSleepers(by int64) {
+	if len(s.sleepers) == 0 || by < s.wakeAt || len(s.alarms) > 0 && s.alarms[0].at < s.wakeAt {
+		return
+	}
+	const fewest = 16
+	cut := cluster.Forever
+	for i := 0; i < len(s.sleepers); i += max(fewest, 2*len(s.alarms)) {
+		cut = min(cut, s.sleepers[i].at)
+	}
+	asleep := s.sleepers[:0]
+	s.wakeAt = cluster.Forever
+	for _, sleeper := range s.sleepers {
+		if sleeper.at <= cut {
+			s.alarms = append(s.alarms, sleeper)
+		} else {
+			asleep, s.wakeAt = append(asleep, sleeper), min(s.wakeAt, sleeper.at)
+		}
+	}
+	s.sleepers = asleep
 	for i := len(s.alarms)/2 - 1; i >= 0; i-- {
 		s.siftDown(i)
 	}
@@ -170,16 +208,19 @@ func (t *attempt) nextDeadline(host cluster.HostID, after int64) int64 {
 	return cluster.Forever
 }
 
+// wholeHolds returns the calendars if any of them keeps a host whole, else nil.
+func (t *attempt) wholeHolds() []calendar {
+	if t.policy.Keep != cluster.KeepHosts || t.assume&Empty != 0 {
+		return nil
+	}
+	return t.promises.calendars
+}
+
 // firstGap returns the first start, from a time on, at which the window misses
 // every hold that keeps a host whole.
 func (t *attempt) firstGap(host cluster.HostID, at int64) int64 {
-	if t.policy.Keep == cluster.KeepHosts {
-		for _, h := range t.holdsOn(host) {
-			if h.from >= at+t.length {
-				break
-			}
-			at = max(at, h.until)
-		}
+	if calendars := t.wholeHolds(); calendars != nil {
+		return calendars[host].gap(at, t.length)
 	}
 	return at
 }

@@ -33,7 +33,7 @@ func (t *attempt) tryPlan(p *part, s *supply, derived bool) bool {
 	t.plans.tried, t.lastPlan = t.plans.tried+1, t.plans.generated
 	if t.record != nil {
 		t.record.Counters.PlansTried++
-		t.recordPlan(trace.Entry{Type: trace.PlanBegin})
+		t.recordPlan(trace.Entry{Type: trace.PlanBegin, Tasks: t.plans.unhoused})
 	}
 	earlier := len(t.claims)
 	unfilled := t.fill(p, s, whole)

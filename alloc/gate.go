@@ -67,6 +67,10 @@ func (a *Allocator) AllAdmit(ref cluster.Ref) bool {
 	return !slices.ContainsFunc(a.shapeOf(job).options, func(o *option) bool { return !a.admits(job, o, 0) })
 }
 
+// TestsWhatIsFree reports whether a job's select looks at free amounts, so that
+// it may match a busy host and no empty one.
+func (a *Allocator) TestsWhatIsFree(ref cluster.Ref) bool { return a.shapeOf(a.state.Job(ref)).dynamic }
+
 // QueueGate returns the first queue's refusal if every queue of the job refuses it.
 func (a *Allocator) QueueGate(ref cluster.Ref) (first trace.Reason) {
 	job := a.state.Job(ref)

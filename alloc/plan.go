@@ -108,14 +108,14 @@ func (t *attempt) trySize(p *part, s *supply, tasks int) bool {
 // trySplits derives plans from the offers, where the span leaves the split open.
 func (t *attempt) trySplits(p *part, s *supply, tasks, least, most int) bool {
 	counted := p.Span.MinHosts > 0
-	if p.Span.Stripe {
-		if hosts := min(len(t.all(p, s)), most); hosts >= least && t.level(p, t.byRoom(p, s)[:hosts], tasks) {
-			return t.tryPlan(p, s, true)
-		}
-		return t.tryShortfall(p, s, tasks, most)
-	}
 	tried := 0 // the hosts of the first plan
 	switch {
+	case p.Span.Stripe:
+		if hosts := min(len(t.all(p, s)), most); hosts >= least && t.level(p, t.byRoom(p, s)[:hosts], tasks) {
+			if tried = hosts; t.tryPlan(p, s, true) {
+				return true
+			}
+		}
 	case (!counted || t.policy.Pick == cluster.PickSlurm) && t.fillInOrder(p, s, tasks, least, most) && t.staysWithin(p, least):
 		if tried = len(t.plan); t.tryPlan(p, s, true) {
 			return true
@@ -254,6 +254,8 @@ func (t *attempt) tryShortfall(p *part, s *supply, tasks, most int) bool {
 		}
 	}
 	slices.SortFunc(t.plan, largestFirst)
+	t.plans.unhoused = tasks
+	defer func() { t.plans.unhoused = 0 }()
 	for ; tasks > p.largest; tasks -= p.largest {
 		if t.plan = append(t.plan, position{tasks: p.largest, repeat: 1}); len(t.plan) > len(s.offers) {
 			t.plan[len(t.plan)-1].repeat, tasks = (tasks-1)/p.largest, (tasks-1)%p.largest+1

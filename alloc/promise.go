@@ -20,13 +20,49 @@ type hold struct {
 	promise, share int32
 }
 
+// A calendar is a host's holds. Where they keep the host whole they never
+// overlap, and the three times tell most jobs their first gap without a look at them.
+type calendar struct {
+	holds                   []hold // by start
+	first, last, longestGap int64
+}
+
+func (c *calendar) add(h hold) {
+	at := len(c.holds)
+	for at > 0 && c.holds[at-1].from > h.from {
+		at--
+	}
+	c.holds = slices.Insert(c.holds, at, h)
+	c.first, c.last, c.longestGap = c.holds[0].from, max(c.last, h.until), 0
+	for i := 1; i < len(c.holds); i++ {
+		c.longestGap = max(c.longestGap, c.holds[i].from-c.holds[i-1].until)
+	}
+}
+
+// gap returns the first start, from a time on, at which a length misses every hold.
+func (c *calendar) gap(at, length int64) int64 {
+	switch {
+	case len(c.holds) == 0 || at+length <= c.first:
+		return at
+	case length > c.longestGap:
+		return max(at, c.last)
+	}
+	for _, h := range c.holds {
+		if h.from >= at+length {
+			break
+		}
+		at = max(at, h.until)
+	}
+	return at
+}
+
 // promises is what one session keeps for the jobs that it could not start.
 type promises struct {
-	round int // counts the sessions
-	plain bool
-	made  []Promise
-	holds [][]hold         // by host, then start
-	held  []cluster.HostID // the hosts that have any
+	round     int // counts the sessions
+	plain     bool
+	made      []Promise
+	calendars []calendar       // by host
+	held      []cluster.HostID // the hosts that have any
 	// profiles are for what is promised out of the cluster's total: shared
 	// resources, and slots in a plain session.
 	profiles []*profile
@@ -39,10 +75,10 @@ type promises struct {
 func (a *Allocator) BeginSession() {
 	p := &a.promises
 	for _, host := range p.held {
-		p.holds[host] = p.holds[host][:0]
+		p.calendars[host] = calendar{holds: p.calendars[host].holds[:0]}
 	}
 	*p = promises{round: p.round + 1, plain: a.state.Plain() && a.options.Filter == nil, made: p.made[:0],
-		holds: p.holds, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
+		calendars: p.calendars, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
 }
 
 // Promises returns those made in this session, until the next begins.
@@ -57,25 +93,21 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	if a.Plain() {
 		return a.promiseSlots(ref), nil
 	}
-	start, decision := a.Earliest(ref, NoFaults)
+	start, decision := a.earliest(ref, NoFaults, a.windowEnd())
 	if decision.Stop != Placed {
 		return false, decision.Err
 	}
 	p, allocation := &a.promises, decision.Allocation
 	promise := Promise{ref, start, cluster.Later(start, decision.TimeLimit), allocation}
-	if p.holds == nil {
-		p.holds = make([][]hold, a.hardware.Len())
+	if p.calendars == nil {
+		p.calendars = make([]calendar, a.hardware.Len())
 	}
 	for i, share := range allocation.Shares {
-		holds := p.holds[share.Host]
-		if len(holds) == 0 {
+		calendar := &p.calendars[share.Host]
+		if len(calendar.holds) == 0 {
 			p.held = append(p.held, share.Host)
 		}
-		at := len(holds)
-		for at > 0 && holds[at-1].from > start {
-			at--
-		}
-		p.holds[share.Host] = slices.Insert(holds, at, hold{start, promise.End, int32(len(p.made)), int32(i)})
+		calendar.add(hold{start, promise.End, int32(len(p.made)), int32(i)})
 	}
 	// Slurm's plans keep nodes and nothing else.
 	if a.policy.Keep == cluster.KeepAmounts {
@@ -87,6 +119,14 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	return true, nil
 }
 
+// windowEnd returns the first start that is too far off to be promised.
+func (a *Allocator) windowEnd() int64 {
+	if a.policy.Window == 0 {
+		return cluster.Forever
+	}
+	return a.state.Now() + a.policy.Window + 1
+}
+
 func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
 	job := a.state.Job(ref)
 	for _, option := range a.shapeOf(job).options {
@@ -94,7 +134,7 @@ func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
 			continue
 		}
 		slots, length, profile := int64(option.terms[0].parts[0].Min), option.TimeLimit(job.Spec), a.profileOf(cluster.Slots)
-		if start := profile.earliest(slots, length); start < cluster.Forever {
+		if start := profile.earliest(slots, length); start < a.windowEnd() {
 			profile.add(start, cluster.Later(start, length), -slots)
 			a.promises.made = append(a.promises.made, Promise{Job: ref, Start: start, End: cluster.Later(start, length)})
 			return true
@@ -108,7 +148,7 @@ func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
 func (a *Allocator) Block(ref cluster.Ref) bool {
 	p := &a.promises
 	for _, option := range a.shapeOf(a.state.Job(ref)).options {
-		if a.Gated(ref) || !a.eligible(ref, option) {
+		if a.Gated(ref) || !a.eligible(ref, option) || a.heldByRules(ref) {
 			continue
 		}
 		for _, part := range option.terms[0].parts {
@@ -120,6 +160,20 @@ func (a *Allocator) Block(ref cluster.Ref) bool {
 		}
 	}
 	return p.stopped == 0 || p.stopped < a.hardware.Present().Count()
+}
+
+// heldByRules reports whether a job is over a limit that shows only on the
+// hosts, or limits and reservations would keep it off even the emptied cluster.
+func (a *Allocator) heldByRules(ref cluster.Ref) bool {
+	setup := a.state.Setup()
+	if len(setup.Limits) > 0 && a.Decide(ref, NoLimits|NoFaults, nil).Stop == Placed {
+		return true
+	}
+	if len(setup.Limits)+len(setup.Reservations) == 0 {
+		return false
+	}
+	start, _ := a.Earliest(ref, Empty|NoFaults)
+	return start == cluster.Forever
 }
 
 // Blockers returns the jobs that Block has acted on in this session.

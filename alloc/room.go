@@ -53,7 +53,7 @@ func (t *attempt) holdsOn(host cluster.HostID) []hold {
 	if len(t.promises.held) == 0 || t.assume&Empty != 0 {
 		return nil
 	}
-	return t.promises.holds[host]
+	return t.promises.calendars[host].holds
 }
 
 // firstHold returns the first hold on a host that overlaps the window, or nil.
@@ -130,7 +130,7 @@ func (t *attempt) sharedFree(r cluster.ResourceID) int64 {
 // host that passes its filters and closures. It returns false if the host is
 // out whatever the amounts.
 func (t *attempt) measure(p *part, host cluster.HostID) bool {
-	if t.policy.Keep == cluster.KeepHosts && t.firstHold(host) != nil {
+	if t.firstGap(host, t.from) != t.from {
 		return false
 	}
 	for i := range p.tests {

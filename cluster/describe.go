@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Describe returns a description from which New makes a state with the same future.
@@ -42,14 +41,12 @@ func (l *loader) describe(job *Job) JobRecord {
 	if job.Allocation == nil {
 		return record
 	}
-	request := l.requestOf(job)
-	if request.QueueName != job.Allocation.Queue || strings.Contains(record.Queue, ",") {
-		record.Queue = job.Allocation.Queue
-		request = l.request(&record.Ask, record.Queue)
-	}
 	g := job.growing()
 	run := &RunRecord{Start: job.Start, Ended: job.Ended(), Grown: g.Steps, Stopped: g.Stopped}
-	record.Run = run
+	if record.Run = run; l.requestOf(job, "").QueueName != job.Allocation.Queue {
+		run.Queue = job.Allocation.Queue
+	}
+	request := l.requestOf(job, run.Queue)
 	deadline := job.Deadline
 	switch {
 	case job.Ended():
@@ -77,7 +74,7 @@ func (s *State) describeHosts(run *RunRecord, request *Request, a *Allocation) {
 	}
 	derived, err := s.allocationOf(request, run)
 	// Which model an untyped GPU gets depends on what was free at the time.
-	exact := err != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" })
+	exact := err != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
 	for n, i := range listed {
 		exact = exact || !slices.Equal(s.holds(a, i), s.holds(derived, n))
 	}

@@ -185,6 +185,7 @@ type Requeues struct {
 
 // A RunRecord says where and when a described job runs, or ran.
 type RunRecord struct {
+	Queue string // the one of its queues that it runs in; empty is the highest
 	Start int64
 	Ended bool
 	End   int64

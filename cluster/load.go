@@ -211,7 +211,7 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 	case run.Ended && (run.End < run.Start || run.End > l.now):
 		return errors.New("its end must lie between its start and now")
 	}
-	request := l.requestOf(l.Job(ref))
+	request := l.requestOf(l.Job(ref), run.Queue)
 	allocation, err := l.allocationOf(request, run)
 	if err != nil {
 		return err
@@ -241,7 +241,11 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 	return l.checkRoom(allocation)
 }
 
-func (l *loader) requestOf(job *Job) *Request {
+// requestOf returns a job's request in a queue, or for "" in the highest of its own.
+func (l *loader) requestOf(job *Job, queue string) *Request {
+	if queue != "" {
+		return l.request(&job.Spec.Ask, queue)
+	}
 	if l.resolved == nil {
 		l.resolved = map[int32]*Request{}
 	}

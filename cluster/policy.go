@@ -8,6 +8,7 @@ type Policy struct {
 	Preempt  Preempt
 	Keep     Keep
 	Depth    int   // the most promises in a session; 0 means DefaultDepth
+	Window   int64 // no start is promised that is further off; 0 is any
 	HalfLife int64 // of fair-share usage; 0 means DefaultHalfLife
 }
 

@@ -110,6 +110,7 @@ func (s *State) request(ask *Ask, queue string) *Request {
 		for _, member := range source.Members {
 			part := s.part(member.Single, request.QueueName, ask.Exclusive)
 			part.Min, part.Max = cmp.Or(member.Count, max(1, least-counted)), cmp.Or(member.Count, max(1, most-counted))
+			part.Min = min(max(part.Min, (part.Span.MinHosts-1)*part.Block+1), part.Max) // a task for each host
 			term.add(part)
 		}
 		request.Terms = append(request.Terms, term)

@@ -54,6 +54,9 @@ func planText(e *trace.Entry, reason string) string {
 		why := map[trace.Result]string{trace.Declined: ", as the allocator declined", trace.GeneratorFailed: ", as the generator failed"}[e.Result]
 		return "no plan" + why + prefixed(": ", cmp.Or(reason, e.Text))
 	case trace.PlanBegin:
+		if e.Tasks > 0 {
+			return plan + ": " + planShape(e.Plan) + " (the hosts have no room for the last " + Count(e.Tasks, "task") + ")"
+		}
 		return plan + ": " + planShape(e.Plan)
 	case trace.PlanDiscarded:
 		return plan + " (" + planShape(e.Plan) + ") discarded: " + reason

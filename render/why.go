@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -35,6 +36,7 @@ type Why struct {
 	headline, evidence string
 	details            []string
 	fixesNow           bool
+	real               bool // the cluster was read from a real scheduler
 }
 
 // A WhyBlocker is something in a job's way.
@@ -58,7 +60,7 @@ func NewWhy(state *cluster.State, answer *explain.Answer) Why {
 	t, job := teller{state}, state.Job(answer.Job)
 	w := Why{Job: job.ID().String(), Outlook: answer.Outlook.String(), Cause: new(answer.Cause.String()), Position: &answer.Position,
 		Start: known(answer.Start), Hosts: t.hostNames(answer.Hosts), headline: t.headline(answer),
-		Summary: "Nothing is in its way: the next scheduling pass starts it.", evidence: "trace show " + quoted(job.ID().String())}
+		Summary: "Nothing is in its way: the next scheduling pass starts it.", evidence: "trace show " + source.Join(job.ID().String())}
 	for i, obstacle := range answer.Obstacles {
 		if i == 0 {
 			w.Summary = t.summary(answer, obstacle)
@@ -72,6 +74,7 @@ func NewWhy(state *cluster.State, answer *explain.Answer) Why {
 	}
 	w.details = slices.Concat(t.chain(answer), t.inTheWay(answer), w.details, t.place(answer))
 	w.Funnel, w.Fixes, w.Caveats = t.funnel(answer), t.fixes(answer), t.caveats(answer)
+	w.real = state.Setup().Origin.Scheduler != cluster.NoScheduler
 	w.fixesNow = !slices.ContainsFunc(w.Fixes, func(f WhyFix) bool { return f.Start != state.Now() })
 	if notes := job.Spec.Notes; notes != nil {
 		w.SchedulerReason, w.SchedulerEstimate = notes.Reason, notes.Estimate
@@ -222,7 +225,7 @@ func (t teller) funnel(answer *explain.Answer) (stages []WhyStage) {
 		switch {
 		case i == 0:
 			stages = append(stages, WhyStage{agreeing(stage.Alone, "host", "hosts") + " in queue " + stage.Reason.By, stage.Alone, stage.Together})
-		case stage.Alone < answer.Funnel[0].Alone && !t.impliedByItsKind(stage.Reason, answer.Funnel):
+		case stage.Bites && !t.impliedByItsKind(stage.Reason, answer.Funnel):
 			stages = append(stages, WhyStage{t.demand(stage.Reason, stage.Together, !emptied), stage.Alone, stage.Together})
 		}
 	}
@@ -292,10 +295,18 @@ func (t teller) resource(name string, n int64) string {
 
 // amount words so much of a resource: "2 GPUs", "64G of memory".
 func (t teller) amount(resource string, n int64, size bool) string {
-	if size {
-		return Amount(n, size) + " of " + t.resource(resource, n)
+	return t.spelt(resource, n, size, Amount(n, size))
+}
+
+// spelt is amount with the number already spelt.
+func (t teller) spelt(resource string, n int64, size bool, number string) string {
+	switch {
+	case n == 0:
+		number = "no"
+	case size:
+		number += " of"
 	}
-	return Amount(n, size) + " " + t.resource(resource, n)
+	return number + " " + t.resource(resource, n)
 }
 
 func (t teller) chain(answer *explain.Answer) []string {
@@ -315,6 +326,9 @@ func (t teller) chain(answer *explain.Answer) []string {
 
 // inTheWay names the first job of each role, and counts the others.
 func (t teller) inTheWay(answer *explain.Answer) (sentences []string) {
+	if answer.Outlook != explain.Later {
+		return nil
+	}
 	for _, role := range []explain.Role{explain.Holds, explain.Starts, explain.IsPromised, explain.GoesFirst} {
 		blockers := slices.DeleteFunc(slices.Clone(answer.Blockers), func(b explain.Blocker) bool { return b.Role != role })
 		if len(blockers) == 0 || answer.Cause == explain.Priority && answer.Blockers[0].Role == role && len(blockers) == 1 {
@@ -353,12 +367,16 @@ func (t teller) blocker(b explain.Blocker, answer *explain.Answer) string {
 	case explain.GoesFirst:
 		return fmt.Sprintf("%s should run%s before it, starting %s", upperFirst(t.job(b.Job)), where, t.from(b.Start))
 	}
-	return fmt.Sprintf("It waits for %s, which holds %s%s %s", t.job(b.Job), t.holding(b, answer), where, t.until(b.End))
+	return fmt.Sprintf("It waits for %s, which holds %s%s %s", t.job(b.Job), t.holding(b, answer), where, t.until(b.Job, b.End))
 }
 
-func (t teller) until(end int64) string {
-	if end >= cluster.Forever {
+// until words how long a job still runs: exactly if the input has its run time.
+func (t teller) until(ref cluster.Ref, end int64) string {
+	switch {
+	case end >= cluster.Forever:
 		return "with no known end"
+	case t.state.Job(ref).Spec.Runtime != 0:
+		return "for " + units.RoughDuration(end-t.state.Now()) + " more"
 	}
 	return "for up to " + units.RoughDuration(end-t.state.Now()) + " more"
 }
@@ -391,7 +409,7 @@ func (t teller) lacks(answer *explain.Answer, resource string) bool {
 		}
 	}
 	return len(t.funnel(answer)) > 0 &&
-		slices.ContainsFunc(answer.Funnel, func(s explain.Stage) bool { return s.Reason.Resource == resource && s.Alone < answer.Funnel[0].Alone })
+		slices.ContainsFunc(answer.Funnel, func(s explain.Stage) bool { return s.Reason.Resource == resource && s.Bites })
 }
 
 // place says what sets a job's place in line, where jobs ahead matter.

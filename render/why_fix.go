@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/shell"
-
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
-	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // A WhyFix is a change that was simulated, and the start that it gave.
@@ -21,18 +19,11 @@ type WhyFix struct {
 	Start    int64    `json:"start"`
 	// SchedulerCommands would do the same on the real cluster. whypend never runs them.
 	SchedulerCommands []string `json:"scheduler_commands"`
-	Administrator     bool     `json:"administrator"`
+	// SubmitWith is what to change in the job's sbatch options, where a pending job cannot be updated.
+	SubmitWith    string `json:"submit_with,omitempty"`
+	Administrator bool   `json:"administrator"`
 
 	when string
-}
-
-// quoted joins words as a shell would split them.
-func quoted(words ...string) string {
-	line, err := shell.Join(words...)
-	if err != nil { // a NUL, which no name that was loaded has
-		return strings.Join(words, " ")
-	}
-	return line
 }
 
 func (t teller) fixes(answer *explain.Answer) (fixes []WhyFix) {
@@ -40,14 +31,15 @@ func (t teller) fixes(answer *explain.Answer) (fixes []WhyFix) {
 		fix := WhyFix{Start: found.Start, when: t.from(found.Start), Administrator: slices.ContainsFunc(found.Steps, explain.Step.ByAdministrator)}
 		after := t.state.Clone()
 		for _, change := range found.Changes {
-			fix.Commands = append(fix.Commands, quoted(scenarios.Command(after, change)...))
+			fix.Commands = append(fix.Commands, source.Join(scenarios.Command(after, change)...))
 			_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
 		}
 		var texts []string
 		for _, step := range found.Steps {
 			texts = append(texts, t.step(step, answer, found))
 		}
-		fix.Text, fix.SchedulerCommands = listed(texts), teller{after}.schedulerCommands(answer.Job, found)
+		fix.Text = listed(texts)
+		fix.SchedulerCommands, fix.SubmitWith = teller{after}.schedulerCommands(answer.Job, found)
 		fixes = append(fixes, fix)
 	}
 	return fixes
@@ -73,7 +65,13 @@ func (w Why) printFixes(p *Printer) {
 		}
 		p.Paragraph(2, text)
 		commands := fix.SchedulerCommands
-		if len(commands) == 0 {
+		switch {
+		case fix.SubmitWith != "":
+			commands = append(slices.Clone(commands), "submit it anew with: "+fix.SubmitWith)
+		case len(commands) > 0:
+		case w.real:
+			commands = []string{"to try it here: " + strings.Join(fix.Commands, "; ")}
+		default:
 			commands = fix.Commands
 		}
 		for _, command := range commands[:min(len(commands), 3)] {
@@ -88,13 +86,6 @@ func (w Why) printFixes(p *Printer) {
 func scopeWords(scope resreq.Scope) string {
 	return [...]string{resreq.PerHost: " a host", resreq.PerTask: " a task", resreq.PerJob: "", resreq.PerSlot: " a CPU",
 		resreq.PerBlock: " a task", resreq.Pooled: "", resreq.PerUnit: " a GPU"}[scope]
-}
-
-func exact(n int64, size bool) string {
-	if size {
-		return units.Size(n)
-	}
-	return Amount(n, size)
 }
 
 func (t teller) step(s explain.Step, answer *explain.Answer, fix explain.Fix) string {
@@ -118,7 +109,7 @@ func (t teller) step(s explain.Step, answer *explain.Answer, fix explain.Fix) st
 		if s.From == 0 {
 			instead = " instead of all"
 		}
-		return strings.Replace(t.amount(s.Subject, s.To, s.Size), Amount(s.To, s.Size), exact(s.To, s.Size), 1) + scopeWords(s.Scope) + instead
+		return t.spelt(s.Subject, s.To, s.Size, cluster.Resource{Size: s.Size}.Format(s.To)) + scopeWords(s.Scope) + instead
 	case explain.FewerTasks:
 		return t.amount(cluster.SlotsName, s.To, false) + instead
 	case explain.FewerHosts:

@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -76,7 +77,7 @@ func (a WhyAll) Text(p *Printer) {
 	p.Blank()
 	p.Paragraph(0, Count(len(a.Jobs), "pending job")+": "+strings.Join(counts, ", ")+".")
 	p.Paragraph(0, strings.Join(a.Caveats, " "))
-	p.Line("%s", p.Dim("For the details and what would help: why "+quoted(a.Jobs[0].Job)))
+	p.Line("%s", p.Dim("For the details and what would help: why "+source.Join(a.Jobs[0].Job)))
 }
 
 // NewWhyThen returns the view of an answer about a job that is not pending.
@@ -95,7 +96,7 @@ func NewWhyThen(state *cluster.State, ref cluster.Ref, past *explain.Past) Why {
 		w.headline, w.Summary = subject+" was cancelled.", "It never started."
 		return w
 	}
-	w.Start, w.Hosts, w.evidence = new(job.Start), state.Hardware().HostNames(job.Allocation), "trace show "+quoted(w.Job)
+	w.Start, w.Hosts, w.evidence = new(job.Start), state.Hardware().HostNames(job.Allocation), "trace show "+source.Join(w.Job)
 	var hosts []cluster.HostID
 	for _, share := range job.Allocation.Shares {
 		hosts = append(hosts, share.Host)
@@ -198,7 +199,7 @@ func (h *WhyHost) addHolders(t teller, holders []explain.Blocker) {
 		case t.state.Job(holder.Job).Waits():
 			h.details = append(h.details, upperFirst(t.job(holder.Job))+" is ahead in line, and about to start there.")
 		default:
-			h.details = append(h.details, fmt.Sprintf("%s holds %s there %s.", upperFirst(t.job(holder.Job)), t.holding(holder, nil), t.until(holder.End)))
+			h.details = append(h.details, fmt.Sprintf("%s holds %s there %s.", upperFirst(t.job(holder.Job)), t.holding(holder, nil), t.until(holder.Job, holder.End)))
 		}
 	}
 }
@@ -213,7 +214,7 @@ func NewWhyNot(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 	case verdict.Cause == explain.Ready:
 		h.Summary = fmt.Sprintf("Host %s would do for %s, which is about to start on the first hosts that do.", h.Host, t.job(ref))
 	default:
-		h.Summary = fmt.Sprintf("Host %s would do for %s, but the job %s; why %s says more.", h.Host, t.job(ref), causePhrase(verdict.Cause), quoted(h.Job))
+		h.Summary = fmt.Sprintf("Host %s would do for %s, but the job %s; why %s says more.", h.Host, t.job(ref), causePhrase(verdict.Cause), source.Join(h.Job))
 	}
 	for _, reason := range verdict.Reasons {
 		h.Reasons = append(h.Reasons, Reason(reason, t.epoch()))
@@ -248,6 +249,9 @@ func NewWhyHost(state *cluster.State, answer *explain.HostAnswer) WhyHost {
 	}
 	for _, refusal := range answer.Refusals[:min(shown, len(answer.Refusals))] {
 		why := cmp.Or(Reason(refusal.Reason, t.epoch()), agreeing(refusal.Jobs, "it ", "each ")+causePhrase(refusal.Cause))
+		if refusal.Reason.Kind == trace.OutsideQueue {
+			why = "the host is not in " + agreeing(refusal.Jobs, "its queue", "their queues")
+		}
 		h.Reasons = append(h.Reasons, fmt.Sprintf("%s (%s%s): %s", Count(refusal.Jobs, "job"), agreeing(refusal.Jobs, "", "first "), state.Job(refusal.First).ID(), why))
 	}
 	for _, held := range answer.Stranded {
@@ -352,8 +356,11 @@ func (w WhatIf) Text(p *Printer) {
 	}
 	const ends = 10
 	starts := func(at *int64) string {
-		if at == nil {
+		switch {
+		case at == nil:
 			return "-"
+		case *at <= w.now:
+			return "now"
 		}
 		return "in " + units.RoughDuration(*at-w.now)
 	}

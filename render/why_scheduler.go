@@ -11,23 +11,25 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // schedulerCommands returns the real scheduler's commands for a fix that the
-// teller's state has had, or nil unless every step has one.
-func (t teller) schedulerCommands(ref cluster.Ref, fix explain.Fix) []string {
+// teller's state has had, and the sbatch options for what no command can
+// change. It returns neither unless they cover every step.
+func (t teller) schedulerCommands(ref cluster.Ref, fix explain.Fix) (commands []string, options string) {
 	job := t.state.Job(ref)
 	request := t.state.Requests(&job.Spec.Ask)[0]
 	if request.Queue == nil {
-		return nil
+		return nil, ""
 	}
 	switch t.state.Setup().Origin.Scheduler {
 	case cluster.Slurm:
 		return slurmCommands(t.state, job, request, fix)
 	case cluster.LSF:
-		return lsfCommands(job, fix)
+		return lsfCommands(job, fix), ""
 	}
-	return nil
+	return nil, ""
 }
 
 func slurmID(id string) string { return strings.TrimSuffix(strings.Replace(id, "[", "_", 1), "]") }
@@ -47,29 +49,29 @@ func slurmTime(seconds int64) string {
 // no settings, a pending job cannot be changed in that way.
 type slurmChange struct{ settings, options []string }
 
-func slurmCommands(state *cluster.State, job *cluster.Job, request *cluster.Request, fix explain.Fix) (lines []string) {
+func slurmCommands(state *cluster.State, job *cluster.Job, request *cluster.Request, fix explain.Fix) (lines []string, options string) {
 	var whole slurmChange
 	// A job that was only ever submitted here has nothing to update.
 	resubmit := job.Spec.Notes == nil || job.Spec.Notes.Reason == "" || request.Terms[0].Compound
 	for _, step := range fix.Steps {
 		if words := slurmAlone(state, job, step, fix); words != nil {
-			lines = append(lines, quoted(words...))
+			lines = append(lines, source.Join(words...))
 			continue
 		}
 		change := slurmUpdate(request.Terms[0].Parts[0], step)
 		if change.options == nil {
-			return nil
+			return nil, ""
 		}
 		resubmit = resubmit || change.settings == nil
 		whole = slurmChange{append(whole.settings, change.settings...), append(whole.options, change.options...)}
 	}
 	switch {
 	case whole.options == nil:
-		return lines
+		return lines, ""
 	case resubmit:
-		return append(lines, "submit it with: "+strings.Join(lastOfEach(whole.options), " "))
+		return lines, strings.Join(lastOfEach(whole.options), " ")
 	}
-	return append(lines, quoted(append([]string{"scontrol", "update", "job", slurmID(job.ID().String())}, lastOfEach(whole.settings)...)...))
+	return append(lines, source.Join(append([]string{"scontrol", "update", "job", slurmID(job.ID().String())}, lastOfEach(whole.settings)...)...)), ""
 }
 
 // lastOfEach keeps one of the settings that have the same name.
@@ -123,7 +125,7 @@ func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
 	case explain.ShorterTime:
 		return one("TimeLimit="+slurmTime(s.To), "--time="+slurmTime(s.To))
 	case explain.OtherQueue:
-		return one("Partition="+s.Subject, quoted("--partition="+s.Subject))
+		return one("Partition="+s.Subject, source.Join("--partition="+s.Subject))
 	case explain.NoReservation:
 		return one("ReservationName=", "no --reservation")
 	case explain.NotExclusive:
@@ -135,11 +137,11 @@ func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
 		if features == "" {
 			return one("Features=", "no --constraint")
 		}
-		return one("Features="+features, quoted("--constraint="+features))
+		return one("Features="+features, source.Join("--constraint="+features))
 	case explain.LooserSpan:
 		return slurmChange{options: []string{fmt.Sprintf("--ntasks=%d and no --nodes or --ntasks-per-node", (part.Min+part.Block-1)/part.Block)}}
 	case explain.FewerTasks, explain.FewerHosts, explain.FewerPerHost:
-		return slurmSize(part)
+		return slurmSize(part, s.Action)
 	case explain.LessOf, explain.AnyKind:
 		return slurmAmount(part, s)
 	}
@@ -147,21 +149,25 @@ func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
 }
 
 // slurmSize states a job's whole size, since scontrol works none of it out from the rest.
-func slurmSize(part *cluster.Part) (change slurmChange) {
+func slurmSize(part *cluster.Part, action explain.Action) (change slurmChange) {
 	set := func(setting, option string, n int) {
 		if change.settings = append(change.settings, fmt.Sprint(setting, "=", n)); option != "" {
 			change.options = append(change.options, fmt.Sprint(option, "=", n))
 		}
 	}
 	hosts, fixed := part.Hosts(part.Min)
+	if most, _ := part.Hosts(part.Max); part.Min < part.Max {
+		return slurmChange{options: []string{fmt.Sprintf("--nodes=%d-%d", hosts, most)}}
+	}
 	cpus, perHost := min(part.Block, part.Min), min(part.Span.Tile, part.Min)
-	if fixed && (hosts > 1 || part.Min > cpus) {
+	if action == explain.FewerHosts || fixed && hosts > 1 {
 		set("NumNodes", "--nodes", hosts)
 	}
 	set("NumTasks", "--ntasks", part.Min/cpus)
 	set("CPUsPerTask", "--cpus-per-task", cpus)
-	if perHost > 0 && part.Min > cpus {
-		set("TasksPerNode", "--ntasks-per-node", perHost/cpus)
+	if action != explain.FewerHosts && part.Span.Tile > part.Block || action == explain.FewerPerHost && perHost == 1 {
+		// Only an operator may update TasksPerNode.
+		return slurmChange{options: append(change.options, fmt.Sprint("--ntasks-per-node=", max(1, perHost/cpus)))}
 	}
 	set("MinCPUsNode", "", max(cpus, perHost))
 	set("NumCPUs", "", part.Min)
@@ -191,16 +197,19 @@ func slurmAmount(part *cluster.Part, s explain.Step) slurmChange {
 		}
 	}
 	if s.Action == explain.LessOf && s.Scope == resreq.PerJob {
-		return slurmChange{[]string{"Licenses=" + strings.Join(licences, ",")}, []string{quoted("--licenses=" + strings.Join(licences, ","))}}
+		return slurmChange{[]string{"Licenses=" + strings.Join(licences, ",")}, []string{source.Join("--licenses=" + strings.Join(licences, ","))}}
 	}
 	list := strings.Join(gres, ",")
 	switch scope {
 	case resreq.PerHost:
-		return slurmChange{[]string{"Gres=" + list}, []string{quoted("--gres=" + cmp.Or(list, "none"))}}
+		if s.Action == explain.AnyKind { // scontrol refuses to drop a type
+			return slurmChange{options: []string{source.Join("--gres=" + list)}}
+		}
+		return slurmChange{[]string{"Gres=" + list}, []string{source.Join("--gres=" + cmp.Or(list, "none"))}}
 	case resreq.Pooled:
-		return slurmChange{options: []string{quoted("--gpus=" + strings.TrimPrefix(list, "gpu:"))}}
+		return slurmChange{options: []string{source.Join("--gpus=" + strings.TrimPrefix(list, "gpu:"))}}
 	}
-	return slurmChange{options: []string{quoted("--gpus-per-task=" + strings.TrimPrefix(list, "gpu:"))}}
+	return slurmChange{options: []string{source.Join("--gpus-per-task=" + strings.TrimPrefix(list, "gpu:"))}}
 }
 
 func lsfCommands(job *cluster.Job, fix explain.Fix) (lines []string) {
@@ -208,14 +217,14 @@ func lsfCommands(job *cluster.Job, fix explain.Fix) (lines []string) {
 	for _, s := range fix.Steps {
 		switch s.Action {
 		case explain.Release:
-			lines = append(lines, quoted("bresume", s.Subject))
+			lines = append(lines, source.Join("bresume", s.Subject))
 		case explain.RaiseThrottle:
-			lines = append(lines, quoted("bmod", "-J", fmt.Sprint("%", s.To), fmt.Sprint(job.Spec.ID)))
+			lines = append(lines, source.Join("bmod", "-J", fmt.Sprint("%", s.To), fmt.Sprint(job.Spec.ID)))
 		case explain.ResumeHosts:
 			hosts, _ := hostlist.Expand(s.Subject, cluster.MaxHosts) // it was folded from names
-			lines = append(lines, quoted(append([]string{"badmin", "hopen"}, hosts...)...))
+			lines = append(lines, source.Join(append([]string{"badmin", "hopen"}, hosts...)...))
 		case explain.CancelJobs:
-			lines = append(lines, quoted(append([]string{"bkill"}, cancelled(fix)...)...))
+			lines = append(lines, source.Join(append([]string{"bkill"}, cancelled(fix)...)...))
 		default:
 			more := bmodOptions(job.Spec, s)
 			if more == nil {
@@ -227,7 +236,7 @@ func lsfCommands(job *cluster.Job, fix explain.Fix) (lines []string) {
 		}
 	}
 	if options != nil {
-		lines = append(lines, quoted(slices.Concat([]string{"bmod"}, options, []string{job.ID().String()})...))
+		lines = append(lines, source.Join(slices.Concat([]string{"bmod"}, options, []string{job.ID().String()})...))
 	}
 	return lines
 }

@@ -24,7 +24,7 @@ func (t teller) summary(answer *explain.Answer, o explain.Obstacle) string {
 	case explain.Dependency:
 		return t.dependency(answer, first)
 	case explain.Begin:
-		return "It was told not to begin until a time that comes " + t.at(first.At) + "."
+		return "It was submitted with a begin time, which comes " + t.at(first.At) + "."
 	case explain.Queue:
 		return t.refusal(first)
 	case explain.Impossible:
@@ -68,12 +68,16 @@ func (t teller) standing(link explain.Link) string {
 		return "is not known"
 	}
 	switch job := t.state.Job(link.Job); {
+	case !job.Ended() && job.Spec.Fails && link.Condition.Kind == cluster.AfterOK:
+		return "is set to fail"
+	case !job.Ended() && !job.Spec.Fails && link.Condition.Kind == cluster.AfterNotOK && link.Cause != explain.Held:
+		return "succeeds in the forecast"
 	case job.State == cluster.Pending:
 		return causePhrase(link.Cause)
 	case job.State == cluster.Future:
 		return "has not been submitted yet"
 	case job.State == cluster.Running:
-		return "is running, " + t.until(job.End)
+		return "is running, " + t.until(link.Job, job.End)
 	case job.State == cluster.Cancelled:
 		return "was cancelled"
 	case job.Spec.Fails:
@@ -112,8 +116,11 @@ func (t teller) refusal(r trace.Reason) string {
 	return upperFirst(Reason(r, t.epoch())) + "."
 }
 
-// exactly words two amounts so that they can be told apart.
-func exactly(r trace.Reason) (need, have string) { return needAndFree(r, 1) }
+// apart words a reason's two amounts so that they can be told apart.
+func (t teller) apart(r trace.Reason) (need, have string) {
+	need, have = needAndFree(r, 1)
+	return t.spelt(r.Resource, r.Need, r.Size, need), t.spelt(r.Resource, r.Free, r.Size, have)
+}
 
 func (t teller) impossible(answer *explain.Answer, r trace.Reason) string {
 	switch survey := answer.Survey; {
@@ -130,9 +137,9 @@ func (t teller) impossible(answer *explain.Answer, r trace.Reason) string {
 		return upperFirst(t.member(answer) + lowerFirst(t.conflict(answer)))
 	}
 	for _, total := range answer.Survey.Totals {
-		if need, have := exactly(total); total.Need > total.Free {
+		if need, have := t.apart(total); total.Need > total.Free {
 			return fmt.Sprintf("%sit needs %s in all, and the hosts that it can use have %s between them.",
-				cmp.Or(t.member(answer), "Even on empty hosts, "), strings.Replace(t.amount(total.Resource, total.Need, total.Size), Amount(total.Need, total.Size), need, 1), have)
+				cmp.Or(t.member(answer), "Even on empty hosts, "), need, have)
 		}
 	}
 	return "Even empty, the hosts cannot hold it in the shape that it asks" + t.shapeRule(answer) + "."
@@ -187,7 +194,7 @@ func (t teller) conflict(answer *explain.Answer) string {
 	}
 	switch r := last.Reason; {
 	case r.Kind == trace.Short && r.Free > 0 && r.Detail == "":
-		need, have := exactly(r)
+		need, have := needAndFree(r, 1)
 		among := agreeing(len(stages)-1, "", " of those")
 		return fmt.Sprintf("%s: %s%s %s %s.", strings.Replace(sentence, Amount(r.Need, r.Size)+" ", need+" ", 1),
 			agreeing(hosts, "the largest", fmt.Sprint("the largest ", hosts)), among, agreeing(hosts, "has", "have at least"), have)
@@ -288,11 +295,8 @@ func (t teller) priority(answer *explain.Answer) string {
 
 // shortages returns the funnel's demands on resources that some host does not meet.
 func (t teller) shortages(answer *explain.Answer) (short []trace.Reason) {
-	var before int
 	for _, stage := range answer.Funnel {
-		if stage.Reason.Kind != trace.Short && stage.Reason.Kind != trace.MismatchFree {
-			before = stage.Together
-		} else if stage.Alone < answer.Funnel[0].Alone && stage.Together < before && !t.impliedByItsKind(stage.Reason, answer.Funnel) {
+		if kind := stage.Reason.Kind; stage.Bites && (kind == trace.Short || kind == trace.MismatchFree) && !t.impliedByItsKind(stage.Reason, answer.Funnel) {
 			short = append(short, stage.Reason)
 		}
 	}
@@ -304,10 +308,10 @@ func (t teller) fragmentation(answer *explain.Answer) string {
 		return "There is enough free in all, but not on the same hosts."
 	}
 	survey, fit := answer.Survey, answer.Funnel[len(answer.Funnel)-1].Together
-	var amounts, tests []string
+	var amounts, tests, totals []string
 	for _, r := range t.shortages(answer) {
-		if r.Kind == trace.Short {
-			amounts = append(amounts, t.wanted(r))
+		if i := slices.IndexFunc(survey.Totals, func(total trace.Reason) bool { return total.Resource == r.Resource }); i >= 0 {
+			amounts, totals = append(amounts, t.wanted(r)), append(totals, t.amount(r.Resource, survey.Totals[i].Free, r.Size))
 		} else {
 			tests = append(tests, r.By)
 		}
@@ -328,22 +332,26 @@ func (t teller) fragmentation(answer *explain.Answer) string {
 	if survey.Hosts > 1 {
 		have += fmt.Sprintf(", and it needs %d such hosts", survey.Hosts)
 	}
-	return upperFirst(t.member(answer) + "there is enough free in all, but " + have + ".")
+	return upperFirst(fmt.Sprintf("%sthe hosts that it can use have %s free in all, but %s.", t.member(answer), cmp.Or(listed(totals), "enough"), have))
 }
 
 func (t teller) resources(answer *explain.Answer, lacking []trace.Reason) string {
 	var needs, free []string
 	for _, r := range lacking {
 		if !slices.ContainsFunc(lacking, func(kind trace.Reason) bool { return t.isKindOf(kind, r) }) {
-			_, have := exactly(r)
-			needs, free = append(needs, t.amount(r.Resource, r.Need, r.Size)), append(free, strings.Replace(t.amount(r.Resource, r.Free, r.Size), Amount(r.Free, r.Size), have, 1))
+			need, have := t.apart(r)
+			needs, free = append(needs, need), append(free, have)
 		}
 	}
 	member := ""
 	if answer.Survey != nil {
 		member = t.member(answer)
 	}
-	return upperFirst(fmt.Sprintf("%sit needs %s, and the hosts that it can use have only %s free.", member, listed(needs), listed(free)))
+	have := listed(free)
+	if !strings.HasPrefix(have, "no ") {
+		have = "only " + have
+	}
+	return upperFirst(fmt.Sprintf("%sit needs %s, and the hosts that it can use have %s free.", member, listed(needs), have))
 }
 
 // schedulerSays sets the real scheduler's reason and estimate beside ours.

@@ -54,7 +54,7 @@ func expectRecord(c *call) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := shown.(render.RecordSet).Records
+	records := shown.(render.Records).Records
 	return c.expect("record", records[len(records)-1])
 }
 

@@ -158,7 +158,7 @@ func (s *Shell) readSource(with settings) error {
 	r := request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions)}
 	_, err := s.perform(r)
 	if s.timeline != nil {
-		s.history = append(s.history, exchange{line: join(r.words)})
+		s.history = append(s.history, exchange{line: source.Join(r.words...)})
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/repl/transcript"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 func recordCommand() command {
@@ -72,14 +73,14 @@ func (c *call) repeatableLines(dir string) (lines []string, err error) {
 		// Jobs go in under the user's own name here, and under "user" in a test.
 		submits := row.name == "sbatch" || row.name == "bsub" || strings.HasPrefix(past.line, "add job")
 		if userIsSet = userIsSet || strings.HasPrefix(past.line, "set user "); submits && !userIsSet {
-			lines, userIsSet = append(lines, join([]string{"set", "user", loginName()})), true
+			lines, userIsSet = append(lines, source.Join("set", "user", loginName())), true
 		}
 		for i, arg := range args {
 			if readsFile(row, resolve(past.dir, arg)) {
 				args[i] = relativeTo(dir, resolve(past.dir, arg))
 			}
 		}
-		lines = append(lines, join(words))
+		lines = append(lines, source.Join(words...))
 	}
 	if len(lines) == 0 {
 		return nil, errors.New("there is no command to record yet")

@@ -22,6 +22,7 @@ import (
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/arena"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -138,7 +139,7 @@ func (s *Shell) attempt(r request) error {
 		}
 	}
 	if err == nil && !r.row.direct {
-		s.history = append(s.history, exchange{join(r.words), s.dir})
+		s.history = append(s.history, exchange{source.Join(r.words...), s.dir})
 	}
 	return err
 }

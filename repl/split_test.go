@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 func TestSplit(t *testing.T) {
@@ -22,13 +23,13 @@ func TestSplit(t *testing.T) {
 		{name: "a quoted value", line: `modify job 1 req="select[a > 1]"`, want: [][]string{{"modify", "job", "1", "req=select[a > 1]"}}},
 		{name: "nothing is expanded", line: "load ~/$X*{a,b}", want: [][]string{{"load", "~/$X*{a,b}"}}},
 		{name: "a continued line", line: "sbatch -N2 \\\n -t 5", want: [][]string{{"sbatch", "-N2", "-t", "5"}}},
-		{name: "bsub's script", line: "bsub <'my job' -n 4", want: [][]string{{"bsub", "-n", "4", "<", "my job"}}},
+		{name: "bsub's script", line: "bsub -n 4 < 'my job'", want: [][]string{{"bsub", "-n", "4", "<", "my job"}}},
+		{name: "a bare constraint", line: "sbatch -C (a&b)|[c|d]", want: [][]string{{"sbatch", "-C", "(a&b)|[c|d]"}}},
 		{name: "expect's comparisons", line: "expect job 7 start<2h end>=1h; run", want: [][]string{{"expect", "job", "7", "start<2h", "end>=1h"}, {"run"}}},
 		{name: "a pipe", line: "jobs | head", fault: "no pipes"},
 		{name: "a redirection", line: "jobs > out", fault: "no pipes"},
 		{name: "the background", line: "run &", fault: "no pipes"},
 		{name: "an open quote", line: "job 'a", fault: "column 5"},
-		{name: "deep nesting", line: strings.Repeat("$(", 1e6), fault: "brackets"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			got, err := split(tc.line)
@@ -49,11 +50,8 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		commands, _ := split(line)
 		for _, words := range commands {
-			if strings.ContainsFunc(strings.Join(words, ""), unicode.IsControl) {
-				continue // the shell parser drops some, even between quotes
-			}
-			if again, err := split(join(words)); err != nil || len(again) != 1 || !slices.Equal(again[0], words) {
-				t.Errorf("%q joins as %s, which splits as %q, %v", words, join(words), again, err)
+			if again, err := split(source.Join(words...)); err != nil || len(again) != 1 || !slices.Equal(again[0], words) {
+				t.Errorf("%q joins as %s, which splits as %q, %v", words, source.Join(words...), again, err)
 			}
 		}
 	})

@@ -165,7 +165,7 @@ func (c *call) planSweep() (s *sweep, err error) {
 	}
 	changed := base.Clone()
 	for _, change := range c.timeline.Changes() {
-		s.fixed = append(s.fixed, join(scenarios.Command(changed, change)))
+		s.fixed = append(s.fixed, source.Join(scenarios.Command(changed, change)...))
 		if _, err := changed.Apply(change); err != nil {
 			return nil, fmt.Errorf("a sweep begins at the load, where %s fails: %w", s.fixed[len(s.fixed)-1], err)
 		}
@@ -316,7 +316,7 @@ func (c *call) writeArrayScript(s *sweep) (render.Result, error) {
 			words = append(words, "--"+flag+"="+c.text(flag))
 		}
 	}
-	commands := slices.Concat([]string{join([]string{"set", "user", c.user})}, s.fixed, []string{join(append(words, "--out="+c.path(c.text("out"))))})
+	commands := slices.Concat([]string{source.Join("set", "user", c.user)}, s.fixed, []string{source.Join(append(words, "--out="+c.path(c.text("out")))...)})
 	array := shard.Array{Shards: min(shards, s.Len()), Flags: append([]string{"-f"}, loadWords(c.source, c.loadOptions)[1:]...), Commands: commands}
 	if array.Program, err = os.Executable(); err != nil {
 		return nil, err
@@ -328,5 +328,5 @@ func (c *call) writeArrayScript(s *sweep) (render.Result, error) {
 		return nil, err
 	}
 	return render.Say("Wrote %s: %s in %s. Submit it with sbatch; when it has ended, run: whypend %s", c.text("script"),
-		render.Count(s.Len(), "run"), render.Count(array.Shards, "task"), join([]string{"sweep", "merge", c.text("out")})), nil
+		render.Count(s.Len(), "run"), render.Count(array.Shards, "task"), source.Join("sweep", "merge", c.text("out"))), nil
 }

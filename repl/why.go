@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 func whyCommands() []command {
@@ -123,7 +124,7 @@ func runWhyHost(c *call) (render.Result, error) {
 func runWhatIf(c *call) (render.Result, error) {
 	line := c.args[0]
 	if len(c.args) > 1 { // one command, typed without the quotes
-		line = join(c.args)
+		line = source.Join(c.args...)
 	}
 	changed := c.state.Clone()
 	warnings, err := c.applyLine(changed, line)

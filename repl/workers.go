@@ -12,6 +12,7 @@ import (
 
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 const (
@@ -114,7 +115,7 @@ func (s *Shell) leaveBehind(r request, handle *pool.Handle) {
 	}
 	s.show(render.Inspection{Work: work})
 	handle.Detach()
-	w.stuck = append(w.stuck, stuckCommand{join(r.words), handle})
+	w.stuck = append(w.stuck, stuckCommand{source.Join(r.words...), handle})
 	if s.screen.prompts {
 		s.say("The simulation is as it was before %q. Try stacks to see where it is stuck, and abort to give it up.", r.row.name)
 	}

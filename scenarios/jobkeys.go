@@ -133,6 +133,8 @@ var historyKeys = []key[job]{
 			return value{kind: mapKind, items: jobAmounts.write(w, run.Shared).items}
 		},
 	}),
+	ofRun(field("running_in", "The one of its queues that it runs in. Default: the highest.", nameCodec,
+		func(run *cluster.RunRecord) *string { return &run.Queue })),
 	ofRun(field("grown", "The steps of grow that are behind it.", countCodec,
 		func(run *cluster.RunRecord) *int { return &run.Grown })),
 	ofRun(field("stopped", "How long it has waited to grow.", lengthCodec,

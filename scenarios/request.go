@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"mvdan.cc/sh/v3/shell"
-
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/scenarios/lsf"
@@ -140,10 +138,11 @@ func (r *reader) submit(s submission) (job, error) {
 		return record, nil
 	}
 	s.options = strings.Clone(s.options)
-	args, err := shell.Split(oneLine(s.options))
+	split, err := source.Words(oneLine(s.options))
 	if err != nil {
 		return job{}, err
 	}
+	args := source.Texts(split)
 	if len(args) > 0 && args[0] == s.command {
 		args = args[1:]
 	}

@@ -25,6 +25,8 @@ var policyKeys = newTable("policy", cluster.Policy{},
 		func(p *cluster.Policy) *cluster.Keep { return &p.Keep }),
 	field("depth", "The most promises in a session, or all. Default 1000.", depthCodec,
 		func(p *cluster.Policy) *int { return &p.Depth }),
+	field("window", "No start is promised that is further off than this. Default: any.", lengthCodec,
+		func(p *cluster.Policy) *int64 { return &p.Window }),
 	field("half_life", "How soon fair-share usage halves. Default 7d.", lengthCodec,
 		func(p *cluster.Policy) *int64 { return &p.HalfLife }),
 )

@@ -89,7 +89,7 @@ const (
 	AttemptReasons      // why a compound failed: Tally, Text (the resources) and Hosts
 	CheckEnd            // Result of the cluster-wide check
 	NoPlan              // Result is Declined, GeneratorFailed or NoneGenerated; Reason
-	PlanBegin           // plan Number has Plan's positions
+	PlanBegin           // plan Number has Plan's positions; Tasks of them are the rest, for which no host has room
 	PlanDiscarded       // as PlanBegin, and Reason
 	PlanNotTried        // as PlanBegin; Text is the error
 	PlanEnd             // plan Number's Result; Last is the unfilled position, or 0

@@ -54,9 +54,13 @@ func (a *Answer) has(cause Cause) bool {
 func funnel(demands []alloc.Demand) []Stage {
 	inQueue, together := demands[0].Hosts, demands[0].Hosts.Clone()
 	stages := make([]Stage, len(demands))
+	eligible := inQueue.Clone()
 	for i, demand := range demands {
 		together.InPlaceIntersection(demand.Hosts)
-		stages[i] = Stage{demand.Reason, int(inQueue.IntersectionCardinality(demand.Hosts)), int(together.Count())}
+		stages[i] = Stage{demand.Reason, int(inQueue.IntersectionCardinality(demand.Hosts)), int(together.Count()), !demand.Hosts.IsSuperSet(eligible)}
+		if demand.Reason.Kind != trace.Short {
+			eligible.InPlaceIntersection(demand.Hosts)
+		}
 	}
 	return stages
 }
@@ -288,17 +292,23 @@ func (in *inquiry) jobsAhead(alone alloc.Decision) (blockers []Blocker) {
 
 // onItsHosts returns the jobs that must leave the hosts where the forecast
 // starts a job, the last to leave first: those that run now (Holds), or those
-// that come in between (GoesFirst). With no forecast start, it returns those
+// ahead of it that come in between (GoesFirst). With no forecast start, it returns those
 // that run where the job would go on the emptied cluster.
 func (in *inquiry) onItsHosts(answer *Answer, without alloc.Assume, f future, role Role) (blockers []Blocker) {
 	hosts, state := answer.Hosts, f.state
 	if hosts == nil {
 		hosts, state = hostsOf(in.decide(answer.Job, without|emptied).Allocation), in.state
 	}
-	for ref := range cluster.Ref(state.Len()) {
+	suspects := in.line[:len(in.line)-1]
+	if role == Holds {
+		suspects = nil
+		for ref := range in.state.Running() {
+			suspects = append(suspects, ref)
+		}
+	}
+	for _, ref := range suspects {
 		job := state.Job(ref)
-		was := in.state.Job(ref)
-		if job.Allocation == nil || was.Ended() || was.Waits() != (role == GoesFirst) || job.End > answer.Start || ref == answer.Job {
+		if job.Allocation == nil || job.End > answer.Start {
 			continue
 		}
 		if both := overlap(job.Allocation, hosts); both != nil {

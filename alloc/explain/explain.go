@@ -112,6 +112,8 @@ type Answer struct {
 type Stage struct {
 	Reason          trace.Reason
 	Alone, Together int // Together: with the demands before it
+	// Bites says that it stops some host which all the demands on other things than room let through.
+	Bites bool
 }
 
 // A Link is a job that another depends on.
@@ -184,7 +186,7 @@ func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cut
 	}
 	var awaited []cluster.Ref
 	for _, ref := range in.line {
-		if !in.doomed(ref) {
+		if in.needsForecast(ref) {
 			awaited = append(awaited, ref)
 		}
 	}
@@ -209,7 +211,7 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 	var future future
 	if len(answer.Obstacles) == 0 {
 		future.state = in.trial
-	} else if !in.doomed(ref) {
+	} else if in.needsForecast(ref) {
 		if future, err = in.forecast([]cluster.Ref{ref}); err != nil {
 			return nil, err
 		}

@@ -76,7 +76,7 @@ func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (
 		return nil, err
 	}
 	answer, here := &HostAnswer{Host: host, Holders: tenants(in.state, host)}, []cluster.HostID{host}
-	wanted := map[cluster.ResourceID]bool{}
+	wanted := map[cluster.ResourceID]bool{} // false for one that some job finds too little of
 	for _, finding := range findings {
 		if finding.Cause != Ready {
 			in.refuse(answer, finding, wanted)
@@ -108,10 +108,15 @@ func (in *inquiry) refuse(answer *HostAnswer, finding Finding, wanted map[cluste
 	if len(reasons) > 0 && (finding.Cause >= Reservation || reasons[0].Kind == trace.OutsideQueue) {
 		refusal.Reason, refusal.Cause = reasons[0], Ready
 	}
+	if refusal.Reason.Kind == trace.OutsideQueue {
+		refusal.Reason.By = ""
+	}
 	if w := in.state.Hardware(); refusal.Reason.Kind == trace.Short {
 		for _, need := range in.state.Requests(&in.state.Job(finding.Job).Spec.Ask)[0].Terms[0].Parts[0].Needs {
 			lacks := func(r trace.Reason) bool { return r.Resource == w.Resources()[need.Resource].Name }
-			wanted[need.Resource] = wanted[need.Resource] || !slices.ContainsFunc(reasons, lacks)
+			if ample, seen := wanted[need.Resource]; ample || !seen {
+				wanted[need.Resource] = !slices.ContainsFunc(reasons, lacks)
+			}
 		}
 	}
 	for i := range answer.Refusals {

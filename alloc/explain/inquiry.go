@@ -156,6 +156,21 @@ func (p *prober) doomed(ref cluster.Ref) bool {
 	return p.dependsInVain(ref)
 }
 
+// needsForecast reports whether a job may start. A doomed one still may, if what
+// dooms it was judged on empty hosts and could go otherwise on busy ones.
+func (p *prober) needsForecast(ref cluster.Ref) bool {
+	if !p.doomed(ref) {
+		return true
+	}
+	obstacles, _ := p.lasting(ref)
+	return !p.state.Job(ref).Spec.Hold && len(obstacles) > 0 && !slices.ContainsFunc(obstacles, func(o Obstacle) bool {
+		if o.Cause == Limit {
+			return len(p.allocator.Unmet(ref, alloc.Empty)) > 0
+		}
+		return o.Cause == Queue || o.Reasons[0].Kind != trace.NoneFound && !p.allocator.TestsWhatIsFree(ref)
+	})
+}
+
 // dependsInVain reports whether a job's dependency has failed, lies on a doomed job, or is a cycle.
 func (p *prober) dependsInVain(ref cluster.Ref) bool {
 	after := p.state.Job(ref).Spec.After

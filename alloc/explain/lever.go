@@ -260,6 +260,10 @@ func (o *ownerLevers) sizes() {
 	resize := func(spec *cluster.JobSpec, to int64) { spec.MinSlots, spec.MaxSlots = int(to), int(to) }
 	hosts, _ := part.Hosts(part.Min)
 	each := tasks / int64(hosts)
+	if slurm := o.state.Setup().Origin.Scheduler == cluster.Slurm; slurm && part.Min < part.Max {
+		o.fewerInRange(part)
+		return
+	}
 	// Slurm has no way to ask for a short last host.
 	if slurm := o.state.Setup().Origin.Scheduler == cluster.Slurm; !slurm || tile == 0 || hosts == 1 {
 		if tasks <= block {
@@ -293,6 +297,14 @@ func (o *ownerLevers) sizes() {
 			})
 		})
 	}
+}
+
+// fewerInRange lowers the least hosts of a Slurm job that gives a range of them.
+func (o *ownerLevers) fewerInRange(part *cluster.Part) {
+	hosts, _ := part.Hosts(part.Min)
+	o.ranged(Step{Action: FewerHosts, From: int64(hosts)}, 1, int64(hosts), 1, func(spec *cluster.JobSpec, to int64) {
+		spec.MinSlots = part.Min / hosts * int(to)
+	})
 }
 
 func (o *ownerLevers) time() {

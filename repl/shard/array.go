@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // An Array is a Slurm job array with a task for each shard of a sweep.
@@ -32,10 +32,7 @@ exec %[3]s --workers "${SLURM_CPUS_PER_TASK:-1}" \
 func (a Array) Write(w io.Writer) error {
 	words := append([]string{a.Dir, strings.Join(a.Commands, "; "), a.Program}, a.Flags...)
 	for i, word := range words {
-		var err error
-		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
-			return err
-		}
+		words[i] = source.Join(word)
 	}
 	_, err := fmt.Fprintf(w, arrayScript, a.Shards, words[0], strings.Join(words[2:], " "), words[1])
 	return err

@@ -127,56 +127,23 @@ func scriptOptions(script source.File) (options []option, warnings []string, err
 	return options, warnings, nil
 }
 
-// splitDirective splits at spaces outside quotes, up to a comment. A shell's
-// parser will not do: directives hold bare operators, as in -w done(prep).
 func splitDirective(line string) ([]string, error) {
-	var words []string
-	var word strings.Builder
-	var quote byte
-	inWord := false
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && line[i+1] == '"'):
-			i++
-			word.WriteByte(line[i])
-			inWord = true
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word.WriteByte(c)
-		case c == '"' || c == '\'':
-			quote, inWord = c, true
-		case c == '#' && !inWord:
-			return words, nil
-		case c != ' ' && c != '\t':
-			word.WriteByte(c)
-			inWord = true
-		case inWord:
-			words, inWord = append(words, word.String()), false
-			word.Reset()
-		}
-	}
-	if quote != 0 {
-		return nil, fmt.Errorf("expected a closing %c", quote)
-	}
-	if inWord {
-		words = append(words, word.String())
-	}
-	return words, nil
+	words, err := source.Words(line)
+	return source.Texts(words), err
 }
 
-// cutRedirect takes "< FILE" off the end of a command line.
+// cutRedirect takes "< FILE" out of a command line.
 func cutRedirect(args []string) (rest []string, path string, err error) {
-	last := len(args) - 1
-	switch {
-	case last >= 0 && args[last] == "<":
+	switch at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "<") }); {
+	case at < 0:
+		return args, "", nil
+	case args[at] != "<":
+		return slices.Concat(args[:at], args[at+1:]), args[at][1:], nil
+	case at == len(args)-1:
 		return nil, "", errors.New("expected a job script after <")
-	case last >= 1 && args[last-1] == "<":
-		return args[:last-1], args[last], nil
-	case last >= 0 && strings.HasPrefix(args[last], "<"):
-		return args[:last], args[last][1:], nil
+	default:
+		return slices.Concat(args[:at], args[at+2:]), args[at+1], nil
 	}
-	return args, "", nil
 }
 
 var scriptName = regexp.MustCompile(`\.(sh|bash|lsf|bsub|job)$`)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"mvdan.cc/sh/v3/shell"
-
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/source"
 )
@@ -24,7 +22,7 @@ func siteSubmitter(t testing.TB, folder source.Folder) *Submitter {
 
 func submit(t *testing.T, s *Submitter, line, script string) (cluster.JobRecord, []string, error) {
 	t.Helper()
-	args, err := shell.Split(line)
+	args, err := splitDirective(line)
 	if err != nil {
 		t.Fatal(err)
 	}

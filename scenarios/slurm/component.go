@@ -250,9 +250,12 @@ func (c *component) layOutEvenly(least, most, tasks int64) {
 	c.tasksOnEachNode = tasks
 	c.minSlots = times(least, cpus)
 	c.maxSlots = times(min(most, cluster.MaxTasks/cpus), cpus)
-	if most == 1 && c.tasksPerNode <= 1 {
+	switch {
+	case most == 1 && c.tasksPerNode <= 1:
 		c.span = resreq.Span{MinHosts: 1, MaxHosts: 1, Block: c.block()}
-	} else {
+	case least == most && cpus%c.cpusPerTask == 0:
+		c.span = resreq.Span{Tile: int(cpus), Block: c.block()}
+	default: // a range of sizes steps by the block
 		c.span = resreq.Span{Tile: int(cpus), Block: int(cpus)}
 	}
 }

@@ -151,8 +151,14 @@ func (r *reader) readPolicy() {
 	if r.setting("SchedulerType") == "sched/builtin" {
 		policy.Backfill = cluster.BackfillNone
 	}
-	if depth, err := parseCount(tresValue(r.setting("SchedulerParameters"), "bf_max_job_test")); err == nil {
-		policy.Depth = int(min(depth, cluster.DepthAll))
+	parameter := func(name string, byDefault int64) int64 {
+		if value, err := parseCount(tresValue(r.setting("SchedulerParameters"), name)); err == nil {
+			return min(value, cluster.DepthAll)
+		}
+		return byDefault
+	}
+	if r.setting("SchedulerType") == "sched/backfill" {
+		policy.Depth, policy.Window = int(parameter("bf_max_job_test", 500)), 60*parameter("bf_window", 1440)
 	}
 	r.out.Policy = policy
 }
