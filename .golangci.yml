@@ -8,5 +8,9 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     misspell:
       ignore-rules: [cancelled, modelled, labelled, licence]
+  exclusions:
+    rules:
+      # Each apply has the results of the Change interface, whether or not it warns.
+      - {linters: [unparam], path: ^cluster/, text: "\\)\\.apply - result 0"}
 formatters:
   enable: [gofmt]

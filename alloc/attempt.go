@@ -57,7 +57,6 @@ type scratch struct {
 	room          []int64
 	supply        supply
 	plan          []position
-	sizes         []int
 	roomiest      []offer
 	everyHost     []cluster.HostID
 	stretchBuffer []stretch

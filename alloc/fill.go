@@ -150,7 +150,10 @@ func (t *attempt) scanOffers(p *part, s *supply, number int, at *cluster.Positio
 	}
 	for ; t.has(p, s, *next); *next++ {
 		o := s.offers[*next]
-		if int(o.tasks) < at.Tasks || t.spokenFor(o.host, number) || p.divided && !(t.measure(p, o.host) && t.fits(p, o.host, at)) {
+		if int(o.tasks) < at.Tasks || t.spokenFor(o.host, number) {
+			continue
+		}
+		if p.divided && (!t.measure(p, o.host) || !t.fits(p, o.host, at)) {
 			continue
 		}
 		if t.fault == cluster.FaultClaim {

@@ -29,7 +29,7 @@ func TestSplit(t *testing.T) {
 		{name: "a pipe", line: "jobs | head", fault: "no pipes"},
 		{name: "a redirection", line: "jobs > out", fault: "no pipes"},
 		{name: "the background", line: "run &", fault: "no pipes"},
-		{name: "an open quote", line: "job 'a", fault: "column 5"},
+		{name: "an open quote", line: "job 'a", fault: "closing ' after 'a"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			got, err := split(tc.line)

@@ -77,7 +77,8 @@ func (s *Scheduler) Run(observer Observer) error {
 		}
 		var started bool
 		started, err = s.consider(w)
-		return err == nil && !(started && observer.Until != nil && observer.Until())
+		enough := started && observer.Until != nil && observer.Until()
+		return err == nil && !enough
 	})
 	return err
 }

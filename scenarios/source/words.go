@@ -41,7 +41,7 @@ func Words(line string) ([]Word, error) {
 		case c == '\'' || c == '"':
 			length := unquote(line[i:], &text)
 			if length == 0 {
-				return nil, fmt.Errorf("column %d: expected a closing %c", i+1, c)
+				return nil, fmt.Errorf("expected a closing %c after %.30s", c, line[i:])
 			}
 			i, inWord, bare = i+length-1, true, false
 		case c == ';' || c == '\n' || c == '\r':
