@@ -39,11 +39,12 @@ type Advance struct {
 	Started int      `json:"started"`
 	Ended   int      `json:"ended"`
 	Stopped string   `json:"stopped,omitempty"` // why, if it was early
+	Stalled []string `json:"stalled,omitempty"` // jobs that will wait to grow for ever
 	Records []Record `json:"records"`
 
 	sessions int
 	starts   []jobView // if they are few
-	stuck    bool      // jobs wait, and nothing more will happen
+	stuck    bool      // nothing more will happen
 }
 
 const listedStarts = 10
@@ -52,7 +53,11 @@ const listedStarts = 10
 func NewAdvance(before, after *cluster.State, halt sim.Halt, records []*trace.Record) Advance {
 	v := Advance{Moment: NewMoment("", after), Records: NewRecords(records).Records, sessions: after.Session() - before.Session()}
 	v.Ended = after.Count(cluster.Done) - before.Count(cluster.Done)
-	v.stuck = v.Pending > 0 && !after.Due() && after.NextEvent() >= cluster.Forever
+	if v.stuck = !after.Due() && after.NextEvent() >= cluster.Forever; v.stuck {
+		for _, ref := range after.Growers() {
+			v.Stalled = append(v.Stalled, after.Job(ref).ID().String())
+		}
+	}
 	for ref := range cluster.Ref(after.Len()) {
 		if job := after.Job(ref); job.Allocation != nil && int(job.Session) > before.Session() {
 			if v.Started++; v.Started <= listedStarts {
@@ -92,7 +97,10 @@ func (v Advance) Text(p *Printer) {
 	switch {
 	case v.Stopped != "":
 		p.Line("%s Type run to go on.", p.Warn("Stopped early: "+v.Stopped+"."))
-	case v.stuck:
+	case len(v.Stalled) > 0:
+		p.Paragraph(0, fmt.Sprintf("Nothing more will happen, with %s stalled for want of room to grow. \"why %s\" says what is short.",
+			Count(len(v.Stalled), "running job"), v.Stalled[0]))
+	case v.stuck && v.Pending > 0:
 		p.Line("Nothing more will happen. \"why all\" says what the pending jobs wait for.")
 	}
 }

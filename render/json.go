@@ -3,9 +3,11 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 )
 
 // JSON writes a result as one object on one line, with the command's name.
@@ -45,7 +47,22 @@ func marshal(value any) ([]byte, error) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes()), err
+	return escapeControls(bytes.TrimSpace(text.Bytes())), err
+}
+
+// escapeControls escapes what a terminal obeys and encoding/json lets through, such as U+009B.
+func escapeControls(text []byte) []byte {
+	var safe []byte
+	for {
+		i := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && isObeyed(r) })
+		if i < 0 && safe == nil {
+			return text
+		} else if i < 0 {
+			return append(safe, text...)
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		safe, text = fmt.Appendf(append(safe, text[:i]...), `\u%04x`, r), text[i+size:]
+	}
 }
 
 // fillLists makes each nil slice empty, which encoding/json would write as null.

@@ -153,13 +153,17 @@ func Clean(s string) string {
 		switch {
 		case r == '\t':
 			clean.WriteByte(' ')
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case isObeyed(r):
 			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			clean.WriteRune(r)
 		}
 	}
 	return clean.String()
+}
+
+func isObeyed(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // isPlain reports whether text is printable ASCII, as nearly all is.

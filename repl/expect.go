@@ -24,6 +24,7 @@ func expectCommands() []command {
 	}
 	record := row("record", "fail unless a job's trace record is as claimed", "trace show",
 		"expect record 104 outcome.placed=false counters.host_evals.shortfall=4", expectRecord)
+	record.stateless = true // as trace show is, for imported records
 	record.flags = func(flags *pflag.FlagSet) { flags.Int("session", 0, "the record of session `N`, not the latest") }
 	return []command{
 		row("job", "fail unless a job is as claimed", "job", "expect job 101 state=running hosts=gpu01", expectOf("job")),
@@ -41,7 +42,7 @@ func expectOf(name string) func(*call) (render.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return c.expect(name, view)
+		return c.expect(c.clock(), name, view)
 	}
 }
 
@@ -55,11 +56,19 @@ func expectRecord(c *call) (render.Result, error) {
 		return nil, err
 	}
 	records := shown.(render.Records).Records
-	return c.expect("record", records[len(records)-1])
+	record := records[len(records)-1]
+	if c.state == nil {
+		return c.expect(claim.Clock{Now: record.Time, Epoch: record.Epoch}, "record", record)
+	}
+	return c.expect(c.clock(), "record", record)
 }
 
-func (c *call) expect(subject string, view render.Result) (render.Result, error) {
-	answer, err := claim.Check(c.state, subject+" "+c.args[0], view, c.args[1:])
+func (c *call) clock() claim.Clock {
+	return claim.Clock{Now: c.state.Now(), Epoch: c.state.Setup().Origin.Epoch}
+}
+
+func (c *call) expect(clock claim.Clock, subject string, view render.Result) (render.Result, error) {
+	answer, err := claim.Check(clock, subject+" "+c.args[0], view, c.args[1:])
 	if err != nil {
 		return nil, err
 	}

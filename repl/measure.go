@@ -101,7 +101,7 @@ func (c *call) trial(from *cluster.State, forPage bool) (t study.Trial, err erro
 		t.Until = cluster.Forever
 		return t, err
 	}
-	if t.Until, err = scenarios.ParseTime(from, c.text("until")); err != nil {
+	if t.Until, err = parseTime(from, c.text("until")); err != nil {
 		return t, fmt.Errorf("--until: %w", err)
 	}
 	if t.Until <= max(from.Now(), from.Began()+t.Measure.Warmup) {

@@ -62,6 +62,10 @@ func timeCommands() []command {
 	}}
 }
 
+func parseTime(state *cluster.State, text string) (int64, error) {
+	return scenarios.ParseTime(text, state.Now(), state.Setup().Origin.Epoch)
+}
+
 // parseLength reads a duration above 0.
 func parseLength(text string) (int64, error) {
 	seconds, err := units.ParseDuration(strings.TrimPrefix(text, "+"))
@@ -86,7 +90,7 @@ func runRun(c *call) (_ render.Result, err error) {
 	switch {
 	case len(c.args) == 0:
 	case len(c.args) > 1 && c.args[0] == "until":
-		goal.Until, err = scenarios.ParseTime(c.state, strings.Join(c.args[1:], " "))
+		goal.Until, err = parseTime(c.state, strings.Join(c.args[1:], " "))
 	case len(c.args) == 2 && c.args[0] == "for" && strings.TrimRight(c.args[1], "s") == "0":
 		goal.Until = c.state.Now()
 	case len(c.args) == 2 && c.args[0] == "for":
@@ -218,7 +222,7 @@ func (c *call) rewound(args []string) (*sim.Timeline, error) {
 		time, err = parseLength(args[1])
 		time = c.state.Now() - time
 	default:
-		time, err = scenarios.ParseTime(c.state, strings.Join(args, " "))
+		time, err = parseTime(c.state, strings.Join(args, " "))
 	}
 	if err != nil {
 		return nil, err

@@ -114,6 +114,9 @@ func runTraceOn(c *call) (render.Result, error) {
 	selectors, err := c.selectors()
 	for _, selector := range selectors {
 		id := cluster.JobID(selector)
+		if err := c.checkTraceable(id); err != nil {
+			return nil, err
+		}
 		if ref, err := c.state.FindOne(id); err != nil {
 			c.warn(fmt.Sprintf("there is no job %s yet", id))
 		} else if job := c.state.Job(ref); !job.Waits() {
@@ -124,6 +127,20 @@ func runTraceOn(c *call) (render.Result, error) {
 		}
 	}
 	return render.NewTracing(&c.control), err
+}
+
+// maxTracedElements keeps one word from asking for millions of records a session.
+const maxTracedElements = 10_000
+
+func (c *call) checkTraceable(id cluster.JobID) error {
+	elements := 0
+	for range c.state.Elements(id) {
+		if elements++; elements > maxTracedElements {
+			return fmt.Errorf("array %s has more than the limit of %d elements that are traced together; name one, as in %[1]s[N]",
+				id, maxTracedElements)
+		}
+	}
+	return nil
 }
 
 func runTraceOff(c *call) (render.Result, error) {
@@ -213,6 +230,9 @@ func runTraceShow(c *call) (render.Result, error) {
 	if errMissing == nil && session == 0 && c.state.Job(ref).State == cluster.Future {
 		return nil, fmt.Errorf("job %s has had no decision: it is submitted at %s", id,
 			render.When(c.state.Job(ref).Spec.Submit, c.state.Setup().Origin.Epoch))
+	}
+	if err := c.checkTraceable(id); err != nil {
+		return nil, err
 	}
 	records, err := c.timeline.Reconstruct(id, session, c.control, c.options())
 	if err != nil {

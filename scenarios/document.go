@@ -87,14 +87,17 @@ func isOneHost(list string) bool { return list != "" && !strings.ContainsAny(lis
 
 // hostAdded replaces the last item, if it is a hostlist, with its hosts.
 func hostAdded(r *reader, hosts []cluster.Host, line int) ([]cluster.Host, error) {
-	last := len(hosts) - 1
+	last, existing := len(hosts)-1, 0
+	if r.state != nil {
+		existing = len(r.state.Setup().Hosts)
+	}
 	if host := hosts[last]; !isOneHost(host.Name) {
 		count, err := hostlist.Count(host.Name)
 		if err != nil {
 			return nil, err
 		}
-		if count > cluster.MaxHosts-last {
-			return nil, fmt.Errorf("more than %d hosts", cluster.MaxHosts)
+		if count > cluster.MaxHosts-last-existing {
+			return nil, fmt.Errorf("more than the limit of %d hosts", cluster.MaxHosts)
 		}
 		names, err := hostlist.Expand(host.Name, cluster.MaxHosts)
 		if err != nil {

@@ -103,11 +103,11 @@ func TestEdits(t *testing.T) {
 func TestParseTime(t *testing.T) {
 	const now, epoch = 100, 86400
 	for text, want := range map[string]int64{"6h": 21600, "+1m": 160, "-1-00:00:00": -86400, "1970-01-02 00:01": 60} {
-		if got, err := parseTime(text, now, epoch); got != want || err != nil {
+		if got, err := ParseTime(text, now, epoch); got != want || err != nil {
 			t.Errorf("%s: got %d, %v; want %d", text, got, err, want)
 		}
 	}
-	if _, err := ParseTime(loadText(t, twoHosts), "2026-03-01"); err == nil {
+	if _, err := ParseTime("2026-03-01", now, 0); err == nil {
 		t.Error("an undated cluster took a date")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -17,7 +18,10 @@ func parseJSON(text []byte) (value, error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line = 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
 		}
-		return value{}, &lineError{line, err}
+		if strings.HasSuffix(err.Error(), "exceeded max depth") {
+			return value{}, &lineError{line, errTooDeep}
+		}
+		return value{}, &lineError{line, fmt.Errorf("not valid JSON: %w%s", err, pasteHint(text, line))}
 	}
 	walker := jsonWalker{text: string(text), line: 1}
 	return walker.value(0), nil

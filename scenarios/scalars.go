@@ -95,7 +95,7 @@ var (
 		if isForever(text) {
 			return cluster.Forever, nil
 		}
-		return parseTime(text, r.now, r.setup.Origin.Epoch)
+		return ParseTime(text, r.now, r.setup.Origin.Epoch)
 	}, func(moment int64) value {
 		if moment >= cluster.Forever {
 			return textValue("never")
@@ -254,13 +254,9 @@ func parseDate(text string) (int64, bool) {
 	return 0, false
 }
 
-// ParseTime reads a time on the state's clock: 6h, +6h for six hours from now,
-// or a date where the state's origin is dated.
-func ParseTime(state *cluster.State, text string) (int64, error) {
-	return parseTime(text, state.Now(), state.Setup().Origin.Epoch)
-}
-
-func parseTime(text string, now, epoch int64) (int64, error) {
+// ParseTime reads a time on a cluster's clock: 6h, +6h for six hours from now,
+// or a date if the clock has an epoch.
+func ParseTime(text string, now, epoch int64) (int64, error) {
 	if date, ok := parseDate(text); ok {
 		if epoch == 0 {
 			return 0, fmt.Errorf("%q is a date, but this cluster's clock has none; expected a time like 6h or +6h", text)

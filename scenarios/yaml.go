@@ -3,11 +3,16 @@ package scenarios
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 const maxNesting = 100
+
+var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxNesting)
 
 // parseYAML returns the document in text, with aliases and merges resolved.
 // Scalars stay as they were written: their keys say what they mean.
@@ -15,7 +20,7 @@ func parseYAML(text []byte) (value, error) {
 	var root yaml.Node
 	if err := yaml.Load(text, &root); err != nil {
 		if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return value{}, syntaxError(load)
+			return value{}, syntaxError(load, text)
 		}
 		return value{}, err
 	}
@@ -23,12 +28,29 @@ func parseYAML(text []byte) (value, error) {
 	return walker.value(&root, 0)
 }
 
-func syntaxError(load *yaml.LoadError) error {
+func syntaxError(load *yaml.LoadError, text []byte) error {
 	message := load.Message
+	if strings.HasPrefix(message, "exceeded max depth") {
+		return &lineError{load.Mark.Line, errTooDeep}
+	}
 	if load.ContextMsg != "" && load.ContextMark.Line > 0 {
 		message += fmt.Sprintf(" (%s that begins on line %d)", load.ContextMsg, load.ContextMark.Line)
 	}
-	return &lineError{load.Mark.Line, errors.New("not valid YAML: " + message)}
+	return &lineError{load.Mark.Line, errors.New("not valid YAML: " + message + pasteHint(text, load.Mark.Line))}
+}
+
+// pasteHint names what a web page or a chat has left at, or just above, a line with a syntax error.
+func pasteHint(text []byte, failed int) string {
+	for number, line := range (source.File{Text: text}).Lines() {
+		switch {
+		case number != failed && number != failed-1:
+		case strings.HasPrefix(line, "```"):
+			return "; remove the lines with ```"
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, which must be a plain one", number)
+		}
+	}
+	return ""
 }
 
 type yamlWalker struct {
@@ -41,7 +63,7 @@ func (w *yamlWalker) value(node *yaml.Node, depth int) (value, error) {
 		return v, at(&v, errors.New("aliases expand to too many values"))
 	}
 	if depth > maxNesting {
-		return v, at(&v, fmt.Errorf("nested more than %d levels deep", maxNesting))
+		return v, at(&v, errTooDeep)
 	}
 	switch node.Kind {
 	case yaml.DocumentNode:

@@ -12,6 +12,13 @@ const (
 	maxSize     = 1<<62 - 1
 )
 
+// ErrTooLarge is in the error for a size that is well formed but past the limit.
+const ErrTooLarge = limitError("too large; the limit is 2^62 bytes")
+
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
 // ParseSize reads a binary size such as 512M, 64gb, "64 GiB" or 1.5T. A
 // fraction rounds down to a byte. A number without a unit counts bare bytes
 // each; if bare is 0, only zero may go without one.
@@ -28,7 +35,7 @@ func ParseSize(text string, bare int64) (int64, error) {
 	}
 	bytes, ok := scale(number, unit, maxSize)
 	if !ok {
-		return 0, fmt.Errorf("the size %.40q is too large; the limit is 2^62 bytes", text)
+		return 0, fmt.Errorf("the size %.40q is %w", text, ErrTooLarge)
 	}
 	return bytes, nil
 }

@@ -47,8 +47,11 @@ func (a Answer) Text(p *render.Printer) {
 	}
 }
 
-// Check judges each claim. The state gives times their clock.
-func Check(state *cluster.State, subject string, view render.Result, claims []string) (Answer, error) {
+// A Clock gives a claim's times their meaning: +30m counts from Now, a date from Epoch.
+type Clock struct{ Now, Epoch int64 }
+
+// Check judges each claim.
+func Check(clock Clock, subject string, view render.Result, claims []string) (Answer, error) {
 	answer := Answer{Subject: subject, Holds: true}
 	form := regexp.MustCompile(`(?s)^([^=!<>]+)(!=|<=|>=|==?|<|>)(.*)$`)
 	for _, text := range claims {
@@ -60,7 +63,7 @@ func Check(state *cluster.State, subject string, view render.Result, claims []st
 		if err != nil {
 			return Answer{}, err
 		}
-		c := claim{state, found, strings.Replace(parts[2], "==", "=", 1), parts[3]}
+		c := claim{clock, found, strings.Replace(parts[2], "==", "=", 1), parts[3]}
 		holds, err := c.holds()
 		if err != nil {
 			return Answer{}, fmt.Errorf("%s: %w", text, err)
@@ -71,7 +74,7 @@ func Check(state *cluster.State, subject string, view render.Result, claims []st
 }
 
 type claim struct {
-	state *cluster.State
+	clock Clock
 	selection
 	operator, want string
 }
@@ -171,7 +174,7 @@ func (c claim) number(text string) (string, error) {
 	switch {
 	case err == nil:
 	case c.isTime():
-		n, err = scenarios.ParseTime(c.state, text)
+		n, err = scenarios.ParseTime(text, c.clock.Now, c.clock.Epoch)
 	case units.HasSizeUnit(text):
 		n, err = units.ParseSize(text, 0)
 	default:
@@ -203,7 +206,7 @@ func (c claim) foundText() string {
 		switch { // answer in the claim's own terms
 		case err != nil || wantErr == nil || !c.isNumber():
 		case c.isTime() && strings.Contains(c.want, "T"):
-			texts[i] = render.When(n, c.state.Setup().Origin.Epoch)
+			texts[i] = render.When(n, c.clock.Epoch)
 		case c.isTime():
 			texts[i] = units.Duration(n)
 		case units.HasSizeUnit(c.want):

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 )
 
@@ -27,14 +26,9 @@ type sample struct {
 
 func (sample) Text(*render.Printer) {}
 
-func check(t testing.TB, claim string) (Answer, error) {
-	t.Helper()
-	state, _, err := cluster.New(cluster.Description{})
-	if err != nil {
-		t.Fatal(err)
-	}
+func check(claim string) (Answer, error) {
 	view := sample{State: "running", Start: new(int64(1800)), Mem: 30 << 20, Hosts: []share{{"n1", 8}, {"n2", 4}}}
-	return Check(state, "job 1", view, []string{claim})
+	return Check(Clock{}, "job 1", view, []string{claim})
 }
 
 func TestClaims(t *testing.T) {
@@ -48,7 +42,7 @@ func TestClaims(t *testing.T) {
 		"hosts.any=n2": true, "hosts.any.slots>8": false, "hosts.all.slots>3": true, "hosts.all.slots>4": false, "spare.name=null": true,
 	} {
 		t.Run(claim, func(t *testing.T) {
-			if answer, err := check(t, claim); err != nil || answer.Holds != want {
+			if answer, err := check(claim); err != nil || answer.Holds != want {
 				t.Errorf("got %+v, %v; want it to be %t", answer, err, want)
 			}
 		})
@@ -70,7 +64,7 @@ func TestMalformedClaims(t *testing.T) {
 		{"a word for a truth", "placed!=yes", "true, false"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			if _, err := check(t, tc.claim); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if _, err := check(tc.claim); err == nil || !strings.Contains(err.Error(), tc.want) {
 				t.Errorf("the error is %v; want one with %q", err, tc.want)
 			}
 		})
@@ -79,7 +73,7 @@ func TestMalformedClaims(t *testing.T) {
 
 func TestAFalseClaimIsAnsweredInItsOwnTerms(t *testing.T) {
 	for claim, want := range map[string]string{"start=1h": "30m", "start=60": "1800", "mem=1G": "30M", "hosts=n3": "n1,n2", "end=1h": "null"} {
-		if answer, err := check(t, claim); err != nil || answer.Claims[0].Found != want {
+		if answer, err := check(claim); err != nil || answer.Claims[0].Found != want {
 			t.Errorf("%s: got %+v, %v; want it to find %s", claim, answer, err, want)
 		}
 	}
@@ -90,12 +84,12 @@ func FuzzClaim(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, claim string) {
-		answer, err := check(t, claim)
+		answer, err := check(claim)
 		key, value, _ := strings.Cut(claim, "=")
 		if err != nil || strings.ContainsAny(key, "!<>") || strings.HasPrefix(value, "=") || strings.Contains(key, "any") || strings.Contains(key, "all") {
 			return
 		}
-		if opposite, err := check(t, key+"!="+value); err == nil && opposite.Holds == answer.Holds {
+		if opposite, err := check(key + "!=" + value); err == nil && opposite.Holds == answer.Holds {
 			t.Errorf("%q and its opposite are both %t", claim, answer.Holds)
 		}
 	})

@@ -150,3 +150,27 @@ func FuzzUpdate(f *testing.F) {
 		}
 	})
 }
+
+// The sample is a promise to those who keep transcripts: it is never rewritten.
+func TestVersion1IsStillRead(t *testing.T) {
+	file, err := source.Read("testdata/version1.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sample, err := Parse(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	outputs := map[string]string{
+		"load lab.yaml":              "warning: a warning is output too\nLoaded.\n",
+		"expect job 1 state=running": "",
+		"show":                       "# not a comment\n> not a command\n\\ a backslash\n\n  indented, after a blank line\n",
+	}
+	result, actual := sample.Run(func(line string) Reply {
+		defer delete(outputs, line)
+		return Reply{Output: outputs[line]}
+	})
+	if len(result.Failures) > 0 || len(outputs) > 0 || actual.String() != string(file.Text) {
+		t.Errorf("failures: %v; never run: %q; written again as:\n%s", result.Failures, outputs, actual.String())
+	}
+}

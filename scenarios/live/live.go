@@ -35,8 +35,8 @@ func Detect() cluster.Scheduler {
 
 // Capture runs each command once and returns their output as a capture folder,
 // with now.txt added. The output of commands that name the same file is joined
-// in their order. A command that fails, is denied or takes over a minute is a
-// warning; it is an error only if nothing but Optional output could be read.
+// in their order. A command that fails, is denied, prints nothing or takes over a
+// minute is a warning; it is an error only if nothing but Optional output could be read.
 func Capture(ctx context.Context, commands []source.Command) (source.Folder, []string, error) {
 	return capture(ctx, commands, commandTimeout)
 }
@@ -49,7 +49,7 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		running.Go(func() { outputs[i] = run(ctx, command, timeout) })
 	}
 	running.Wait()
-	answered := slices.ContainsFunc(outputs, func(o output) bool { return !o.command.Optional && len(o.file.Text) > 0 })
+	answered := slices.ContainsFunc(outputs, func(o output) bool { return !o.command.Optional && o.err == nil })
 	outputs = append(outputs, run(ctx, clockCommand(), commandTimeout))
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
@@ -68,9 +68,6 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		default:
 			warnings = append(warnings, o.failure()+"; without it, "+o.command.Weakens)
 		}
-	}
-	if !answered {
-		return nil, nil, errors.New("cannot read the cluster: its commands printed nothing")
 	}
 	return folder, warnings, nil
 }
@@ -113,6 +110,9 @@ func run(ctx context.Context, command source.Command, timeout time.Duration) out
 	var text []byte
 	if text, o.err = execute(ctx, command.Args, timeout); o.err == nil {
 		o.file, o.err = source.New(command.File, text)
+	}
+	if o.err == nil && !command.Quiet && len(bytes.TrimSpace(o.file.Text)) == 0 {
+		o.err = errors.New("it printed nothing")
 	}
 	return o
 }

@@ -47,7 +47,7 @@ func TestOneCommandInTrouble(t *testing.T) {
 		{"it works", "echo L $1", "L -a\n", ""},
 		{"it works and grumbles", "echo L; echo 'warning: old config' >&2", "L\n", ""},
 		{"it leaves a child behind", "echo L; sleep 60 &", "L\n", ""},
-		{"an empty list in LSF", "echo 'No unfinished job found' >&2; exit 255", "", ""},
+		{"it prints nothing", "echo", "(no file)", "it printed nothing"},
 		{"it fails in silence", "exit 3", "(no file)", "exit status 3"},
 		{"it fails half way", "echo L; echo 'Socket timed out' >&2; exit 1", "(no file)", "Socket timed out"},
 		{"it complains on standard output", "echo 'Invalid entity'; exit 1", "(no file)", "Invalid entity"},
@@ -78,10 +78,22 @@ func TestOneCommandInTrouble(t *testing.T) {
 	}
 }
 
+func TestAQuietCommandMayListNothing(t *testing.T) {
+	for _, script := range []string{"true", "echo 'No unfinished job found' >&2; exit 255"} {
+		standIns(t, map[string]string{"list-nodes": "echo N", "list-limits": script})
+		commands := twoCommands("limits.txt")
+		commands[1].Quiet = true
+		folder, warnings, err := Capture(t.Context(), commands)
+		if limits := text(folder, "limits.txt"); err != nil || warnings != nil || limits != "" {
+			t.Errorf("%s: captured %q, with %q and %v", script, limits, warnings, err)
+		}
+	}
+}
+
 func TestOptionalOutputAloneIsAnError(t *testing.T) {
 	for _, tc := range []struct{ name, script, want string }{
 		{"the controller is down", "echo 'Unable to contact' >&2; exit 1", "`list-nodes` failed: Unable to contact"},
-		{"silence", "true", "its commands printed nothing"},
+		{"silence", "true", "`list-nodes` failed: it printed nothing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			standIns(t, map[string]string{"list-nodes": tc.script, "list-limits": "echo L"})

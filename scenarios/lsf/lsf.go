@@ -33,7 +33,7 @@ const jobFields = "jobid jobindex job_name stat user queue proj_name job_priorit
 // Commands returns the read-only commands whose output is a capture.
 func Commands() []source.Command {
 	optional := func(file, weakens string, args ...string) source.Command {
-		return source.Command{File: file, Args: args, Optional: true, Weakens: weakens}
+		return source.Command{File: file, Args: args, Optional: true, Quiet: true, Weakens: weakens}
 	}
 	return []source.Command{
 		{File: hostsFile, Args: []string{"bhosts", "-w", "-X"}},

@@ -175,6 +175,9 @@ func readInvocation(args []string, readScript func(string) (source.File, error))
 		if script, err = readScript(path); err != nil {
 			return invocation{}, err
 		}
+		if strings.TrimSpace(string(script.Text)) == "" {
+			return invocation{}, script.Errorf(0, "is empty; expected a job script")
+		}
 	} else if len(command) > 0 {
 		if script, err = readScript(command[0]); err != nil && scriptName.MatchString(command[0]) {
 			call.warnings = append(call.warnings, fmt.Sprintf("%.60q is taken as a command, with no directives: %v", command[0], err))

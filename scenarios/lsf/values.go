@@ -53,7 +53,7 @@ func sexagesimal(text string) (int64, bool) {
 func parseRunLimit(text string) (int64, error) {
 	minutes, ok := sexagesimal(text)
 	if !ok || strings.Count(text, ":") > 1 {
-		return 0, errors.New("expected MINUTES or HOURS:MINUTES")
+		return 0, errors.New("expected MINUTES or HOURS:MINUTES, below 2^40 seconds")
 	}
 	return minutes * 60, nil
 }

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/whypend/whypend/cluster/resreq"
@@ -80,7 +81,7 @@ func (p *constraintParser) sequence(depth int, bracketed bool) ([]*resreq.Expr, 
 func (p *constraintParser) operand(depth int) (choices []*resreq.Expr, err error) {
 	switch {
 	case depth >= maxNesting/2:
-		return nil, errors.New("the constraint is nested too deeply")
+		return nil, fmt.Errorf("a constraint may be nested at most %d levels deep", maxNesting/2)
 	case p.take("!"):
 		if choices, err = p.operand(depth + 1); err == nil && anyOf(choices) != nil {
 			choices = []*resreq.Expr{resreq.Not(anyOf(choices))}

@@ -54,7 +54,9 @@ func parseCount(text string) (int64, error) {
 // Slurm counts whole megabytes, and rounds up.
 func parseMemory(text string) (int64, error) {
 	size, err := units.ParseSize(text, megabyte)
-	if err != nil || size < 0 || size > cluster.MaxTotal {
+	if errors.Is(err, units.ErrTooLarge) {
+		return 0, units.ErrTooLarge
+	} else if err != nil {
 		return 0, errors.New("expected a size such as 4000, 500M or 64G")
 	}
 	return ceilDiv(size, megabyte) * megabyte, nil
@@ -80,11 +82,13 @@ func parseDuration(text string) (int64, error) {
 	}
 	var seconds int64
 	for i, part := range parts {
-		n, err := strconv.ParseUint(part, 10, 32)
-		if err != nil || i >= len(scales) || seconds+int64(n)*scales[i] > cluster.MaxTime-minute {
+		n, err := strconv.ParseUint(part, 10, 40)
+		if errors.Is(err, strconv.ErrSyntax) || i >= len(scales) {
 			return 0, errors.New("expected a time such as 30 (minutes), 4:00:00 or 2-12")
 		}
-		seconds += int64(n) * scales[i]
+		if seconds += int64(n) * scales[i]; err != nil || seconds > cluster.MaxTime-minute {
+			return 0, errors.New("too long; the limit is 2^40 seconds")
+		}
 	}
 	return seconds, nil
 }

@@ -68,7 +68,7 @@ func readUpTo(in io.Reader, expected, limit int64) ([]byte, error) {
 }
 
 // New decodes a file's bytes: UTF-8 or, after a byte order mark, UTF-16,
-// either of which may be packed by gzip.
+// either of which may be packed by gzip. Lines may end in CR alone, if all do.
 func New(name string, raw []byte) (File, error) {
 	var err error
 	if bytes.HasPrefix(raw, []byte(gzipMagic)) {
@@ -79,6 +79,9 @@ func New(name string, raw []byte) (File, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {
 		return File{}, pathError(name, err)
+	}
+	if !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return File{name, text}, nil
 }

@@ -16,6 +16,7 @@ type Command struct {
 	File     string   // where its output is kept
 	Args     []string // the program, then its arguments
 	Optional bool     // its output alone is no capture
+	Quiet    bool     // it may print nothing and yet have worked
 	Weakens  string   // the answers that suffer without it
 }
 

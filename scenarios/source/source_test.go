@@ -33,6 +33,7 @@ func TestNewDecodes(t *testing.T) {
 	for _, tc := range []struct{ name, raw string }{
 		{"plain", "é\n\nb\n"},
 		{"CRLF and no last newline", "é\r\n\r\nb"},
+		{"CR alone", "é\r\rb\r"},
 		{"a byte order mark", "\xef\xbb\xbfé\n\nb\n"},
 		{"UTF-16", "\xff\xfe\xe9\x00\n\x00\n\x00b\x00"},
 		{"gzip", string(pack("\xef\xbb\xbfé\n\nb\n"))},
