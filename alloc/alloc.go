@@ -55,7 +55,8 @@ type Allocator struct {
 	sums       map[sumKey]sum
 	ledger     ledger
 	open       *bitset.BitSet // hosts with a free slot
-	follows    []knowledge    // by host: does its name continue the range of the one before?
+	levels     slotLevels
+	follows    []knowledge // by host: does its name continue the range of the one before?
 
 	// epoch counts the times that room has come back. What is known not to fit
 	// stays so until it changes.
@@ -159,7 +160,7 @@ func (a *Allocator) Hopeless(w cluster.Waiting) bool {
 	}
 	job := a.state.Job(w.Ref)
 	if slots := a.promises.profile(cluster.Slots); slots != nil && job.Spec.Time != 0 {
-		return slots.least(a.state.Now(), cluster.Later(a.state.Now(), job.Spec.Time)) < int64(w.LeastSlots)
+		return !slots.holdsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
 	}
 	// A twin has failed, since when room has only shrunk, and it asked for no longer.
 	failed := &a.shapeOf(job).failed
@@ -221,6 +222,7 @@ func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
 	if a.moves++; sign < 0 {
 		a.epoch++
 	}
+	a.levels.update(a.state, allocation)
 	if a.open == nil {
 		return
 	}

@@ -155,9 +155,9 @@ func (t *attempt) fillInOrder(p *part, s *supply, tasks, least, most int) bool {
 	blocks, short := tasks/p.Block, tasks%p.Block
 	for i := 0; blocks+short > 0 && len(t.plan) < most && t.has(p, s, i); i++ {
 		offered, toCome := int(s.offers[i].tasks), max(0, least-len(t.plan)-1)
-		take := min(offered, p.largest) / p.Block
-		take = max(0, min(take, blocks-toCome+min(short, toCome, 1))) * p.Block
-		blocks -= take / p.Block
+		taken := max(0, min(p.blocksOf(s.offers[i]), blocks-toCome+min(short, toCome, 1)))
+		take := taken * p.Block
+		blocks -= taken
 		if short > 0 && offered-take >= short && (toCome == 0 || take == 0) {
 			take, short = take+short, 0
 		}
@@ -182,7 +182,13 @@ func (t *attempt) byRoom(p *part, s *supply) []offer {
 	return t.roomiest
 }
 
-func (p *part) blocksOf(o offer) int { return min(int(o.tasks), max(p.largest, p.Block)) / p.Block }
+// blocksOf returns how many whole blocks of a part an offer holds.
+func (p *part) blocksOf(o offer) int {
+	if p.Block == 1 { // the usual case, and dividing is slow
+		return min(int(o.tasks), p.largest)
+	}
+	return min(int(o.tasks), max(p.largest, p.Block)) / p.Block
+}
 
 func (t *attempt) fewestHosts(p *part, s *supply, tasks, least, most int) (int, bool) {
 	blocks, offered := (tasks+p.Block-1)/p.Block, 0

@@ -10,6 +10,9 @@ import (
 type profile struct {
 	resource cluster.ResourceID
 	steps    []step // each lasts until the next; the last, for ever
+	// lows are the steps that have less free than any before: few, and all
+	// that a window from now can run into. Empty until they are asked for.
+	lows []step
 }
 
 type step struct{ from, free int64 }
@@ -26,6 +29,23 @@ func (p *profile) least(from, until int64) int64 {
 		}
 	}
 	return least
+}
+
+// holdsFromNow reports whether an amount is free from now until a time.
+func (p *profile) holdsFromNow(amount, until int64) bool {
+	if len(p.lows) == 0 {
+		for _, s := range p.steps {
+			if len(p.lows) == 0 || s.free < p.lows[len(p.lows)-1].free {
+				p.lows = append(p.lows, s)
+			}
+		}
+	}
+	for _, low := range p.lows {
+		if low.free < amount {
+			return low.from >= until
+		}
+	}
+	return true
 }
 
 // earliest returns the first time from which an amount is free for so long, or Forever.
@@ -48,6 +68,7 @@ func (p *profile) add(from, until, amount int64) {
 	if amount == 0 || from >= until {
 		return
 	}
+	p.lows = p.lows[:0]
 	first, end := p.cut(from), len(p.steps)
 	if until < cluster.Forever {
 		end = p.cut(until)

@@ -258,11 +258,9 @@ func (a *Allocator) usable(allocation *cluster.Allocation, r cluster.ResourceID)
 		return allocation.Total(r)
 	}
 	slots := allocation.Slots
-	if !a.allUp {
-		for i, share := range allocation.Shares {
-			if !a.hardware.Up().Test(uint(share.Host)) {
-				slots -= allocation.Row(i)[0]
-			}
+	for i, share := range allocation.Shares {
+		if !a.hardware.Up().Test(uint(share.Host)) {
+			slots -= allocation.Row(i)[0]
 		}
 	}
 	return slots
@@ -282,17 +280,21 @@ func (a *Allocator) profileOf(r cluster.ResourceID) *profile {
 	if r == cluster.Slots {
 		free = a.state.OpenSlots()
 	}
-	made.resource, made.steps = r, append(made.steps[:0], step{a.state.Now(), free})
-	for _, job := range a.state.Running() {
-		amount := a.usable(job.Allocation, r)
+	*made = profile{r, append(made.steps[:0], step{a.state.Now(), free}), made.lows[:0]}
+	a.state.EachRelease(func(release cluster.Release) bool {
+		amount := release.Slots
+		if r != cluster.Slots || !a.allUp {
+			amount = a.usable(a.state.Job(release.Job).Allocation, r)
+		}
 		switch last := &made.steps[len(made.steps)-1]; {
-		case amount == 0 || job.Deadline >= cluster.Forever:
-		case job.Deadline <= last.from:
+		case amount == 0 || release.Deadline >= cluster.Forever:
+		case release.Deadline <= last.from:
 			last.free += amount
 		default:
-			made.steps = append(made.steps, step{job.Deadline, last.free + amount})
+			made.steps = append(made.steps, step{release.Deadline, last.free + amount})
 		}
-	}
+		return true
+	})
 	p.profiles = append(p.profiles, made)
 	return made
 }

@@ -1,9 +1,7 @@
 package alloc
 
 import (
-	"cmp"
 	"math/bits"
-	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -27,6 +25,8 @@ type supply struct {
 	pending  uint64  // the hosts of the word before that are still to be looked at
 	unsorted []offer // a heap of the rest, if they do not come as listed
 	ordered  bool
+	// level is the free slots of the hosts being looked at, if they come level by level, else 0.
+	level int
 }
 
 // newSupply readies the attempt's supply for a part. It lasts until the next call.
@@ -39,6 +39,11 @@ func (t *attempt) newSupply(p *part) *supply {
 		return s
 	}
 	if t.asListed(p) {
+		return s
+	}
+	if t.present && t.byPickAlone(p) && t.policy.Pick != cluster.PickSlurm && t.levels.ready(t.Allocator) {
+		s.level = t.nextLevel(p, 0)
+		s.more = s.level > 0
 		return s
 	}
 	for t.scanOn(p, s) {
@@ -82,7 +87,12 @@ func (t *attempt) scanOn(p *part, s *supply) bool {
 	}
 	for {
 		for s.pending == 0 {
-			word, hosts := t.nextCandidates(p, s.nextWord)
+			word, hosts := t.nextCandidates(p, s.nextWord, t.levels.hosts(s.level))
+			if hosts == 0 && s.level > 0 {
+				if s.level, s.nextWord = t.nextLevel(p, s.level), 0; s.level > 0 {
+					continue
+				}
+			}
 			if hosts == 0 {
 				if len(s.offers) == 0 && t.present {
 					t.noteEmptyScan(p.selection)
@@ -104,8 +114,8 @@ func (t *attempt) scanOn(p *part, s *supply) bool {
 }
 
 // nextCandidates returns the first word of hosts, from one on, that has some
-// which may make an offer, and those hosts.
-func (t *attempt) nextCandidates(p *part, from int) (word int, hosts uint64) {
+// which may make an offer, and those hosts. If among is not nil, they are some of its.
+func (t *attempt) nextCandidates(p *part, from int, among []uint64) (word int, hosts uint64) {
 	words := t.selected(p).Words()
 	quick := t.present && t.assume&AllUp == 0
 	if quick && p.drainedEpoch != t.epoch {
@@ -116,6 +126,14 @@ func (t *attempt) nextCandidates(p *part, from int) (word int, hosts uint64) {
 		p.drainedEpoch = t.epoch
 	}
 	for word = from; word < len(words); word++ {
+		if among != nil {
+			for word < len(words) && among[word]&words[word] == 0 {
+				word++
+			}
+			if word == len(words) {
+				break
+			}
+		}
 		if quick {
 			alive := ^p.drained[word>>6] >> (word & 63)
 			if alive == 0 {
@@ -130,6 +148,9 @@ func (t *attempt) nextCandidates(p *part, from int) (word int, hosts uint64) {
 			}
 		} else {
 			hosts = words[word]
+		}
+		if among != nil {
+			hosts &= among[word]
 		}
 		if hosts = t.unfenced(word, hosts); hosts != 0 {
 			for i := range t.closures {
@@ -179,100 +200,4 @@ func (t *attempt) reachFloor(p *part, word int, hosts uint64) uint64 {
 		}
 	}
 	return hosts
-}
-
-// prepareOrder finds the hosts that go before the others whatever they have free.
-func (t *attempt) prepareOrder(p *part) {
-	if t.cached, t.favoured = nil, nil; t.assume&UpFirst != 0 {
-		t.favoured = t.hardware.Up().Clone()
-	}
-	t.clearRanks()
-	if key := t.spec.CacheKey; key != "" {
-		t.cached = t.newHostSet()
-		for entry := range t.state.Caches() {
-			if entry.Key == key && needFor(p.Needs, entry.Resource) != nil {
-				t.cached.Set(uint(entry.Host))
-			}
-		}
-	}
-	// Near a limit on distinct hosts, those that it already counts cost nothing.
-	for _, m := range t.meters {
-		for i, b := range m.bounds {
-			if b.resource == hostCount && t.assume&Empty == 0 && t.left(m, i) < int64(p.Max) {
-				t.favoured = cmp.Or(t.favoured, t.newHostSet())
-				for host := range m.onHost {
-					t.favoured.Set(uint(host))
-				}
-			}
-		}
-	}
-}
-
-func (t *attempt) asListed(p *part) bool {
-	return t.policy.Pick == cluster.PickFirst && len(p.order) == 0 && p.required == nil && t.cached == nil && t.favoured == nil
-}
-
-// compareHosts is the order of the scan.
-func (t *attempt) compareHosts(p *part, a, b cluster.HostID) int {
-	if c := cmp.Or(membersFirst(p.required, a, b), membersFirst(t.favoured, a, b)); c != 0 {
-		return c
-	}
-	for _, key := range p.order {
-		if c := t.compareFree(key, a, b); c != 0 {
-			return c
-		}
-	}
-	c := membersFirst(t.cached, a, b)
-	switch pick := t.policy.Pick; {
-	case c != 0:
-	case pick == cluster.PickPack, pick == cluster.PickSpread:
-		c = t.compareFree(sortKey{cluster.Slots, pick == cluster.PickPack}, a, b)
-	case pick == cluster.PickSlurm:
-		c = cmp.Or(cmp.Compare(t.marks[b].rank, t.marks[a].rank), cmp.Compare(t.hardware.Host(a).Weight, t.hardware.Host(b).Weight))
-	}
-	return cmp.Or(c, cmp.Compare(a, b))
-}
-
-func (t *attempt) compareFree(key sortKey, a, b cluster.HostID) int {
-	if key.reverse {
-		a, b = b, a
-	}
-	return cmp.Compare(t.unpromised(key.resource, b, t.from), t.unpromised(key.resource, a, t.from))
-}
-
-func membersFirst(set *bitset.BitSet, a, b cluster.HostID) int {
-	switch {
-	case set == nil || set.Test(uint(a)) == set.Test(uint(b)):
-		return 0
-	case set.Test(uint(a)):
-		return -1
-	}
-	return 1
-}
-
-func (t *attempt) siftDown(p *part, heap []offer, i int) {
-	for {
-		first := i
-		for child := 2*i + 1; child <= 2*i+2 && child < len(heap); child++ {
-			if t.compareHosts(p, heap[child].host, heap[first].host) < 0 {
-				first = child
-			}
-		}
-		if first == i {
-			return
-		}
-		heap[i], heap[first], i = heap[first], heap[i], first
-	}
-}
-
-// scanOrder returns every host in the order of the scan, for a traced position.
-func (t *attempt) scanOrder(p *part) []cluster.HostID {
-	t.everyHost = t.everyHost[:0]
-	for host := range t.hardware.Present().EachSet() {
-		t.everyHost = append(t.everyHost, cluster.HostID(host))
-	}
-	if !t.asListed(p) {
-		slices.SortFunc(t.everyHost, func(a, b cluster.HostID) int { return t.compareHosts(p, a, b) })
-	}
-	return t.everyHost
 }

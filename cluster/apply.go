@@ -54,7 +54,7 @@ func (s *State) setRules(setup Setup) error {
 		queue := slices.Collect(s.Queue())
 		s.pending.Clear(false)
 		for _, w := range queue {
-			s.pending.ReplaceOrInsert(s.waiting(w.Ref))
+			s.pending.ReplaceOrInsert(s.queueItem(w.Ref))
 		}
 	}
 	return nil

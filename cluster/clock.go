@@ -11,7 +11,6 @@ type eventKind uint8
 const (
 	eventEnd eventKind = iota
 	eventGrow
-	eventSubmit
 	eventBegin
 )
 
@@ -32,9 +31,9 @@ func eventBefore(a, b event) bool {
 // Forever. A reservation's edges count only while jobs wait; those of one that
 // recurs stop counting once two rounds of it have changed nothing.
 func (s *State) NextEvent() int64 {
-	next := Forever
+	next := s.nextArrival
 	if first, ok := s.events.Min(); ok {
-		next = first.at
+		next = min(next, first.at)
 	}
 	if s.counts[Pending] == 0 {
 		return next
@@ -61,11 +60,7 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 		s.due = true
 	}
 	s.now = to
-	for {
-		e, ok := s.events.Min()
-		if !ok || e.at > to {
-			return
-		}
+	for e, ok := s.events.Min(); ok && e.at <= to; e, ok = s.events.Min() {
 		s.due, s.quietSince = true, to
 		switch e.kind {
 		case eventEnd:
@@ -73,22 +68,43 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 			ended(e.ref)
 		case eventGrow:
 			s.askToGrow(e.ref)
-		case eventSubmit:
-			s.events.DeleteMin()
-			s.setState(e.ref, Pending)
-			s.enqueue(e.ref)
-			s.last = WholeJob(s.Job(e.ref).Spec.ID)
 		case eventBegin:
 			s.events.DeleteMin()
 		}
 	}
+	for ; s.nextArrival <= to; s.findNextArrival() {
+		arrival, _ := s.arrivals.DeleteMin()
+		s.quietSince, s.last = to, WholeJob(s.setState(arrival.ref, Pending).Spec.ID)
+		s.enqueue(arrival.ref)
+	}
 }
+
+func (s *State) findNextArrival() {
+	s.nextArrival = Forever
+	if first, ok := s.arrivals.Min(); ok {
+		s.nextArrival = first.at
+	}
+}
+
+// A Release is a running job's deadline, and the slots that it gives back by then.
+type Release struct {
+	Deadline, Slots int64
+	Job             Ref
+}
+
+func releasedBefore(a, b Release) bool {
+	return a.Deadline < b.Deadline || a.Deadline == b.Deadline && a.Job < b.Job
+}
+
+// EachRelease calls visit for every running job, soonest deadline first. It is
+// Running for a caller that is too hot to look each job up.
+func (s *State) EachRelease(visit func(Release) bool) { s.running.Ascend(visit) }
 
 // Running yields the running jobs, soonest deadline first.
 // The state must not change meanwhile.
 func (s *State) Running() iter.Seq2[Ref, *Job] {
 	return func(yield func(Ref, *Job) bool) {
-		s.running.Ascend(func(e event) bool { return yield(e.ref, s.Job(e.ref)) })
+		s.running.Ascend(func(r Release) bool { return yield(r.Job, s.Job(r.Job)) })
 	}
 }
 
@@ -122,7 +138,7 @@ func (j *Job) setLimit(limit, stopped int64) {
 func (s *State) attach(ref Ref) {
 	job := s.Job(ref)
 	s.occupy(ref)
-	s.running.ReplaceOrInsert(event{at: job.Deadline, ref: ref})
+	s.running.ReplaceOrInsert(Release{job.Deadline, job.Allocation.Slots, ref})
 	if next := job.nextEvent(ref); next.at < Forever {
 		s.events.ReplaceOrInsert(next)
 	}
@@ -131,7 +147,7 @@ func (s *State) attach(ref Ref) {
 func (s *State) detach(ref Ref) {
 	job := s.Job(ref)
 	s.vacate(ref)
-	s.running.Delete(event{at: job.Deadline, ref: ref})
+	s.running.Delete(Release{Deadline: job.Deadline, Job: ref})
 	s.events.Delete(job.nextEvent(ref))
 	if job.WaitsToGrow() {
 		s.dropGrower(ref)

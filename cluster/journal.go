@@ -59,14 +59,17 @@ type pastUsage struct{ amount, at int64 }
 
 // charge adds a run that stops now to its owner's usage.
 func (s *State) charge(job *Job) {
-	s.addUsage(PastUsage{job.Spec.Account, job.Spec.User, times(job.Allocation.Slots, s.now-job.Start), s.now})
+	payer := job.OwnerID
+	if job.Spec.QOS != "" {
+		payer = s.owners.number(Owner{User: job.Spec.User, Account: job.Spec.Account})
+	}
+	s.addUsage(payer, times(job.Allocation.Slots, s.now-job.Start), s.now)
 }
 
-func (s *State) addUsage(u PastUsage) {
-	payer := int(s.owners.number(Owner{User: u.User, Account: u.Account}))
-	s.usage.grow(payer + 1)
-	past := s.usage.edit(payer)
-	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, u.At-past.at), u.Amount), u.At
+func (s *State) addUsage(payer int32, amount, at int64) {
+	s.usage.grow(int(payer) + 1)
+	past := s.usage.edit(int(payer))
+	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, at-past.at), amount), at
 }
 
 // PastUsage yields what each user has been charged in each account.
@@ -96,7 +99,7 @@ func (p Policy) Decay(amount, elapsed int64) int64 {
 	x := float64(float64(elapsed%halfLife) / float64(halfLife) * math.Ln2)
 	factor := 1.0
 	for term := 8.0; term > 0; term-- {
-		factor = 1 - float64(x*factor/term)
+		factor = 1 - float64(factor*(x/term))
 	}
 	return int64(math.Round(float64(amount)*factor)) >> min(elapsed/halfLife, 63)
 }

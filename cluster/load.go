@@ -18,8 +18,8 @@ const overdueGrace = 60
 func New(d Description) (*State, []string, error) {
 	const degree = 16
 	s := &State{began: d.Now, now: d.Now, quietSince: d.Now, due: !d.Settled,
-		ids: btree.NewG(degree, idBefore), pending: btree.NewG(degree, waitingBefore), caches: btree.NewG(degree, cachedBefore),
-		running: btree.NewG(degree, eventBefore), events: btree.NewG(degree, eventBefore)}
+		ids: btree.NewG(degree, idBefore), pending: btree.NewG(degree, queuedBefore), caches: btree.NewG(degree, cachedBefore),
+		running: btree.NewG(degree, releasedBefore), events: btree.NewG(degree, eventBefore), arrivals: btree.NewG(degree, eventBefore), nextArrival: Forever}
 	var err error
 	if s.hardware, err = newHardware(d.Hosts, d.Resources); err != nil {
 		return nil, nil, err
@@ -45,7 +45,7 @@ func New(d Description) (*State, []string, error) {
 		}
 	}
 	for _, usage := range d.Usage {
-		s.addUsage(usage)
+		s.addUsage(s.owners.number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
 	return s, l.warnings(), nil
 }
@@ -121,7 +121,8 @@ func (s *State) clashes(number int64, array bool) bool {
 func (s *State) submit(ref Ref) {
 	if at := s.Job(ref).Spec.Submit; at > s.now {
 		s.setState(ref, Future)
-		s.events.ReplaceOrInsert(event{at, eventSubmit, ref})
+		s.arrivals.ReplaceOrInsert(event{at: at, ref: ref})
+		s.nextArrival = min(s.nextArrival, at)
 		return
 	}
 	s.setState(ref, Pending)
@@ -131,7 +132,8 @@ func (s *State) submit(ref Ref) {
 // withdraw undoes submit.
 func (s *State) withdraw(ref Ref) {
 	if job := s.Job(ref); job.State == Future {
-		s.events.Delete(event{job.Spec.Submit, eventSubmit, ref})
+		s.arrivals.Delete(event{at: job.Spec.Submit, ref: ref})
+		s.findNextArrival()
 		return
 	}
 	s.dequeue(ref)

@@ -6,14 +6,17 @@ import (
 	"strings"
 )
 
-// Waiting is a pending job's entry in the queue. It carries its own sort key,
-// because the items of a tree are shared by snapshots.
+// Waiting is a pending job's entry in the queue.
 type Waiting struct {
 	Ref Ref
 	// LeastSlots is no more than the job needs, so that a session can pass
 	// over a job on a full cluster without looking it up.
 	LeastSlots int32
+}
 
+// A queueItem carries its own sort key, because snapshots share a tree's items.
+type queueItem struct {
+	Waiting
 	tier, priority, submit int64
 	id                     JobID
 }
@@ -21,7 +24,7 @@ type Waiting struct {
 // headTier puts a job that was preempted for another's growth before all queues.
 const headTier = math.MaxInt64
 
-func waitingBefore(a, b Waiting) bool {
+func queuedBefore(a, b queueItem) bool {
 	switch {
 	case a.tier != b.tier:
 		return a.tier > b.tier
@@ -35,12 +38,12 @@ func waitingBefore(a, b Waiting) bool {
 	return a.id.Element < b.id.Element
 }
 
-// Tier returns the priority of the job's best queue, or 0 if the order ignores it.
-func (w Waiting) Tier() int64 { return w.tier }
+// Tier returns what a pending job is sorted by first: the priority of its best queue.
+func (s *State) Tier(ref Ref) int64 { return s.queueItem(ref).tier }
 
-func (s *State) waiting(ref Ref) Waiting {
+func (s *State) queueItem(ref Ref) queueItem {
 	job := s.Job(ref)
-	w := Waiting{Ref: ref, LeastSlots: 1, submit: job.Spec.Submit, id: job.ID()}
+	w := queueItem{Waiting: Waiting{ref, 1}, submit: job.Spec.Submit, id: job.ID()}
 	if job.Spec.Req == nil || !hasCounts(job.Spec.Req) {
 		w.LeastSlots = int32(max(1, job.Spec.MinSlots))
 	}
@@ -63,7 +66,7 @@ func (a *Ask) plain() bool {
 }
 
 func (s *State) enqueue(ref Ref) {
-	s.pending.ReplaceOrInsert(s.waiting(ref))
+	s.pending.ReplaceOrInsert(s.queueItem(ref))
 	spec := s.Job(ref).Spec
 	if !spec.plain() {
 		s.shaped++
@@ -74,7 +77,7 @@ func (s *State) enqueue(ref Ref) {
 }
 
 func (s *State) dequeue(ref Ref) {
-	s.pending.Delete(s.waiting(ref))
+	s.pending.Delete(s.queueItem(ref))
 	spec := s.Job(ref).Spec
 	if !spec.plain() {
 		s.shaped--
@@ -86,27 +89,38 @@ func (s *State) dequeue(ref Ref) {
 
 // Queue yields the pending jobs in order. The state must not change meanwhile.
 func (s *State) Queue() iter.Seq[Waiting] {
-	return func(yield func(Waiting) bool) { s.pending.Ascend(yield) }
+	return func(yield func(Waiting) bool) {
+		s.pending.Ascend(func(item queueItem) bool { return yield(item.Waiting) })
+	}
 }
 
-// QueueAfter fills batch, up to its capacity, with the pending jobs behind
-// last, or from the head if last is nil. Jobs may start between two batches.
-func (s *State) QueueAfter(last *Waiting, batch []Waiting) []Waiting {
+// A Cursor is a place in the queue that stays good as jobs start. The zero
+// Cursor is at the head.
+type Cursor struct {
+	next         queueItem
+	begun, ended bool
+}
+
+// Read fills batch, up to its capacity, with the pending jobs from a cursor on,
+// and moves the cursor past them.
+func (s *State) Read(cursor *Cursor, batch []Waiting) []Waiting {
 	batch = batch[:0]
-	if last == nil {
-		s.pending.Ascend(func(w Waiting) bool {
-			batch = append(batch, w)
-			return len(batch) < cap(batch)
-		})
-		return batch
-	}
-	from := *last
-	s.pending.AscendGreaterOrEqual(from, func(w Waiting) bool {
-		if w.Ref != from.Ref {
-			batch = append(batch, w)
+	take := func(item queueItem) bool {
+		if len(batch) == cap(batch) {
+			cursor.next, cursor.ended = item, false
+			return false
 		}
-		return len(batch) < cap(batch)
-	})
+		batch = append(batch, Waiting{item.Ref, item.LeastSlots})
+		return true
+	}
+	from := *cursor
+	cursor.begun, cursor.ended = true, true
+	switch {
+	case !from.begun:
+		s.pending.Ascend(take)
+	case !from.ended:
+		s.pending.AscendGreaterOrEqual(from.next, take)
+	}
 	return batch
 }
 

@@ -69,14 +69,16 @@ type State struct {
 	owners  interned[Owner]
 	usage   paged[pastUsage] // by the number of an Owner with no QOS
 	ids     *btree.BTreeG[idEntry]
-	pending *btree.BTreeG[Waiting]
-	running *btree.BTreeG[event] // by deadline
-	events  *btree.BTreeG[event]
-	growers []Ref // waiting to grow, oldest job first; replaced, never written
-	counts  [Cancelled + 1]int
-	shaped  int // pending jobs that ask for more than a number of slots
-	last    JobID
-	journal paged[Note]
+	pending *btree.BTreeG[queueItem]
+	running *btree.BTreeG[Release]
+	// Arrivals are kept apart from the other events, which are few and change often.
+	events, arrivals *btree.BTreeG[event]
+	nextArrival      int64 // Forever if there is none
+	growers          []Ref // waiting to grow, oldest job first; replaced, never written
+	counts           [Cancelled + 1]int
+	shaped           int // pending jobs that ask for more than a number of slots
+	last             JobID
+	journal          paged[Note]
 }
 
 type idEntry struct {
@@ -105,7 +107,7 @@ func (s *State) Clone() *State {
 	c.tenants, c.jobs, c.usage, c.journal = s.tenants.clone(), s.jobs.clone(), s.usage.clone(), s.journal.clone()
 	c.asks, c.owners = s.asks.clone(), s.owners.clone()
 	c.ids, c.pending, c.caches = s.ids.Clone(), s.pending.Clone(), s.caches.Clone()
-	c.running, c.events = s.running.Clone(), s.events.Clone()
+	c.running, c.events, c.arrivals = s.running.Clone(), s.events.Clone(), s.arrivals.Clone()
 	return &c
 }
 

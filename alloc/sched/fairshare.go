@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -79,8 +80,17 @@ func (f *fairShare) queue() []cluster.Waiting {
 			ranks[owner] = ranks[owners[i-1]]
 		}
 	}
-	slices.SortStableFunc(queue, func(a, b cluster.Waiting) int {
-		return cmp.Or(cmp.Compare(b.Tier(), a.Tier()), cmp.Compare(ranks[f.state.Job(a.Ref).OwnerID], ranks[f.state.Job(b.Ref).OwnerID]))
-	})
+	// The queue comes sorted by tier, so each tier is sorted by itself.
+	for rest := queue; len(rest) > 0; {
+		tier := f.state.Tier(rest[0].Ref)
+		size := sort.Search(len(rest), func(i int) bool { return f.state.Tier(rest[i].Ref) != tier })
+		byRank := make([][]cluster.Waiting, len(owners))
+		for _, w := range rest[:size] {
+			rank := ranks[f.state.Job(w.Ref).OwnerID]
+			byRank[rank] = append(byRank[rank], w)
+		}
+		copy(rest, slices.Concat(byRank...))
+		rest = rest[size:]
+	}
 	return queue
 }

@@ -19,9 +19,14 @@ const maxStuck = 10
 
 // victims is what a session knows about whom it could evict.
 type victims struct {
-	known   bool
-	lowest  int64 // queue priority among the jobs that ran as the session began
-	evicted int
+	known  bool
+	lowest int64 // queue priority among the jobs that ran as the session began
+	// evicted get their turns last, since the walk may be past their places.
+	evicted []cluster.Waiting
+}
+
+func (v *victims) includes(w cluster.Waiting) bool {
+	return slices.ContainsFunc(v.evicted, func(victim cluster.Waiting) bool { return victim.Ref == w.Ref })
 }
 
 func (s *Scheduler) queuePriority(names string) int64 {
@@ -56,7 +61,7 @@ func (s *Scheduler) preemptFor(ref cluster.Ref, record *trace.Record) {
 				Reason: trace.Reason{Kind: trace.Preempted, By: job.ID().String(), Detail: job.Allocation.Queue, At: job.Start}})
 		}
 		s.allocator.Requeue(victim, cluster.NoResource)
-		s.victims.evicted++
+		s.victims.evicted = append(s.victims.evicted, cluster.Waiting{Ref: victim, LeastSlots: 1})
 	}
 }
 

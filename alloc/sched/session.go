@@ -11,6 +11,7 @@ package sched
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
@@ -32,6 +33,7 @@ type Scheduler struct {
 
 type session struct {
 	Observer
+	cursor   cluster.Cursor
 	position int
 	promises int  // that may still be made
 	settled  int  // of owed
@@ -66,21 +68,42 @@ func (s *Scheduler) Run(observer Observer) error {
 		s.allocator.ShowHosts(observer.Control.Hosts)
 	}
 	s.serveGrowth()
-	watched := observer.Control != nil || observer.Turn != nil
-	var err error
-	s.walk(func(w cluster.Waiting) bool {
-		if !watched && (s.stopped || s.state.OpenSlots() == 0 && s.policy.Preempt == cluster.PreemptOff) {
-			return false
+	for batch := s.nextBatch(); len(batch) > 0; batch = s.nextBatch() {
+		if goOn, err := s.considerEach(batch); !goOn {
+			return err
 		}
-		if s.position++; observer.Turn != nil && !observer.Turn(w.Ref, s.position) {
-			return false
+	}
+	return nil
+}
+
+// considerEach gives some jobs their turns, and reports whether the session goes on.
+func (s *Scheduler) considerEach(batch []cluster.Waiting) (bool, error) {
+	watched := s.Control != nil || s.Turn != nil
+	byRoom := !watched && s.policy.Preempt == cluster.PreemptOff // a job that is too wide can be passed at a glance
+	for i := range batch {
+		w := &batch[i]
+		s.position++
+		if !watched && s.stopped || byRoom && s.state.OpenSlots() == 0 {
+			return false, nil
 		}
-		var started bool
-		started, err = s.consider(w)
-		enough := started && observer.Until != nil && observer.Until()
-		return err == nil && !enough
-	})
-	return err
+		if byRoom && int64(w.LeastSlots) > s.state.OpenSlots() {
+			s.owe(w.Ref)
+			continue
+		}
+		if s.Turn != nil && !s.Turn(w.Ref, s.position) {
+			return false, nil
+		}
+		if started, err := s.consider(*w); err != nil || started && s.Until != nil && s.Until() {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *Scheduler) owe(ref cluster.Ref) {
+	if s.promises > 0 {
+		s.owed = append(s.owed, ref)
+	}
 }
 
 // Depth returns for how many jobs a session keeps room at most.
@@ -96,43 +119,38 @@ func Depth(policy cluster.Policy) int {
 	return cmp.Or(policy.Depth, cluster.DefaultDepth)
 }
 
-// walk visits the pending jobs in order. Jobs may start meanwhile.
-func (s *Scheduler) walk(visit func(cluster.Waiting) bool) {
-	if s.policy.Order == cluster.OrderFairShare {
+// nextBatch returns the next pending jobs of the walk. Jobs may start in between.
+func (s *Scheduler) nextBatch() []cluster.Waiting {
+	const batchSize = 128
+	if s.policy.Order == cluster.OrderFairShare && s.shares == nil {
 		s.shares = newFairShare(s.state)
-		for _, w := range s.shares.queue() {
-			if !visit(w) {
-				return
-			}
-		}
-		return
+		return s.shares.queue()
 	}
-	const batchSize = 64
-	if s.batch == nil {
-		s.batch = make([]cluster.Waiting, 0, batchSize)
-	}
-	for batch := s.state.QueueAfter(nil, s.batch); len(batch) > 0; {
-		for _, w := range batch {
-			if !visit(w) {
-				return
-			}
+	for s.shares == nil {
+		if s.batch = s.state.Read(&s.cursor, slices.Grow(s.batch[:0], batchSize)); len(s.batch) == 0 {
+			break
 		}
-		if len(batch) < batchSize && s.victims.evicted == 0 {
-			return
+		if len(s.victims.evicted) > 0 {
+			s.batch = slices.DeleteFunc(s.batch, s.victims.includes)
 		}
-		last := batch[len(batch)-1]
-		batch = s.state.QueueAfter(&last, batch)
+		if len(s.batch) > 0 {
+			return s.batch
+		}
 	}
+	evicted := s.victims.evicted
+	s.victims.evicted = nil
+	return evicted
 }
 
 // Order returns the pending jobs as a session would meet them now.
 func Order(state *cluster.State) []cluster.Ref {
 	refs := make([]cluster.Ref, 0, state.Count(cluster.Pending))
 	s := Scheduler{state: state, policy: state.Setup().Policy}
-	s.walk(func(w cluster.Waiting) bool {
-		refs = append(refs, w.Ref)
-		return true
-	})
+	for batch := s.nextBatch(); len(batch) > 0; batch = s.nextBatch() {
+		for _, w := range batch {
+			refs = append(refs, w.Ref)
+		}
+	}
 	return refs
 }
 
@@ -142,8 +160,8 @@ func (s *Scheduler) consider(w cluster.Waiting) (bool, error) {
 		record = s.newRecord(w.Ref)
 	}
 	started, err := s.tryToStart(w, record)
-	if !started && s.promises > 0 {
-		s.owed = append(s.owed, w.Ref)
+	if !started {
+		s.owe(w.Ref)
 	}
 	if record != nil && err == nil {
 		s.Control.Deliver(record)
