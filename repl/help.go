@@ -47,7 +47,7 @@ func shellCommands() []command {
 		name: "man", group: groupShell, summary: "print the manual page", detail: "To read it: whypend man | man -l -",
 		stateless: true, direct: true,
 		run: func(c *call) (render.Result, error) {
-			page := "% WHYPEND 1\n\n# NAME\n\nwhypend - " + tagline + "\n\n" + manual(c.shell.table, "#", strings.ToUpper)
+			page := "% WHYPEND 1\n\n# NAME\n\nwhypend - " + tagline + "\n\n" + manual(c.shell.table, "##", strings.ToUpper)
 			return render.Verbatim{Content: string(md2man.Render([]byte(page)))}, nil
 		},
 	}, {

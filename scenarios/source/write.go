@@ -121,18 +121,36 @@ func writeFolder(path string, files []File) error {
 	return os.Rename(staged, target)
 }
 
-// fillFolder writes files into an empty folder, and empties it again if one fails.
+// fillFolder writes files into an empty folder. None takes its name until all
+// are written, and the folder is emptied again if one fails.
 func fillFolder(path string, files []File) error {
-	var written []string
+	nameOf := func(file File) string { return filepath.Join(path, filepath.Base(file.Name)) }
+	var pending []*renameio.PendingFile
+	defer func() {
+		for _, out := range pending {
+			_ = out.Cleanup()
+		}
+	}()
 	for _, file := range files {
-		name := filepath.Join(path, filepath.Base(file.Name))
-		if err := renameio.WriteFile(name, file.Text, 0o666, renameio.WithTempDir(path)); err != nil {
-			for _, name := range written {
-				_ = os.Remove(name)
+		out, err := renameio.NewPendingFile(nameOf(file), renameio.WithTempDir(path), renameio.WithPermissions(0o666))
+		if err != nil {
+			return err
+		}
+		pending = append(pending, out)
+		if _, err := out.Write(file.Text); err != nil {
+			return err
+		}
+		if err := out.Sync(); err != nil {
+			return err
+		}
+	}
+	for i, out := range pending {
+		if err := out.CloseAtomicallyReplace(); err != nil {
+			for _, file := range files[:i] {
+				_ = os.Remove(nameOf(file))
 			}
 			return err
 		}
-		written = append(written, name)
 	}
 	return nil
 }
