@@ -109,13 +109,13 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		Hosts:     r.knownHosts(p),
 		Priority:  p.count("PriorityTier", "Priority"),
 		MaxTime:   p.duration("MaxTime"),
-		MaxHosts:  int(p.count("MaxNodes")),
+		MaxHosts:  int(min(p.count("MaxNodes"), cluster.MaxTasks)),
 		Accounts:  allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
 		QOS:       allowed(p.get("AllowQos"), p.get("DenyQos")),
 		Stopped:   p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
 		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || r.setting("SelectType") == "select/linear",
 	}
-	if least := int(p.count("MinNodes")); least > 1 {
+	if least := int(min(p.count("MinNodes"), cluster.MaxTasks)); least > 1 {
 		queue.MinHosts = min(least, cmp.Or(queue.MaxHosts, least))
 	}
 	if p.get("RootOnly") == "YES" {
