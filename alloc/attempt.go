@@ -29,6 +29,7 @@ type question struct {
 
 	length, from, until int64
 	present             bool // the window starts now, on the cluster as it is
+	unplanned           bool // it looks past promises and reservations
 	meters              []*meter
 	hostLimits          bool // some meter tells hosts apart
 	cached, favoured    *bitset.BitSet
@@ -62,6 +63,8 @@ type scratch struct {
 	stretchBuffer []stretch
 	summary       summary
 	sweep         sweep
+	ends          []cluster.Release
+	endsAsOf      int // one more than moves, when ends was made
 }
 
 // A mark is what an attempt has noted about a host. Numbers count from 1; 0 is none.

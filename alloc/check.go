@@ -1,6 +1,8 @@
 package alloc
 
 import (
+	"slices"
+
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -30,9 +32,34 @@ func (t *attempt) wanted(p *part, r cluster.ResourceID, s size) (total int64) {
 		need = needFor(p.Shared, r)
 	}
 	if need != nil && s.tasks > 0 {
-		total += p.Least(need, s.tasks, s.hosts)
+		total += max(p.Least(need, s.tasks, s.hosts), t.leastOnWholeHosts(p, r)*int64(min(s.hosts, p.selection.count)))
 	}
 	return total
+}
+
+// leastOnWholeHosts returns the least of a resource that a part which takes
+// whole hosts, or all of something, holds on any host that is large enough for it.
+func (a *Allocator) leastOnWholeHosts(p *part, r cluster.ResourceID) int64 {
+	if !p.Place.Exclusive && !slices.ContainsFunc(p.Needs, func(n cluster.Need) bool { return n.Whole }) {
+		return 0
+	}
+	if p.onWholeHosts == nil {
+		p.onWholeHosts = map[cluster.ResourceID]int64{}
+		at := cluster.Position{Tasks: p.smallest, Units: 1, Of: p.Max}
+		for id := range p.selection.matching.EachSet() {
+			host := cluster.HostID(id)
+			amount := func(n *cluster.Need) int64 { return p.Amount(n, host, &at, p.SlotsTaken(host, at.Tasks)) }
+			if slices.ContainsFunc(p.Needs, func(n cluster.Need) bool { return amount(&n) > a.hardware.Total(n.Resource, host) }) {
+				continue
+			}
+			for i := range p.Needs {
+				if least, seen := p.onWholeHosts[p.Needs[i].Resource]; !seen || amount(&p.Needs[i]) < least {
+					p.onWholeHosts[p.Needs[i].Resource] = amount(&p.Needs[i])
+				}
+			}
+		}
+	}
+	return min(p.onWholeHosts[r], cluster.MaxTotal/cluster.MaxHosts)
 }
 
 func needFor(needs []cluster.Need, r cluster.ResourceID) *cluster.Need {

@@ -34,10 +34,10 @@ type offerSum struct{ tasks, hosts, fullTiles int }
 // promises, if running jobs use their whole limits; with none, Forever. Limits
 // count as they stand now.
 func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
-	return a.earliest(ref, assume, cluster.Forever)
+	return a.earliest(ref, assume, cluster.Forever, false)
 }
 
-func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64) (int64, Decision) {
+func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, asSlurm bool) (int64, Decision) {
 	start, best := cluster.Forever, Decision{Stop: Room}
 	job := a.state.Job(ref)
 	for _, option := range a.shapeOf(job).options {
@@ -46,7 +46,12 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64) (int6
 		}
 		for i, term := range option.terms {
 			t := a.begin(ref, option, assume, nil)
-			if at, found := t.sweepTerm(i, min(start, before)); found {
+			at, found := t.sweepTerm(i, min(start, before))
+			if found && asSlurm {
+				t.unclaim(0)
+				at, found = t.planAsSlurm(i, at, min(start, before))
+			}
+			if found {
 				start, best = at, t.commit(term)
 			} else if t.failed() {
 				return cluster.Forever, t.result
@@ -210,7 +215,7 @@ func (t *attempt) nextDeadline(host cluster.HostID, after int64) int64 {
 
 // wholeHolds returns the calendars if any of them keeps a host whole, else nil.
 func (t *attempt) wholeHolds() []calendar {
-	if t.policy.Keep != cluster.KeepHosts || t.assume&Empty != 0 {
+	if t.policy.Keep != cluster.KeepHosts || t.unplanned || t.assume&Empty != 0 {
 		return nil
 	}
 	return t.promises.calendars

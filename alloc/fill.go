@@ -78,7 +78,9 @@ func (t *attempt) discards(p *part, whole size, derived bool) (trace.Reason, Sto
 func (t *attempt) holdsUp(p *part, earlier int) bool {
 	reason, stop := trace.Reason{}, Placed
 	if len(t.meters) > 0 {
+		// On other hosts, with other cores or sizes, it might come to less.
 		reason, stop = t.firstUnmet(p, size{})
+		t.result.Inexact = t.result.Inexact || stop != Placed
 	}
 	if p.required != nil {
 		for host := range p.required.EachSet() {

@@ -93,7 +93,7 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	if a.Plain() {
 		return a.promiseSlots(ref), nil
 	}
-	start, decision := a.earliest(ref, NoFaults, a.windowEnd())
+	start, decision := a.earliest(ref, NoFaults, a.windowEnd(), a.plansAsSlurm(ref))
 	if decision.Stop != Placed {
 		return false, decision.Err
 	}

@@ -21,7 +21,9 @@ type closure struct {
 func (t *attempt) setWindow(from int64) {
 	t.from, t.until = from, cluster.Later(from, t.length)
 	t.present = from == t.state.Now() && t.assume&Empty == 0
-	t.closures = t.closures[:0]
+	if t.closures = t.closures[:0]; t.unplanned {
+		return
+	}
 	for i := range t.state.Setup().Reservations {
 		if start, _ := t.reservationAfter(i, from); start < t.until {
 			t.closures = append(t.closures, closure{t.state.ReservationHosts(i), i, cluster.NoJob})
@@ -50,7 +52,7 @@ func (t *attempt) closureReason(c closure) trace.Reason {
 
 // holdsOn returns a host's holds, by start.
 func (t *attempt) holdsOn(host cluster.HostID) []hold {
-	if len(t.promises.held) == 0 || t.assume&Empty != 0 {
+	if len(t.promises.held) == 0 || t.unplanned || t.assume&Empty != 0 {
 		return nil
 	}
 	return t.promises.calendars[host].holds

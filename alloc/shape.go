@@ -68,9 +68,10 @@ type part struct {
 	order     []sortKey
 	text      string // for records
 
-	smallest, largest int     // of its positions
-	floor             []int64 // by need: no position holds less
-	divided           bool    // an amount is split among the positions, so an offer alone does not settle a fit
+	smallest, largest int                          // of its positions
+	floor             []int64                      // by need: no position holds less
+	onWholeHosts      map[cluster.ResourceID]int64 // for leastOnWholeHosts
+	divided           bool                         // an amount is split among the positions, so an offer alone does not settle a fit
 
 	// drained has a bit for each word of hosts in which none reached the floor in drainedEpoch.
 	drained      []uint64

@@ -25,7 +25,7 @@ type summary struct {
 }
 
 type summaryLine struct {
-	finding // with the least need and the most free of its hosts
+	finding // of its host that has the most free
 	phase   trace.Phase
 	hosts   []cluster.HostID
 }
@@ -45,14 +45,22 @@ func (s *summary) textNumber(text string) int32 {
 }
 
 func (s *summary) add(f *finding, phase trace.Phase, host cluster.HostID) {
+	// A need can differ from host to host, as when it is for the whole host.
+	// Each has its own line, until there are too many.
+	const manyLines = 32
 	for i := range s.lines {
-		if line := &s.lines[i]; line.cause == f.cause {
-			if f.source == fromMark && line.need != f.need {
-				line.need = 0 // several positions
-			}
-			line.need, line.free, line.hosts = min(line.need, f.need), max(line.free, f.free), append(line.hosts, host)
-			return
+		line := &s.lines[i]
+		if line.cause != f.cause || line.need != f.need && f.source != fromMark && len(s.lines) < manyLines {
+			continue
 		}
+		switch {
+		case f.source == fromMark && line.need != f.need:
+			line.need = 0 // several positions
+		case f.free > line.free:
+			line.finding = *f
+		}
+		line.hosts = append(line.hosts, host)
+		return
 	}
 	var hosts []cluster.HostID
 	if last := len(s.spare) - 1; last >= 0 {

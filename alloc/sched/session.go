@@ -203,7 +203,7 @@ func (s *Scheduler) tryToStart(w cluster.Waiting, record *trace.Record) (bool, e
 // as a job fits beside those made so far. True means only that it may fit.
 func (s *Scheduler) fitsBesidePromises(w cluster.Waiting) (bool, error) {
 	for batch := 1; s.settled < len(s.owed) && s.promises > 0; batch *= 2 {
-		if s.policy.Backfill == cluster.BackfillConservative && !s.allocator.Plain() {
+		if s.policy.Backfill == cluster.BackfillConservative && !s.allocator.Plain() && !s.allocator.TestsWhatIsFree(w.Ref) {
 			if trial := s.allocator.Decide(w.Ref, alloc.NoFaults, nil); trial.Stop != alloc.Placed && !trial.Inexact {
 				return false, trial.Err
 			}

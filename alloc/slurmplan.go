@@ -1,0 +1,142 @@
+package alloc
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// slurmPlanWork bounds, in promises times hosts, how far down the queue a
+// session plans as Slurm does, which costs ten times as much as the earliest
+// start. Further down, small differences have upset the likeness anyway.
+const slurmPlanWork = 20_000
+
+func (a *Allocator) plansAsSlurm(ref cluster.Ref) bool {
+	return a.policy.Pick == cluster.PickSlurm && a.policy.Keep == cluster.KeepHosts && a.policy.Backfill == cluster.BackfillConservative &&
+		len(a.promises.made)*len(a.state.Setup().Hosts) < slurmPlanWork && a.state.Job(ref).Spec.Reservation == ""
+}
+
+// planAsSlurm leaves in place the claims that Slurm's backfill would plan for a
+// term whose earliest start is known, and returns their start.
+//
+// Slurm's plans are often later than they could be, and what it backfills
+// follows from them, so a forecast has to plan as it does. It takes the hosts
+// that no plan needs from some time on, and asks when running jobs leave enough
+// of those. If another plan ends before that, it begins again from there.
+func (t *attempt) planAsSlurm(index int, earliest, before int64) (int64, bool) {
+	from, _ := t.planEndsAround(earliest)
+	for range MaxPlans {
+		_, later := t.planEndsAround(from)
+		start, found := t.willRun(index, from, min(later, before-1))
+		switch {
+		case !found && later < before && !t.failed():
+			from = later
+			continue
+		case !found:
+			return 0, false
+		}
+		t.setWindow(start)
+		if !slices.ContainsFunc(t.claims, func(c cluster.Claim) bool { return t.shut(c.Host) }) {
+			return start, true
+		}
+		t.unclaim(0)
+		from = start
+	}
+	return 0, false
+}
+
+// planEndsAround returns the last time up to one given, and the first after it,
+// at which a plan or a reservation lets go of hosts that the job could use.
+func (t *attempt) planEndsAround(at int64) (last, next int64) {
+	last, next = t.state.Now(), cluster.Forever
+	note := func(end int64) {
+		if end <= at {
+			last = max(last, end)
+		} else {
+			next = min(next, end)
+		}
+	}
+	for _, term := range t.option.terms {
+		for _, p := range term.parts {
+			for _, promise := range t.promises.made {
+				if promise.End > last && promise.End < next &&
+					slices.ContainsFunc(promise.Allocation.Shares, func(s cluster.Share) bool { return p.selection.usable.Test(uint(s.Host)) }) {
+					note(promise.End)
+				}
+			}
+		}
+	}
+	for i := range t.state.Setup().Reservations {
+		_, end := t.reservationAfter(i, at-1)
+		note(end)
+	}
+	return last, next
+}
+
+// shut reports whether a plan or a reservation keeps a host from the window.
+func (t *attempt) shut(host cluster.HostID) bool {
+	return t.firstGap(host, t.from) != t.from || slices.ContainsFunc(t.closures, func(c closure) bool { return c.hosts.Test(uint(host)) })
+}
+
+// willRun places a term on the hosts that are open from a time on, as soon as
+// running jobs leave room, but no later than a bound. Like Slurm's test of that
+// name it lets jobs end in batches, over spans that double, and looks only after each.
+func (t *attempt) willRun(index int, from, by int64) (int64, bool) {
+	term, open := t.option.terms[index], t.sweep.awake
+	open.ClearAll()
+	t.setWindow(from)
+	for _, p := range term.parts {
+		for host := range p.selection.usable.EachSet() {
+			open.SetTo(host, !t.shut(cluster.HostID(host)))
+		}
+	}
+	t.unplanned = true
+	defer func() { t.unplanned = false }()
+	fits := func(at int64) bool {
+		t.setWindow(at)
+		t.result = Decision{}
+		return t.tryTerm(term, index+1, len(t.option.terms))
+	}
+	if fits(t.state.Now()) {
+		return from, true
+	}
+	const firstSpan = 30
+	ends, first, last, span := t.runningEnds(), cluster.Forever, cluster.Forever, int64(firstSpan)
+	for i, end := range ends {
+		next := cluster.Forever
+		if i+1 < len(ends) {
+			next = ends[i+1].Deadline
+		}
+		// A batch closes only after a job on those hosts, but by the next end on any.
+		onThem := slices.ContainsFunc(t.state.Job(end.Job).Allocation.Shares, func(s cluster.Share) bool { return open.Test(uint(s.Host)) })
+		if onThem {
+			first, last = min(first, end.Deadline+firstSpan/2), end.Deadline
+		}
+		switch {
+		case last == cluster.Forever, next < cluster.Forever && (!onThem || next <= first+span):
+			continue
+		case last > by || t.failed():
+			return 0, false
+		case fits(last):
+			return max(from, last), true
+		}
+		for span *= 2; next < cluster.Forever && next > first+span; {
+			span *= 2
+		}
+	}
+	return 0, false
+}
+
+// runningEnds returns the running jobs that have a deadline, soonest first.
+func (t *attempt) runningEnds() []cluster.Release {
+	if t.endsAsOf != t.moves+1 {
+		t.ends, t.endsAsOf = t.ends[:0], t.moves+1
+		t.state.EachRelease(func(release cluster.Release) bool {
+			if release.Deadline < cluster.Forever {
+				t.ends = append(t.ends, release)
+			}
+			return true
+		})
+	}
+	return t.ends
+}
