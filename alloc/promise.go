@@ -14,6 +14,14 @@ type Promise struct {
 	Allocation *cluster.Allocation // nil if it pins no hosts
 }
 
+// Meets reports whether a promise that pins hosts takes any of an allocation's before a time.
+func (p *Promise) Meets(allocation *cluster.Allocation, before int64) bool {
+	return p.Start < before && slices.ContainsFunc(p.Allocation.Shares, func(share cluster.Share) bool {
+		_, found := slices.BinarySearchFunc(allocation.Shares, share.Host, func(s cluster.Share, host cluster.HostID) int { return int(s.Host - host) })
+		return found
+	})
+}
+
 // A hold is one promise's part of one host.
 type hold struct {
 	from, until    int64

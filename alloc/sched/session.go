@@ -199,18 +199,25 @@ func (s *Scheduler) tryToStart(w cluster.Waiting, record *trace.Record) (bool, e
 	return decision.Stop == alloc.Placed, decision.Err
 }
 
-// fitsBesidePromises makes owed promises, twice as many each time, for as long
-// as a job fits beside those made so far. True means only that it may fit.
+// fitsBesidePromises makes owed promises for as long as a job fits beside those
+// made so far. True means only that it may fit.
 func (s *Scheduler) fitsBesidePromises(w cluster.Waiting) (bool, error) {
-	for batch := 1; s.settled < len(s.owed) && s.promises > 0; batch *= 2 {
-		if s.policy.Backfill == cluster.BackfillConservative && !s.allocator.Plain() && !s.allocator.TestsWhatIsFree(w.Ref) {
-			if trial := s.allocator.Decide(w.Ref, alloc.NoFaults, nil); trial.Stop != alloc.Placed && !trial.Inexact {
+	// Only a long list of promises that pin hosts is worth a trial decision.
+	worthTrials := s.policy.Backfill == cluster.BackfillConservative && !s.allocator.Plain() && !s.allocator.TestsWhatIsFree(w.Ref)
+	var trial alloc.Decision
+	for stale := true; s.settled < len(s.owed) && s.promises > 0; {
+		if worthTrials && stale {
+			trial = s.allocator.Decide(w.Ref, alloc.NoFaults, nil)
+			if trial.Stop != alloc.Placed && !trial.Inexact {
 				return false, trial.Err
 			}
 		}
-		if err := s.settle(min(len(s.owed), s.settled+batch)); err != nil || s.allocator.Hopeless(w) {
+		before := len(s.allocator.Promises())
+		if err := s.settle(s.settled + 1); err != nil || s.allocator.Hopeless(w) {
 			return false, err
 		}
+		made := s.allocator.Promises()[before:]
+		stale = len(made) > 0 && trial.Stop == alloc.Placed && made[0].Meets(trial.Allocation, cluster.Later(s.state.Now(), trial.TimeLimit))
 	}
 	return true, nil
 }
