@@ -21,6 +21,7 @@ import (
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/html"
 	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/render/why"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
@@ -200,7 +201,7 @@ func (c *call) explainFirstInLine() ([]html.Pending, error) {
 		}
 		job := snapshots[i].Job(line[i])
 		pending[i] = html.Pending{Job: job.ID().String(), User: job.Spec.User, Name: job.Spec.Name, Cause: answer.Cause.String(),
-			Why: render.NewWhy(snapshots[i], answer), Trace: traces[job.ID().String()]}
+			Why: why.Pending(snapshots[i], answer), Trace: traces[job.ID().String()]}
 		return nil
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -27,7 +28,7 @@ func whyCommands() []command {
 		summary: "give the cause and the start of every pending job", example: "why all",
 		run: func(c *call) (render.Result, error) {
 			prospects, cutShort, err := explain.All(c.state, c.options())
-			return render.NewWhyAll(c.state, prospects, cutShort, "No job is pending."), err
+			return why.All(c.state, prospects, cutShort, "No job is pending."), err
 		},
 	}, {
 		name: "why host", group: groupExplain, args: "HOST", least: 1, most: 1,
@@ -68,13 +69,13 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return render.NewWhyThen(c.state, ref, past), nil
+		return why.NotPending(c.state, ref, past), nil
 	}
 	answer, err := explain.Why(c.state, ref, c.options(), explain.Full)
 	if err != nil {
 		return nil, err
 	}
-	return render.NewWhy(c.state, answer), nil
+	return why.Pending(c.state, answer), nil
 }
 
 // whyMine always gives a list, so that its JSON has one shape.
@@ -87,11 +88,11 @@ func (c *call) whyMine() (render.Result, error) {
 	}
 	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", c.user)
 	if len(mine) == 0 {
-		return render.NewWhyAll(c.state, nil, false, none), nil
+		return why.All(c.state, nil, false, none), nil
 	}
 	prospects, cutShort, err := explain.All(c.state, c.options())
 	prospects = slices.DeleteFunc(prospects, func(p explain.Prospect) bool { return c.state.Job(p.Job).Spec.User != c.user })
-	return render.NewWhyAll(c.state, prospects, cutShort, none), err
+	return why.All(c.state, prospects, cutShort, none), err
 }
 
 func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
@@ -106,7 +107,7 @@ func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return render.NewWhyNot(c.state, ref, host, verdict), nil
+	return why.JobOnHost(c.state, ref, host, verdict), nil
 }
 
 func runWhyHost(c *call) (render.Result, error) {
@@ -118,7 +119,7 @@ func runWhyHost(c *call) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return render.NewWhyHost(c.state, answer), nil
+	return why.Host(c.state, answer), nil
 }
 
 func runWhatIf(c *call) (render.Result, error) {
@@ -133,5 +134,5 @@ func runWhatIf(c *call) (render.Result, error) {
 	}
 	c.warn(warnings...)
 	shifts, complete, err := explain.WhatIf(c.state.Clone(), changed, c.options())
-	return render.NewWhatIf(c.state, shifts, complete), err
+	return why.WhatIf(c.state, shifts, complete), err
 }

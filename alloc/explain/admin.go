@@ -5,48 +5,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/trace"
 )
 
-func fixed(step Step, changes ...cluster.Change) *lever {
-	return &lever{step: step, change: func(*cluster.State, int64) []cluster.Change { return changes }}
-}
-
 // adminLevers makes the levers that change the cluster, for the obstacles that the job has.
-func (in *inquiry) adminLevers(answer *Answer) (levers []*lever) {
-	add := func(l *lever) {
-		if l != nil {
-			levers = append(levers, l)
-		}
-	}
+func (in *inquiry) adminLevers(answer *Answer, f future) []*lever {
+	var levers []*lever
 	_, without := in.lasting(answer.Job)
-	switch {
+	switch w := in.state.Hardware(); {
 	case answer.has(Unavailable):
-		add(in.resume(in.hostsToResume(answer.Job, without|emptied)))
+		levers = append(levers, in.resume(in.hostsToResume(answer.Job, without|emptied)))
 	case answer.has(Impossible):
-		down := in.state.Hardware().Present().Difference(in.state.Hardware().Up())
-		var hosts []cluster.HostID
-		for host := range down.EachSet() {
-			hosts = append(hosts, cluster.HostID(host))
-		}
-		add(in.resume(hosts))
-		add(in.addHosts(answer))
+		// It may fit them once the owner has changed it too.
+		levers = append(levers, in.resume(members(w.Present().Difference(w.Up()))))
 	default:
-		add(in.resume(in.hostsToResume(answer.Job, without|alloc.NoLimits|alloc.NoShared)))
+		levers = append(levers, in.resume(in.hostsToResume(answer.Job, without|roomOnly)))
 	}
 	for _, obstacle := range answer.Obstacles {
 		for _, reason := range obstacle.Reasons {
-			add(in.remedy(answer.Job, reason))
+			levers = append(levers, in.remedy(answer.Job, reason))
+		}
+		if obstacle.Fit != nil && obstacle.Cause != Unavailable {
+			levers = append(levers, in.addHosts(obstacle.Fit))
 		}
 	}
-	if answer.has(Priority) {
-		add(in.raisePriority(answer.Job))
-	}
-	add(in.cancel(answer))
-	return levers
+	levers = append(levers, in.raisePriority(answer), in.cancel(answer, f))
+	return slices.DeleteFunc(levers, func(l *lever) bool { return l == nil })
 }
 
 func (in *inquiry) resume(ids []cluster.HostID) *lever {
@@ -55,22 +41,26 @@ func (in *inquiry) resume(ids []cluster.HostID) *lever {
 	}
 	var hosts []cluster.Host
 	var names []string
+	var down int64
 	for _, id := range ids {
 		host := *in.state.Hardware().Host(id)
+		if host.State == cluster.HostDown {
+			down++
+		}
 		host.State, host.Reason = cluster.HostOK, ""
 		hosts, names = append(hosts, host), append(names, host.Name)
 	}
-	return fixed(Step{Action: ResumeHosts, Subject: hostlist.Fold(names), To: int64(len(hosts))}, cluster.PutHosts{Hosts: hosts})
+	return fixed(Step{Action: ResumeHosts, Subject: hostlist.Fold(names), From: down, To: int64(len(hosts))}, cluster.PutHosts{Hosts: hosts})
 }
 
 // remedy returns the lever that takes one reason away, or nil.
 func (in *inquiry) remedy(ref cluster.Ref, reason trace.Reason) *lever {
 	switch w := in.state.Hardware(); reason.Kind {
 	case trace.OverLimit:
-		return raiseLimit(reason)
+		return in.raiseLimit(reason)
 	case trace.Reserved:
 		l := fixed(Step{Action: DropReservation, Subject: reason.By}, cluster.Remove{Kind: cluster.KindReservation, Name: reason.By})
-		l.drastic = true
+		l.appeal = drastic
 		return l
 	case trace.Short:
 		resource := w.Resources()[w.ResourceID(reason.Resource)]
@@ -86,14 +76,19 @@ func (in *inquiry) remedy(ref cluster.Ref, reason trace.Reason) *lever {
 	return nil
 }
 
-func raiseLimit(reason trace.Reason) *lever {
-	step := Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: reason.Max + reason.Need - reason.Free, Size: reason.Size}
+// raiseLimit adds what a job lacks. Under a limit on each host less may do, as the job may spread.
+func (in *inquiry) raiseLimit(reason trace.Reason) *lever {
 	if reason.Need >= cluster.Forever {
 		return nil
 	}
-	return &lever{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
-		limits := state.Setup().Limits
-		limit := limits[slices.IndexFunc(limits, func(l cluster.Limit) bool { return l.Name == reason.By })]
+	enough := reason.Max + reason.Need - reason.Free
+	l := &lever{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
+	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
+	if in.state.Setup().Limits[index].Per&cluster.PerHost != 0 && !reason.Size && reason.Resource != "time" {
+		l.last, l.value = enough-reason.Max-1, func(notch int64) int64 { return enough - notch }
+	}
+	l.change = func(state *cluster.State, to int64) []cluster.Change {
+		limit := state.Setup().Limits[index]
 		limit.Max = slices.Clone(limit.Max)
 		if i := slices.IndexFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == reason.Resource }); i >= 0 {
 			limit.Max[i].Value = to
@@ -101,7 +96,8 @@ func raiseLimit(reason trace.Reason) *lever {
 			limit.MaxTime = to
 		}
 		return []cluster.Change{cluster.PutLimit{Limit: limit}}
-	}}
+	}
+	return l
 }
 
 func (in *inquiry) openQueue(spec *cluster.JobSpec, reason trace.Reason) *lever {
@@ -111,45 +107,71 @@ func (in *inquiry) openQueue(spec *cluster.JobSpec, reason trace.Reason) *lever 
 	case trace.QueueStopped:
 		step.Resource, queue.Stopped = "state", false
 	case trace.QueueTime:
-		step.Resource, queue.MaxTime = "max_time", reason.Need%cluster.Forever
+		step.Resource, queue.MaxTime = "max_time", reason.Need
+		if reason.Need >= cluster.Forever {
+			queue.MaxTime = 0
+		}
 	case trace.QueueMaxHosts:
 		step.Resource, queue.MaxHosts = "max_hosts", int(reason.Need)
 	case trace.QueueMinHosts:
 		step.Resource, queue.MinHosts = "min_hosts", int(reason.Need)
 	default:
-		users := slices.DeleteFunc(slices.Clone(queue.Users), func(name string) bool { return name == "~"+spec.User })
-		if !users.Admits(spec.User) {
-			users = append(users, spec.User)
+		step.Resource = "users"
+		queue.Users, queue.QOS = admitting(queue.Users, spec.User), admitting(queue.QOS, spec.QOS)
+		if !queue.Accounts.Admits(in.state.Lineage(spec.Account)...) {
+			queue.Accounts = admitting(queue.Accounts, spec.Account)
 		}
-		step.Resource, queue.Users = "users", users
 	}
 	return fixed(step, cluster.PutQueue{Queue: queue})
 }
 
-func (in *inquiry) raisePriority(ref cluster.Ref) *lever {
+// admitting returns a filter that lets one more name through.
+func admitting(names cluster.Names, name string) cluster.Names {
+	names = slices.DeleteFunc(slices.Clone(names), func(n string) bool { return n == "~"+name })
+	if name != "" && !names.Admits(name) {
+		names = append(names, name)
+	}
+	return names
+}
+
+func (in *inquiry) raisePriority(answer *Answer) *lever {
+	if answer.Position == 1 {
+		return nil
+	}
+	ref := answer.Job
 	top := in.state.Job(ref).Spec.Priority
 	for _, other := range in.line {
 		top = max(top, in.state.Job(other).Spec.Priority)
 	}
-	return &lever{step: Step{Action: RaisePriority, To: top + 1}, drastic: true, change: func(state *cluster.State, to int64) []cluster.Change {
+	return &lever{step: Step{Action: RaisePriority, To: top + 1}, appeal: drastic, change: func(state *cluster.State, to int64) []cluster.Change {
 		spec := *state.Job(ref).Spec
 		spec.Priority = to
 		return []cluster.Change{cluster.ModifyJob{Job: state.Job(ref).ID(), Spec: spec}}
 	}}
 }
 
+// maxAffected bounds the jobs that a fix cancels, and the hosts that it adds.
+const maxAffected = 400
+
 // cancel returns a lever that cancels the first so many of the jobs in the way.
-func (in *inquiry) cancel(answer *Answer) *lever {
+func (in *inquiry) cancel(answer *Answer, f future) *lever {
+	blockers := answer.Blockers
+	if answer.has(Resources) || answer.has(Fragmentation) {
+		blockers = slices.Concat(blockers, in.onItsHosts(answer, f, Holds))
+	}
 	var ids []cluster.JobID
-	for _, blocker := range answer.Blockers {
-		if blocker.Kind == cluster.KindJob && blocker.Role != Awaited {
-			ids = append(ids, in.state.Job(blocker.Job).ID())
+	for _, blocker := range blockers {
+		if blocker.Kind != cluster.KindJob || blocker.Role == Awaited || len(ids) == maxAffected {
+			continue
+		}
+		if id := in.state.Job(blocker.Job).ID(); !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
 	}
 	if len(ids) == 0 {
 		return nil
 	}
-	return &lever{step: Step{Action: CancelJobs}, drastic: true, last: int64(len(ids) - 1),
+	return &lever{step: Step{Action: CancelJobs}, appeal: drastic, last: int64(len(ids) - 1),
 		value: func(notch int64) int64 { return int64(len(ids)) - notch },
 		change: func(_ *cluster.State, count int64) (changes []cluster.Change) {
 			for _, id := range ids[:count] {
@@ -159,46 +181,61 @@ func (in *inquiry) cancel(answer *Answer) *lever {
 		}}
 }
 
-// addHosts returns a lever that adds hosts like the one that comes nearest to
-// the job's demands, made large enough.
-func (in *inquiry) addHosts(answer *Answer) *lever {
-	survey := answer.Survey
-	if survey == nil || survey.Hosts > maxBlockers*maxBlockers {
-		return nil
-	}
-	near := survey.Demands[0].Hosts
-	for _, demand := range survey.Demands[1:] {
+// modelHost returns a host like the one that comes nearest to a job's demands,
+// made large enough for its share of the job.
+func (in *inquiry) modelHost(fit *Fit) (model cluster.Host) {
+	near := fit.Demands[0].Hosts
+	for _, demand := range fit.Demands[1:] {
 		if both := near.Intersection(demand.Hosts); both.Any() {
 			near = both
 		}
 	}
-	model := cluster.Host{}
-	if like, ok := near.NextSet(0); ok {
-		like := in.state.Hardware().Host(cluster.HostID(like))
+	if id, found := near.NextSet(0); found {
+		like := in.state.Hardware().Host(cluster.HostID(id))
 		model = cluster.Host{Total: slices.Clone(like.Total), Attrs: like.Attrs, Threads: like.Threads}
 	}
-	for i, total := range survey.Totals {
-		need := max((total.Need+int64(survey.Hosts)-1)/int64(survey.Hosts), survey.Demands[len(survey.Demands)-len(survey.Totals)+i].Reason.Need)
-		at := slices.IndexFunc(model.Total, func(a cluster.Amount) bool { return a.Resource == total.Resource })
-		if at < 0 {
-			at, model.Total = len(model.Total), append(model.Total, cluster.Amount{Resource: total.Resource})
+	enlarge := func(resource string, need int64) {
+		if i := slices.IndexFunc(model.Total, func(a cluster.Amount) bool { return a.Resource == resource }); i >= 0 {
+			model.Total[i].Value = max(model.Total[i].Value, need)
+		} else {
+			model.Total = append(model.Total, cluster.Amount{Resource: resource, Value: need})
 		}
-		model.Total[at].Value = max(model.Total[at].Value, need)
 	}
+	for _, demand := range fit.Demands {
+		if demand.Reason.Kind == trace.Short {
+			enlarge(demand.Reason.Resource, demand.Reason.Need)
+		}
+	}
+	for _, total := range fit.Totals {
+		enlarge(total.Resource, (total.Need+int64(fit.Hosts)-1)/int64(fit.Hosts))
+	}
+	return model
+}
+
+// addHosts returns a lever that adds, to the job's queue, as many hosts as it needs.
+func (in *inquiry) addHosts(fit *Fit) *lever {
+	count := fit.Hosts
+	if fit.Jointly {
+		count, _ = fit.Term.Hosts()
+	}
+	if count > maxAffected || fit.Part.Queue < 0 {
+		return nil
+	}
+	model := in.modelHost(fit)
 	var put cluster.PutHosts
 	var names []string
-	for number := 1; len(names) < survey.Hosts; number++ {
+	for number := 1; len(names) < count; number++ {
 		model.Name = fmt.Sprint("new", number)
 		if _, err := in.state.Hardware().FindHost(model.Name); err != nil {
 			put.Hosts, names = append(put.Hosts, model), append(names, model.Name)
 		}
 	}
 	changes, list := []cluster.Change{put}, hostlist.Fold(names)
-	if queue := in.state.Setup().Queues[in.state.QueueIndex(survey.Queue)]; queue.Hosts != cluster.AllHosts {
+	if queue := in.state.Setup().Queues[fit.Part.Queue]; queue.Hosts != cluster.AllHosts {
 		queue.Hosts = strings.TrimPrefix(queue.Hosts+","+list, ",")
 		changes = append(changes, cluster.PutQueue{Queue: queue})
 	}
 	l := fixed(Step{Action: AddHosts, Subject: list, To: int64(len(names))}, changes...)
-	l.drastic = true
+	l.appeal = absurd
 	return l
 }

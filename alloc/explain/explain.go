@@ -61,6 +61,8 @@ type Obstacle struct {
 	Cause   Cause
 	Never   bool
 	Reasons []trace.Reason
+	// Fit is set, in a Full answer, for an obstacle that is about what hosts have.
+	Fit *Fit
 }
 
 // A Finding is the cause of one pending job.
@@ -98,60 +100,17 @@ type Answer struct {
 	Standings []trace.Reason // under fair share, what sets its place
 	// PastDepth says that it stands too far back to be promised a start.
 	PastDepth bool
-	Survey    *alloc.Survey // nil if its queue is unknown; of the emptied cluster if it is Impossible
-	Funnel    []Stage
-	Conflict  []Stage // if it is Impossible: the fewest demands that too few hosts meet together
-	Chain     []Link  // if it waits for a dependency: the way to the job that really waits
+	Chain     []Link // if it waits for a dependency: the way to the job that really waits
 	Blockers  []Blocker
+	Preempts  []cluster.Ref // if it is Ready: the jobs that are requeued to make room
 	Fixes     []Fix
 	// FewFixesTried says that forecasts are too costly here to try every change.
 	FewFixesTried bool
 }
 
-// A Stage is a demand, and the hosts of the queue that meet it.
-type Stage struct {
-	Reason          trace.Reason
-	Alone, Together int // Together: with the demands before it
-	// Bites says that it stops some host which all the demands on other things than room let through.
-	Bites bool
-}
-
-// A Link is a job that another depends on.
-type Link struct {
-	Condition cluster.Condition
-	Job       cluster.Ref // NoJob if it is unknown
-	Cause     Cause       // if it is pending
-	Cycle     bool        // it is already in the chain
-}
-
-// A Blocker is something in a job's way, by name.
-type Blocker struct {
-	Kind cluster.Kind
-	Name string
-	Role Role
-	// Of a job: which, where it is in the way, and when it starts and ends.
-	Job        cluster.Ref
-	Hosts      []cluster.HostID
-	Start, End int64
-}
-
-// A Role is how a job is in the way.
-type Role uint8
-
-// What is no job has NoRole.
-const (
-	NoRole     Role = iota
-	Holds           // it runs, and holds room, a licence, or part of a limit
-	Starts          // it stands ahead, and the next session starts it
-	IsPromised      // it stands ahead, and room is kept for it
-	StopsQueue      // it stands ahead, and with no backfill none may pass it
-	GoesFirst       // the forecast runs it on the job's hosts before the job
-	Awaited         // the job depends on it
-)
-
 // Causes returns the cause of every pending job, in the order of the line.
 func Causes(state *cluster.State, options alloc.Options) ([]Finding, error) {
-	in, err := newInquiry(state, options, cluster.NoJob)
+	in, err := inquire(state, options, cluster.NoJob, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +135,7 @@ func causeOf(obstacles []Obstacle) Cause {
 // All returns the prospect of every pending job, from one forecast, and whether
 // that reached MaxSessions with jobs still to start.
 func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cutShort bool, err error) {
-	in, err := newInquiry(state, options, cluster.NoJob)
+	in, err := inquire(state, options, cluster.NoJob, nil)
 	if err != nil {
 		return nil, false, err
 	}
@@ -203,20 +162,22 @@ func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cut
 
 // Why explains a pending job.
 func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
-	in, err := newInquiry(state, options, ref)
+	in, err := inquire(state, options, ref, nil)
 	if err != nil {
 		return nil, err
 	}
 	answer := &Answer{Obstacles: in.obstacles(ref), Line: in.state.Count(cluster.Pending)}
 	var future future
-	if len(answer.Obstacles) == 0 {
+	switch {
+	case len(answer.Obstacles) == 0:
 		future.state = in.trial
-	} else if in.needsForecast(ref) {
+	case in.needsForecast(ref):
 		if future, err = in.forecast([]cluster.Ref{ref}); err != nil {
 			return nil, err
 		}
 	}
-	answer.Prospect, answer.CutShort = in.prospect(Finding{ref, len(in.line), causeOf(answer.Obstacles)}, future), future.cutShort
+	answer.Prospect = in.prospect(Finding{ref, len(in.line), causeOf(answer.Obstacles)}, future)
+	answer.CutShort = future.cutShort
 	if answer.Start < cluster.Forever {
 		answer.Hosts = hostsOf(future.firstRun(ref).allocation)
 	}
@@ -225,9 +186,20 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 	}
 	in.describe(answer, future)
 	if answer.Outlook != Now && in.err == nil {
-		in.err = in.findFixes(answer, future.work)
+		in.err = in.findFixes(answer, future)
 	}
 	return answer, in.err
+}
+
+func (a *Answer) has(cause Cause) bool { return a.obstacle(cause) != nil }
+
+func (a *Answer) obstacle(cause Cause) *Obstacle {
+	for i := range a.Obstacles {
+		if a.Obstacles[i].Cause == cause {
+			return &a.Obstacles[i]
+		}
+	}
+	return nil
 }
 
 func hostsOf(allocation *cluster.Allocation) []cluster.HostID {

@@ -2,9 +2,9 @@ package explain
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 )
@@ -14,171 +14,153 @@ type Fix struct {
 	Steps   []Step
 	Changes []cluster.Change // to apply in order
 	Start   int64
+
+	appeal appeal
 }
+
+// Drastic reports whether the fix was looked for only because no milder one helps.
+func (f Fix) Drastic() bool { return f.appeal >= drastic }
 
 const (
-	maxFixes = 4
-	// fixWork bounds the forecasts of one search, in the units of future.work.
-	fixWork = 60_000_000
-	// forecastsPerLever is about what it takes to find one lever's notch.
-	forecastsPerLever = 8
+	maxOwnerFixes = 3
+	maxFixes      = 4
+
+	// fixWork is what the forecasts for one job's fixes may cost, in the units of
+	// future.work. Where that is too little, they cost a few times the job's own.
+	fixWork = 30_000_000
+	// forecastsPerSearch is about what it takes to find one lever's notch.
+	forecastsPerSearch = 8
+	// fewestSearches and fewestHalvings are what is left where forecasts are costly.
+	fewestSearches, fewestHalvings = 2, 2
 )
-
-// A search looks for fixes on a snapshot of its own.
-type search struct {
-	state   *cluster.State
-	options alloc.Options
-	job     cluster.Ref
-	err     error
-}
-
-// A goal is what a change must achieve.
-type goal struct {
-	before int64 // start the job before this time
-	// atAll asks only that it stop being doomed, which needs no forecast.
-	atAll bool
-}
-
-// apply returns a snapshot with some levers pulled, or nil if it refuses a change.
-func (s *search) apply(pulls []pull) (*cluster.State, []cluster.Change) {
-	state := s.state.Clone()
-	var all []cluster.Change
-	for _, p := range pulls {
-		for _, change := range p.change(state, p.taken().To) {
-			if _, err := state.Apply(change); err != nil {
-				return nil, nil
-			}
-			all = append(all, change)
-		}
-	}
-	return state, all
-}
-
-// start simulates some changes, and returns the job's start if it meets a goal, else Forever.
-func (s *search) start(g goal, pulls ...pull) int64 {
-	state, _ := s.apply(pulls)
-	if state == nil || s.err != nil {
-		return cluster.Forever
-	}
-	probe, now := newProber(state, s.options), state.Now()
-	// What does not fit with no job ahead needs no session to show that it does not start now.
-	if g.before == now+1 && state.Setup().Policy.Preempt == cluster.PreemptOff {
-		if !probe.fits(s.job, 0) {
-			return cluster.Forever
-		}
-	} else if probe.doomed(s.job) {
-		return cluster.Forever
-	}
-	if g.atAll {
-		return now
-	}
-	f, err := runForward(state, s.options, []cluster.Ref{s.job}, g.before)
-	if s.err = cmp.Or(err, probe.err); s.err != nil {
-		return cluster.Forever
-	}
-	return f.firstRun(s.job).start
-}
-
-// ease moves one of some pulls to the last notch at which they still meet a goal.
-func (s *search) ease(g goal, pulls []pull, which int) {
-	good, bad := pulls[which].notch, pulls[which].last+1
-	for bad-good > 1 {
-		if pulls[which].notch = good + (bad-good)/2; s.start(g, pulls...) < cluster.Forever {
-			good = pulls[which].notch
-		} else {
-			bad = pulls[which].notch
-		}
-	}
-	pulls[which].notch = good
-}
-
-// smallest returns the least of some changes that does as well as all of them,
-// confirmed by one more simulation, if that starts the job before a time.
-func (s *search) smallest(g goal, before int64, pulls []pull) *Fix {
-	if len(pulls) == 0 {
-		return nil
-	}
-	best := s.start(g, pulls...)
-	if best == cluster.Forever {
-		return nil
-	}
-	if len(pulls) == 1 && !g.atAll {
-		g.before = best + 1
-	}
-	for i := len(pulls) - 1; i >= 0 && len(pulls) > 1; i-- {
-		if fewer := slices.Delete(slices.Clone(pulls), i, i+1); s.start(g, fewer...) < cluster.Forever {
-			pulls = fewer
-		}
-	}
-	for i := range pulls {
-		s.ease(g, pulls, i)
-	}
-	fix := &Fix{Start: s.start(goal{before: min(before, g.before)}, pulls...)}
-	if fix.Start == cluster.Forever {
-		return nil
-	}
-	_, fix.Changes = s.apply(pulls)
-	for _, p := range pulls {
-		fix.Steps = append(fix.Steps, p.taken())
-	}
-	return fix
-}
 
 // A fixer runs searches on the pool, and gathers what they find.
 type fixer struct {
 	*inquiry
-	answer *Answer
-	levers int // that may still be tried with forecasts
+	answer   *Answer
+	searches int  // that may still run forecasts
+	costly   bool // even one whole search would cost more than fixWork
 }
 
-// each searches every set of levers by itself, and reports whether any helps.
-func (f *fixer) each(g goal, sets [][]*lever) bool {
-	if g.before > f.state.Now()+1 && !g.atAll {
-		allowed := min(len(sets), f.levers)
-		f.answer.FewFixesTried = f.answer.FewFixesTried || allowed < len(sets)
-		sets, f.levers = sets[:allowed], f.levers-allowed
+// findFixes tries the owner's changes singly, then together; then the
+// administrator's, which are always shown for an obstacle of their making;
+// then drastic ones, and last everything at once.
+func (in *inquiry) findFixes(answer *Answer, own future) error {
+	// With no forecast of its own to go by: each job ahead is a session, and a promise in each.
+	work := cmp.Or(own.work, answer.Position*answer.Position*promiseWork/2)
+	affordable := fixWork / forecastsPerSearch / work
+	f := fixer{in, answer, max(fewestSearches, affordable), affordable == 0}
+	owner, admin := in.ownerLevers(answer), in.adminLevers(answer, own)
+	mildOwner, mildAdmin := within(owner, meant, awkward), within(admin, meant, awkward)
+
+	combined := together(mildOwner)
+	helped := f.firstOf(singly(mildOwner), combined[:1], combined[1:])
+	f.keep(maxOwnerFixes)
+	if !helped || slices.Contains([]Cause{Queue, Unavailable, Limit, License}, answer.Cause) {
+		helped = f.firstOf(singly(mildAdmin)) || helped
 	}
-	searches, found := make([]search, len(sets)), make([]*Fix, len(sets))
-	for i := range searches {
-		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job}
+	if !helped {
+		all := slices.Concat(owner, admin)
+		f.firstOf([][]*lever{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
+			together(within(all, meant, drastic)), singly(within(all, absurd, absurd)), together(all))
 	}
-	err := f.options.Task.Fork("fixes", len(sets), func(task *pool.Task, i int) error {
-		searches[i].options.Task = task
-		pulls := make([]pull, len(sets[i]))
-		for n, l := range sets[i] {
-			pulls[n].lever = l
-		}
-		found[i] = searches[i].smallest(g, f.answer.Start, pulls)
-		return searches[i].err
-	})
-	f.err = cmp.Or(f.err, err)
-	found = slices.DeleteFunc(found, func(fix *Fix) bool { return fix == nil })
-	slices.SortStableFunc(found, func(a, b *Fix) int { return cmp.Compare(a.Start, b.Start) })
-	for _, fix := range found {
-		if !slices.ContainsFunc(f.answer.Fixes, func(known Fix) bool { return slices.Equal(known.Steps, fix.Steps) }) {
-			f.answer.Fixes = append(f.answer.Fixes, *fix)
-		}
-	}
-	return len(found) > 0
+	answer.Fixes = answer.Fixes[:min(len(answer.Fixes), maxFixes)]
+	return f.err
 }
+
+// keep cuts the fixes down to the most appealing. Once a slip is corrected, awkward ones are beside the point.
+func (f *fixer) keep(most int) {
+	fixes := f.answer.Fixes
+	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.appeal, b.appeal) })
+	if len(fixes) > 0 && fixes[0].appeal == meant {
+		fixes = slices.DeleteFunc(fixes, func(fix Fix) bool { return fix.appeal >= awkward })
+	}
+	f.answer.Fixes = fixes[:min(len(fixes), most)]
+}
+
+// firstOf tries rounds of sets of levers until one helps, and reports whether any did.
+func (f *fixer) firstOf(rounds ...[][]*lever) bool { return slices.ContainsFunc(rounds, f.try) }
 
 // try looks, among sets of levers, for what lets a doomed job run at all, then
 // for what starts the job now, and failing both for what starts it sooner.
 func (f *fixer) try(sets [][]*lever) bool {
-	cured := f.doomed(f.answer.Job) && f.each(goal{before: cluster.Forever, atAll: true}, sets)
-	if cured && f.answer.Fixes[len(f.answer.Fixes)-1].Start == f.state.Now() {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*lever) bool { return len(set) == 0 })
+	var cures []Fix
+	if f.doomed(f.answer.Job) {
+		cures = f.each(goal{before: cluster.Forever, atAll: true}, f.afford(f.curing(sets)))
+	}
+	if len(cures) > 0 && cures[len(cures)-1].Start == f.state.Now() {
+		return true // even the slowest starts it now
+	}
+	if len(f.each(goal{before: f.state.Now() + 1}, sets))+len(cures) > 0 {
 		return true
 	}
-	return f.each(goal{before: f.state.Now() + 1}, sets) || cured || f.each(goal{before: f.answer.Start}, sets)
+	return len(f.each(goal{before: f.answer.Start}, f.afford(f.curing(sets)))) > 0
 }
 
-func singly(levers []*lever) [][]*lever {
-	sets := make([][]*lever, len(levers))
-	for i := range levers {
-		sets[i] = levers[i : i+1]
-	}
+// curing returns the sets of levers that, pulled all the way, leave the job not doomed.
+func (f *fixer) curing(sets [][]*lever) [][]*lever {
+	s := search{state: f.state, options: f.options, job: f.answer.Job}
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*lever) bool {
+		return s.start(goal{before: cluster.Forever, atAll: true}, pulled(set)) == cluster.Forever
+	})
+	f.err = cmp.Or(f.err, s.err)
 	return sets
 }
+
+// afford returns as many of some sets as may still be searched with forecasts.
+func (f *fixer) afford(sets [][]*lever) [][]*lever {
+	if len(sets) > f.searches {
+		sets, f.answer.FewFixesTried = sets[:f.searches], true
+	}
+	f.searches -= len(sets)
+	return sets
+}
+
+// each searches every set of levers by itself, and adds what it finds to the answer, the soonest first.
+func (f *fixer) each(g goal, sets [][]*lever) (fixes []Fix) {
+	halvings := math.MaxInt
+	if f.costly && !g.atAll && g.before > f.state.Now()+1 {
+		halvings = fewestHalvings
+	}
+	searches, found := make([]search, len(sets)), make([]*Fix, len(sets))
+	for i := range searches {
+		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job, halvings: halvings}
+	}
+	f.err = cmp.Or(f.err, f.options.Task.Fork("fixes", len(sets), func(task *pool.Task, i int) error {
+		searches[i].options.Task = task
+		found[i] = searches[i].smallest(g, f.answer.Start, pulled(sets[i]))
+		return searches[i].err
+	}))
+	for i, fix := range found {
+		if fix != nil {
+			fixes = append(fixes, *fix)
+			f.answer.FewFixesTried = f.answer.FewFixesTried || searches[i].rough
+		}
+	}
+	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.Start, b.Start) })
+	for _, fix := range fixes {
+		if !slices.ContainsFunc(f.answer.Fixes, func(known Fix) bool { return slices.Equal(known.Steps, fix.Steps) }) {
+			f.answer.Fixes = append(f.answer.Fixes, fix)
+		}
+	}
+	return fixes
+}
+
+// pulled returns some levers pulled all the way.
+func pulled(levers []*lever) []pull {
+	pulls := make([]pull, len(levers))
+	for i, l := range levers {
+		pulls[i].lever = l
+	}
+	return pulls
+}
+
+func within(levers []*lever, from, to appeal) []*lever {
+	return slices.DeleteFunc(slices.Clone(levers), func(l *lever) bool { return l.appeal < from || l.appeal > to })
+}
+
+func singly(levers []*lever) [][]*lever { return slices.Collect(slices.Chunk(levers, 1)) }
 
 // together returns the sets in which levers are combined: all that go together,
 // without and then with each of the other queues. Later ones are dropped first.
@@ -191,33 +173,4 @@ func together(levers []*lever) [][]*lever {
 		}
 	}
 	return sets
-}
-
-func mild(levers []*lever) []*lever {
-	return slices.DeleteFunc(slices.Clone(levers), func(l *lever) bool { return l.drastic })
-}
-
-func drastic(levers []*lever) []*lever {
-	return slices.DeleteFunc(slices.Clone(levers), func(l *lever) bool { return !l.drastic })
-}
-
-// findFixes tries the owner's changes singly, then together; then the
-// administrator's, which are always shown for an obstacle of their making.
-// Work is what the job's own forecast cost.
-func (in *inquiry) findFixes(answer *Answer, work int) error {
-	f := fixer{in, answer, max(1, fixWork/forecastsPerLever/max(1, work))}
-	owner, admin := in.ownerLevers(answer), in.adminLevers(answer)
-	first := func(rounds ...[][]*lever) bool { return slices.ContainsFunc(rounds, f.try) }
-	combined := together(mild(owner))
-	helped := first(singly(mild(owner)), combined[:1], combined[1:])
-	answer.Fixes = answer.Fixes[:min(len(answer.Fixes), maxFixes)]
-	if !helped || slices.Contains([]Cause{Queue, Unavailable, Limit, License}, answer.Cause) {
-		helped = first(singly(mild(admin))) || helped
-	}
-	if !helped {
-		first([][]*lever{mild(admin)}, singly(append(drastic(owner), drastic(admin)...)),
-			together(append(mild(owner), mild(admin)...)), together(append(owner, admin...)))
-	}
-	answer.Fixes = answer.Fixes[:min(len(answer.Fixes), maxFixes+1)]
-	return f.err
 }

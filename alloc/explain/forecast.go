@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
@@ -34,8 +33,8 @@ const promiseWork = 300
 // or nothing more happens before a time.
 func runForward(state *cluster.State, options alloc.Options, awaited []cluster.Ref, before int64) (future, error) {
 	options.Task.Stage("forecast")
-	f, clock, first, notes := future{state: state}, sim.NewClock(state, options), state.Session(), state.JournalLen()
-	total := len(awaited)
+	f, clock := future{state: state}, sim.NewClock(state, options)
+	lastSession, notes, total := state.Session()+MaxSessions, state.JournalLen(), len(awaited)
 	var observer sched.Observer
 	if total == 1 {
 		// The rest of the session that starts the job is of no interest.
@@ -46,8 +45,11 @@ func runForward(state *cluster.State, options alloc.Options, awaited []cluster.R
 		for len(awaited) > 0 && !state.Job(awaited[len(awaited)-1]).Waits() {
 			awaited = awaited[:len(awaited)-1]
 		}
-		if f.cutShort = state.Session()-first >= MaxSessions; len(awaited) == 0 || clock.Next() >= before || f.cutShort {
-			f.cutShort = f.cutShort && len(awaited) > 0
+		if len(awaited) == 0 || clock.Next() >= before {
+			break
+		}
+		if state.Session() >= lastSession {
+			f.cutShort = true
 			break
 		}
 		if options.Task.Paused() {
@@ -91,6 +93,7 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 	case finding.Cause == Held:
 		p.Outlook = OnHold
 	case p.Start < cluster.Forever:
+		// The forecast has the last word, even on a job that empty hosts would not hold.
 	case in.doomed(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
 		p.Outlook = Never
 	}
@@ -117,64 +120,4 @@ func hasUnlistedUse(setup *cluster.Setup) bool {
 	return slices.ContainsFunc(setup.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 }) ||
 		slices.ContainsFunc(setup.Resources, func(r cluster.Resource) bool { return r.Unlisted > 0 }) ||
 		slices.ContainsFunc(setup.Limits, func(l cluster.Limit) bool { return len(l.Unlisted) > 0 })
-}
-
-// Forecast returns a snapshot that has been run until every job has started
-// that will, and whether that took fewer than MaxSessions.
-func Forecast(state *cluster.State, options alloc.Options) (end *cluster.State, complete bool, err error) {
-	var awaited []cluster.Ref
-	for ref, job := range state.Jobs() {
-		if job.Waits() {
-			awaited = append(awaited, ref)
-		}
-	}
-	f, err := runForward(state.Clone(), options, awaited, cluster.Forever)
-	return f.state, !f.cutShort, err
-}
-
-// A Shift is a job whose start differs between two runs. Forever is no start.
-type Shift struct {
-	Job           cluster.JobID
-	User          string
-	Before, After int64
-	Added         bool // it is only in the second
-	Cancelled     bool // in the second
-}
-
-// Shifts compares two runs of snapshots of one state. The biggest gains come first.
-func Shifts(before, after *cluster.State) []Shift {
-	startOf := func(job *cluster.Job) int64 {
-		if job.Allocation == nil {
-			return cluster.Forever
-		}
-		return job.Start
-	}
-	var shifts []Shift
-	for ref, job := range after.Jobs() {
-		shift := Shift{job.ID(), job.Spec.User, cluster.Forever, startOf(job), int(ref) >= before.Len(), job.State == cluster.Cancelled}
-		if !shift.Added {
-			shift.Before = startOf(before.Job(ref))
-		}
-		if shift.Added || shift.Before != shift.After {
-			shifts = append(shifts, shift)
-		}
-	}
-	slices.SortStableFunc(shifts, func(a, b Shift) int { return cmp.Compare(a.After-a.Before, b.After-b.Before) })
-	return shifts
-}
-
-// WhatIf forecasts a state as it is and as some changes have made it, side by
-// side, and returns the jobs that start at another time.
-func WhatIf(before, after *cluster.State, options alloc.Options) (shifts []Shift, complete bool, err error) {
-	states, whole := []*cluster.State{before, after}, make([]bool, 2)
-	err = options.Task.Fork("forecast", len(states), func(task *pool.Task, i int) (err error) {
-		options := options
-		options.Task = task
-		states[i], whole[i], err = Forecast(states[i], options)
-		return err
-	})
-	if err != nil {
-		return nil, false, err
-	}
-	return Shifts(states[0], states[1]), whole[0] && whole[1], nil
 }

@@ -20,18 +20,15 @@ type HostVerdict struct {
 
 // WhyNot explains what a host says to a pending job.
 func WhyNot(state *cluster.State, ref cluster.Ref, host cluster.HostID, options alloc.Options) (*HostVerdict, error) {
-	in, err := newInquiry(state, options, ref)
+	answer := &HostVerdict{}
+	in, err := inquire(state, options, ref, func(ref cluster.Ref, allocator *alloc.Allocator) {
+		answer.Verdict, answer.Reasons = allocator.Verdict(ref, host)
+		answer.Holders = tenants(allocator.State(), host)
+	})
 	if err != nil {
 		return nil, err
 	}
-	answer := &HostVerdict{Cause: causeOf(in.obstacles(ref))}
-	// A job that the trial started is asked about as things stood before it.
-	allocator := in.clock.Allocator()
-	if answer.Cause == Ready {
-		allocator = in.allocator
-	}
-	answer.Verdict, answer.Reasons = allocator.Verdict(ref, host)
-	answer.Holders = tenants(allocator.State(), host)
+	answer.Cause = causeOf(in.obstacles(ref))
 	return answer, in.err
 }
 
@@ -66,65 +63,93 @@ type Refusal struct {
 
 // WhyHost explains a host.
 func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (*HostAnswer, error) {
-	in, err := newInquiry(state, options, cluster.NoJob)
+	said := map[cluster.Ref][]trace.Reason{}
+	in, err := inquire(state, options, cluster.NoJob, func(ref cluster.Ref, allocator *alloc.Allocator) {
+		_, said[ref] = allocator.Verdict(ref, host)
+	})
 	if err != nil {
 		return nil, err
 	}
 	findings, err := in.findings()
-	promises, unkept := in.clock.Promises()
-	if err = cmp.Or(err, unkept); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	promises, err := in.clock.Promises()
+	if err != nil {
 		return nil, err
 	}
 	answer, here := &HostAnswer{Host: host, Holders: tenants(in.state, host)}, []cluster.HostID{host}
-	wanted := map[cluster.ResourceID]bool{} // false for one that some job finds too little of
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		return f.Cause == Ready && overlap(in.trial.Job(f.Job).Allocation, here) == nil
+	})
 	for _, finding := range findings {
-		if finding.Cause != Ready {
-			in.refuse(answer, finding, wanted)
-		} else if overlap(in.trial.Job(finding.Job).Allocation, here) != nil {
+		if finding.Cause == Ready {
 			answer.Incoming = append(answer.Incoming, jobBlocker(in.trial, finding.Job, Starts, here))
+		} else {
+			answer.count(refusalOf(finding, said[finding.Job]))
 		}
 	}
 	for _, promise := range promises {
 		if overlap(promise.Allocation, here) != nil {
-			blocker := jobBlocker(in.trial, promise.Job, IsPromised, here)
-			blocker.Start, blocker.End = promise.Start, promise.End
-			answer.Incoming = append(answer.Incoming, blocker)
+			answer.Incoming = append(answer.Incoming, promiseBlocker(in.trial, promise, here))
 		}
 	}
 	slices.SortStableFunc(answer.Incoming, func(a, b Blocker) int { return cmp.Compare(a.Start, b.Start) })
 	slices.SortStableFunc(answer.Refusals, func(a, b Refusal) int { return b.Jobs - a.Jobs })
-	for r := range cluster.ResourceID(len(in.state.Hardware().Resources())) {
-		if wanted[r] && in.trial.Free(r, host) > 0 && in.state.Hardware().Resources()[r].PartOf == "" {
-			answer.Stranded = append(answer.Stranded, cluster.Held{Resource: r, Amount: in.trial.Free(r, host)})
-		}
-	}
+	answer.Stranded = in.stranded(host, findings, said)
 	return answer, nil
 }
 
-// refuse counts one job, and notes what it would use of the host but for a shortage of something else.
-func (in *inquiry) refuse(answer *HostAnswer, finding Finding, wanted map[cluster.ResourceID]bool) {
-	refusal := Refusal{Jobs: 1, First: finding.Job, Cause: finding.Cause}
-	_, reasons := in.clock.Allocator().Verdict(finding.Job, answer.Host)
-	if len(reasons) > 0 && (finding.Cause >= Reservation || reasons[0].Kind == trace.OutsideQueue) {
-		refusal.Reason, refusal.Cause = reasons[0], Ready
+// waitsForRoom reports whether what a host has free can matter to a job.
+func (f Finding) waitsForRoom() bool { return f.Cause >= Reservation && f.Cause != Ready }
+
+// refusalOf blames the host only if the job waits for room, or could never have it.
+func refusalOf(finding Finding, said []trace.Reason) Refusal {
+	refusal := Refusal{Jobs: 1, First: finding.Job}
+	switch {
+	case len(said) > 0 && said[0].Kind == trace.OutsideQueue:
+		refusal.Reason.Kind = trace.OutsideQueue // one for all the queues
+	case len(said) > 0 && finding.waitsForRoom():
+		refusal.Reason = said[0]
+	default:
+		refusal.Cause = finding.Cause
 	}
-	if refusal.Reason.Kind == trace.OutsideQueue {
-		refusal.Reason.By = ""
-	}
-	if w := in.state.Hardware(); refusal.Reason.Kind == trace.Short {
-		for _, need := range in.state.Requests(&in.state.Job(finding.Job).Spec.Ask)[0].Terms[0].Parts[0].Needs {
-			lacks := func(r trace.Reason) bool { return r.Resource == w.Resources()[need.Resource].Name }
-			if ample, seen := wanted[need.Resource]; ample || !seen {
-				wanted[need.Resource] = !slices.ContainsFunc(reasons, lacks)
-			}
-		}
-	}
-	for i := range answer.Refusals {
-		known := &answer.Refusals[i]
+	return refusal
+}
+
+func (h *HostAnswer) count(refusal Refusal) {
+	for i := range h.Refusals {
+		known := &h.Refusals[i]
 		if a, b := known.Reason, refusal.Reason; known.Cause == refusal.Cause && a.Kind == b.Kind && a.Resource == b.Resource && a.By == b.By {
-			known.Jobs, known.Reason.Need = known.Jobs+1, min(a.Need, b.Need)
+			known.Jobs++
+			known.Reason.Need = min(a.Need, b.Need)
 			return
 		}
 	}
-	answer.Refusals = append(answer.Refusals, refusal)
+	h.Refusals = append(h.Refusals, refusal)
+}
+
+// stranded returns what a host has free that jobs which it turns away for a
+// shortage ask for, and that none of them finds too little of.
+func (in *inquiry) stranded(host cluster.HostID, findings []Finding, said map[cluster.Ref][]trace.Reason) (stranded []cluster.Held) {
+	asked, short := map[cluster.ResourceID]bool{}, map[string]bool{}
+	for _, finding := range findings {
+		reasons := said[finding.Job]
+		if !finding.waitsForRoom() || len(reasons) == 0 || reasons[0].Kind != trace.Short {
+			continue
+		}
+		for _, r := range in.state.Requests(&in.state.Job(finding.Job).Spec.Ask)[0].Terms[0].Resources {
+			asked[r] = true
+		}
+		for _, reason := range reasons {
+			short[reason.Resource] = true
+		}
+	}
+	for id, resource := range in.state.Hardware().Resources() {
+		r := cluster.ResourceID(id)
+		if asked[r] && !short[resource.Name] && !resource.Shared && resource.PartOf == "" && in.trial.Free(r, host) > 0 {
+			stranded = append(stranded, cluster.Held{Resource: r, Amount: in.trial.Free(r, host)})
+		}
+	}
+	return stranded
 }

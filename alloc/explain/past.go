@@ -34,11 +34,7 @@ func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*P
 		return past, err
 	}
 	if job.WaitsToGrow() {
-		if short, lacks := state.Shortfall(ref); lacks {
-			past.Growth, past.Holders = &short, slices.DeleteFunc(tenants(state, short.Host), func(b Blocker) bool {
-				return b.Job == ref || state.Job(b.Job).Allocation.Total(short.Resource) == 0
-			})
-		}
+		past.Growth, past.Holders = growthOf(state, ref)
 	}
 	if job.Allocation == nil || job.Session == 0 {
 		return past, nil
@@ -56,7 +52,7 @@ func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*P
 	if err != nil || int(ref) >= before.Len() || before.Job(ref).State != cluster.Pending {
 		return past, err
 	}
-	in, err := newInquiry(before, options, ref)
+	in, err := inquire(before, options, ref, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +62,17 @@ func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*P
 	return past, in.err
 }
 
+func growthOf(state *cluster.State, ref cluster.Ref) (*cluster.GrowthShortfall, []Blocker) {
+	short, lacks := state.Shortfall(ref)
+	if !lacks {
+		return nil, nil
+	}
+	return &short, slices.DeleteFunc(tenants(state, short.Host), func(b Blocker) bool {
+		return b.Job == ref || state.Job(b.Job).Allocation.Total(short.Resource) == 0
+	})
+}
+
+// endedAt returns the jobs that ended at a time, those on some hosts first.
 func endedAt(state *cluster.State, time int64, hosts []cluster.HostID) (ended []Blocker) {
 	for ref, job := range state.Jobs() {
 		if job.Ended() && job.End == time && job.Allocation != nil {

@@ -1,4 +1,4 @@
-package render
+package why
 
 import (
 	"cmp"
@@ -8,37 +8,19 @@ import (
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// schedulerCommands returns the real scheduler's commands for a fix that the
-// teller's state has had, and the sbatch options for what no command can
-// change. It returns neither unless they cover every step.
-func (t teller) schedulerCommands(ref cluster.Ref, fix explain.Fix) (commands []string, options string) {
-	job := t.state.Job(ref)
-	request := t.state.Requests(&job.Spec.Ask)[0]
-	if request.Queue == nil {
-		return nil, ""
-	}
-	switch t.state.Setup().Origin.Scheduler {
-	case cluster.Slurm:
-		return slurmCommands(t.state, job, request, fix)
-	case cluster.LSF:
-		return lsfCommands(job, fix), ""
-	}
-	return nil, ""
-}
-
+// slurmID spells 12[3] as 12_3.
 func slurmID(id string) string { return strings.TrimSuffix(strings.Replace(id, "[", "_", 1), "]") }
 
 func slurmTime(seconds int64) string {
 	if seconds >= cluster.Forever {
 		return "UNLIMITED"
 	}
-	clock := fmt.Sprintf("%02d:%02d:00", seconds/3600%24, seconds/60%60)
+	clock := fmt.Sprintf("%02d:%02d:%02d", seconds/3600%24, seconds/60%60, seconds%60)
 	if days := seconds / 86400; days > 0 {
 		return fmt.Sprint(days, "-", clock)
 	}
@@ -49,16 +31,17 @@ func slurmTime(seconds int64) string {
 // no settings, a pending job cannot be changed in that way.
 type slurmChange struct{ settings, options []string }
 
-func slurmCommands(state *cluster.State, job *cluster.Job, request *cluster.Request, fix explain.Fix) (lines []string, options string) {
+// slurmCommands returns the commands for a fix, and the sbatch options for what
+// no command can change. It returns neither unless they cover every step.
+func (j changedJob) slurmCommands() (lines []string, options string) {
 	var whole slurmChange
-	// A job that was only ever submitted here has nothing to update.
-	resubmit := job.Spec.Notes == nil || job.Spec.Notes.Reason == "" || request.Terms[0].Compound
-	for _, step := range fix.Steps {
-		if words := slurmAlone(state, job, step, fix); words != nil {
+	resubmit := !j.real || j.request.Terms[0].Compound
+	for _, step := range j.fix.Steps {
+		if words := j.slurmAlone(step); words != nil {
 			lines = append(lines, source.Join(words...))
 			continue
 		}
-		change := slurmUpdate(request.Terms[0].Parts[0], step)
+		change := j.slurmUpdate(step)
 		if change.options == nil {
 			return nil, ""
 		}
@@ -71,7 +54,8 @@ func slurmCommands(state *cluster.State, job *cluster.Job, request *cluster.Requ
 	case resubmit:
 		return lines, strings.Join(lastOfEach(whole.options), " ")
 	}
-	return append(lines, source.Join(append([]string{"scontrol", "update", "job", slurmID(job.ID().String())}, lastOfEach(whole.settings)...)...)), ""
+	update := []string{"scontrol", "update", "job", slurmID(j.job.ID().String())}
+	return append(lines, source.Join(append(update, lastOfEach(whole.settings)...)...)), ""
 }
 
 // lastOfEach keeps one of the settings that have the same name.
@@ -85,8 +69,17 @@ func lastOfEach(settings []string) (kept []string) {
 	return kept
 }
 
+// aboutTheJob reports whether a step that has a command of its own changes the job itself.
+func aboutTheJob(s explain.Step, job *cluster.Job) bool {
+	return s.Action == explain.RaiseThrottle || s.Action == explain.RaisePriority || s.Action == explain.Release && s.Subject == job.ID().String()
+}
+
 // slurmAlone returns the command of a step that is no update of the job's request.
-func slurmAlone(state *cluster.State, job *cluster.Job, s explain.Step, fix explain.Fix) []string {
+func (j changedJob) slurmAlone(s explain.Step) []string {
+	job := j.job
+	if !j.real && aboutTheJob(s, job) {
+		return nil
+	}
 	switch s.Action {
 	case explain.Release:
 		return []string{"scontrol", "release", slurmID(s.Subject)}
@@ -100,13 +93,12 @@ func slurmAlone(state *cluster.State, job *cluster.Job, s explain.Step, fix expl
 		return []string{"scontrol", "delete", "ReservationName=" + s.Subject}
 	case explain.CancelJobs:
 		words := []string{"scancel"}
-		for _, id := range cancelled(fix) {
+		for _, id := range j.cancelled() {
 			words = append(words, slurmID(id))
 		}
 		return words
 	case explain.OpenQueue:
-		queue := state.Setup().Queues[state.QueueIndex(s.Subject)]
-		setting := map[string]string{"state": "State=UP", "max_time": "MaxTime=" + slurmTime(cmp.Or(queue.MaxTime, cluster.Forever)),
+		setting := map[string]string{"state": "State=UP", "max_time": "MaxTime=" + slurmTime(s.To),
 			"max_hosts": fmt.Sprint("MaxNodes=", s.To), "min_hosts": fmt.Sprint("MinNodes=", s.To)}[s.Resource]
 		if setting != "" {
 			return []string{"scontrol", "update", "PartitionName=" + s.Subject, setting}
@@ -115,7 +107,7 @@ func slurmAlone(state *cluster.State, job *cluster.Job, s explain.Step, fix expl
 	return nil
 }
 
-func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
+func (j changedJob) slurmUpdate(s explain.Step) slurmChange {
 	one := func(setting, option string) slurmChange { return slurmChange{[]string{setting}, []string{option}} }
 	switch s.Action {
 	case explain.DropBegin:
@@ -128,11 +120,21 @@ func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
 		return one("Partition="+s.Subject, source.Join("--partition="+s.Subject))
 	case explain.NoReservation:
 		return one("ReservationName=", "no --reservation")
+	case explain.OtherReservation:
+		return one("ReservationName="+s.Subject, source.Join("--reservation="+s.Subject))
 	case explain.NotExclusive:
 		return slurmChange{options: []string{"no --exclusive"}}
 	case explain.AnyHosts:
 		return slurmChange{[]string{"ReqNodeList=", "ExcNodeList="}, []string{"no --nodelist or --exclude"}}
-	case explain.DropConstraint:
+	}
+	// The rest restate the request from one part, which must then speak for all of it.
+	part := j.part()
+	choiceOfFeatures := len(j.request.Terms) > 1 && (s.Action == explain.DropConstraint || s.Action == explain.OtherConstraint)
+	if j.request.Terms[0].Compound || choiceOfFeatures {
+		return slurmChange{}
+	}
+	switch s.Action {
+	case explain.DropConstraint, explain.OtherConstraint:
 		features := strings.NewReplacer(" && ", "&", " || ", "|", "'", "").Replace(part.Select.String())
 		if features == "" {
 			return one("Features=", "no --constraint")
@@ -151,7 +153,8 @@ func slurmUpdate(part *cluster.Part, s explain.Step) slurmChange {
 // slurmSize states a job's whole size, since scontrol works none of it out from the rest.
 func slurmSize(part *cluster.Part, action explain.Action) (change slurmChange) {
 	set := func(setting, option string, n int) {
-		if change.settings = append(change.settings, fmt.Sprint(setting, "=", n)); option != "" {
+		change.settings = append(change.settings, fmt.Sprint(setting, "=", n))
+		if option != "" {
 			change.options = append(change.options, fmt.Sprint(option, "=", n))
 		}
 	}
@@ -210,64 +213,4 @@ func slurmAmount(part *cluster.Part, s explain.Step) slurmChange {
 		return slurmChange{options: []string{source.Join("--gpus=" + strings.TrimPrefix(list, "gpu:"))}}
 	}
 	return slurmChange{options: []string{source.Join("--gpus-per-task=" + strings.TrimPrefix(list, "gpu:"))}}
-}
-
-func lsfCommands(job *cluster.Job, fix explain.Fix) (lines []string) {
-	var options []string
-	for _, s := range fix.Steps {
-		switch s.Action {
-		case explain.Release:
-			lines = append(lines, source.Join("bresume", s.Subject))
-		case explain.RaiseThrottle:
-			lines = append(lines, source.Join("bmod", "-J", fmt.Sprint("%", s.To), fmt.Sprint(job.Spec.ID)))
-		case explain.ResumeHosts:
-			hosts, _ := hostlist.Expand(s.Subject, cluster.MaxHosts) // it was folded from names
-			lines = append(lines, source.Join(append([]string{"badmin", "hopen"}, hosts...)...))
-		case explain.CancelJobs:
-			lines = append(lines, source.Join(append([]string{"bkill"}, cancelled(fix)...)...))
-		default:
-			more := bmodOptions(job.Spec, s)
-			if more == nil {
-				return nil
-			}
-			if !slices.Contains(options, more[0]) {
-				options = append(options, more...)
-			}
-		}
-	}
-	if options != nil {
-		lines = append(lines, source.Join(slices.Concat([]string{"bmod"}, options, []string{job.ID().String()})...))
-	}
-	return lines
-}
-
-func bmodOptions(spec *cluster.JobSpec, s explain.Step) []string {
-	switch s.Action {
-	case explain.DropBegin:
-		return []string{"-bn"}
-	case explain.DropDependency:
-		return []string{"-wn"}
-	case explain.ShorterTime:
-		return []string{"-W", fmt.Sprintf("%d:%02d", s.To/3600, s.To/60%60)}
-	case explain.OtherQueue:
-		return []string{"-q", s.Subject}
-	case explain.AnyHosts:
-		return []string{"-mn"}
-	case explain.NotExclusive:
-		return []string{"-xn"}
-	case explain.NoReservation:
-		return []string{"-Un"}
-	case explain.FewerTasks:
-		return []string{"-n", fmt.Sprint(s.To)}
-	case explain.FewerHosts, explain.FewerPerHost, explain.LessOf, explain.DropConstraint, explain.LooserSpan:
-		req := strings.ReplaceAll(spec.Req.String(), "gpu=", "ngpus_physical=")
-		if req == "" {
-			return []string{"-Rn"}
-		}
-		if s.Action == explain.FewerHosts || s.Action == explain.FewerPerHost {
-			return []string{"-n", fmt.Sprint(spec.MinSlots), "-R", req}
-		}
-		return []string{"-R", req}
-	}
-	return nil
 }

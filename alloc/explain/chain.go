@@ -1,0 +1,74 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// A Link is a job that another depends on.
+type Link struct {
+	Condition cluster.Condition
+	Job       cluster.Ref // NoJob if it is unknown
+	Cause     Cause       // if it is pending
+	Cycle     bool        // it is already in the chain
+}
+
+// chain follows a job's dependency to the job that really waits.
+func (in *inquiry) chain(ref cluster.Ref) (chain []Link) {
+	seen := map[cluster.Ref]bool{ref: true}
+	var everyone *inquiry // the subject's own trial stops at the subject
+	for {
+		link, found := in.decidingLink(in.state.Job(ref).Spec.After)
+		if !found {
+			return chain
+		}
+		link.Cause, link.Cycle = Ready, seen[link.Job]
+		if link.Job != cluster.NoJob && in.state.Job(link.Job).State == cluster.Pending {
+			if everyone == nil {
+				var err error
+				if everyone, err = inquire(in.state, in.options, cluster.NoJob, nil); err != nil {
+					in.err = cmp.Or(in.err, err)
+					return chain
+				}
+			}
+			link.Cause = causeOf(everyone.obstacles(link.Job))
+		}
+		chain = append(chain, link)
+		if link.Cycle || link.Cause != Dependency {
+			return chain
+		}
+		ref, seen[link.Job] = link.Job, true
+	}
+}
+
+// decidingLink returns the unmet condition that should be met last, or first if any one will do.
+func (in *inquiry) decidingLink(after *cluster.Dependency) (Link, bool) {
+	var unmet []Link
+	for _, condition := range after.Conditions {
+		if verdict, awaited := in.state.Judge(condition); verdict != cluster.Met {
+			unmet = append(unmet, Link{Condition: condition, Job: awaited})
+		}
+	}
+	byTime := func(a, b Link) int { return cmp.Compare(in.metBy(a), in.metBy(b)) }
+	switch {
+	case len(unmet) == 0:
+		return Link{}, false
+	case after.Either:
+		return slices.MinFunc(unmet, byTime), true
+	}
+	return slices.MaxFunc(unmet, byTime), true
+}
+
+// metBy ranks conditions: those on running jobs by their ends, then those on
+// jobs that have yet to start, then those that cannot be met.
+func (in *inquiry) metBy(link Link) int64 {
+	switch {
+	case in.inVain(link.Condition):
+		return cluster.Forever + 1
+	case in.state.Job(link.Job).State == cluster.Running:
+		return in.state.Job(link.Job).End
+	}
+	return cluster.Forever
+}

@@ -1,0 +1,295 @@
+package explain
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/nearest"
+	"github.com/whypend/whypend/cluster/resreq"
+)
+
+// ownerLevers makes the levers that change one job.
+type ownerLevers struct {
+	state   *cluster.State
+	ref     cluster.Ref
+	spec    *cluster.JobSpec
+	request *cluster.Request
+	levers  []*lever
+}
+
+func (o *ownerLevers) add(step Step, edit func(spec *cluster.JobSpec, to int64)) *lever {
+	l := &lever{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
+		spec := *state.Job(o.ref).Spec
+		edit(&spec, to)
+		return []cluster.Change{cluster.ModifyJob{Job: state.Job(o.ref).ID(), Spec: spec}}
+	}}
+	o.levers = append(o.levers, l)
+	return l
+}
+
+// ranged adds a lever that lowers a value, in steps, to no less than least.
+func (o *ownerLevers) ranged(step Step, least, top, unit int64, edit func(spec *cluster.JobSpec, to int64)) {
+	if top > least {
+		l := o.add(step, edit)
+		l.last, l.value = (top-1-least)/unit, func(notch int64) int64 { return least + notch*unit }
+	}
+}
+
+// reshape adds a lever that edits every single requirement of the job.
+func (o *ownerLevers) reshape(step Step, edit func(single *resreq.Single)) *lever {
+	return o.add(step, func(spec *cluster.JobSpec, _ int64) { editSingles(spec, edit) })
+}
+
+// editSingles edits every member of every alternative of a job.
+func editSingles(spec *cluster.JobSpec, edit func(*resreq.Single)) {
+	spec.Req = spec.Req.Map(func(single resreq.Single) resreq.Single {
+		single.Usage = slices.Clone(single.Usage)
+		edit(&single)
+		return single
+	})
+	// Alternatives that differed only in what was edited are now one.
+	if spec.Req != nil && len(spec.Req.Terms) > 1 {
+		text := func(term resreq.Term) string { return (&resreq.Requirement{Terms: []resreq.Term{term}}).String() }
+		terms := slices.CompactFunc(slices.Clone(spec.Req.Terms), func(a, b resreq.Term) bool { return text(a) == text(b) })
+		spec.Req = &resreq.Requirement{Terms: terms}
+		if len(terms) == 1 && !terms[0].Compound {
+			spec.Req = resreq.Of(terms[0].Members[0].Single)
+		}
+	}
+}
+
+func (o *ownerLevers) singles() (singles []resreq.Single) {
+	if o.spec.Req != nil {
+		for _, term := range o.spec.Req.Terms {
+			for _, member := range term.Members {
+				singles = append(singles, member.Single)
+			}
+		}
+	}
+	return singles
+}
+
+func (in *inquiry) ownerLevers(answer *Answer) []*lever {
+	spec := in.state.Job(answer.Job).Spec
+	o := ownerLevers{state: in.state, ref: answer.Job, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
+	o.gates(answer)
+	o.throttle()
+	o.amounts()
+	o.sizes()
+	o.time()
+	o.queues()
+	o.reservation()
+	o.constraints()
+	o.placement()
+	return o.levers
+}
+
+func (o *ownerLevers) gates(answer *Answer) {
+	release := func(id cluster.JobID) {
+		o.levers = append(o.levers, fixed(Step{Action: Release, Subject: id.String()}, cluster.HoldJob{Job: id}))
+	}
+	if o.spec.Hold {
+		release(o.state.Job(o.ref).ID())
+	}
+	if last := len(answer.Chain) - 1; last >= 0 && answer.Chain[last].Cause == Held {
+		release(answer.Chain[last].Condition.Job)
+	}
+	if answer.has(Begin) {
+		o.add(Step{Action: DropBegin}, func(spec *cluster.JobSpec, _ int64) { spec.Begin = 0 })
+	}
+	if answer.has(Dependency) {
+		o.add(Step{Action: DropDependency}, func(spec *cluster.JobSpec, _ int64) { spec.After = nil }).appeal = awkward
+	}
+}
+
+func (o *ownerLevers) throttle() {
+	array := cluster.WholeJob(o.spec.ID)
+	elements := int64(len(slices.Collect(o.state.Elements(array))))
+	if throttle := int64(o.spec.Throttle); throttle > 0 && throttle < elements {
+		o.levers = append(o.levers, &lever{step: Step{Action: RaiseThrottle, From: throttle}, last: elements - throttle - 1,
+			value: func(notch int64) int64 { return elements - notch },
+			change: func(state *cluster.State, to int64) []cluster.Change {
+				spec, _ := state.FindSpec(array) // the job in hand is one of its elements
+				spec.Throttle = int(to)
+				return []cluster.Change{cluster.ModifyJob{Job: array, Spec: spec}}
+			}})
+	}
+}
+
+func (o *ownerLevers) time() {
+	const minute, year = 60, 365 * 24 * 3600
+	limit := o.request.TimeLimit(o.spec)
+	o.ranged(Step{Action: ShorterTime, From: limit}, minute, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
+}
+
+// queues adds a lever for each other queue that is open to the user, the likeliest first.
+func (o *ownerLevers) queues() {
+	const tried = 16
+	own := strings.Split(cmp.Or(o.spec.Queue, o.request.QueueName), ",")
+	limit, near := o.request.TimeLimit(o.spec), ""
+	if o.request.Queue == nil {
+		var names []string
+		for _, queue := range o.state.Setup().Queues {
+			names = append(names, queue.Name)
+		}
+		near, _ = nearest.Name(own[0], names)
+	}
+	first := len(o.levers)
+	for i, queue := range o.state.Setup().Queues {
+		if queue.Stopped || !queue.Users.Admits(o.spec.User) || slices.Contains(own, queue.Name) {
+			continue
+		}
+		l := o.add(Step{Action: OtherQueue, Subject: queue.Name}, func(spec *cluster.JobSpec, _ int64) {
+			spec.Queue = queue.Name
+			// The other queue's default must not shorten the job unasked.
+			if spec.Time == 0 && limit < cluster.Forever {
+				spec.Time = limit
+			}
+		})
+		switch {
+		case queue.Name == near:
+			l.appeal = meant
+		case near != "" || o.wouldStrandGPUs(i):
+			l.appeal = awkward
+		}
+	}
+	slices.SortStableFunc(o.levers[first:], func(a, b *lever) int { return cmp.Compare(a.appeal, b.appeal) })
+	o.levers = o.levers[:min(len(o.levers), first+tried)]
+}
+
+// wouldStrandGPUs reports whether every host of a queue has GPUs, and the job asks for none.
+func (o *ownerLevers) wouldStrandGPUs(queue int) bool {
+	for host := range o.state.QueueHosts(queue).EachSet() {
+		if o.state.Hardware().Total(cluster.GPU, cluster.HostID(host)) == 0 {
+			return false
+		}
+	}
+	return !slices.Contains(o.request.Terms[0].Resources, cluster.GPU)
+}
+
+func (o *ownerLevers) reservation() {
+	name := o.spec.Reservation
+	if name == "" {
+		return
+	}
+	o.add(Step{Action: NoReservation, Subject: name}, func(spec *cluster.JobSpec, _ int64) { spec.Reservation = "" })
+	var names []string
+	for _, r := range o.state.Setup().Reservations {
+		names = append(names, r.Name)
+	}
+	if near, found := nearest.Name(name, names); found && !slices.Contains(names, name) {
+		o.add(Step{Action: OtherReservation, Subject: near}, func(spec *cluster.JobSpec, _ int64) { spec.Reservation = near }).appeal = meant
+	}
+}
+
+// constraints adds a lever that drops each test of the job's select. Those in
+// which its alternatives differ go together, since they are one choice.
+func (o *ownerLevers) constraints() {
+	const tried = 20
+	common, choices := o.tests()
+	for _, test := range common[:min(len(common), tried)] {
+		if near, found := NearestAttribute(o.state, test); found {
+			o.replaceTests(Step{Action: OtherConstraint, Subject: test, Resource: near}, []string{test}, resreq.Name(near)).appeal = meant
+		}
+		o.replaceTests(Step{Action: DropConstraint, Subject: test}, []string{test}, nil)
+	}
+	if len(choices) > 0 {
+		o.replaceTests(Step{Action: DropConstraint, Subject: strings.Join(choices, " or ")}, choices, nil)
+	}
+}
+
+// tests returns the tests of select that all the job's alternatives have, and the others.
+func (o *ownerLevers) tests() (common, choices []string) {
+	if o.spec.Req == nil {
+		return nil, nil
+	}
+	var all []string
+	terms := map[string]map[int]bool{}
+	for i, term := range o.spec.Req.Terms {
+		for _, member := range term.Members {
+			for _, conjunct := range member.Select.Conjuncts() {
+				test := conjunct.String()
+				if terms[test] == nil {
+					all, terms[test] = append(all, test), map[int]bool{}
+				}
+				terms[test][i] = true
+			}
+		}
+	}
+	for _, test := range all {
+		if len(terms[test]) == len(o.spec.Req.Terms) {
+			common = append(common, test)
+		} else {
+			choices = append(choices, test)
+		}
+	}
+	return common, choices
+}
+
+// replaceTests adds a lever that puts another test, or none, in the place of some.
+func (o *ownerLevers) replaceTests(step Step, tests []string, with *resreq.Expr) *lever {
+	return o.reshape(step, func(single *resreq.Single) {
+		conjuncts := slices.Clone(single.Select.Conjuncts())
+		for i, conjunct := range conjuncts {
+			if slices.Contains(tests, conjunct.String()) {
+				conjuncts[i] = with
+			}
+		}
+		single.Select = resreq.And(conjuncts...)
+	})
+}
+
+// NearestAttribute returns the attribute of the hosts that an unknown name is likely a slip for.
+func NearestAttribute(state *cluster.State, name string) (string, bool) {
+	known := map[string]bool{}
+	for _, host := range state.Setup().Hosts {
+		for _, attr := range host.Attrs {
+			known[attr.Name] = true
+		}
+	}
+	if known[name] || strings.ContainsAny(name, "!=<>(| ") || state.Hardware().ResourceID(name) != cluster.NoResource {
+		return "", false
+	}
+	return nearest.Name(name, slices.Sorted(maps.Keys(known)))
+}
+
+func (o *ownerLevers) some(has func(resreq.Single) bool) bool {
+	return slices.ContainsFunc(o.singles(), has)
+}
+
+func (o *ownerLevers) placement() {
+	if o.spec.Hosts != "" || o.some(func(s resreq.Single) bool { return s.Place.Include+s.Place.Exclude != "" }) {
+		o.add(Step{Action: AnyHosts}, func(spec *cluster.JobSpec, _ int64) {
+			spec.Hosts = ""
+			editSingles(spec, func(single *resreq.Single) { single.Place.Include, single.Place.Exclude = "", "" })
+		})
+	}
+	if o.spec.Exclusive || o.some(func(s resreq.Single) bool { return s.Place.Exclusive }) {
+		o.add(Step{Action: NotExclusive}, func(spec *cluster.JobSpec, _ int64) {
+			spec.Exclusive = false
+			editSingles(spec, func(single *resreq.Single) { single.Place.Exclusive = false })
+		})
+	}
+	o.span()
+}
+
+func (o *ownerLevers) span() {
+	shaped := func(s resreq.Single) bool {
+		return s.Span != resreq.Span{Block: s.Span.Block} || len(s.Same) > 0 || s.Units.Max > 0
+	}
+	if !o.some(shaped) || o.spec.MinSlots <= o.request.Terms[0].Parts[0].Block {
+		return
+	}
+	l := o.reshape(Step{Action: LooserSpan}, func(single *resreq.Single) {
+		single.Span, single.Same, single.Units = resreq.Span{Block: single.Span.Block}, nil, resreq.ComputeUnits{}
+	})
+	l.appeal = awkward
+	// On fewer hosts an amount for each host would come to less, which is no mere change of span.
+	perHost := func(u resreq.Usage) bool { return u.Scope == resreq.PerHost && u.Resource != cluster.MemName }
+	if o.some(func(s resreq.Single) bool { return slices.ContainsFunc(s.Usage, perHost) }) {
+		l.appeal = drastic
+	}
+}

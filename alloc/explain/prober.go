@@ -1,0 +1,232 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A prober puts questions to the allocator about a state that stands still.
+type prober struct {
+	state     *cluster.State
+	options   alloc.Options
+	allocator *alloc.Allocator
+	answers   map[probe]alloc.Decision
+	dooms     map[cluster.Ref]bool
+	err       error // the first that the allocator met
+}
+
+// A probe is a question that has one answer for all the jobs that it fits.
+type probe struct {
+	ask, owner int32
+	job        cluster.Ref // only under an extender, which tells twins apart
+	time       int64
+	assume     alloc.Assume
+}
+
+func newProber(state *cluster.State, options alloc.Options) *prober {
+	return &prober{state: state, options: options, allocator: alloc.New(state, options),
+		answers: map[probe]alloc.Decision{}, dooms: map[cluster.Ref]bool{}}
+}
+
+// decide asks whether a job fits under assumptions, with no job ahead of it.
+func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
+	job, setup := p.state.Job(ref), p.state.Setup()
+	if len(setup.Limits) == 0 {
+		assume |= alloc.NoLimits
+	}
+	if len(setup.Reservations) == 0 && job.Spec.Reservation == "" {
+		assume |= alloc.NoReservations
+	}
+	key := probe{job.AskID, job.OwnerID, cluster.NoJob, job.Spec.Time, assume}
+	if p.options.Filter != nil {
+		key.job = ref
+	}
+	if impersonal := alloc.NoLimits | alloc.NoReservations; assume&impersonal == impersonal && p.allocator.AllAdmit(ref) {
+		key.owner, key.time = -1, 0
+	}
+	decision, known := p.answers[key]
+	if !known {
+		decision = p.allocator.Decide(ref, assume|alloc.NoFaults, nil)
+		p.answers[key] = decision
+	}
+	if decision.Stop == alloc.Failed {
+		p.err = cmp.Or(p.err, decision.Err, fmt.Errorf("job %s cannot be judged: %s", job.ID(), decision.Reason.Detail))
+	}
+	return decision
+}
+
+func (p *prober) fits(ref cluster.Ref, assume alloc.Assume) bool {
+	return p.decide(ref, assume).Stop == alloc.Placed
+}
+
+// emptied is the cluster as no waiting could improve it.
+const emptied = alloc.Empty | alloc.NoReservations | alloc.NoLimits
+
+// lasting returns the obstacles that no waiting removes, dependencies aside,
+// and the assumptions that set them aside.
+func (p *prober) lasting(ref cluster.Ref) (obstacles []Obstacle, without alloc.Assume) {
+	add := func(cause Cause, reasons ...trace.Reason) {
+		obstacles = append(obstacles, Obstacle{Cause: cause, Never: true, Reasons: reasons})
+	}
+	if refusal := p.allocator.QueueGate(ref); refusal.Kind != trace.NoReason {
+		add(Queue, refusal)
+		without |= alloc.NoQueueRules
+	}
+	if !p.fits(ref, without|emptied) {
+		switch best := p.decide(ref, without|emptied|alloc.AllUp); {
+		case best.Stop == alloc.NotOffered:
+			return obstacles, without
+		case best.Stop != alloc.Placed:
+			if best.Inexact {
+				best.Reason = trace.Reason{Kind: trace.NoneFound}
+			}
+			add(Impossible, best.Reason)
+			if rows := limitRows(p.allocator.Unmet(ref, without|alloc.Empty)); len(rows) > 0 {
+				add(Limit, rows[0])
+			}
+			return obstacles, without
+		}
+		add(Unavailable, trace.Reason{Kind: trace.HostState})
+		without |= alloc.AllUp
+	}
+	if assume := without | alloc.Empty | alloc.NoReservations; !p.fits(ref, assume) {
+		add(Limit, p.limitsInTheWay(ref, assume)...)
+	}
+	if len(p.state.Setup().Reservations) > 0 || p.state.Job(ref).Spec.Reservation != "" {
+		if reason, never := p.shutOut(ref, without); never {
+			add(Reservation, reason)
+		}
+	}
+	return obstacles, without
+}
+
+// limitsInTheWay returns the limits that stop a job which would fit without them.
+// There is always one reason, though it may be blank.
+func (p *prober) limitsInTheWay(ref cluster.Ref, assume alloc.Assume) []trace.Reason {
+	limited, free := p.decide(ref, assume), p.decide(ref, assume|alloc.NoLimits)
+	if limited.Reason.Kind == trace.OverLimit || free.Stop != alloc.Placed {
+		return []trace.Reason{limited.Reason}
+	}
+	// Of the rows for one bound, keep that of the host where most is lacking.
+	rows := p.allocator.LimitsOnHosts(ref, assume, free.Allocation)
+	slices.SortStableFunc(rows, func(a, b trace.Reason) int {
+		return cmp.Or(cmp.Compare(a.By, b.By), cmp.Compare(a.Resource, b.Resource), cmp.Compare(b.Need-b.Free, a.Need-a.Free))
+	})
+	rows = slices.CompactFunc(rows, func(a, b trace.Reason) bool { return a.By == b.By && a.Resource == b.Resource })
+	if len(rows) == 0 {
+		return []trace.Reason{limited.Reason}
+	}
+	return rows
+}
+
+// shutOut reports whether reservations leave a job no start even on the emptied cluster.
+func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, bool) {
+	own := p.allocator.OwnReservation(ref)
+	if own.Kind != trace.NoReason && (own.Kind != trace.ReservationInactive || own.At >= cluster.Forever) {
+		return own, true
+	}
+	endless := func(r cluster.Reservation) bool { return r.Every > 0 || r.End >= cluster.Forever }
+	if p.state.Job(ref).Spec.Reservation == "" && !slices.ContainsFunc(p.state.Setup().Reservations, endless) {
+		return own, false
+	}
+	assume := without | alloc.Empty | alloc.NoLimits
+	if p.fits(ref, assume) {
+		return own, false
+	}
+	if start, _ := p.allocator.Earliest(ref, assume|alloc.NoFaults); start < cluster.Forever {
+		return own, false
+	}
+	placed := p.decide(ref, without|emptied)
+	reasons := p.reservationsOn(ref, hostsOf(placed.Allocation), placed.TimeLimit)
+	for _, reason := range reasons {
+		if endless(p.state.Setup().Reservations[p.state.ReservationIndex(reason.By)]) {
+			return reason, true
+		}
+	}
+	if len(reasons) > 0 {
+		return reasons[0], true
+	}
+	return own, true
+}
+
+// reservationsOn returns the reservations of others that a job would run into
+// if it started now on some hosts.
+func (p *prober) reservationsOn(ref cluster.Ref, hosts []cluster.HostID, timeLimit int64) (reasons []trace.Reason) {
+	now := p.state.Now()
+	for i, r := range p.state.Setup().Reservations {
+		start, end := r.Next(now)
+		reserved := func(host cluster.HostID) bool { return p.state.ReservationHosts(i).Test(uint(host)) }
+		if r.Name != p.state.Job(ref).Spec.Reservation && start < cluster.Later(now, timeLimit) && slices.ContainsFunc(hosts, reserved) {
+			reasons = append(reasons, trace.Reason{Kind: trace.Reserved, By: r.Name, At: start, Until: end, Need: timeLimit})
+		}
+	}
+	return reasons
+}
+
+func limitRows(rows []trace.Reason) []trace.Reason {
+	return slices.DeleteFunc(slices.Clone(rows), func(r trace.Reason) bool { return r.Kind != trace.OverLimit })
+}
+
+// doomed reports whether a waiting job cannot start unless something is changed.
+func (p *prober) doomed(ref cluster.Ref) bool {
+	job := p.state.Job(ref)
+	if !job.Waits() || job.Spec.Hold {
+		return job.Waits()
+	}
+	if obstacles, _ := p.lasting(ref); len(obstacles) > 0 {
+		return true
+	}
+	return p.dependsInVain(ref)
+}
+
+// needsForecast reports whether a job may start. A doomed one still may, if what
+// dooms it was judged on empty hosts and could go otherwise on busy ones.
+func (p *prober) needsForecast(ref cluster.Ref) bool {
+	if !p.doomed(ref) {
+		return true
+	}
+	obstacles, _ := p.lasting(ref)
+	if p.state.Job(ref).Spec.Hold || len(obstacles) == 0 {
+		return false
+	}
+	certain := func(o Obstacle) bool {
+		switch o.Cause {
+		case Queue:
+			return true
+		case Limit:
+			return len(p.allocator.Unmet(ref, alloc.Empty)) > 0
+		}
+		return o.Reasons[0].Kind != trace.NoneFound && !p.allocator.TestsWhatIsFree(ref)
+	}
+	return !slices.ContainsFunc(obstacles, certain)
+}
+
+// dependsInVain reports whether a job's dependency has failed, lies on a doomed job, or is a cycle.
+func (p *prober) dependsInVain(ref cluster.Ref) bool {
+	after := p.state.Job(ref).Spec.After
+	if after == nil {
+		return false
+	}
+	if vain, known := p.dooms[ref]; known {
+		return vain
+	}
+	p.dooms[ref] = true // met again while it is being judged, it is in a cycle
+	var vain bool
+	if after.Either {
+		vain = !slices.ContainsFunc(after.Conditions, func(c cluster.Condition) bool { return !p.inVain(c) })
+	} else {
+		vain = slices.ContainsFunc(after.Conditions, p.inVain)
+	}
+	p.dooms[ref] = vain
+	return vain
+}
+
+func (p *prober) inVain(condition cluster.Condition) bool {
+	verdict, awaited := p.state.Judge(condition)
+	return verdict == cluster.Failed || verdict == cluster.Unmet && p.doomed(awaited)
+}

@@ -1,0 +1,139 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/sched"
+	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/cluster"
+)
+
+// A search finds how far some levers must be pulled, on a snapshot of its own.
+type search struct {
+	state   *cluster.State
+	options alloc.Options
+	job     cluster.Ref
+	// halvings is how many more times it may halve a lever's range.
+	halvings int
+	rough    bool // it ran out of those
+	err      error
+}
+
+// A goal is what a change must achieve.
+type goal struct {
+	before int64 // start the job before this time
+	// atAll asks only that it stop being doomed, which needs no forecast.
+	atAll bool
+}
+
+// apply returns a snapshot with some levers pulled, or nil if it refuses a change.
+func (s *search) apply(pulls []pull) (*cluster.State, []cluster.Change) {
+	state := s.state.Clone()
+	var all []cluster.Change
+	for _, p := range pulls {
+		for _, change := range p.change(state, p.taken().To) {
+			if _, err := state.Apply(change); err != nil {
+				return nil, nil
+			}
+			all = append(all, change)
+		}
+	}
+	return state, all
+}
+
+// start simulates some changes, and returns the job's start if it meets a goal, else Forever.
+func (s *search) start(g goal, pulls []pull) int64 {
+	state, _ := s.apply(pulls)
+	if state == nil || s.err != nil {
+		return cluster.Forever
+	}
+	probe, now := newProber(state, s.options), state.Now()
+	var hopeless bool
+	if g.before == now+1 && state.Setup().Policy.Preempt == cluster.PreemptOff {
+		// What does not fit with no job ahead needs no session to show that it does not start now.
+		hopeless = !probe.fits(s.job, 0)
+	} else {
+		hopeless = probe.doomed(s.job)
+	}
+	s.err = probe.err
+	switch {
+	case hopeless || s.err != nil:
+		return cluster.Forever
+	case g.atAll:
+		return now
+	case g.before == now+1:
+		return s.startsNow(state)
+	}
+	f, err := runForward(state, s.options, []cluster.Ref{s.job}, g.before)
+	if err != nil {
+		s.err = err
+		return cluster.Forever
+	}
+	return f.firstRun(s.job).start
+}
+
+// startsNow runs a session as far as the job, and returns now if that starts it, else Forever.
+func (s *search) startsNow(state *cluster.State) int64 {
+	clock, reached := sim.NewClock(state, s.options), false
+	clock.MoveTo(state.Now())
+	s.err = clock.Session(sched.Observer{Turn: func(ref cluster.Ref, _ int) bool {
+		goOn := !reached
+		reached = ref == s.job
+		return goOn
+	}})
+	if s.err != nil || state.Job(s.job).State != cluster.Running {
+		return cluster.Forever
+	}
+	return state.Now()
+}
+
+// ease moves one of some pulls, which give a start, to the last notch at which
+// they still meet a goal, and returns the start that they then give.
+func (s *search) ease(g goal, pulls []pull, which int, start int64) int64 {
+	p := &pulls[which]
+	good, bad := p.notch, p.last+1
+	for ; bad-good > 1 && s.halvings > 0; s.halvings-- {
+		p.notch = good + (bad-good)/2
+		if eased := s.start(g, pulls); eased < cluster.Forever {
+			good, start = p.notch, eased
+		} else {
+			bad = p.notch
+		}
+	}
+	p.notch, s.rough = good, s.rough || bad-good > 1
+	return start
+}
+
+// smallest returns the least of some changes that meets a goal, if it starts the
+// job before a time. A single change gives up nothing of the best start that it can get.
+func (s *search) smallest(g goal, before int64, pulls []pull) *Fix {
+	start := s.start(g, pulls)
+	if start == cluster.Forever {
+		return nil
+	}
+	if len(pulls) == 1 && !g.atAll {
+		g.before = start + 1
+	}
+	for i := len(pulls) - 1; i >= 0 && len(pulls) > 1; i-- {
+		fewer := slices.Delete(slices.Clone(pulls), i, i+1)
+		if with := s.start(g, fewer); with < cluster.Forever {
+			pulls, start = fewer, with
+		}
+	}
+	for i := range pulls {
+		start = s.ease(g, pulls, i, start)
+	}
+	if g.atAll {
+		start = s.start(goal{before: before}, pulls)
+	}
+	if start >= before {
+		return nil
+	}
+	fix := &Fix{Start: start, appeal: meant}
+	_, fix.Changes = s.apply(pulls)
+	for _, p := range pulls {
+		fix.Steps, fix.appeal = append(fix.Steps, p.taken()), max(fix.appeal, p.appealOf())
+	}
+	return fix
+}

@@ -1,0 +1,127 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
+)
+
+// A stageView is one demand of a job, and how many of its queue's hosts meet it.
+type stageView struct {
+	Demand   string `json:"demand"`
+	Alone    int    `json:"alone"`
+	Together int    `json:"together"`
+}
+
+func printFunnel(p *render.Printer, stages []stageView) {
+	table := render.Table{Indent: 2, Columns: []render.Column{{Right: true}, {}, {}}}
+	for _, stage := range stages {
+		alone := ""
+		if stage.Alone != stage.Together {
+			alone = fmt.Sprintf("(%d taken alone)", stage.Alone)
+		}
+		table.Add(stage.Together, stage.Demand, p.Dim(alone))
+	}
+	p.Table(table)
+}
+
+// funnel leaves out what every host meets. Where the members of a compound are
+// only in each other's way, the demands of one of them would mislead.
+func (t teller) funnel(fit *explain.Fit) []stageView {
+	if fit.Jointly {
+		return nil
+	}
+	queue := fit.Funnel[0]
+	stages := []stageView{{forCount(queue.Alone, "host", "hosts") + " in " + queueOf(fit), queue.Alone, queue.Together}}
+	for _, stage := range t.biting(fit) {
+		demand := t.demand(stage.Reason, stage.Together)
+		if stage.Reason.Kind == trace.Short && !fit.Emptied {
+			demand += " free"
+		}
+		stages = append(stages, stageView{demand, stage.Alone, stage.Together})
+	}
+	return stages
+}
+
+// queueOf names a job's queue, unless that is the one of a cluster which has none.
+func queueOf(fit *explain.Fit) string {
+	if fit.Part.QueueName == cluster.DefaultQueue {
+		return "the cluster"
+	}
+	return "queue " + fit.Part.QueueName
+}
+
+// biting returns the demands that stop some host of the queue. One for GPUs is
+// left out beside one for as many of a model.
+func (t teller) biting(fit *explain.Fit) (stages []explain.Stage) {
+	for _, stage := range fit.Funnel[1:] {
+		implies := func(other explain.Stage) bool { return t.isKindOf(other.Reason, stage.Reason) }
+		if stage.Bites && !slices.ContainsFunc(fit.Funnel, implies) {
+			stages = append(stages, stage)
+		}
+	}
+	return stages
+}
+
+func (t teller) isKindOf(kind, whole trace.Reason) bool {
+	w := t.state.Hardware()
+	r := w.ResourceID(kind.Resource)
+	return kind.Kind == trace.Short && whole.Kind == trace.Short && r != cluster.NoResource &&
+		w.Resources()[r].PartOf == whole.Resource && kind.Need == whole.Need
+}
+
+// demand words what so many hosts do that meet a demand.
+func (t teller) demand(r trace.Reason, hosts int) string {
+	verb, rest := t.predicate(r, hosts)
+	return verb + " " + rest
+}
+
+// demands is demand for several, which share a verb where they can.
+func (t teller) demands(stages []explain.Stage, hosts int) string {
+	var clauses []string
+	last := ""
+	for _, stage := range stages {
+		verb, rest := t.predicate(stage.Reason, hosts)
+		if verb != last {
+			rest = verb + " " + rest
+		}
+		clauses, last = append(clauses, rest), verb
+	}
+	return listed(clauses)
+}
+
+func (t teller) predicate(r trace.Reason, hosts int) (verb, rest string) {
+	is, has := forCount(hosts, "is", "are"), forCount(hosts, "has", "have")
+	switch r.Kind {
+	case trace.Short:
+		return has, t.wanted(r)
+	case trace.HostState:
+		return is, "not down or drained"
+	case trace.OutsideHosts, trace.RequiredHost:
+		return is, "on its list (" + r.By + ")"
+	case trace.Excluded:
+		return is, "not excluded"
+	case trace.OutsideReservation:
+		return is, "in reservation " + r.By
+	case trace.Rejected:
+		return forCount(hosts, "passes", "pass"), "the extender"
+	}
+	// This is how sbatch's --gres=gpu:MODEL compiles where models are attributes.
+	if first, model, found := strings.Cut(r.By, " || gpu_model=="); found && first == "model=="+model {
+		return has, "GPU model " + model
+	}
+	return forCount(hosts, "matches", "match"), r.By
+}
+
+func (t teller) wanted(r trace.Reason) string {
+	if r.Detail == "all" {
+		return "all " + t.plural(r.Resource)
+	}
+	need, _ := needAndFree(r)
+	return t.spelt(r.Resource, r.Need, r.Size, need)
+}

@@ -1,0 +1,173 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
+	"github.com/whypend/whypend/trace"
+)
+
+// chain spells out a dependency of several steps, and points to the job that really waits.
+func (c pendingCase) chain() (sentences []string) {
+	const shown = 8
+	chain := c.answer.Chain
+	if len(chain) == 0 {
+		return nil
+	}
+	if len(chain) > 1 {
+		ids := []string{c.job.ID().String()}
+		for _, link := range chain {
+			ids = append(ids, link.Condition.Job.String())
+		}
+		if len(ids) > shown {
+			ids = slices.Concat(ids[:shown/2], []string{fmt.Sprintf("(%d more)", len(ids)-shown)}, ids[len(ids)-shown/2:])
+		}
+		sentences = append(sentences, "Each waits for the next: "+strings.Join(ids, " -> ")+".")
+	}
+	if last := chain[len(chain)-1]; !last.Cycle && last.Cause != explain.Ready {
+		id := c.state.Job(last.Job).ID().String()
+		sentences = append(sentences, fmt.Sprintf("For what holds job %s up: %s", id, source.Join("why", id)))
+	}
+	return sentences
+}
+
+// memoryNote explains an amount of memory that is in the way, if the job's owner never wrote it.
+func (c pendingCase) memoryNote() (sentences []string) {
+	if len(c.answer.Obstacles) == 0 || c.answer.Obstacles[0].Fit == nil {
+		return nil
+	}
+	fit := c.answer.Obstacles[0].Fit
+	isMemory := func(u resreq.Usage) bool { return u.Resource == cluster.MemName }
+	at := slices.IndexFunc(fit.Part.Usage, isMemory)
+	if at < 0 || fit.Jointly || !c.lacks(cluster.MemName) {
+		return nil
+	}
+	usage := fit.Part.Usage[at]
+	if each := scopeWords(usage.Scope); !usage.All && usage.Scope != resreq.PerHost && each != "" && fit.Tasks > 1 {
+		sentences = append(sentences, fmt.Sprintf("Its memory adds up: it asks for %s%s.", render.Amount(usage.Amount, true), each))
+	}
+	if !slices.ContainsFunc(ownUsage(c.job.Spec), isMemory) {
+		sentences = append(sentences, "It names no memory itself, so it has the default of "+queueOf(fit)+".")
+	}
+	return sentences
+}
+
+// ownUsage returns what a job asks for itself, without its queue's defaults.
+func ownUsage(spec *cluster.JobSpec) (usage []resreq.Usage) {
+	if spec.Req != nil {
+		for _, term := range spec.Req.Terms {
+			for _, member := range term.Members {
+				usage = append(usage, member.Usage...)
+			}
+		}
+	}
+	return usage
+}
+
+// lacks reports whether a resource is what the cause is about.
+func (c pendingCase) lacks(resource string) bool {
+	o := c.answer.Obstacles[0]
+	if o.Cause != explain.Fragmentation && slices.ContainsFunc(o.Reasons, func(r trace.Reason) bool { return r.Resource == resource }) {
+		return true
+	}
+	return o.Fit != nil && slices.ContainsFunc(o.Fit.Funnel, func(s explain.Stage) bool { return s.Reason.Resource == resource && s.Bites })
+}
+
+// inTheWay names the jobs behind the cause: the first of each role in full.
+func (c pendingCase) inTheWay() (sentences []string) {
+	const others = 3
+	if c.answer.Outlook != explain.Later {
+		return nil
+	}
+	for _, role := range []explain.Role{explain.Holds, explain.Starts, explain.IsPromised, explain.GoesFirst} {
+		var blockers []explain.Blocker
+		var ids []string
+		for _, b := range c.answer.Blockers {
+			if b.Role == role && b.Cause == c.answer.Cause {
+				blockers, ids = append(blockers, b), append(ids, b.Name)
+			}
+		}
+		// The summary has named the first job that is ahead.
+		if len(ids) == 0 || len(ids) == 1 && c.answer.Cause == explain.Priority && role != explain.GoesFirst && c.answer.Blockers[0].Name == ids[0] {
+			continue
+		}
+		clause := c.blocker(blockers[0])
+		if len(ids) > 1 {
+			clause += "; also in its way: " + jobList(ids[1:], others)
+		}
+		sentences = append(sentences, sentence(clause))
+	}
+	return sentences
+}
+
+func (c pendingCase) blocker(b explain.Blocker) string {
+	job, where := c.named(b.Job), c.on(b.Hosts)
+	switch {
+	case b.Role == explain.Starts:
+		return job + " is ahead in line, and about to start" + where
+	case b.Role == explain.IsPromised:
+		return fmt.Sprintf("%s is ahead in line, and is promised a start%s %s", job, where, c.from(b.Start))
+	case b.Role == explain.GoesFirst:
+		return fmt.Sprintf("%s is ahead in line, and should start%s %s", job, where, c.from(b.Start))
+	case len(b.Hosts) == 0: // it holds part of a limit or a licence, and any other holder's end would do as well
+		return fmt.Sprintf("%s holds %s %s", job, c.holding(b, c.lacks), c.until(b.Job, b.End))
+	}
+	return fmt.Sprintf("it waits for %s, which holds %s%s %s", job, c.holding(b, c.lacks), where, c.until(b.Job, b.End))
+}
+
+// holding words what a running job holds, on a blocker's hosts if it has any:
+// of the resources that matter, or of all if it holds none of those.
+func (t teller) holding(b explain.Blocker, matters func(resource string) bool) string {
+	allocation := t.state.Job(b.Job).Allocation
+	var all, mattering []string
+	for id, resource := range t.state.Hardware().Resources() {
+		r := cluster.ResourceID(id)
+		amount := allocation.Total(r)
+		if len(b.Hosts) > 0 {
+			amount = 0
+			for i, share := range allocation.Shares {
+				if slices.Contains(b.Hosts, share.Host) {
+					amount += allocation.Amount(i, r)
+				}
+			}
+		}
+		if amount == 0 || resource.PartOf != "" {
+			continue
+		}
+		held := t.amount(resource.Name, amount, resource.Size)
+		all = append(all, held)
+		if matters(resource.Name) {
+			mattering = append(mattering, held)
+		}
+	}
+	return cmp.Or(listed(mattering), listed(all), "its place")
+}
+
+// place says what sets a job's place in line, where jobs ahead matter.
+func (c pendingCase) place() []string {
+	ahead := func(b explain.Blocker) bool {
+		return b.Cause == c.answer.Cause && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited
+	}
+	if c.answer.Outlook != explain.Later || c.answer.Cause != explain.Priority && !slices.ContainsFunc(c.answer.Blockers, ahead) {
+		return nil
+	}
+	by := "time of submission"
+	switch c.state.Setup().Policy.Order {
+	case cluster.OrderPriority:
+		by = fmt.Sprintf("queue priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
+	case cluster.OrderFairShare:
+		var standings []string
+		for _, r := range c.answer.Standings {
+			standings = append(standings, fmt.Sprintf("%s has used %.1f %s-hours, with %s", r.Detail, float64(r.Need)/3600, c.resource(cluster.SlotsName, 1), render.Count(int(r.Max), "share")))
+		}
+		by = "fair share: " + strings.Join(standings, "; ")
+	}
+	return []string{fmt.Sprintf("The line of %s goes by %s.", render.Count(c.answer.Line, "job"), by)}
+}

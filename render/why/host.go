@@ -1,0 +1,181 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
+	"github.com/whypend/whypend/trace"
+)
+
+// A hostView is the answer about a host, or about a job and a host.
+type hostView struct {
+	Host     string   `json:"host"`
+	Job      string   `json:"job,omitempty"`
+	Summary  string   `json:"summary"`
+	Verdicts []string `json:"verdicts"`
+	Reasons  []string `json:"reasons"`
+	Running  []string `json:"running"`
+	Stranded []string `json:"stranded"`
+
+	details []string
+}
+
+// Text prints the answer, then its reasons, then what is on the host.
+func (v hostView) Text(p *render.Printer) {
+	p.Paragraph(0, v.Summary)
+	for _, reason := range v.Reasons {
+		p.Paragraph(2, reason)
+	}
+	for _, detail := range v.details {
+		p.Paragraph(0, detail)
+	}
+}
+
+func (v *hostView) addHolders(t teller, holders []explain.Blocker) {
+	const shown = 5
+	for _, holder := range holders {
+		v.Running = append(v.Running, holder.Name)
+	}
+	for _, holder := range holders[:min(len(holders), shown)] {
+		clause := t.named(holder.Job) + " is ahead in line, and about to start there"
+		if !t.state.Job(holder.Job).Waits() {
+			held := t.holding(holder, func(string) bool { return true })
+			clause = fmt.Sprintf("%s holds %s there %s", t.named(holder.Job), held, t.until(holder.Job, holder.End))
+		}
+		v.details = append(v.details, sentence(clause))
+	}
+	if more := len(holders) - shown; more > 0 {
+		v.details = append(v.details, render.Count(more, "more job")+forCount(more, " runs there.", " run there."))
+	}
+}
+
+// JobOnHost returns the view of what a host says to a pending job.
+func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdict *explain.HostVerdict) render.Result {
+	t := teller{state}
+	v := hostView{Host: state.Hardware().Host(host).Name, Job: state.Job(ref).ID().String(), Verdicts: verdict.Verdict.Names()}
+	switch {
+	case verdict.Verdict != trace.Accepted:
+		v.Summary = fmt.Sprintf("Host %s does not take %s now:", v.Host, t.named(ref))
+	case verdict.Cause == explain.Ready:
+		v.Summary = fmt.Sprintf("Host %s would do for %s, which is about to start on the first hosts that do.", v.Host, t.named(ref))
+	default:
+		v.Summary = fmt.Sprintf("Host %s has room for some or all of %s, but the job %s. For more: %s",
+			v.Host, t.named(ref), causePhrase(verdict.Cause), source.Join("why", v.Job))
+	}
+	for _, reason := range verdict.Reasons {
+		v.Reasons = append(v.Reasons, t.objection(reason, 1))
+	}
+	if verdict.Verdict&trace.Shortfall != 0 {
+		v.addHolders(t, verdict.Holders)
+	}
+	return v
+}
+
+// objection words what a host has against so many jobs. An amount is the least that any of them needs.
+func (t teller) objection(r trace.Reason, jobs int) string {
+	need, free := needAndFree(r)
+	needs := forCount(jobs, "the job needs ", "each needs at least ") + t.spelt(r.Resource, r.Need, r.Size, need) + " here"
+	if r.Free == 0 {
+		free = "none is"
+	} else {
+		free += " " + isOrAre(r.Free, r.Size)
+	}
+	switch {
+	case r.Kind == trace.Short:
+		return needs + ", and " + free + " free"
+	case r.Kind == trace.Promised:
+		return fmt.Sprintf("its room is promised to job %s %s, and %s could still be running then", r.By, t.from(r.At), forCount(jobs, "the job", "they"))
+	case r.Kind == trace.Reserved && r.At <= t.state.Now():
+		return "it is kept for reservation " + r.By
+	case r.Kind == trace.Reserved:
+		return fmt.Sprintf("reservation %s takes it %s, and %s could still be running then", r.By, t.from(r.At), forCount(jobs, "the job", "they"))
+	case r.Kind == trace.OutsideQueue:
+		return "it is not in " + forCount(jobs, "the job's queue", "their queues")
+	case r.Kind == trace.Mismatch || r.Kind == trace.MismatchFree:
+		return forCount(jobs, "the job needs ", "each needs ") + render.Reason(r, t.epoch())
+	case r.Kind == trace.HostState:
+		return "it is " + render.Reason(r, t.epoch())
+	}
+	return render.Reason(r, t.epoch())
+}
+
+// Host returns the view of why a host's free room is not used.
+func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
+	t := teller{state}
+	host := state.Hardware().Host(answer.Host)
+	v := hostView{Host: host.Name, Summary: fmt.Sprintf("Host %s has %s free.", host.Name, t.freeOn(answer.Host))}
+	switch {
+	case host.State != cluster.HostOK:
+		v.Summary += " It takes no jobs, as it is " + stateWord(host.State)
+		if host.Reason != "" {
+			v.Summary += " (" + host.Reason + ")"
+		}
+		v.Summary += "."
+	case len(answer.Refusals) > 0:
+		v.Summary += " Why pending jobs do not take it:"
+		v.addPending(t, answer)
+	case len(answer.Incoming) > 0:
+		v.addPending(t, answer)
+	default:
+		v.Summary += " No job is waiting for it."
+	}
+	v.addHolders(t, answer.Holders)
+	return v
+}
+
+func (t teller) freeOn(host cluster.HostID) string {
+	var amounts []string
+	for id, resource := range t.state.Hardware().Resources() {
+		r := cluster.ResourceID(id)
+		if resource.Shared || resource.PartOf != "" || t.state.Hardware().Total(r, host) == 0 {
+			continue
+		}
+		free, total := max(0, t.state.Free(r, host)), t.state.Hardware().Total(r, host)
+		amount := t.amount(resource.Name, free, resource.Size)
+		if free < total {
+			amount += " (of " + render.Amount(total, resource.Size) + ")"
+		}
+		amounts = append(amounts, amount)
+	}
+	return cmp.Or(listed(amounts), "nothing")
+}
+
+// addPending adds the jobs that do not take the host, what that strands, and the jobs that will.
+func (v *hostView) addPending(t teller, answer *explain.HostAnswer) {
+	const refusalsShown, incomingShown = 6, 2
+	rest := 0
+	for i, refusal := range answer.Refusals {
+		if i >= refusalsShown {
+			rest += refusal.Jobs
+			continue
+		}
+		first := t.state.Job(refusal.First).ID()
+		who := forCount(refusal.Jobs, fmt.Sprint("job ", first), fmt.Sprintf("%d jobs, such as %s", refusal.Jobs, first))
+		why := forCount(refusal.Jobs, "the job ", "each ") + causePhrase(refusal.Cause)
+		if refusal.Reason.Kind != trace.NoReason {
+			why = t.objection(refusal.Reason, refusal.Jobs)
+		}
+		v.Reasons = append(v.Reasons, who+": "+why)
+	}
+	if rest > 0 {
+		v.Reasons = append(v.Reasons, render.Count(rest, "more job")+": other reasons")
+	}
+	for _, held := range answer.Stranded {
+		resource := t.state.Hardware().Resources()[held.Resource]
+		v.Stranded = append(v.Stranded, t.amount(resource.Name, held.Amount, resource.Size))
+	}
+	if len(v.Stranded) > 0 {
+		v.details = append(v.details, "Stranded here, as the jobs that could use it lack something else: "+listed(v.Stranded)+".")
+	}
+	for _, incoming := range answer.Incoming[:min(incomingShown, len(answer.Incoming))] {
+		clause := t.named(incoming.Job) + " is about to start there"
+		if incoming.Role == explain.IsPromised {
+			clause = t.named(incoming.Job) + " is promised a start there " + t.from(incoming.Start)
+		}
+		v.details = append(v.details, sentence(clause))
+	}
+}

@@ -1,0 +1,228 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
+)
+
+// summary states the cause.
+func (c pendingCase) summary() string {
+	answer := c.answer
+	switch {
+	case len(answer.Obstacles) == 0 && len(answer.Preempts) > 0:
+		var ids []string
+		for _, ref := range answer.Preempts {
+			ids = append(ids, c.state.Job(ref).ID().String())
+		}
+		return "the scheduler's next pass makes room for it by stopping and requeueing " + jobList(ids, 3)
+	case len(answer.Obstacles) == 0:
+		return "nothing is in its way: the scheduler's next pass starts it"
+	case answer.Obstacles[0].Never && answer.Start < cluster.Forever:
+		return "the hosts would not suit it if they were empty, and do not now, but they will as other jobs come and go"
+	}
+	return c.obstacle(answer.Obstacles[0])
+}
+
+// also states an obstacle that stands behind the cause.
+func (c pendingCase) also(o explain.Obstacle) string {
+	lacksRoom := o.Cause == explain.Fragmentation || o.Cause == explain.Resources
+	if lacksRoom && c.has(explain.Unavailable) {
+		return sentence("also, with every host in service: " + c.obstacle(o))
+	}
+	return sentence("also: " + c.obstacle(o))
+}
+
+func (c pendingCase) has(cause explain.Cause) bool {
+	return slices.ContainsFunc(c.answer.Obstacles, func(o explain.Obstacle) bool { return o.Cause == cause })
+}
+
+func (c pendingCase) obstacle(o explain.Obstacle) string {
+	var first trace.Reason
+	if len(o.Reasons) > 0 {
+		first = o.Reasons[0]
+	}
+	switch o.Cause {
+	case explain.Held:
+		if c.heldByAdministrator() {
+			return "an administrator has put it on hold"
+		}
+	case explain.Dependency:
+		if len(c.answer.Chain) > 0 {
+			return c.dependency()
+		}
+	case explain.Begin:
+		return "it was submitted with a begin time, which comes " + c.at(first.At)
+	case explain.Queue:
+		return c.refusal(first)
+	case explain.Impossible:
+		return c.impossible(first, o.Fit)
+	case explain.Unavailable:
+		return c.unavailable(o.Fit)
+	case explain.Limit:
+		return c.limit(first, o.Never)
+	case explain.License:
+		return c.licence(first)
+	case explain.Reservation:
+		return c.reservation(first, o.Never)
+	case explain.Priority:
+		return c.priority()
+	case explain.Fragmentation:
+		return c.fragmentation(o.Fit)
+	case explain.Resources:
+		return c.resources(o.Reasons, o.Fit)
+	}
+	return render.Reason(first, c.epoch())
+}
+
+// heldByAdministrator goes by Slurm's reason, as nothing else tells who holds a job.
+func (c pendingCase) heldByAdministrator() bool {
+	return c.job.Spec.Hold && c.notes().Reason == "JobHeldAdmin"
+}
+
+func (c pendingCase) dependency() string {
+	chain := c.answer.Chain
+	first, last := chain[0], chain[len(chain)-1]
+	event := [...]string{cluster.AfterOK: "succeed", cluster.AfterAny: "end", cluster.AfterNotOK: "fail",
+		cluster.AfterStart: "start", cluster.Singleton: "end"}[first.Condition.Kind]
+	waits := fmt.Sprintf("it waits for job %s to %s", first.Condition.Job, event)
+	if after := c.job.Spec.After; after.Either && len(after.Conditions) > 1 {
+		waits += fmt.Sprintf(" (or for %s)", render.Count(len(after.Conditions)-1, "other job"))
+	}
+	switch {
+	case last.Cycle:
+		return waits + ", and the dependencies form a cycle"
+	case len(chain) > 1:
+		return fmt.Sprintf("%s, and through it for job %s, which %s", waits, last.Condition.Job, c.standing(last))
+	}
+	return waits + ", and that job " + c.standing(last)
+}
+
+// standing completes "the job that it depends on ...".
+func (t teller) standing(link explain.Link) string {
+	if link.Job == cluster.NoJob {
+		return "is not known"
+	}
+	switch job := t.state.Job(link.Job); {
+	case !job.Ended() && job.Spec.Fails && link.Condition.Kind == cluster.AfterOK:
+		return "is set to fail"
+	case !job.Ended() && !job.Spec.Fails && link.Condition.Kind == cluster.AfterNotOK && link.Cause != explain.Held:
+		return "is taken to succeed"
+	case job.State == cluster.Pending:
+		return causePhrase(link.Cause)
+	case job.State == cluster.Future:
+		return "has not been submitted yet"
+	case job.State == cluster.Running:
+		return "runs " + t.until(link.Job, job.End)
+	case job.State == cluster.Cancelled:
+		return "was cancelled"
+	case job.Spec.Fails:
+		return "has failed"
+	}
+	return "has succeeded"
+}
+
+func (t teller) refusal(r trace.Reason) string {
+	switch r.Kind {
+	case trace.QueueUnknown:
+		if r.Detail != "" {
+			return fmt.Sprintf("there is no queue %s; did you mean %q?", r.By, r.Detail)
+		}
+	case trace.QueueStopped:
+		return "queue " + r.By + " is stopped, so it starts no jobs"
+	case trace.QueueTime:
+		return fmt.Sprintf("its time limit is %s, and queue %s allows %s at most", length(r.Need), r.By, length(r.Max))
+	case trace.QueueMaxHosts:
+		return fmt.Sprintf("it needs %s, and queue %s allows a job %d at most", render.Count(int(r.Need), "host"), r.By, r.Max)
+	case trace.QueueMinHosts:
+		return fmt.Sprintf("it can use %s at most, and queue %s is for jobs of %d or more", render.Count(int(r.Need), "host"), r.By, r.Max)
+	}
+	return render.Reason(r, t.epoch())
+}
+
+func (t teller) limit(r trace.Reason, never bool) string {
+	if r.Kind != trace.OverLimit {
+		return "it would fit but for a limit on what may run on the hosts"
+	}
+	if r.Resource == "time" {
+		return fmt.Sprintf("its time limit is %s, and limit %s allows %s at most", length(r.Need), r.By, length(r.Max))
+	}
+	allows := fmt.Sprintf("limit %s allows %s", r.By, t.amount(r.Resource, r.Max, r.Size))
+	if r.Detail != "" {
+		allows += " for " + r.Detail
+	}
+	perHost := slices.ContainsFunc(t.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == r.By && l.Per&cluster.PerHost != 0 })
+	need, used := render.Amount(r.Need, r.Size), r.Max-r.Free
+	switch {
+	case perHost && never:
+		return allows + " on each host, which is too little for this job even on empty hosts"
+	case perHost:
+		return allows + " on each host, and too little of that is left on the hosts that have room for it"
+	case never:
+		return fmt.Sprintf("%s, and this job alone needs %s", allows, need)
+	case r.Free == 0: // more than that may be in use, if the limit was lowered
+		return fmt.Sprintf("%s at once, and that is used up", allows)
+	}
+	return fmt.Sprintf("%s at once; %s %s in use, and this job needs %s more", allows, render.Amount(used, r.Size), isOrAre(used, r.Size), need)
+}
+
+func (t teller) licence(r trace.Reason) string {
+	needs, all := "it needs "+t.amount(r.Resource, r.Need, r.Size), render.Amount(r.Max, r.Size)
+	if r.Free <= 0 {
+		return fmt.Sprintf("%s, and none of the cluster's %s is free", needs, all)
+	}
+	return fmt.Sprintf("%s, and only %s of the cluster's %s %s free", needs, render.Amount(r.Free, r.Size), all, isOrAre(r.Free, r.Size))
+}
+
+func (t teller) reservation(r trace.Reason, never bool) string {
+	switch {
+	case r.Kind == trace.ReservationInactive && r.At < cluster.Forever && never:
+		return fmt.Sprintf("it belongs to reservation %s, in which it finds no place", r.By)
+	case r.Kind == trace.ReservationInactive && r.At < cluster.Forever:
+		return fmt.Sprintf("it belongs to reservation %s, which begins %s", r.By, t.at(r.At))
+	case r.Kind == trace.ReservationInactive:
+		return fmt.Sprintf("it belongs to reservation %s, which is over", r.By)
+	case r.Kind == trace.ReservationUnknown && r.Detail != "":
+		return fmt.Sprintf("there is no reservation %s; did you mean %q?", r.By, r.Detail)
+	case r.Kind == trace.NoReason:
+		return "the hosts that have room for it are reserved"
+	case r.Kind != trace.Reserved:
+		return render.Reason(r, t.epoch())
+	}
+	name := "reservation " + r.By
+	if t.state.Setup().Reservations[t.state.ReservationIndex(r.By)].Maintenance() {
+		name = "maintenance " + name
+	}
+	begun := r.At <= t.state.Now()
+	switch {
+	case begun && r.Until >= cluster.Forever:
+		return fmt.Sprintf("it needs hosts that %s keeps, with no end", name)
+	case never:
+		return fmt.Sprintf("its time limit is %s, so it would run into %s whenever it began", length(r.Need), name)
+	case begun:
+		return fmt.Sprintf("there is room for it, but on hosts that %s keeps for %s more", name, units.RoughDuration(r.Until-t.state.Now()))
+	}
+	return fmt.Sprintf("there is room for it, but its time limit is %s, and %s takes the hosts %s", length(r.Need), name, t.at(r.At))
+}
+
+func (c pendingCase) priority() string {
+	for _, b := range c.answer.Blockers {
+		switch b.Role {
+		case explain.StopsQueue:
+			return fmt.Sprintf("there is room for it, but %s is ahead in line and still waits, and here no job may pass another", c.named(b.Job))
+		case explain.IsPromised:
+			return fmt.Sprintf("there is room for it, but its time limit is %s, and %s, which is ahead in line, is promised that room %s",
+				length(c.request().TimeLimit(c.job.Spec)), c.named(b.Job), c.from(b.Start))
+		case explain.Starts:
+			if b.Cause == explain.Priority {
+				return fmt.Sprintf("there is room for it, but %s is ahead in line and about to take it", c.named(b.Job))
+			}
+		}
+	}
+	return "there is room for it, but jobs that are ahead in line take that room or are promised it"
+}

@@ -1,0 +1,253 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
+)
+
+// A teller words facts about a state.
+type teller struct{ state *cluster.State }
+
+func (t teller) epoch() int64 { return t.state.Setup().Origin.Epoch }
+
+func (t teller) scheduler() cluster.Scheduler { return t.state.Setup().Origin.Scheduler }
+
+// known returns nil, which is JSON's null, for a time that never comes.
+func known(time int64) *int64 {
+	if time >= cluster.Forever {
+		return nil
+	}
+	return &time
+}
+
+// sentence makes one of a clause. A clause that asks keeps its question mark.
+func sentence(clause string) string {
+	if !strings.HasSuffix(clause, "?") {
+		clause += "."
+	}
+	return strings.ToUpper(clause[:1]) + clause[1:]
+}
+
+func ordinal(n int) string {
+	suffix := "th"
+	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
+		suffix = [...]string{"st", "nd", "rd"}[last-1]
+	}
+	return fmt.Sprint(n, suffix)
+}
+
+// listed joins words as a sentence does: "a, b and c".
+func listed(words []string) string {
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " and " + words[last]
+	}
+	return strings.Join(words, "")
+}
+
+// forCount returns the form of a word that goes with a number.
+func forCount[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// jobList words some job ids: "job 7", "jobs 7, 8, 9 and others".
+func jobList(ids []string, most int) string {
+	if len(ids) > most {
+		ids = append(slices.Clone(ids[:most]), "others")
+	}
+	return forCount(len(ids), "job ", "jobs ") + listed(ids)
+}
+
+// from words a time to come, as a wait.
+func (t teller) from(at int64) string { return wait(at - t.state.Now()) }
+
+func wait(seconds int64) string {
+	if seconds <= 0 {
+		return "now"
+	}
+	return "in " + units.RoughDuration(seconds)
+}
+
+// at is from with the date, where there is one.
+func (t teller) at(at int64) string {
+	if t.epoch() == 0 || at <= t.state.Now() {
+		return t.from(at)
+	}
+	return t.from(at) + " (" + t.clock(at) + ")"
+}
+
+// clock words a time as a date, or on the scenario's clock.
+func (t teller) clock(at int64) string {
+	if t.epoch() == 0 {
+		return units.Duration(at)
+	}
+	return time.Unix(t.epoch()+at, 0).UTC().Format("2006-01-02 15:04")
+}
+
+// length words a time limit.
+func length(seconds int64) string {
+	if seconds >= cluster.Forever {
+		return "unlimited"
+	}
+	return units.Duration(seconds)
+}
+
+// until words how long a job still runs: exactly if the input has its run time.
+func (t teller) until(ref cluster.Ref, end int64) string {
+	switch {
+	case end >= cluster.Forever:
+		return "with no known end"
+	case t.state.Job(ref).Spec.Runtime != 0:
+		return "for " + units.RoughDuration(end-t.state.Now()) + " more"
+	}
+	return "for up to " + units.RoughDuration(end-t.state.Now()) + " more"
+}
+
+func (t teller) hostNames(hosts []cluster.HostID) []string {
+	names := make([]string, len(hosts))
+	for i, host := range hosts {
+		names[i] = t.state.Hardware().Host(host).Name
+	}
+	return names
+}
+
+// hosts names some hosts, or counts them if that would take half a line.
+func (t teller) hosts(hosts []cluster.HostID) string {
+	const longest = 40
+	names := t.hostNames(hosts)
+	if list := hostlist.Fold(names); len(list) <= longest || len(names) == 1 {
+		return list
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+}
+
+// on is " on HOSTS", or nothing if there are none.
+func (t teller) on(hosts []cluster.HostID) string {
+	if len(hosts) == 0 {
+		return ""
+	}
+	return " on " + t.hosts(hosts)
+}
+
+func stateWord(state cluster.HostState) string {
+	if state == cluster.HostDrain {
+		return "drained"
+	}
+	return "down"
+}
+
+// named words a job with its user.
+func (t teller) named(ref cluster.Ref) string {
+	job := t.state.Job(ref)
+	if job.Spec.User == "" {
+		return "job " + job.ID().String()
+	}
+	return fmt.Sprintf("job %s (%s)", job.ID(), job.Spec.User)
+}
+
+// resource is what people call so many of a resource.
+func (t teller) resource(name string, n int64) string {
+	noun := name
+	switch model, isGPU := strings.CutPrefix(name, cluster.GPUName+"."); {
+	case name == cluster.MemName:
+		return "memory"
+	case name == cluster.SlotsName && t.scheduler() == cluster.LSF:
+		noun = "slot"
+	case name == cluster.SlotsName:
+		noun = "CPU"
+	case name == cluster.GPUName:
+		noun = "GPU"
+	case isGPU:
+		noun = model + " GPU"
+	case name == cluster.LimitJobs:
+		noun = "job"
+	case name == cluster.LimitHosts:
+		noun = "host"
+	case t.isLicence(name):
+		noun = name + " licence"
+	default:
+		return name
+	}
+	return forCount(n, noun, noun+"s")
+}
+
+// isLicence reports whether a resource is shared and counted, as a licence is.
+func (t teller) isLicence(name string) bool {
+	r := t.state.Hardware().ResourceID(name)
+	return r != cluster.NoResource && t.state.Hardware().Resources()[r].Shared && !t.state.Hardware().Resources()[r].Size
+}
+
+// plural is what people call a resource.
+func (t teller) plural(name string) string { return t.resource(name, 0) }
+
+func (t teller) cpus(n int64) string { return t.amount(cluster.SlotsName, n, false) }
+
+// amount words so much of a resource: "2 GPUs", "64G of memory".
+func (t teller) amount(resource string, n int64, size bool) string {
+	return t.spelt(resource, n, size, render.Amount(n, size))
+}
+
+// spelt is amount with the number already spelt.
+func (t teller) spelt(resource string, n int64, size bool, number string) string {
+	switch {
+	case n == 0:
+		number = "no"
+	case size:
+		number += " of"
+	}
+	return number + " " + t.resource(resource, n)
+}
+
+// needAndFree spells a reason's two amounts, exactly if they would round to the same.
+func needAndFree(r trace.Reason) (need, free string) {
+	need, free = render.Amount(r.Need, r.Size), render.Amount(r.Free, r.Size)
+	if need == free && r.Need != r.Free {
+		return units.Size(r.Need), units.Size(r.Free)
+	}
+	return need, free
+}
+
+// isOrAre returns the verb for an amount.
+func isOrAre(n int64, size bool) string {
+	if size {
+		return "is"
+	}
+	return forCount(n, "is", "are")
+}
+
+func scopeWords(scope resreq.Scope) string {
+	return [...]string{resreq.PerHost: " a host", resreq.PerTask: " a task", resreq.PerJob: "", resreq.PerSlot: " a CPU",
+		resreq.PerBlock: " a task", resreq.Pooled: "", resreq.PerUnit: " a GPU"}[scope]
+}
+
+// causePhrase completes "the job ...".
+func causePhrase(cause explain.Cause) string {
+	return [...]string{
+		explain.Held:          "is on hold",
+		explain.Dependency:    "waits for another job",
+		explain.Begin:         "waits for its begin time",
+		explain.Queue:         "is refused by its queue",
+		explain.Impossible:    "asks for what no hosts have",
+		explain.Unavailable:   "needs hosts that are down or drained",
+		explain.ArrayLimit:    "waits for its turn in its array",
+		explain.Limit:         "is held back by a limit",
+		explain.License:       "waits for a licence",
+		explain.Reservation:   "is held back by a reservation",
+		explain.Priority:      "waits behind other jobs",
+		explain.Fragmentation: "waits for room in the right shape",
+		explain.Resources:     "waits for room",
+		explain.Ready:         "is about to start",
+	}[cause]
+}
