@@ -55,6 +55,7 @@ type Allocator struct {
 	sums       map[sumKey]sum
 	ledger     ledger
 	open       *bitset.BitSet // hosts with a free slot
+	reopened   wordLog
 	levels     slotLevels
 	follows    []knowledge // by host: does its name continue the range of the one before?
 
@@ -126,6 +127,7 @@ func (a *Allocator) Decide(ref cluster.Ref, assume Assume, record *trace.Record)
 	shape := a.shapeOf(job)
 	decision := Decision{Stop: NotOffered}
 	byRoomAlone := assume == 0 && a.options.Filter == nil && !shape.dynamic
+	byWindow := false
 	for _, option := range shape.options {
 		if refusal := a.refusal(job, option, assume); refusal.Kind != trace.NoReason {
 			decision.merge(Decision{Stop: NotOffered, Reason: refusal})
@@ -138,10 +140,11 @@ func (a *Allocator) Decide(ref cluster.Ref, assume Assume, record *trace.Record)
 			return next
 		}
 		decision.merge(next)
+		byWindow = byWindow || t.byWindow
 		byRoomAlone = byRoomAlone && next.Stop == Room && !next.Inexact && !t.personal
 	}
-	if byRoomAlone && !a.Plain() {
-		shape.failed = failure{a.epoch, a.promises.round, job.Spec.Time}
+	if byRoomAlone && !a.Plain() && record == nil {
+		shape.failed = failure{a.epoch, a.promises.round, job.Spec.Time, !byWindow}
 	}
 	return decision
 }
@@ -163,9 +166,24 @@ func (a *Allocator) Hopeless(w cluster.Waiting) bool {
 		return !slots.holdsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
 	}
 	// A twin has failed, since when room has only shrunk, and it asked for no longer.
-	failed := &a.shapeOf(job).failed
-	return failed.epoch == a.epoch && failed.round == a.promises.round &&
-		(job.Spec.Time == failed.time || failed.time != 0 && job.Spec.Time > failed.time)
+	failed := a.failureOf(job)
+	return failed != nil && (failed.always || job.Spec.Time == failed.time || failed.time != 0 && job.Spec.Time > failed.time)
+}
+
+// NoTwinCanStart reports whether the rest of the session is sure to start no
+// job with the same request, whatever its time limit; of a throttled array, no
+// element with the same throttle.
+func (a *Allocator) NoTwinCanStart(w cluster.Waiting) bool {
+	job := a.state.Job(w.Ref)
+	failed := a.failureOf(job)
+	return int64(w.LeastSlots) > a.state.OpenSlots() || failed != nil && failed.always || a.throttled(job.Spec)
+}
+
+func (a *Allocator) failureOf(job *cluster.Job) *failure {
+	if failed := &a.shapeOf(job).failed; failed.epoch == a.epoch && failed.round == a.promises.round {
+		return failed
+	}
+	return nil
 }
 
 // Plain reports whether promises are for a time only, and pin no hosts.
@@ -221,6 +239,9 @@ func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sig
 func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
 	if a.moves++; sign < 0 {
 		a.epoch++
+		for _, share := range allocation.Shares {
+			a.reopened.add(int32(share.Host >> 6))
+		}
 	}
 	a.levels.update(a.state, allocation)
 	if a.open == nil {

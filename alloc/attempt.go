@@ -36,6 +36,7 @@ type question struct {
 
 	result   Decision
 	personal bool // it failed for a reason that a twin with another owner may not have
+	byWindow bool // a promise or a reservation took room from it
 	member   int16
 	plans    planCounts // of the part in hand
 	tally    [trace.VerdictKinds]int

@@ -134,6 +134,7 @@ func (t *attempt) clusterRow(r cluster.ResourceID, need int64) (trace.Reason, St
 	if need <= row.Free || need > freeNow || t.assume&Empty != 0 {
 		return row, SharedUsedUp
 	}
+	t.byWindow = true
 	if keeper, ok := t.promises.keeperOf(r, t.from, t.until); ok {
 		row.Kind, row.By, row.At = trace.Promised, t.state.Job(keeper.Job).ID().String(), keeper.Start
 	}

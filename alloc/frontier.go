@@ -9,14 +9,14 @@ import "github.com/whypend/whypend/cluster"
 // Within an epoch room only shrinks, so an old frontier errs only towards a
 // scan. It is made anew whenever enough scans have come up empty to pay for it.
 type frontier struct {
-	epoch      int
-	emptyScans int
-	most       [][]int64 // by resource, then slots: the most free on a host with at least that many slots
+	epoch        int
+	wordsScanned int       // since it was made
+	most         [][]int64 // by resource, then slots: the most free on a host with at least that many slots
 }
 
 const (
-	emptyScansPerFrontier = 16
-	frontierSlots         = 1024 // hosts with more free slots count as having this many
+	scansPerFrontier = 16
+	frontierSlots    = 1024 // hosts with more free slots count as having this many
 )
 
 // rulesOut reports whether no usable host reaches a part's floor.
@@ -43,8 +43,8 @@ func (a *Allocator) noteEmptyScan(s *selection) {
 	if f.epoch != a.epoch {
 		*f = frontier{epoch: a.epoch}
 	}
-	if f.emptyScans++; f.emptyScans%emptyScansPerFrontier == 0 && s.count > frontierSlots {
-		f.most = make([][]int64, len(a.hardware.Resources()))
+	if f.wordsScanned >= scansPerFrontier*len(s.usable.Words()) && s.count > frontierSlots {
+		f.most, f.wordsScanned = make([][]int64, len(a.hardware.Resources())), 0
 	}
 }
 

@@ -132,7 +132,8 @@ func (t *attempt) sharedFree(r cluster.ResourceID) int64 {
 // host that passes its filters and closures. It returns false if the host is
 // out whatever the amounts.
 func (t *attempt) measure(p *part, host cluster.HostID) bool {
-	if t.firstGap(host, t.from) != t.from {
+	held := len(t.holdsOn(host)) > 0
+	if t.byWindow = t.byWindow || held; t.firstGap(host, t.from) != t.from {
 		return false
 	}
 	for i := range p.tests {
@@ -141,7 +142,7 @@ func (t *attempt) measure(p *part, host cluster.HostID) bool {
 		}
 	}
 	t.room = slices.Grow(t.room[:0], len(p.Needs))[:len(p.Needs)]
-	direct := t.present && len(t.holdsOn(host)) == 0
+	direct := t.present && !held
 	for i := range p.Needs {
 		if direct {
 			t.room[i] = max(0, t.state.Free(p.Needs[i].Resource, host))

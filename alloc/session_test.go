@@ -59,6 +59,25 @@ func TestTracingChangesNoDecision(t *testing.T) {
 	})
 }
 
+// A long queue that nothing joins is walked by lanes, on hosts of more than one word.
+func TestALongQueueIsScheduledAsIfEachJobHadItsTurn(t *testing.T) {
+	eachSeed(t, 20, func(t *testing.T, d dice) {
+		w := d.eitherWorld()
+		w.Policy.Order, w.Policy.Preempt, w.Policy.Depth, w.Hosts = cluster.OrderPriority, cluster.PreemptOff, 5, d.hosts(oneOf(d, 8, 70))
+		kinds := w.Jobs
+		w.Jobs = nil
+		for id := range int64(500) {
+			job := oneOf(d, kinds...)
+			job.ID, job.Submit, job.Time, job.Runtime = id+1, 0, 600+d.Int64N(4*hour), d.Int64N(2)*(1+d.Int64N(4*hour))
+			w.Jobs = append(w.Jobs, job)
+		}
+		state := load(t, w)
+		byTurns := state.Clone()
+		eachSession(t, byTurns, sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}, func(*sim.Clock) {})
+		same(t, "lanes changed the schedule", byTurns, runToEnd(t, state))
+	})
+}
+
 func TestNothingIsOverCommittedAndAllComesBack(t *testing.T) {
 	eachSeed(t, 300, func(t *testing.T, d dice) {
 		state := load(t, d.world())

@@ -23,6 +23,7 @@ type shape struct {
 type failure struct {
 	epoch, round int
 	time         int64 // its spec's time limit
+	always       bool  // no promise or reservation was in its way, so a shorter job fails too
 }
 
 // An option is a shape in one of its queues.
@@ -73,9 +74,9 @@ type part struct {
 	onWholeHosts      map[cluster.ResourceID]int64 // for leastOnWholeHosts
 	divided           bool                         // an amount is split among the positions, so an offer alone does not settle a fit
 
-	// drained has a bit for each word of hosts in which none reached the floor in drainedEpoch.
-	drained      []uint64
-	drainedEpoch int
+	// drained has a bit for each word of hosts in which none reached the floor, as of a place in the wordLog.
+	drained     []uint64
+	drainedAsOf int
 }
 
 type sortKey struct {

@@ -118,12 +118,8 @@ func (t *attempt) scanOn(p *part, s *supply) bool {
 func (t *attempt) nextCandidates(p *part, from int, among []uint64) (word int, hosts uint64) {
 	words := t.selected(p).Words()
 	quick := t.present && t.assume&AllUp == 0
-	if quick && p.drainedEpoch != t.epoch {
-		if p.drained == nil {
-			p.drained = make([]uint64, len(words)/64+1)
-		}
-		clear(p.drained)
-		p.drainedEpoch = t.epoch
+	if quick {
+		t.reopened.catchUp(p, len(words))
 	}
 	for word = from; word < len(words); word++ {
 		if among != nil {
@@ -143,6 +139,7 @@ func (t *attempt) nextCandidates(p *part, from int, among []uint64) (word int, h
 			if word += bits.TrailingZeros64(alive); word >= len(words) {
 				break
 			}
+			p.selection.frontier.wordsScanned++
 			if hosts = t.reachFloor(p, word, words[word]); hosts == 0 {
 				p.drained[word>>6] |= 1 << (word & 63)
 			}
@@ -154,7 +151,8 @@ func (t *attempt) nextCandidates(p *part, from int, among []uint64) (word int, h
 		}
 		if hosts = t.unfenced(word, hosts); hosts != 0 {
 			for i := range t.closures {
-				hosts &^= t.closures[i].hosts.Words()[word]
+				shut := hosts & t.closures[i].hosts.Words()[word]
+				hosts, t.byWindow = hosts&^shut, t.byWindow || shut != 0
 			}
 			if hosts != 0 {
 				return word, hosts
@@ -200,4 +198,29 @@ func (t *attempt) reachFloor(p *part, word int, hosts uint64) uint64 {
 		}
 	}
 	return hosts
+}
+
+// A wordLog is the latest words of hosts on which room has come back.
+type wordLog struct {
+	count  int
+	latest [256]int32
+	read   bool // some part has seen the last entry, so the same word must be logged again
+}
+
+func (l *wordLog) add(word int32) {
+	if l.count == 0 || l.latest[(l.count-1)%len(l.latest)] != word || l.read {
+		l.latest[l.count%len(l.latest)] = word
+		l.count, l.read = l.count+1, false
+	}
+}
+
+// catchUp takes the words that have reopened since a part last looked out of its drained ones.
+func (l *wordLog) catchUp(p *part, words int) {
+	if p.drained == nil || l.count-p.drainedAsOf > len(l.latest) {
+		p.drained, p.drainedAsOf = append(p.drained[:0], make([]uint64, words/64+1)...), l.count
+	}
+	for l.read = true; p.drainedAsOf < l.count; p.drainedAsOf++ {
+		word := l.latest[p.drainedAsOf%len(l.latest)]
+		p.drained[word>>6] &^= 1 << (word & 63)
+	}
 }

@@ -66,6 +66,7 @@ func (a *Ask) plain() bool {
 }
 
 func (s *State) enqueue(ref Ref) {
+	s.joined++
 	s.pending.ReplaceOrInsert(s.queueItem(ref))
 	spec := s.Job(ref).Spec
 	if !spec.plain() {
@@ -93,6 +94,9 @@ func (s *State) Queue() iter.Seq[Waiting] {
 		s.pending.Ascend(func(item queueItem) bool { return yield(item.Waiting) })
 	}
 }
+
+// Joined changes whenever a job enters the queue.
+func (s *State) Joined() int { return s.joined }
 
 // A Cursor is a place in the queue that stays good as jobs start. The zero
 // Cursor is at the head.

@@ -76,6 +76,7 @@ type State struct {
 	nextArrival      int64 // Forever if there is none
 	growers          []Ref // waiting to grow, oldest job first; replaced, never written
 	counts           [Cancelled + 1]int
+	joined           int // counts the jobs that have entered the queue
 	shaped           int // pending jobs that ask for more than a number of slots
 	last             JobID
 	journal          paged[Note]

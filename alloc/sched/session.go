@@ -26,8 +26,9 @@ type Scheduler struct {
 	policy    cluster.Policy
 	task      *pool.Task
 
-	batch []cluster.Waiting
-	owed  []cluster.Ref
+	batch  []cluster.Waiting
+	passed []cluster.Waiting // backs owed
+	lanes  lanes
 	session
 }
 
@@ -35,9 +36,10 @@ type session struct {
 	Observer
 	cursor   cluster.Cursor
 	position int
-	promises int  // that may still be made
-	settled  int  // of owed
-	stopped  bool // no host is left open
+	owed     []cluster.Waiting // the jobs so far that did not start; from lanes, some that did as well
+	promises int               // that may still be made
+	settled  int               // of owed
+	stopped  bool              // no host is left open
 	shares   *fairShare
 	victims  victims
 }
@@ -62,12 +64,16 @@ func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
 func (s *Scheduler) Run(observer Observer) error {
 	s.state.BeginSession()
 	s.task.Session(s.state.Session())
-	s.session, s.owed = session{Observer: observer, promises: Depth(s.policy)}, s.owed[:0]
+	s.session, s.passed = session{Observer: observer, promises: Depth(s.policy)}, s.passed[:0]
 	s.allocator.BeginSession()
 	if observer.Control != nil {
 		s.allocator.ShowHosts(observer.Control.Hosts)
 	}
 	s.serveGrowth()
+	inOrder := s.policy.Order != cluster.OrderFairShare && s.policy.Preempt == cluster.PreemptOff
+	if inOrder && observer.Control == nil && observer.Turn == nil && s.lanes.refresh(s.state) {
+		return s.walkLanes()
+	}
 	for batch := s.nextBatch(); len(batch) > 0; batch = s.nextBatch() {
 		if goOn, err := s.considerEach(batch); !goOn {
 			return err
@@ -87,7 +93,7 @@ func (s *Scheduler) considerEach(batch []cluster.Waiting) (bool, error) {
 			return false, nil
 		}
 		if byRoom && int64(w.LeastSlots) > s.state.OpenSlots() {
-			s.owe(w.Ref)
+			s.owe(*w)
 			continue
 		}
 		if s.Turn != nil && !s.Turn(w.Ref, s.position) {
@@ -100,9 +106,10 @@ func (s *Scheduler) considerEach(batch []cluster.Waiting) (bool, error) {
 	return true, nil
 }
 
-func (s *Scheduler) owe(ref cluster.Ref) {
+func (s *Scheduler) owe(w cluster.Waiting) {
 	if s.promises > 0 {
-		s.owed = append(s.owed, ref)
+		s.passed = append(s.passed, w)
+		s.owed = s.passed
 	}
 }
 
@@ -161,7 +168,7 @@ func (s *Scheduler) consider(w cluster.Waiting) (bool, error) {
 	}
 	started, err := s.tryToStart(w, record)
 	if !started {
-		s.owe(w.Ref)
+		s.owe(w)
 	}
 	if record != nil && err == nil {
 		s.Control.Deliver(record)
@@ -225,11 +232,15 @@ func (s *Scheduler) fitsBesidePromises(w cluster.Waiting) (bool, error) {
 // settle gives the owed jobs before an index what the policy keeps for them.
 func (s *Scheduler) settle(upTo int) error {
 	for ; s.settled < upTo && s.promises > 0 && !s.stopped; s.settled++ {
-		if s.policy.Backfill == cluster.BackfillNone {
-			s.stopped = !s.allocator.Block(s.owed[s.settled])
+		ref := s.owed[s.settled].Ref
+		if s.state.Job(ref).State != cluster.Pending {
 			continue
 		}
-		made, err := s.allocator.Promise(s.owed[s.settled])
+		if s.policy.Backfill == cluster.BackfillNone {
+			s.stopped = !s.allocator.Block(ref)
+			continue
+		}
+		made, err := s.allocator.Promise(ref)
 		if err != nil {
 			return err
 		}
