@@ -213,7 +213,7 @@ func (t *attempt) surveyNeed(p *part, i int, at *cluster.Position, meet *bitset.
 	need, hosts := &p.Needs[i], t.newHostSet()
 	resource := t.hardware.Resources()[need.Resource]
 	reason := trace.Reason{Kind: trace.Short, Resource: resource.Name, Size: resource.Size, Need: p.floor[i]}
-	if need.Whole && p.floor[i] == 0 || i == 0 && p.Place.Exclusive {
+	if need.Whole && p.floor[i] == 0 || i == 0 && p.Place.Exclusive && t.assume&Empty == 0 {
 		reason.Detail = "all"
 	}
 	least, noneLeft := int64(cluster.MaxTotal), meet.None()

@@ -168,6 +168,22 @@ func (in *inquiry) cancel(answer *Answer, f future) *lever {
 			ids = append(ids, id)
 		}
 	}
+	return cancelling(ids)
+}
+
+// clearTheWay returns a lever that cancels running jobs, and then those ahead in line.
+func (in *inquiry) clearTheWay() *lever {
+	var ids []cluster.JobID
+	for _, job := range in.state.Running() {
+		ids = append(ids, job.ID())
+	}
+	for _, ref := range in.line[:len(in.line)-1] {
+		ids = append(ids, in.state.Job(ref).ID())
+	}
+	return cancelling(ids[:min(len(ids), maxAffected)])
+}
+
+func cancelling(ids []cluster.JobID) *lever {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -182,7 +198,7 @@ func (in *inquiry) cancel(answer *Answer, f future) *lever {
 }
 
 // modelHost returns a host like the one that comes nearest to a job's demands,
-// made large enough for its share of the job.
+// made large enough for its share of any part of the job.
 func (in *inquiry) modelHost(fit *Fit) (model cluster.Host) {
 	near := fit.Demands[0].Hosts
 	for _, demand := range fit.Demands[1:] {
@@ -206,18 +222,19 @@ func (in *inquiry) modelHost(fit *Fit) (model cluster.Host) {
 			enlarge(demand.Reason.Resource, demand.Reason.Need)
 		}
 	}
-	for _, total := range fit.Totals {
-		enlarge(total.Resource, (total.Need+int64(fit.Hosts)-1)/int64(fit.Hosts))
+	for _, part := range fit.Term.Parts {
+		hosts, _ := part.Hosts(part.Min)
+		for i, need := range part.Needs {
+			least := part.Least(&part.Needs[i], part.Min, hosts)
+			enlarge(in.state.Hardware().Resources()[need.Resource].Name, (least+int64(hosts)-1)/int64(hosts))
+		}
 	}
 	return model
 }
 
 // addHosts returns a lever that adds, to the job's queue, as many hosts as it needs.
 func (in *inquiry) addHosts(fit *Fit) *lever {
-	count := fit.Hosts
-	if fit.Jointly {
-		count, _ = fit.Term.Hosts()
-	}
+	count, _ := fit.Term.Hosts()
 	if count > maxAffected || fit.Part.Queue < 0 {
 		return nil
 	}

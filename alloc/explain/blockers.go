@@ -221,7 +221,8 @@ func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []B
 	}
 	for _, ref := range suspects {
 		job := state.Job(ref)
-		if job.Allocation == nil || job.End > answer.Start {
+		// One that the forecast preempts does not leave the hosts as its record says.
+		if _, preempted := f.requeued[ref]; preempted || job.Allocation == nil || job.End > answer.Start {
 			continue
 		}
 		if both := overlap(job.Allocation, hosts); both != nil {

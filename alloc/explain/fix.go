@@ -44,7 +44,7 @@ type fixer struct {
 
 // findFixes tries the owner's changes singly, then together; then the
 // administrator's, which are always shown for an obstacle of their making;
-// then drastic ones, and last everything at once.
+// then drastic ones, then everything at once, and last an emptied cluster.
 func (in *inquiry) findFixes(answer *Answer, own future) error {
 	// With no forecast of its own to go by: each job ahead is a session, and a promise in each.
 	work := cmp.Or(own.work, answer.Position*answer.Position*promiseWork/2)
@@ -61,8 +61,13 @@ func (in *inquiry) findFixes(answer *Answer, own future) error {
 	}
 	if !helped {
 		all := slices.Concat(owner, admin)
-		f.firstOf([][]*lever{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
+		helped = f.firstOf([][]*lever{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
 			together(within(all, meant, drastic)), singly(within(all, absurd, absurd)), together(all))
+	}
+	if !helped {
+		if everything := in.clearTheWay(); everything != nil {
+			f.try(together(slices.Concat(mildOwner, mildAdmin, []*lever{everything})))
+		}
 	}
 	answer.Fixes = answer.Fixes[:min(len(answer.Fixes), maxFixes)]
 	return f.err

@@ -75,8 +75,8 @@ func (o *ownerLevers) singles() (singles []resreq.Single) {
 func (in *inquiry) ownerLevers(answer *Answer) []*lever {
 	spec := in.state.Job(answer.Job).Spec
 	o := ownerLevers{state: in.state, ref: answer.Job, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
+	o.throttle() // first, since it rewrites every element of the array
 	o.gates(answer)
-	o.throttle()
 	o.amounts()
 	o.sizes()
 	o.time()

@@ -30,7 +30,7 @@ func (o *ownerLevers) amounts() {
 	}
 }
 
-// lessOf adds a lever for less of a resource, and a drastic one for none of it.
+// lessOf adds a lever for less of a resource, and a last resort for none of it.
 func (o *ownerLevers) lessOf(usage resreq.Usage) {
 	name, top, unit := usage.Resource, o.mostOf(usage), int64(1)
 	step := Step{Action: LessOf, Subject: name, From: usage.Amount, Size: usage.Size || usage.All, Scope: usage.Scope}
@@ -59,7 +59,12 @@ func (o *ownerLevers) lessOf(usage resreq.Usage) {
 	}
 	o.ranged(step, unit, top, unit, lower)
 	if name != cluster.MemName || top <= unit {
-		o.add(step, lower).appeal = drastic
+		// A job asks for what it needs, unless there is no such thing to be had.
+		none := o.add(step, lower)
+		none.appeal = absurd
+		if r := o.state.Hardware().ResourceID(name); r == cluster.NoResource || o.state.Hardware().Capacity(r) == 0 {
+			none.appeal = drastic
+		}
 	}
 }
 

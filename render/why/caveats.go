@@ -48,7 +48,7 @@ func (t teller) gaps() []string {
 		text += "; " + strings.TrimSuffix(gaps[shown], ".")
 	}
 	if shown < len(gaps) {
-		text += fmt.Sprintf(" (the status command lists %s)", render.Count(len(gaps)-shown, "more gap"))
+		text += ". The status command lists " + render.Count(len(gaps)-shown, "more gap")
 	}
 	return []string{"Caution: " + text + "."}
 }

@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -38,8 +39,8 @@ func (c pendingCase) fixesHeading() string {
 	case c.answer.Start < cluster.Forever:
 		heading = "It would start sooner with:"
 	}
-	if len(c.answer.Fixes) > 0 && c.answer.Fixes[0].Drastic() && !c.answer.FewFixesTried {
-		return "No mild change helps. " + heading
+	if len(c.answer.Fixes) > 0 && c.answer.Fixes[0].Drastic() {
+		return "Only drastic changes were found. " + heading
 	}
 	return heading
 }
@@ -139,16 +140,18 @@ func (c pendingCase) how(v fixView) []string {
 	if v.SubmitWith != "" {
 		lines = append(lines, "submit it anew with "+v.SubmitWith)
 	}
-	switch {
-	case len(lines) > 0:
+	if len(lines) > 0 {
 		return lines
-	case len(v.Commands) > shown:
-		lines = append(slices.Clone(v.Commands[:shown-1]), fmt.Sprintf("and %d more, which --json lists", len(v.Commands)-shown+1))
-	default:
-		lines = slices.Clone(v.Commands)
 	}
+	prefix := ""
 	if c.scheduler() != cluster.NoScheduler {
-		lines[0] = "in whypend: " + lines[0]
+		prefix = "in whypend: "
+	}
+	for _, command := range v.Commands[:min(len(v.Commands), shown)] {
+		lines = append(lines, prefix+command)
+	}
+	if more := len(v.Commands) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more, which --json lists", more))
 	}
 	return lines
 }
@@ -205,7 +208,8 @@ func (c pendingCase) step(s explain.Step, changed changedJob) string {
 	case explain.OtherQueue:
 		return "queue " + s.Subject
 	case explain.DropConstraint:
-		return "no need for " + s.Subject
+		thing, _ := c.compiledFrom(s.Subject)
+		return "no need for " + cmp.Or(thing, s.Subject)
 	case explain.OtherConstraint:
 		return s.Resource + " instead of " + s.Subject
 	case explain.AnyKind:

@@ -3,6 +3,7 @@ package why
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/whypend/whypend/alloc/explain"
@@ -57,11 +58,12 @@ func queueOf(fit *explain.Fit) string {
 }
 
 // biting returns the demands that stop some host of the queue. One for GPUs is
-// left out beside one for as many of a model.
+// left out beside one for as many of a model, or for a whole host.
 func (t teller) biting(fit *explain.Fit) (stages []explain.Stage) {
 	for _, stage := range fit.Funnel[1:] {
 		implies := func(other explain.Stage) bool { return t.isKindOf(other.Reason, stage.Reason) }
-		if stage.Bites && !slices.ContainsFunc(fit.Funnel, implies) {
+		goesWithTheHost := fit.Part.Place.Exclusive && stage.Reason.Detail == "all" && stage.Reason.Resource != cluster.SlotsName
+		if stage.Bites && !goesWithTheHost && !slices.ContainsFunc(fit.Funnel, implies) {
 			stages = append(stages, stage)
 		}
 	}
@@ -87,10 +89,11 @@ func (t teller) demands(stages []explain.Stage, hosts int) string {
 	last := ""
 	for _, stage := range stages {
 		verb, rest := t.predicate(stage.Reason, hosts)
-		if verb != last {
-			rest = verb + " " + rest
+		if verb == last {
+			clauses[len(clauses)-1] += " and " + rest
+		} else {
+			clauses, last = append(clauses, verb+" "+rest), verb
 		}
-		clauses, last = append(clauses, rest), verb
 	}
 	return listed(clauses)
 }
@@ -111,11 +114,24 @@ func (t teller) predicate(r trace.Reason, hosts int) (verb, rest string) {
 	case trace.Rejected:
 		return forCount(hosts, "passes", "pass"), "the extender"
 	}
-	// This is how sbatch's --gres=gpu:MODEL compiles where models are attributes.
-	if first, model, found := strings.Cut(r.By, " || gpu_model=="); found && first == "model=="+model {
-		return has, "GPU model " + model
+	if thing, compiled := t.compiledFrom(r.By); compiled {
+		return has, thing
 	}
 	return forCount(hosts, "matches", "match"), r.By
+}
+
+// compiledFrom words a test that the job's owner never wrote, since sbatch made it
+// of an option: a GPU's model, or --mem where memory is not handed out.
+func (t teller) compiledFrom(test string) (thing string, compiled bool) {
+	if first, model, found := strings.Cut(test, " || gpu_model=="); found && first == "model=="+model {
+		return "GPU model " + model, true
+	}
+	if number, found := strings.CutPrefix(test, "maxmem>="); found && t.scheduler() == cluster.Slurm {
+		if megabytes, err := strconv.ParseInt(number, 10, 32); err == nil {
+			return t.amount(cluster.MemName, megabytes<<20, true), true
+		}
+	}
+	return "", false
 }
 
 func (t teller) wanted(r trace.Reason) string {

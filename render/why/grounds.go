@@ -153,7 +153,7 @@ func (t teller) holding(b explain.Blocker, matters func(resource string) bool) s
 // place says what sets a job's place in line, where jobs ahead matter.
 func (c pendingCase) place() []string {
 	ahead := func(b explain.Blocker) bool {
-		return b.Cause == c.answer.Cause && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited
+		return b.Cause == c.answer.Cause && b.Cause != explain.ArrayLimit && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited
 	}
 	if c.answer.Outlook != explain.Later || c.answer.Cause != explain.Priority && !slices.ContainsFunc(c.answer.Blockers, ahead) {
 		return nil

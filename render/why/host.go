@@ -3,6 +3,7 @@ package why
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
@@ -69,7 +70,7 @@ func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 	for _, reason := range verdict.Reasons {
 		v.Reasons = append(v.Reasons, t.objection(reason, 1))
 	}
-	if verdict.Verdict&trace.Shortfall != 0 {
+	if slices.ContainsFunc(verdict.Reasons, func(r trace.Reason) bool { return r.Kind == trace.Short }) {
 		v.addHolders(t, verdict.Holders)
 	}
 	return v

@@ -233,7 +233,7 @@ func (t teller) lacking(fit *explain.Fit) []explain.Stage {
 		return s.Reason.Kind != trace.Short && s.Reason.Kind != trace.MismatchFree
 	})
 	isGPU := func(s explain.Stage) bool {
-		return s.Reason.Kind == trace.Short && s.Reason.Need > 0 && strings.HasPrefix(s.Reason.Resource+".", cluster.GPUName+".")
+		return s.Reason.Kind == trace.Short && s.Reason.Need > 0 && s.Reason.Detail == "" && strings.HasPrefix(s.Reason.Resource+".", cluster.GPUName+".")
 	}
 	if i := slices.IndexFunc(fit.Funnel, isGPU); i >= 0 && len(stages) > 0 && !slices.ContainsFunc(stages, isGPU) {
 		stages = append(stages, fit.Funnel[i])

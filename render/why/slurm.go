@@ -52,10 +52,26 @@ func (j changedJob) slurmCommands() (lines []string, options string) {
 	case whole.options == nil:
 		return lines, ""
 	case resubmit:
-		return lines, strings.Join(lastOfEach(whole.options), " ")
+		return lines, submitWith(lastOfEach(whole.options))
 	}
 	update := []string{"scontrol", "update", "job", slurmID(j.job.ID().String())}
 	return append(lines, source.Join(append(update, lastOfEach(whole.settings)...)...)), ""
+}
+
+// submitWith joins the options to give, and then the phrases about those to leave out.
+func submitWith(changes []string) string {
+	var options, phrases []string
+	for _, change := range changes {
+		if strings.HasPrefix(change, "no ") {
+			phrases = append(phrases, change)
+		} else {
+			options = append(options, change)
+		}
+	}
+	if len(options) > 0 {
+		phrases = slices.Insert(phrases, 0, strings.Join(options, " "))
+	}
+	return listed(phrases)
 }
 
 // lastOfEach keeps one of the settings that have the same name.
@@ -135,11 +151,7 @@ func (j changedJob) slurmUpdate(s explain.Step) slurmChange {
 	}
 	switch s.Action {
 	case explain.DropConstraint, explain.OtherConstraint:
-		features := strings.NewReplacer(" && ", "&", " || ", "|", "'", "").Replace(part.Select.String())
-		if features == "" {
-			return one("Features=", "no --constraint")
-		}
-		return one("Features="+features, source.Join("--constraint="+features))
+		return slurmFeatures(part.Select, s.Subject)
 	case explain.LooserSpan:
 		return slurmChange{options: []string{fmt.Sprintf("--ntasks=%d and no --nodes or --ntasks-per-node", (part.Min+part.Block-1)/part.Block)}}
 	case explain.FewerTasks, explain.FewerHosts, explain.FewerPerHost:
@@ -148,6 +160,22 @@ func (j changedJob) slurmUpdate(s explain.Step) slurmChange {
 		return slurmAmount(part, s)
 	}
 	return slurmChange{}
+}
+
+// slurmFeatures restates what is left of --constraint. Tests that compare are
+// not features: they stand for other options, such as a GPU's model.
+func slurmFeatures(left *resreq.Expr, changed string) slurmChange {
+	compares := func(test string) bool { return strings.ContainsAny(test, "=<>") }
+	if compares(changed) {
+		return slurmChange{}
+	}
+	tests := slices.DeleteFunc(slices.Clone(left.Conjuncts()), func(e *resreq.Expr) bool { return compares(e.String()) })
+	// A feature that shares its name with a resource was given a suffix.
+	features := strings.NewReplacer(" && ", "&", " || ", "|", "'", "", "_feature", "").Replace(resreq.And(tests...).String())
+	if features == "" {
+		return slurmChange{[]string{"Features="}, []string{"no --constraint"}}
+	}
+	return slurmChange{[]string{"Features=" + features}, []string{source.Join("--constraint=" + features)}}
 }
 
 // slurmSize states a job's whole size, since scontrol works none of it out from the rest.

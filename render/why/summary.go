@@ -64,6 +64,8 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 		return c.impossible(first, o.Fit)
 	case explain.Unavailable:
 		return c.unavailable(o.Fit)
+	case explain.ArrayLimit:
+		return fmt.Sprintf("array %s may run only %s at once, and others of its elements go first", first.By, render.Count(int(first.Max), "element"))
 	case explain.Limit:
 		return c.limit(first, o.Never)
 	case explain.License:
@@ -88,9 +90,7 @@ func (c pendingCase) heldByAdministrator() bool {
 func (c pendingCase) dependency() string {
 	chain := c.answer.Chain
 	first, last := chain[0], chain[len(chain)-1]
-	event := [...]string{cluster.AfterOK: "succeed", cluster.AfterAny: "end", cluster.AfterNotOK: "fail",
-		cluster.AfterStart: "start", cluster.Singleton: "end"}[first.Condition.Kind]
-	waits := fmt.Sprintf("it waits for job %s to %s", first.Condition.Job, event)
+	waits := "it waits for " + awaited(first.Condition)
 	if after := c.job.Spec.After; after.Either && len(after.Conditions) > 1 {
 		waits += fmt.Sprintf(" (or for %s)", render.Count(len(after.Conditions)-1, "other job"))
 	}
@@ -98,9 +98,15 @@ func (c pendingCase) dependency() string {
 	case last.Cycle:
 		return waits + ", and the dependencies form a cycle"
 	case len(chain) > 1:
-		return fmt.Sprintf("%s, and through it for job %s, which %s", waits, last.Condition.Job, c.standing(last))
+		return fmt.Sprintf("%s, and through it for %s; job %s %s", waits, awaited(last.Condition), last.Condition.Job, c.standing(last))
 	}
 	return waits + ", and that job " + c.standing(last)
+}
+
+func awaited(c cluster.Condition) string {
+	event := [...]string{cluster.AfterOK: "succeed", cluster.AfterAny: "end", cluster.AfterNotOK: "fail",
+		cluster.AfterStart: "start", cluster.Singleton: "end"}[c.Kind]
+	return fmt.Sprintf("job %s to %s", c.Job, event)
 }
 
 // standing completes "the job that it depends on ...".

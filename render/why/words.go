@@ -159,7 +159,7 @@ func (t teller) named(ref cluster.Ref) string {
 
 // resource is what people call so many of a resource.
 func (t teller) resource(name string, n int64) string {
-	noun := name
+	var noun string
 	switch model, isGPU := strings.CutPrefix(name, cluster.GPUName+"."); {
 	case name == cluster.MemName:
 		return "memory"
