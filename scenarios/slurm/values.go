@@ -43,7 +43,7 @@ func parseCount(text string) (int64, error) {
 			digits, scale = text[:len(text)-len(unit)], 1<<(10*(power+1))
 		}
 	}
-	n, err := strconv.ParseUint(digits, 10, 62)
+	n, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil {
 		return 0, errors.New("expected a whole number")
 	}
