@@ -126,7 +126,7 @@ func (a *Allocator) Decide(ref cluster.Ref, assume Assume, record *trace.Record)
 	job := a.state.Job(ref)
 	shape := a.shapeOf(job)
 	decision := Decision{Stop: NotOffered}
-	byRoomAlone := assume == 0 && a.options.Filter == nil && !shape.dynamic
+	byRoomAlone := assume&^NoFaults == 0 && a.options.Filter == nil && !shape.dynamic
 	byWindow := false
 	for _, option := range shape.options {
 		if refusal := a.refusal(job, option, assume); refusal.Kind != trace.NoReason {

@@ -100,6 +100,11 @@ func releasedBefore(a, b Release) bool {
 // Running for a caller that is too hot to look each job up.
 func (s *State) EachRelease(visit func(Release) bool) { s.running.Ascend(visit) }
 
+// EachReleaseAfter is EachRelease for the deadlines after a time.
+func (s *State) EachReleaseAfter(time int64, visit func(Release) bool) {
+	s.running.AscendGreaterOrEqual(Release{Deadline: time + 1}, visit)
+}
+
 // Running yields the running jobs, soonest deadline first.
 // The state must not change meanwhile.
 func (s *State) Running() iter.Seq2[Ref, *Job] {

@@ -60,3 +60,30 @@ func (a *Allocator) mostFree(s *selection, r cluster.ResourceID) []int64 {
 	}
 	return most
 }
+
+func (p *part) isDrained(word int) bool { return p.drained[word>>6]&(1<<(word&63)) != 0 }
+
+// A wordLog is the latest words of hosts on which room has come back.
+type wordLog struct {
+	count  int
+	latest [256]int32
+	read   bool // some part has seen the last entry, so the same word must be logged again
+}
+
+func (l *wordLog) add(word int32) {
+	if l.count == 0 || l.latest[(l.count-1)%len(l.latest)] != word || l.read {
+		l.latest[l.count%len(l.latest)] = word
+		l.count, l.read = l.count+1, false
+	}
+}
+
+// catchUp takes the words that have reopened since a part last looked out of its drained ones.
+func (l *wordLog) catchUp(p *part, words int) {
+	if p.drained == nil || l.count-p.drainedAsOf > len(l.latest) {
+		p.drained, p.drainedAsOf = append(p.drained[:0], make([]uint64, words/64+1)...), l.count
+	}
+	for l.read = true; p.drainedAsOf < l.count; p.drainedAsOf++ {
+		word := l.latest[p.drainedAsOf%len(l.latest)]
+		p.drained[word>>6] &^= 1 << (word & 63)
+	}
+}

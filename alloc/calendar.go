@@ -89,3 +89,45 @@ func (p *profile) cut(at int64) int {
 	}
 	return i
 }
+
+// A hold is one promise's part of one host.
+type hold struct {
+	from, until    int64
+	promise, share int32
+}
+
+// A calendar is a host's holds. Where they keep the host whole they never
+// overlap, and the three times tell most jobs their first gap without a look at them.
+type calendar struct {
+	holds                   []hold // by start
+	first, last, longestGap int64
+}
+
+func (c *calendar) add(h hold) {
+	at := len(c.holds)
+	for at > 0 && c.holds[at-1].from > h.from {
+		at--
+	}
+	c.holds = slices.Insert(c.holds, at, h)
+	c.first, c.last, c.longestGap = c.holds[0].from, max(c.last, h.until), 0
+	for i := 1; i < len(c.holds); i++ {
+		c.longestGap = max(c.longestGap, c.holds[i].from-c.holds[i-1].until)
+	}
+}
+
+// gap returns the first start, from a time on, at which a length misses every hold.
+func (c *calendar) gap(at, length int64) int64 {
+	switch {
+	case len(c.holds) == 0 || at+length <= c.first:
+		return at
+	case length > c.longestGap:
+		return max(at, c.last)
+	}
+	for _, h := range c.holds {
+		if h.from >= at+length {
+			break
+		}
+		at = max(at, h.until)
+	}
+	return at
+}

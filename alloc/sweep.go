@@ -12,13 +12,18 @@ import (
 // A sweep moves a job's window forward through time. Each host of each part
 // has an alarm for the next start at which what it offers may change, so a step
 // costs what changed. The allocator is asked only when the offers add up.
+//
+// Most jobs start before most hosts matter, so hosts sleep until they may. A
+// busy host is woken by the deadline of a job on it. Where promises keep hosts
+// whole, deadlines say little, and each host sleeps until its first gap instead.
 type sweep struct {
 	alarms []alarm // a heap
-	// sleepers are the alarms from wakeAt on. Most jobs start before the heap needs them.
-	sleepers []alarm
-	wakeAt   int64
-	sums     []offerSum
-	awake    *bitset.BitSet // the hosts that have made any offer
+	sums   []offerSum
+	awake  *bitset.BitSet // the hosts that have made any offer
+
+	wakeAt   int64            // no host that sleeps matters before this
+	sleepers []alarm          // that wait for a gap
+	alarmed  []*bitset.BitSet // by part: the hosts that wait for no deadline
 }
 
 type alarm struct {
@@ -68,7 +73,7 @@ func (t *attempt) sweepTerm(index int, before int64) (int64, bool) {
 	t.setAlarms(term, before)
 	t.fences = append(t.fences, filter{hosts: s.awake})
 	for retry := cluster.Forever; ; {
-		s.wakeSleepers(retry)
+		t.wake(term, min(retry, before))
 		at := retry
 		if len(s.alarms) > 0 {
 			at = min(at, s.alarms[0].at)
@@ -140,66 +145,6 @@ func (p *promises) nextStep(after int64) int64 {
 		}
 	}
 	return next
-}
-
-func (t *attempt) setAlarms(term *term, before int64) {
-	s := &t.sweep
-	if s.awake == nil {
-		s.awake = t.newHostSet()
-	}
-	s.awake.ClearAll()
-	s.alarms, s.sleepers, s.sums = s.alarms[:0], s.sleepers[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
-	s.wakeAt = cluster.Forever
-	now, calendars := t.state.Now(), t.wholeHolds()
-	for i, p := range term.parts {
-		for word, hosts := range t.selected(p).Words() {
-			roomy, known := hosts, t.assume&Empty != 0
-			for ; hosts != 0; hosts &= hosts - 1 {
-				host, at := cluster.HostID(word*64+bits.TrailingZeros64(hosts)), now
-				if calendars != nil {
-					at = calendars[host].gap(now, t.length)
-				}
-				if at == now {
-					if !known {
-						roomy, known = t.reachFloor(p, word, hosts), true
-					}
-					if roomy&hosts&-hosts == 0 {
-						at = t.firstGap(host, t.nextDeadline(host, now))
-					}
-				}
-				if at < before {
-					s.sleepers, s.wakeAt = append(s.sleepers, alarm{at: at, host: host, part: int32(i)}), min(s.wakeAt, at)
-				}
-			}
-		}
-	}
-}
-
-// wakeSleepers makes sure that the heap has every alarm up to the next that
-// rings, or up to a time if that is sooner. It moves about twice as many as
-// the heap has, going by a sample.
-func (s *sweep) wakeSleepers(by int64) {
-	if len(s.sleepers) == 0 || by < s.wakeAt || len(s.alarms) > 0 && s.alarms[0].at < s.wakeAt {
-		return
-	}
-	const fewest = 16
-	cut := cluster.Forever
-	for i := 0; i < len(s.sleepers); i += max(fewest, 2*len(s.alarms)) {
-		cut = min(cut, s.sleepers[i].at)
-	}
-	asleep := s.sleepers[:0]
-	s.wakeAt = cluster.Forever
-	for _, sleeper := range s.sleepers {
-		if sleeper.at <= cut {
-			s.alarms = append(s.alarms, sleeper)
-		} else {
-			asleep, s.wakeAt = append(asleep, sleeper), min(s.wakeAt, sleeper.at)
-		}
-	}
-	s.sleepers = asleep
-	for i := len(s.alarms)/2 - 1; i >= 0; i-- {
-		s.siftDown(i)
-	}
 }
 
 func (t *attempt) nextDeadline(host cluster.HostID, after int64) int64 {
@@ -302,6 +247,127 @@ func (s *sweep) addsUp(term *term) bool {
 		}
 	}
 	return true
+}
+
+func (t *attempt) setAlarms(term *term, before int64) {
+	s := &t.sweep
+	if s.awake == nil {
+		s.awake = t.newHostSet()
+	}
+	s.awake.ClearAll()
+	s.alarms, s.sleepers, s.sums = s.alarms[:0], s.sleepers[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
+	s.wakeAt = cluster.Forever
+	for i, p := range term.parts {
+		if calendars := t.wholeHolds(); calendars != nil {
+			t.sleepUntilGaps(i, p, calendars, before)
+		} else {
+			t.sleepUntilDeadlines(i, p)
+		}
+	}
+}
+
+// sleepUntilDeadlines sets alarms only for the hosts that have room now.
+func (t *attempt) sleepUntilDeadlines(index int, p *part) {
+	s, now := &t.sweep, t.state.Now()
+	if index == len(s.alarmed) {
+		s.alarmed = append(s.alarmed, t.newHostSet())
+	}
+	alarmed := s.alarmed[index].Words()
+	copy(alarmed, t.selected(p).Words())
+	if t.assume&Empty == 0 {
+		s.wakeAt = now + 1
+		t.reopened.catchUp(p, len(alarmed))
+	}
+	for word := range alarmed {
+		switch {
+		case t.assume&Empty != 0:
+		case p.isDrained(word) && t.assume&AllUp == 0:
+			alarmed[word] = 0
+		default:
+			alarmed[word] = t.reachFloor(p, word, alarmed[word])
+		}
+		for hosts := alarmed[word]; hosts != 0; hosts &= hosts - 1 {
+			s.alarms = append(s.alarms, alarm{at: now, host: cluster.HostID(word*64 + bits.TrailingZeros64(hosts)), part: int32(index)})
+		}
+	}
+}
+
+func (t *attempt) sleepUntilGaps(index int, p *part, calendars []calendar, before int64) {
+	s, now := &t.sweep, t.state.Now()
+	for word, hosts := range t.selected(p).Words() {
+		roomy, known := hosts, false
+		for ; hosts != 0; hosts &= hosts - 1 {
+			host := cluster.HostID(word*64 + bits.TrailingZeros64(hosts))
+			at := calendars[host].gap(now, t.length)
+			if at == now && !known {
+				roomy, known = t.reachFloor(p, word, hosts), true
+			}
+			if at == now && roomy&hosts&-hosts == 0 {
+				at = calendars[host].gap(t.nextDeadline(host, now), t.length)
+			}
+			if at < before {
+				s.sleepers, s.wakeAt = append(s.sleepers, alarm{at: at, host: host, part: int32(index)}), min(s.wakeAt, at)
+			}
+		}
+	}
+}
+
+// wake makes sure that the heap has the next alarm, if that is no later than a time.
+func (t *attempt) wake(term *term, by int64) {
+	for s := &t.sweep; s.wakeAt < cluster.Forever && s.wakeAt <= by && (len(s.alarms) == 0 || s.alarms[0].at >= s.wakeAt); {
+		if len(s.sleepers) > 0 {
+			s.wakeEarliestSleepers()
+		} else {
+			t.wakeAtDeadlines(term)
+		}
+		for i := len(s.alarms)/2 - 1; i >= 0; i-- {
+			s.siftDown(i)
+		}
+	}
+}
+
+// fewestWoken is the least that are woken at once. Otherwise it is about as
+// many as are awake, which keeps the cost of sorting the heap in proportion.
+const fewestWoken = 16
+
+func (t *attempt) wakeAtDeadlines(term *term) {
+	s := &t.sweep
+	last, left := s.wakeAt-1, max(fewestWoken, len(s.alarms))
+	s.wakeAt = cluster.Forever
+	t.state.EachReleaseAfter(last, func(release cluster.Release) bool {
+		if left--; left < 0 && release.Deadline > last || release.Deadline >= cluster.Forever {
+			s.wakeAt = release.Deadline
+			return false
+		}
+		last = release.Deadline
+		for _, share := range t.state.Job(release.Job).Allocation.Shares {
+			for i, p := range term.parts {
+				if host := uint(share.Host); t.selected(p).Test(host) && !s.alarmed[i].Test(host) {
+					s.alarmed[i].Set(host)
+					s.alarms = append(s.alarms, alarm{at: last, host: share.Host, part: int32(i)})
+				}
+			}
+		}
+		return true
+	})
+}
+
+// wakeEarliestSleepers goes by a sample to tell which those are.
+func (s *sweep) wakeEarliestSleepers() {
+	cut := cluster.Forever
+	for i := 0; i < len(s.sleepers); i += max(fewestWoken, 2*len(s.alarms)) {
+		cut = min(cut, s.sleepers[i].at)
+	}
+	asleep := s.sleepers[:0]
+	s.wakeAt = cluster.Forever
+	for _, sleeper := range s.sleepers {
+		if sleeper.at <= cut {
+			s.alarms = append(s.alarms, sleeper)
+		} else {
+			asleep, s.wakeAt = append(asleep, sleeper), min(s.wakeAt, sleeper.at)
+		}
+	}
+	s.sleepers = asleep
 }
 
 func (s *sweep) siftDown(i int) {
