@@ -16,8 +16,9 @@ type prober struct {
 	options   alloc.Options
 	allocator *alloc.Allocator
 	answers   map[probe]alloc.Decision
-	dooms     map[cluster.Ref]bool
-	err       error // the first that the allocator met
+	dooms     map[cluster.Ref]bool // of dependsInVain
+	doubts    map[cluster.Ref]bool // of awaitsOneInDoubt
+	err       error                // the first that the allocator met
 }
 
 // A probe is a question that has one answer for all the jobs that it fits.
@@ -30,7 +31,7 @@ type probe struct {
 
 func newProber(state *cluster.State, options alloc.Options) *prober {
 	return &prober{state: state, options: options, allocator: alloc.New(state, options),
-		answers: map[probe]alloc.Decision{}, dooms: map[cluster.Ref]bool{}}
+		answers: map[probe]alloc.Decision{}, dooms: map[cluster.Ref]bool{}, doubts: map[cluster.Ref]bool{}}
 }
 
 // decide asks whether a job fits under assumptions, with no job ahead of it.
@@ -191,8 +192,11 @@ func (p *prober) needsForecast(ref cluster.Ref) bool {
 		return true
 	}
 	obstacles, _ := p.lasting(ref)
-	if p.state.Job(ref).Spec.Hold || len(obstacles) == 0 {
+	if p.state.Job(ref).Spec.Hold {
 		return false
+	}
+	if len(obstacles) == 0 {
+		return p.awaitsOneInDoubt(ref)
 	}
 	certain := func(o Obstacle) bool {
 		switch o.Cause {
@@ -204,6 +208,20 @@ func (p *prober) needsForecast(ref cluster.Ref) bool {
 		return o.Reasons[0].Kind != trace.NoneFound && !p.allocator.TestsWhatIsFree(ref)
 	}
 	return !slices.ContainsFunc(obstacles, certain)
+}
+
+// awaitsOneInDoubt reports whether a job depends on one that is doomed and yet may start.
+func (p *prober) awaitsOneInDoubt(ref cluster.Ref) bool {
+	if doubt, known := p.doubts[ref]; known {
+		return doubt
+	}
+	p.doubts[ref] = false // a cycle leaves no doubt
+	doubt := slices.ContainsFunc(p.state.Job(ref).Spec.After.Conditions, func(c cluster.Condition) bool {
+		verdict, awaited := p.state.Judge(c)
+		return verdict == cluster.Unmet && p.doomed(awaited) && p.needsForecast(awaited)
+	})
+	p.doubts[ref] = doubt
+	return doubt
 }
 
 // dependsInVain reports whether a job's dependency has failed, lies on a doomed job, or is a cycle.

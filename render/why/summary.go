@@ -23,7 +23,7 @@ func (c pendingCase) summary() string {
 		return "the scheduler's next pass makes room for it by stopping and requeueing " + jobList(ids, 3)
 	case len(answer.Obstacles) == 0:
 		return "nothing is in its way: the scheduler's next pass starts it"
-	case answer.Obstacles[0].Never && answer.Start < cluster.Forever:
+	case answer.Obstacles[0].Never && answer.Cause != explain.Dependency && answer.Start < cluster.Forever:
 		return "the hosts would not suit it if they were empty, and do not now, but they will as other jobs come and go"
 	}
 	return c.obstacle(answer.Obstacles[0])

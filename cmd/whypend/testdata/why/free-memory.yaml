@@ -1,4 +1,4 @@
-# Requests that test free memory, or want all of it. Job 5 matches only a busy host.
+# Requests that test free memory, or want all of it. Job 5 matches only a busy host, and job 6 waits for it.
 version: 1
 hosts:
   - {name: "n[1-2]", slots: 16, mem: 64G}
@@ -8,3 +8,4 @@ jobs:
   - {id: 3, user: ana, sbatch: "--mem=0 -t 60"}
   - {id: 4, user: ana, bsub: "-R 'select[mem>320G]' -W 60"}
   - {id: 5, user: ana, req: "select[mem<1G]", time: 1h}
+  - {id: 6, user: ana, after: "ok:5", time: 1h}
