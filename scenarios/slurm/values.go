@@ -240,6 +240,9 @@ func parseGresItem(item, remark string) (gres, error) {
 	if indexes, ok := strings.CutPrefix(remark, "IDX:"); ok {
 		g.count = countIndexes(indexes)
 	} else if count, ok := strings.CutPrefix(remark, "CNT:"); ok {
+		if _, err := parseCount(count); err != nil {
+			return gres{}, errors.New("expected a whole number after CNT:")
+		}
 		parts = append(parts, count)
 	}
 	parts = parts[1:]
