@@ -243,6 +243,7 @@ func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
 			a.reopened.add(int32(share.Host >> 6))
 		}
 	}
+	a.redrawOutlines(allocation)
 	a.levels.update(a.state, allocation)
 	if a.open == nil {
 		return

@@ -131,3 +131,49 @@ func (c *calendar) gap(at, length int64) int64 {
 	}
 	return at
 }
+
+// An outline sums up the calendars of a word of hosts, in columns that can be compared at once.
+type outline struct {
+	opening  [64]int64 // how long it is from now until the first hold
+	laterGap [64]int64 // the longest gap that begins at a deadline or between holds
+	tail     [64]int64 // the end of the last hold; with none, the first deadline
+}
+
+// outlines returns those of all the hosts, making them once in a session.
+func (a *Allocator) outlines() []outline {
+	if p := &a.promises; !p.outlined {
+		if p.outlined = true; p.outlines == nil {
+			p.outlines = make([]outline, (a.hardware.Len()+63)/64)
+		}
+		for host := range cluster.HostID(a.hardware.Len()) {
+			a.redrawOutline(host)
+		}
+	}
+	return a.promises.outlines
+}
+
+// redrawOutlines follows a change to the holds or the jobs on some hosts.
+func (a *Allocator) redrawOutlines(allocation *cluster.Allocation) {
+	for i := 0; a.promises.outlined && i < len(allocation.Shares); i++ {
+		a.redrawOutline(allocation.Shares[i].Host)
+	}
+}
+
+func (a *Allocator) redrawOutline(host cluster.HostID) {
+	c, o, i := &a.promises.calendars[host], &a.promises.outlines[host>>6], host&63
+	deadline := a.deadlineAfter(host, a.state.Now())
+	if len(c.holds) == 0 {
+		o.opening[i], o.laterGap[i], o.tail[i] = cluster.Forever, 0, deadline
+		return
+	}
+	o.opening[i], o.laterGap[i], o.tail[i] = c.first-a.state.Now(), max(c.longestGap, c.first-deadline), c.last
+}
+
+func (a *Allocator) deadlineAfter(host cluster.HostID, after int64) int64 {
+	for tenant := range a.state.Tenants(host) {
+		if tenant.Deadline > after {
+			return tenant.Deadline
+		}
+	}
+	return cluster.Forever
+}

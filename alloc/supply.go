@@ -101,7 +101,7 @@ func (t *attempt) scanOn(p *part, s *supply) bool {
 			}
 			s.nextWord, s.pending = word+1, hosts
 		}
-		host := cluster.HostID((s.nextWord-1)*64 + bits.TrailingZeros64(s.pending))
+		host := firstHost(s.nextWord-1, s.pending)
 		s.pending &= s.pending - 1
 		if t.spokenFor(host, 0) {
 			continue

@@ -15,15 +15,14 @@ import (
 //
 // Most jobs start before most hosts matter, so hosts sleep until they may. A
 // busy host is woken by the deadline of a job on it. Where promises keep hosts
-// whole, deadlines say little, and each host sleeps until its first gap instead.
+// whole, deadlines say little, and a host with no gap for the job sleeps until its tail.
 type sweep struct {
 	alarms []alarm // a heap
 	sums   []offerSum
 	awake  *bitset.BitSet // the hosts that have made any offer
 
-	wakeAt   int64            // no host that sleeps matters before this
-	sleepers []alarm          // that wait for a gap
-	alarmed  []*bitset.BitSet // by part: the hosts that wait for no deadline
+	wakeAt  int64            // no host that sleeps matters before this
+	alarmed []*bitset.BitSet // by part: the hosts that do not sleep
 }
 
 type alarm struct {
@@ -70,7 +69,7 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, asSlu
 func (t *attempt) sweepTerm(index int, before int64) (int64, bool) {
 	term, s := t.option.terms[index], &t.sweep
 	before = min(before, t.horizon())
-	t.setAlarms(term, before)
+	t.setAlarms(term)
 	t.fences = append(t.fences, filter{hosts: s.awake})
 	for retry := cluster.Forever; ; {
 		t.wake(term, min(retry, before))
@@ -148,19 +147,15 @@ func (p *promises) nextStep(after int64) int64 {
 }
 
 func (t *attempt) nextDeadline(host cluster.HostID, after int64) int64 {
-	if t.assume&Empty == 0 {
-		for tenant := range t.state.Tenants(host) {
-			if tenant.Deadline > after {
-				return tenant.Deadline
-			}
-		}
+	if t.assume&Empty != 0 {
+		return cluster.Forever
 	}
-	return cluster.Forever
+	return t.deadlineAfter(host, after)
 }
 
 // wholeHolds returns the calendars if any of them keeps a host whole, else nil.
 func (t *attempt) wholeHolds() []calendar {
-	if t.policy.Keep != cluster.KeepHosts || t.unplanned || t.assume&Empty != 0 {
+	if t.policy.Keep != cluster.KeepHosts || t.unplanned || t.assume&Empty != 0 || len(t.promises.held) == 0 {
 		return nil
 	}
 	return t.promises.calendars
@@ -249,80 +244,72 @@ func (s *sweep) addsUp(term *term) bool {
 	return true
 }
 
-func (t *attempt) setAlarms(term *term, before int64) {
+func (t *attempt) setAlarms(term *term) {
 	s := &t.sweep
 	if s.awake == nil {
 		s.awake = t.newHostSet()
 	}
 	s.awake.ClearAll()
-	s.alarms, s.sleepers, s.sums = s.alarms[:0], s.sleepers[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
-	s.wakeAt = cluster.Forever
+	s.alarms, s.sums = s.alarms[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
+	if s.wakeAt = t.state.Now() + 1; t.assume&Empty != 0 {
+		s.wakeAt = cluster.Forever
+	}
 	for i, p := range term.parts {
-		if calendars := t.wholeHolds(); calendars != nil {
-			t.sleepUntilGaps(i, p, calendars, before)
-		} else {
-			t.sleepUntilDeadlines(i, p)
+		if i == len(s.alarmed) {
+			s.alarmed = append(s.alarmed, t.newHostSet())
+		}
+		t.reopened.catchUp(p, len(s.awake.Words()))
+		for word, hosts := range t.selected(p).Words() {
+			s.alarmed[i].Words()[word] = t.alarmEarlyHosts(i, p, word, hosts)
 		}
 	}
+	s.sortAlarms()
 }
 
-// sleepUntilDeadlines sets alarms only for the hosts that have room now.
-func (t *attempt) sleepUntilDeadlines(index int, p *part) {
-	s, now := &t.sweep, t.state.Now()
-	if index == len(s.alarmed) {
-		s.alarmed = append(s.alarmed, t.newHostSet())
+// alarmEarlyHosts sets alarms for those hosts of a word that must not sleep, and returns them.
+func (t *attempt) alarmEarlyHosts(index int, p *part, word int, hosts uint64) uint64 {
+	now, open, gapped := t.state.Now(), hosts, uint64(0)
+	if hosts != 0 && t.wholeHolds() != nil {
+		outline := &t.outlines()[word]
+		open, gapped = hosts&atLeast(&outline.opening, t.length), hosts&atLeast(&outline.laterGap, t.length)
 	}
-	alarmed := s.alarmed[index].Words()
-	copy(alarmed, t.selected(p).Words())
-	if t.assume&Empty == 0 {
-		s.wakeAt = now + 1
-		t.reopened.catchUp(p, len(alarmed))
+	roomy := open
+	switch {
+	case t.assume&Empty != 0:
+	case p.isDrained(word) && t.assume&AllUp == 0:
+		roomy = 0
+	default:
+		roomy = t.reachFloor(p, word, open)
 	}
-	for word := range alarmed {
-		switch {
-		case t.assume&Empty != 0:
-		case p.isDrained(word) && t.assume&AllUp == 0:
-			alarmed[word] = 0
-		default:
-			alarmed[word] = t.reachFloor(p, word, alarmed[word])
+	for rest := roomy | gapped; rest != 0; rest &= rest - 1 {
+		host, bit, at := firstHost(word, rest), rest&-rest, now
+		if open&^roomy&bit != 0 {
+			at = t.nextDeadline(host, now)
 		}
-		for hosts := alarmed[word]; hosts != 0; hosts &= hosts - 1 {
-			s.alarms = append(s.alarms, alarm{at: now, host: cluster.HostID(word*64 + bits.TrailingZeros64(hosts)), part: int32(index)})
-		}
+		t.sweep.alarms = append(t.sweep.alarms, alarm{at: t.firstGap(host, at), host: host, part: int32(index)})
 	}
+	return roomy | gapped
 }
 
-func (t *attempt) sleepUntilGaps(index int, p *part, calendars []calendar, before int64) {
-	s, now := &t.sweep, t.state.Now()
-	for word, hosts := range t.selected(p).Words() {
-		roomy, known := hosts, false
-		for ; hosts != 0; hosts &= hosts - 1 {
-			host := cluster.HostID(word*64 + bits.TrailingZeros64(hosts))
-			at := calendars[host].gap(now, t.length)
-			if at == now && !known {
-				roomy, known = t.reachFloor(p, word, hosts), true
-			}
-			if at == now && roomy&hosts&-hosts == 0 {
-				at = calendars[host].gap(t.nextDeadline(host, now), t.length)
-			}
-			if at < before {
-				s.sleepers, s.wakeAt = append(s.sleepers, alarm{at: at, host: host, part: int32(index)}), min(s.wakeAt, at)
-			}
-		}
+func firstHost(word int, hosts uint64) cluster.HostID {
+	return cluster.HostID(word*64 + bits.TrailingZeros64(hosts))
+}
+
+func (s *sweep) sortAlarms() {
+	for i := len(s.alarms)/2 - 1; i >= 0; i-- {
+		s.siftDown(i)
 	}
 }
 
 // wake makes sure that the heap has the next alarm, if that is no later than a time.
 func (t *attempt) wake(term *term, by int64) {
 	for s := &t.sweep; s.wakeAt < cluster.Forever && s.wakeAt <= by && (len(s.alarms) == 0 || s.alarms[0].at >= s.wakeAt); {
-		if len(s.sleepers) > 0 {
-			s.wakeEarliestSleepers()
+		if t.wholeHolds() != nil {
+			t.wakeAtTails(term)
 		} else {
 			t.wakeAtDeadlines(term)
 		}
-		for i := len(s.alarms)/2 - 1; i >= 0; i-- {
-			s.siftDown(i)
-		}
+		s.sortAlarms()
 	}
 }
 
@@ -352,22 +339,34 @@ func (t *attempt) wakeAtDeadlines(term *term) {
 	})
 }
 
-// wakeEarliestSleepers goes by a sample to tell which those are.
-func (s *sweep) wakeEarliestSleepers() {
-	cut := cluster.Forever
-	for i := 0; i < len(s.sleepers); i += max(fewestWoken, 2*len(s.alarms)) {
-		cut = min(cut, s.sleepers[i].at)
+// wakeAtTails wakes the sleeping hosts whose tails come first, going by a sample.
+func (t *attempt) wakeAtTails(term *term) {
+	s, outlines, cut := &t.sweep, t.outlines(), cluster.Forever-1
+	asleep := func(part, word int) uint64 {
+		return t.selected(term.parts[part]).Words()[word] &^ s.alarmed[part].Words()[word]
 	}
-	asleep := s.sleepers[:0]
-	s.wakeAt = cluster.Forever
-	for _, sleeper := range s.sleepers {
-		if sleeper.at <= cut {
-			s.alarms = append(s.alarms, sleeper)
-		} else {
-			asleep, s.wakeAt = append(asleep, sleeper), min(s.wakeAt, sleeper.at)
+	const sampleEvery = 2 * fewestWoken
+	stride, skipped := max(sampleEvery, 2*len(s.alarms)), 0
+	for part := range term.parts {
+		for word := range outlines {
+			hosts := asleep(part, word)
+			for skipped += bits.OnesCount64(hosts); hosts != 0 && skipped >= stride; skipped -= stride {
+				cut, hosts = min(cut, outlines[word].tail[bits.TrailingZeros64(hosts)]), hosts&^(1<<sampleEvery-1)
+			}
 		}
 	}
-	s.sleepers = asleep
+	s.wakeAt = cut + 1
+	for part := range term.parts {
+		for word := range outlines {
+			hosts := asleep(part, word)
+			if hosts != 0 {
+				hosts &^= atLeast(&outlines[word].tail, s.wakeAt)
+			}
+			for s.alarmed[part].Words()[word] |= hosts; hosts != 0; hosts &= hosts - 1 {
+				s.alarms = append(s.alarms, alarm{at: outlines[word].tail[bits.TrailingZeros64(hosts)], host: firstHost(word, hosts), part: int32(part)})
+			}
+		}
+	}
 }
 
 func (s *sweep) siftDown(i int) {
