@@ -61,6 +61,7 @@ type lever struct {
 	value  func(notch int64) int64 // the step's To; nil if it is fixed
 	change func(state *cluster.State, to int64) []cluster.Change
 	appeal appeal
+	spare  int64 // notches to stay short of the last that works, since the user needs time to act
 }
 
 // An appeal is how welcome a change is as advice. Fixes are listed in this order.

@@ -79,7 +79,7 @@ func (in *inquiry) ownerLevers(answer *Answer) []*lever {
 	o.gates(answer)
 	o.amounts()
 	o.sizes()
-	o.time()
+	o.time(answer.Cause)
 	o.queues()
 	o.reservation()
 	o.constraints()
@@ -119,10 +119,16 @@ func (o *ownerLevers) throttle() {
 	}
 }
 
-func (o *ownerLevers) time() {
-	const minute, year = 60, 365 * 24 * 3600
+func (o *ownerLevers) time(cause Cause) {
+	const minute, year, spareMinutes = 60, 365 * 24 * 3600, 5
 	limit := o.request.TimeLimit(o.spec)
+	before := len(o.levers)
 	o.ranged(Step{Action: ShorterTime, From: limit}, minute, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
+	// On a real cluster, a gap shrinks while the user reads the answer.
+	fillsGap := cause == Priority || cause == Reservation
+	if fillsGap && len(o.levers) > before && o.state.Setup().Origin.Scheduler != cluster.NoScheduler {
+		o.levers[before].spare = spareMinutes
+	}
 }
 
 // queues adds a lever for each other queue that is open to the user, the likeliest first.

@@ -101,6 +101,11 @@ func (s *search) ease(g goal, pulls []pull, which int, start int64) int64 {
 			bad = p.notch
 		}
 	}
+	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 {
+		if p.notch = good - p.spare; s.start(g, pulls) == start {
+			good, bad = p.notch, bad-p.spare
+		}
+	}
 	p.notch, s.rough = good, s.rough || bad-good > 1
 	return start
 }
