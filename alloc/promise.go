@@ -55,7 +55,7 @@ func (a *Allocator) Promises() []Promise { return a.promises.made }
 // Promise keeps the earliest start of a job that finds no room now. It reports
 // false for a job that waits for anything else, or has no known start.
 func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
-	if !a.WaitsForRoom(ref) {
+	if !a.waitsForRoom(ref) {
 		return false, nil
 	}
 	if a.Plain() {
@@ -154,9 +154,9 @@ func (a *Allocator) Blockers() []cluster.Ref {
 	return slices.Compact(refs)
 }
 
-// WaitsForRoom reports whether room is all that a job can lack: it is offered
+// waitsForRoom reports whether room is all that a job can lack: it is offered
 // to the allocator, is within its limits and licences, and could run one day.
-func (a *Allocator) WaitsForRoom(ref cluster.Ref) bool {
+func (a *Allocator) waitsForRoom(ref cluster.Ref) bool {
 	return !a.Gated(ref) && slices.ContainsFunc(a.shapeOf(a.state.Job(ref)).options, func(o *option) bool { return a.eligible(ref, o) })
 }
 
