@@ -186,6 +186,9 @@ func (a *Allocator) failureOf(job *cluster.Job) *failure {
 	return nil
 }
 
+// Epoch changes whenever room comes back.
+func (a *Allocator) Epoch() int { return a.epoch }
+
 // Plain reports whether promises are for a time only, and pin no hosts.
 func (a *Allocator) Plain() bool { return a.promises.plain }
 

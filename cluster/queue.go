@@ -65,10 +65,19 @@ func (a *Ask) plain() bool {
 	return a.Req == nil && a.MaxSlots <= max(1, a.MinSlots) && a.Hosts == "" && a.Reservation == "" && !a.Exclusive && a.Fault == NoFault
 }
 
+// conditional reports whether time, or another job's start, can open or shut a job's way.
+func (s *JobSpec) conditional() bool { return s.After != nil || s.Begin != 0 || s.Throttle > 0 }
+
 func (s *State) enqueue(ref Ref) {
+	item, spec := s.queueItem(ref), s.Job(ref).Spec
+	if last, ok := s.pending.Max(); ok && queuedBefore(item, last) {
+		s.cutIn++
+	}
 	s.joined++
-	s.pending.ReplaceOrInsert(s.queueItem(ref))
-	spec := s.Job(ref).Spec
+	s.pending.ReplaceOrInsert(item)
+	if spec.conditional() {
+		s.conditional++
+	}
 	if !spec.plain() {
 		s.shaped++
 	}
@@ -80,6 +89,9 @@ func (s *State) enqueue(ref Ref) {
 func (s *State) dequeue(ref Ref) {
 	s.pending.Delete(s.queueItem(ref))
 	spec := s.Job(ref).Spec
+	if spec.conditional() {
+		s.conditional--
+	}
 	if !spec.plain() {
 		s.shaped--
 	}
@@ -97,6 +109,15 @@ func (s *State) Queue() iter.Seq[Waiting] {
 
 // Joined changes whenever a job enters the queue.
 func (s *State) Joined() int { return s.joined }
+
+// CutIn changes whenever a job enters the queue anywhere but at its end.
+func (s *State) CutIn() int { return s.cutIn }
+
+// Unconditional reports whether no pending job has a dependency, a begin time or a throttle.
+func (s *State) Unconditional() bool { return s.conditional == 0 }
+
+// CursorAt returns a cursor at a pending job.
+func (s *State) CursorAt(ref Ref) Cursor { return Cursor{next: s.queueItem(ref), begun: true} }
 
 // A Cursor is a place in the queue that stays good as jobs start. The zero
 // Cursor is at the head.

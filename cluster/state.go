@@ -77,6 +77,8 @@ type State struct {
 	growers          []Ref // waiting to grow, oldest job first; replaced, never written
 	counts           [Cancelled + 1]int
 	joined           int // counts the jobs that have entered the queue
+	cutIn            int // counts those of them that did not go to its end
+	conditional      int // pending jobs with a dependency, a begin time or a throttle
 	shaped           int // pending jobs that ask for more than a number of slots
 	last             JobID
 	journal          paged[Note]

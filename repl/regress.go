@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -89,6 +90,10 @@ func runTests(c *call) (render.Result, error) {
 // output like any other, unless it comes from an expect or keeps one from running.
 func transcriptRunner(s *Shell, out *bytes.Buffer) transcript.Runner {
 	hasExpect := regexp.MustCompile(`(?i)(^|;)\s*expect\b`)
+	if full, err := filepath.Abs(s.dir); err == nil {
+		s.dir = full
+	}
+	relative := pathsFrom(s.dir)
 	return func(line string) transcript.Reply {
 		out.Reset()
 		err := s.runLine(line)
@@ -102,8 +107,18 @@ func transcriptRunner(s *Shell, out *bytes.Buffer) transcript.Runner {
 		case asserts && err != nil:
 			return transcript.Reply{Err: err}
 		}
-		return transcript.Reply{Output: out.String()}
+		return transcript.Reply{Output: relative.Replace(out.String())}
 	}
+}
+
+// pathsFrom rewrites the full paths in messages as seen from a folder, so that a
+// transcript passes from any working folder and in any checkout.
+func pathsFrom(dir string) *strings.Replacer {
+	var pairs []string
+	for up := ""; dir != filepath.Dir(dir); dir, up = filepath.Dir(dir), up+"../" {
+		pairs = append(pairs, dir+"/", up)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func exportRecords(c *call) (result render.Result, err error) {

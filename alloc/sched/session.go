@@ -26,9 +26,10 @@ type Scheduler struct {
 	policy    cluster.Policy
 	task      *pool.Task
 
-	batch  []cluster.Waiting
-	passed []cluster.Waiting // backs owed
-	lanes  lanes
+	batch    []cluster.Waiting
+	passed   []cluster.Waiting // backs owed
+	lastWalk walkMark          // zero unless passed holds the whole queue as that walk left it
+	lanes    lanes
 	session
 }
 
@@ -64,22 +65,50 @@ func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
 func (s *Scheduler) Run(observer Observer) error {
 	s.state.BeginSession()
 	s.task.Session(s.state.Session())
-	s.session, s.passed = session{Observer: observer, promises: Depth(s.policy)}, s.passed[:0]
+	s.session = session{Observer: observer, promises: Depth(s.policy)}
 	s.allocator.BeginSession()
 	if observer.Control != nil {
 		s.allocator.ShowHosts(observer.Control.Hosts)
 	}
 	s.serveGrowth()
 	inOrder := s.policy.Order != cluster.OrderFairShare && s.policy.Preempt == cluster.PreemptOff
-	if inOrder && observer.Control == nil && observer.Turn == nil && s.lanes.refresh(s.state) {
+	unwatched := observer.Control == nil && observer.Turn == nil
+	if inOrder && unwatched && s.lanes.refresh(s.state) {
+		s.lastWalk = walkMark{}
 		return s.walkLanes()
 	}
+	s.resume(inOrder && unwatched)
 	for batch := s.nextBatch(); len(batch) > 0; batch = s.nextBatch() {
 		if goOn, err := s.considerEach(batch); !goOn {
 			return err
 		}
 	}
+	s.lastWalk = s.mark()
 	return nil
+}
+
+// A walkMark is equal before two walks if nothing in between can have helped a
+// job that the first passed over. The zero mark is equal to no other.
+type walkMark struct{ epoch, cutIn int }
+
+// mark is zero unless the pending jobs are as in a workload log, where only room
+// that comes back, or a job that cuts in, changes what is promised to whom.
+func (s *Scheduler) mark() walkMark {
+	if !s.state.Plain() || !s.allocator.Plain() || !s.state.Unconditional() || len(s.state.Setup().Limits) > 0 || s.policy.Window > 0 {
+		return walkMark{}
+	}
+	return walkMark{s.allocator.Epoch(), s.state.CutIn()}
+}
+
+// resume begins the walk where the last one ended, if it may and that comes to
+// the same. Half of a log's sessions are for an arrival and nothing else.
+func (s *Scheduler) resume(may bool) {
+	if last := len(s.passed) - 1; may && last >= 0 && s.lastWalk != (walkMark{}) && s.lastWalk == s.mark() {
+		s.cursor, s.passed = s.state.CursorAt(s.passed[last].Ref), s.passed[:last]
+	} else {
+		s.passed = s.passed[:0]
+	}
+	s.owed, s.lastWalk = s.passed, walkMark{}
 }
 
 // considerEach gives some jobs their turns, and reports whether the session goes on.
@@ -107,10 +136,8 @@ func (s *Scheduler) considerEach(batch []cluster.Waiting) (bool, error) {
 }
 
 func (s *Scheduler) owe(w cluster.Waiting) {
-	if s.promises > 0 {
-		s.passed = append(s.passed, w)
-		s.owed = s.passed
-	}
+	s.passed = append(s.passed, w)
+	s.owed = s.passed
 }
 
 // Depth returns for how many jobs a session keeps room at most.
