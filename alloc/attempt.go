@@ -309,9 +309,9 @@ func (t *attempt) spokenFor(host cluster.HostID, position int) bool {
 		position != 0 && m.keptPosition != 0 && int(m.keptPosition) != position
 }
 
-func (t *attempt) claim(p *part, host cluster.HostID, number int, at cluster.Position) {
+func (t *attempt) claim(p *part, host cluster.HostID, number int, at *cluster.Position) {
 	t.marks[host].position, t.marks[host].member = int32(number), t.member
-	t.claims = append(t.claims, cluster.Claim{Part: p.Part, Host: host, Position: at})
+	t.claims = append(t.claims, cluster.Claim{Part: p.Part, Host: host, Position: *at})
 }
 
 // unclaim gives up all claims but the first so many.

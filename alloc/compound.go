@@ -192,7 +192,7 @@ func (t *attempt) match(term *term, members []int) bool {
 	for s, host := range hosts {
 		p := term.parts[seats[s].member]
 		t.member = int16(seats[s].member + 1)
-		t.claim(p, host, 1, cluster.Position{Tasks: seats[s].tasks, Of: p.Min})
+		t.claim(p, host, 1, &cluster.Position{Tasks: seats[s].tasks, Of: p.Min})
 	}
 	return true
 }

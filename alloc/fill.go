@@ -122,7 +122,7 @@ func (t *attempt) fill(p *part, s *supply, whole size) int {
 			if result != trace.Met {
 				return number
 			}
-			t.claim(p, host, number, at)
+			t.claim(p, host, number, &at)
 		}
 	}
 	if t.record != nil {

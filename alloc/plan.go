@@ -152,7 +152,7 @@ func (t *attempt) staysWithin(p *part, least int) bool {
 // position for each host.
 func (t *attempt) fillInOrder(p *part, s *supply, tasks, least, most int) bool {
 	t.plan = t.plan[:0]
-	blocks, short := tasks/p.Block, tasks%p.Block
+	blocks, short, sorted := tasks/p.Block, tasks%p.Block, true
 	for i := 0; blocks+short > 0 && len(t.plan) < most && t.has(p, s, i); i++ {
 		offered, toCome := int(s.offers[i].tasks), max(0, least-len(t.plan)-1)
 		taken := max(0, min(p.blocksOf(s.offers[i]), blocks-toCome+min(short, toCome, 1)))
@@ -162,10 +162,11 @@ func (t *attempt) fillInOrder(p *part, s *supply, tasks, least, most int) bool {
 			take, short = take+short, 0
 		}
 		if take > 0 {
+			sorted = sorted && (len(t.plan) == 0 || take <= t.plan[len(t.plan)-1].tasks)
 			t.plan = append(t.plan, position{tasks: take, repeat: 1})
 		}
 	}
-	if !slices.IsSortedFunc(t.plan, largestFirst) {
+	if !sorted {
 		slices.SortFunc(t.plan, largestFirst)
 	}
 	return blocks+short == 0 && len(t.plan) >= least

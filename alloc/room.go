@@ -205,6 +205,12 @@ func (t *attempt) most(p *part, host cluster.HostID, at *cluster.Position, field
 // capacity returns the most tasks, up to a bound, that a host holds; 0 if it
 // does not hold the part's smallest position.
 func (t *attempt) capacity(p *part, host cluster.HostID, bound int) int {
+	if p.bare && t.present && !t.hostLimits && len(t.promises.held) == 0 {
+		if free := t.state.Free(cluster.Slots, host); free >= int64(p.smallest) {
+			return int(min(int64(bound), free))
+		}
+		return 0
+	}
 	if !t.measure(p, host) {
 		return 0
 	}

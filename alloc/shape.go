@@ -72,6 +72,7 @@ type part struct {
 	smallest, largest int                          // of its positions
 	floor             []int64                      // by need: no position holds less
 	onWholeHosts      map[cluster.ResourceID]int64 // for leastOnWholeHosts
+	bare              bool                         // a task takes a slot, and nothing else about a host matters
 	divided           bool                         // an amount is split among the positions, so an offer alone does not settle a fit
 
 	// drained has a bit for each word of hosts in which none reached the floor, as of a place in the wordLog.
@@ -177,6 +178,7 @@ func (a *Allocator) newPart(ask *cluster.Ask, source *cluster.Part, reservation 
 		}
 	}
 	p.smallest, p.largest = p.positionBounds()
+	p.bare = len(p.Needs) == 1 && len(p.tests) == 0 && !p.Place.Exclusive && !a.hardware.Threaded()
 	p.floor = make([]int64, len(p.Needs))
 	for i := range p.Needs {
 		need := p.Needs[i]

@@ -75,21 +75,23 @@ type Claim struct {
 
 // Allocate works out what the claims of a term come to. It sorts them by host.
 func (s *State) Allocate(queue string, term *Term, claims []Claim) *Allocation {
-	byHost := func(a, b Claim) int { return cmp.Compare(a.Host, b.Host) }
-	if !slices.IsSortedFunc(claims, byHost) {
-		slices.SortFunc(claims, byHost)
+	for i := 1; i < len(claims); i++ {
+		if claims[i].Host < claims[i-1].Host {
+			slices.SortFunc(claims, func(a, b Claim) int { return cmp.Compare(a.Host, b.Host) })
+			break
+		}
 	}
 	a := &Allocation{Queue: queue, Resources: term.Resources,
 		Shares: make([]Share, len(claims)), amounts: make([]int64, len(claims)*len(term.Resources))}
 	for i := range claims {
-		c, row := &claims[i], a.Row(i)
-		a.Shares[i] = Share{c.Host, int32(c.Tasks)}
+		c, row := &claims[i], a.amounts[i*len(term.Resources):]
 		slots := c.Part.SlotsTaken(c.Host, c.Tasks)
-		for n := range c.Part.Needs {
+		a.Shares[i], row[0], a.Slots = Share{c.Host, int32(c.Tasks)}, slots, a.Slots+slots
+		for n := 1; n < len(c.Part.Needs); n++ {
 			need := &c.Part.Needs[n]
 			row[need.column] = c.Part.Amount(need, c.Host, &c.Position, slots)
 		}
-		if a.Slots += row[0]; s.hardware.hasKinds {
+		if s.hardware.hasKinds {
 			s.chooseKinds(a, i)
 		}
 	}

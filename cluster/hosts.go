@@ -177,6 +177,9 @@ func (w *Hardware) Present() *bitset.BitSet { return w.present }
 // Up returns the hosts that take new jobs, for reading only.
 func (w *Hardware) Up() *bitset.BitSet { return w.up }
 
+// Threaded reports whether any host has several threads to a core.
+func (w *Hardware) Threaded() bool { return w.threaded }
+
 // FindHost looks a host up by name.
 func (w *Hardware) FindHost(name string) (HostID, error) {
 	if id, ok := w.hostIDs[name]; ok {
