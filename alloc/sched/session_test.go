@@ -19,9 +19,9 @@ func job(id int64, slots int, limit int64) cluster.JobRecord {
 	return cluster.JobRecord{JobSpec: cluster.JobSpec{ID: id, Time: limit, Ask: cluster.Ask{MinSlots: slots}}}
 }
 
-// running returns a job that is the younger the higher its id is.
-func running(id int64, slots int, limit int64) cluster.JobRecord {
-	record := job(id, slots, limit)
+// running returns a job with a limit of 100 s, the younger the higher its id is.
+func running(id int64, slots int) cluster.JobRecord {
+	record := job(id, slots, 100)
 	record.Run = &cluster.RunRecord{Start: id - 10, Hosts: []cluster.HostShare{{Host: "n1"}}}
 	return record
 }
@@ -56,7 +56,7 @@ func TestPreemptionEvictsTheFewestThenTheYoungest(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			d := oneHost(8, cluster.Policy{Preempt: cluster.PreemptRequeue})
-			d.Jobs = []cluster.JobRecord{running(1, 4, 100), running(2, 2, 100), running(3, 1, 100), running(4, 1, 100), job(9, tc.slots, 100)}
+			d.Jobs = []cluster.JobRecord{running(1, 4), running(2, 2), running(3, 1), running(4, 1), job(9, tc.slots, 100)}
 			d.Jobs[4].Queue = "high"
 			if got := pendingAfter(t, d); !slices.Equal(got, tc.want) {
 				t.Errorf("pending: %v, want %v", got, tc.want)
@@ -82,7 +82,7 @@ func TestBackfillPolicies(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			// Job 4 would delay job 2, job 5 only job 3, and job 6 neither.
 			d := oneHost(8, tc.policy)
-			d.Jobs = []cluster.JobRecord{running(1, 5, 100), job(2, 7, 100), job(3, 8, 100), job(4, 3, 999), job(5, 1, 999), job(6, 1, 50)}
+			d.Jobs = []cluster.JobRecord{running(1, 5), job(2, 7, 100), job(3, 8, 100), job(4, 3, 999), job(5, 1, 999), job(6, 1, 50)}
 			if got := pendingAfter(t, d); !slices.Equal(got, tc.want) {
 				t.Errorf("pending: %v, want %v", got, tc.want)
 			}

@@ -241,7 +241,7 @@ func parseGresItem(item, remark string) (gres, error) {
 		g.count = countIndexes(indexes)
 	} else if count, ok := strings.CutPrefix(remark, "CNT:"); ok {
 		if _, err := parseCount(count); err != nil {
-			return gres{}, errors.New("expected a whole number after CNT:")
+			return gres{}, errors.New("expected CNT: and a whole number")
 		}
 		parts = append(parts, count)
 	}
