@@ -29,20 +29,20 @@ func reasonOver(r trace.Reason, hosts int, epoch int64) string {
 	return eventReason(r, epoch)
 }
 
-// needAndFree spells a reason's two amounts, exactly if they would round to the same.
-func needAndFree(r trace.Reason, hosts int) (need, free string) {
+// NeedAndFree spells a reason's two amounts, exactly if they would round to the same.
+func NeedAndFree(r trace.Reason) (need, free string) {
 	need, free = Amount(r.Need, r.Size), Amount(r.Free, r.Size)
 	if need == free && r.Need != r.Free {
 		need, free = units.Size(r.Need), units.Size(r.Free)
-	}
-	if hosts > 1 && r.Free > 0 {
-		free = "at most " + free
 	}
 	return need, free
 }
 
 func roomReason(r trace.Reason, hosts int, epoch int64) string {
-	need, free := needAndFree(r, hosts)
+	need, free := NeedAndFree(r)
+	if hosts > 1 && r.Free > 0 {
+		free = "at most " + free
+	}
 	switch r.Kind {
 	case trace.Short:
 		return r.Resource + ": needs " + need + ", " + free + " free" + prefixed(" of ", capacity(r))

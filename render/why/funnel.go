@@ -138,6 +138,6 @@ func (t teller) wanted(r trace.Reason) string {
 	if r.Detail == "all" {
 		return "all " + t.plural(r.Resource)
 	}
-	need, _ := needAndFree(r)
+	need, _ := render.NeedAndFree(r)
 	return t.spelt(r.Resource, r.Need, r.Size, need)
 }

@@ -78,7 +78,7 @@ func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 
 // objection words what a host has against so many jobs. An amount is the least that any of them needs.
 func (t teller) objection(r trace.Reason, jobs int) string {
-	need, free := needAndFree(r)
+	need, free := render.NeedAndFree(r)
 	needs := forCount(jobs, "the job needs ", "each needs at least ") + t.spelt(r.Resource, r.Need, r.Size, need) + " here"
 	if r.Free == 0 {
 		free = "none is"

@@ -77,7 +77,7 @@ func (c pendingCase) impossible(r trace.Reason, fit *explain.Fit) string {
 	}
 	for _, total := range fit.Totals {
 		if total.Need > total.Free {
-			need, have := needAndFree(total)
+			need, have := render.NeedAndFree(total)
 			return fmt.Sprintf("%sit needs %s, and %s have only %s between them", where(fit), c.spelt(total.Resource, total.Need, total.Size, need), c.usable(fit), have)
 		}
 	}
@@ -152,7 +152,7 @@ func (t teller) nearestMiss(fit *explain.Fit) string {
 	}
 	switch r := last.Reason; {
 	case r.Kind == trace.Short && r.Free > 0 && r.Detail == "":
-		_, have := needAndFree(r)
+		_, have := render.NeedAndFree(r)
 		if fit.Hosts == 1 {
 			return fmt.Sprintf(": the largest%s has %s", ofThose, have)
 		}
@@ -247,7 +247,7 @@ func (t teller) resources(short []trace.Reason, fit *explain.Fit) string {
 		if slices.ContainsFunc(short, func(kind trace.Reason) bool { return t.isKindOf(kind, r) }) {
 			continue
 		}
-		need, have := needAndFree(r)
+		need, have := render.NeedAndFree(r)
 		if r.Free > 0 && len(free) == 0 {
 			have = "only " + have
 		}

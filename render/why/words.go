@@ -12,7 +12,6 @@ import (
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/trace"
 )
 
 // A teller words facts about a state.
@@ -208,15 +207,6 @@ func (t teller) spelt(resource string, n int64, size bool, number string) string
 		number += " of"
 	}
 	return number + " " + t.resource(resource, n)
-}
-
-// needAndFree spells a reason's two amounts, exactly if they would round to the same.
-func needAndFree(r trace.Reason) (need, free string) {
-	need, free = render.Amount(r.Need, r.Size), render.Amount(r.Free, r.Size)
-	if need == free && r.Need != r.Free {
-		return units.Size(r.Need), units.Size(r.Free)
-	}
-	return need, free
 }
 
 // isOrAre returns the verb for an amount.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // A jobRef is how a condition names its job: 7, 7[3], prep or prep[*].
@@ -23,7 +24,7 @@ func (r jobRef) resolve(named func(string) []cluster.JobID) []cluster.JobID {
 	}
 	var ids []cluster.JobID
 	for _, id := range named(r.name) {
-		ids = appendNew(ids, cluster.JobID{Number: id.Number, Element: r.element})
+		ids = lists.AppendNew(ids, cluster.JobID{Number: id.Number, Element: r.element})
 	}
 	return ids
 }

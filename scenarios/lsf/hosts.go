@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // readHosts makes one host of each row of bhosts, in order.
@@ -131,7 +132,7 @@ func (r *reader) readGPUs() {
 			continue
 		}
 		host, model := &r.Hosts[i], listed.cell["gpu_model"]
-		host.Total = addAmount(host.Total, cluster.GPUName, 1)
+		host.Total = lists.AddAmount(host.Total, cluster.GPUName, 1)
 		if first, seen := models[name]; !seen {
 			models[name] = model
 			setAttr(host, gpuModelName, resreq.TextValue(model))
@@ -193,16 +194,16 @@ func (r *reader) settleHosts() {
 	for i, listed := range r.tables[hostsFile] {
 		host := &r.Hosts[i]
 		held := r.held.onHost[i]
-		if unlisted := listed.slotsInUse() - amountOf(held, cluster.SlotsName); unlisted > 0 {
-			host.Unlisted, held = slotCount(unlisted), addAmount(held, cluster.SlotsName, unlisted)
+		if unlisted := listed.slotsInUse() - lists.AmountOf(held, cluster.SlotsName); unlisted > 0 {
+			host.Unlisted, held = slotCount(unlisted), lists.AddAmount(held, cluster.SlotsName, unlisted)
 			r.gap("jobs that are not listed use slots on %s: these never come free, and the jobs' memory and GPUs look free", host.Name)
 		}
-		host.Oversubscribed = slices.ContainsFunc(held, func(a cluster.Amount) bool { return a.Value > amountOf(host.Total, a.Resource) })
+		host.Oversubscribed = slices.ContainsFunc(held, func(a cluster.Amount) bool { return a.Value > lists.AmountOf(host.Total, a.Resource) })
 		if reserved, _ := listed.number("RSV"); reserved > 0 {
 			r.gap("slots that LSF keeps for pending jobs (RSV) on %s look free", host.Name)
 		}
 		exclusive := strings.EqualFold(listed.cell["STATUS"], "closed_Excl")
-		if exclusive && amountOf(held, cluster.SlotsName) < amountOf(host.Total, cluster.SlotsName) {
+		if exclusive && lists.AmountOf(held, cluster.SlotsName) < lists.AmountOf(host.Total, cluster.SlotsName) {
 			taken = append(taken, host.Name)
 		}
 	}
@@ -239,7 +240,7 @@ func (r *reader) readSharedResources() {
 func (r *reader) settleSharedResources() {
 	for i := range r.Resources {
 		resource := &r.Resources[i]
-		unlisted := resource.Unlisted - amountOf(r.held.shared, resource.Name)
+		unlisted := resource.Unlisted - lists.AmountOf(r.held.shared, resource.Name)
 		resource.Unlisted = max(unlisted, 0)
 		resource.Total += max(-unlisted, 0)
 		if unlisted > 0 {

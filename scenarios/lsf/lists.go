@@ -9,6 +9,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // groupPrefix begins the attribute that marks a host group's members. It keeps
@@ -82,7 +83,7 @@ func (x *hostIndex) choose(list string) hostChoice {
 		}
 		members, known := x.find(item)
 		if !known && !item.excluded && !item.isEveryone() && item.name != "none" {
-			choice.unknown = appendNew(choice.unknown, item.name)
+			choice.unknown = lists.AppendNew(choice.unknown, item.name)
 		}
 		for _, i := range members {
 			set[i] = true
@@ -156,7 +157,7 @@ func (g groups) filter(list string) (names cluster.Names, unknown []string) {
 				}
 				add(members, item.excluded)
 			case item.group && !isGroup:
-				unknown = appendNew(unknown, item.name)
+				unknown = lists.AppendNew(unknown, item.name)
 			case item.group:
 			case item.excluded:
 				excluded = append(excluded, "~"+item.name)
@@ -172,13 +173,6 @@ func (g groups) filter(list string) (names cluster.Names, unknown []string) {
 	names = append(admitted, excluded...)
 	slices.Sort(names)
 	return slices.Compact(names), unknown
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 // someOf lists the first few names, for a message.

@@ -7,7 +7,10 @@
 // again, so the two cannot disagree about what is read.
 package lsf
 
-import "github.com/whypend/whypend/scenarios/source"
+import (
+	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/source"
+)
 
 // The files of a capture.
 const (
@@ -57,7 +60,7 @@ func Commands() []source.Command {
 func Files() []string {
 	var names []string
 	for _, command := range Commands() {
-		names = appendNew(names, command.File)
+		names = lists.AppendNew(names, command.File)
 	}
 	return append(names, nowFile)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 const gpuModelName = "gpu_model"
@@ -15,17 +16,8 @@ func sizeUnit(settings cluster.LSFSettings) int64 { return cmp.Or(settings.Unit,
 
 func isMemory(name string) bool { return name == cluster.MemName || name == "maxmem" }
 
-func amountOf(amounts []cluster.Amount, resource string) int64 {
-	for _, amount := range amounts {
-		if amount.Resource == resource {
-			return amount.Value
-		}
-	}
-	return 0
-}
-
 func anyHostHas(hosts []cluster.Host, resource string) bool {
-	return slices.ContainsFunc(hosts, func(host cluster.Host) bool { return amountOf(host.Total, resource) > 0 })
+	return slices.ContainsFunc(hosts, func(host cluster.Host) bool { return lists.AmountOf(host.Total, resource) > 0 })
 }
 
 // A requirementSet gives equal requirements one pointer, by which the allocator knows twins.
@@ -65,7 +57,7 @@ func without(req *resreq.Requirement, hidden func(name string, amount bool) bool
 			text := test.String()
 			compares := strings.ContainsAny(text, "<=>")
 			if slices.ContainsFunc(test.Names(), func(name string) bool { return hidden(name, compares) }) {
-				left = appendNew(left, "select["+text+"]")
+				left = lists.AppendNew(left, "select["+text+"]")
 			} else {
 				tests = append(tests, test)
 			}
@@ -73,13 +65,13 @@ func without(req *resreq.Requirement, hidden func(name string, amount bool) bool
 		var usage []resreq.Usage
 		for _, item := range single.Usage {
 			if hidden(item.Resource, true) {
-				left = appendNew(left, "rusage["+item.String()+"]")
+				left = lists.AppendNew(left, "rusage["+item.String()+"]")
 			} else {
 				usage = append(usage, item)
 			}
 		}
 		if rack := single.Units.Attribute; rack != "" && hidden(rack, true) {
-			left, single.Units = appendNew(left, "cu[type="+rack+"]"), resreq.ComputeUnits{}
+			left, single.Units = lists.AppendNew(left, "cu[type="+rack+"]"), resreq.ComputeUnits{}
 		}
 		single.Select, single.Usage = resreq.And(tests...), usage
 		return single

@@ -5,6 +5,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func (r *reader) readReservations() {
@@ -40,8 +41,8 @@ func (r *reader) readReservation(name string, rows []row) {
 			continue
 		}
 		if i, known := r.hosts.byName[match[1]]; known {
-			hosts = appendNew(hosts, match[1])
-			if slots, _ := parseWhole(match[2]); int64(slots) < amountOf(r.Hosts[i].Total, cluster.SlotsName) {
+			hosts = lists.AppendNew(hosts, match[1])
+			if slots, _ := parseWhole(match[2]); int64(slots) < lists.AmountOf(r.Hosts[i].Total, cluster.SlotsName) {
 				r.gap("reservation %s has only some slots of a host, but is taken to have all", name)
 			}
 		}
@@ -66,7 +67,7 @@ func (r *reader) reservationUsers(name, list string) cluster.Names {
 	// LSF let these jobs in, perhaps by a group whose members we cannot see.
 	for _, job := range r.jobs {
 		if job.Reservation == name && job.User != "" {
-			users = appendNew(users, job.User)
+			users = lists.AppendNew(users, job.User)
 		}
 	}
 	return users

@@ -1,12 +1,11 @@
 package lsf
 
 import (
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // holdings is what the listed jobs hold, to set against LSF's own totals.
@@ -14,16 +13,6 @@ type holdings struct {
 	onHost  map[int][]cluster.Amount
 	inQueue map[string]int64 // slots
 	shared  []cluster.Amount
-}
-
-// addAmount adds to a list in place, and saturates.
-func addAmount(amounts []cluster.Amount, resource string, value int64) []cluster.Amount {
-	i := slices.IndexFunc(amounts, func(a cluster.Amount) bool { return a.Resource == resource })
-	if i < 0 {
-		return append(amounts, cluster.Amount{Resource: resource, Value: value})
-	}
-	amounts[i].Value += min(value, math.MaxInt64-amounts[i].Value)
-	return amounts
 }
 
 // parseExecHosts reads 4*a:2*b or a:a:b.
@@ -92,7 +81,7 @@ func (j *jobReader) hold(usage []resreq.Usage, shares []cluster.HostShare) {
 		for _, item := range usage {
 			switch amount := amountFor(item, share.Slots, tasks); {
 			case item.Resource == cluster.MemName || item.Resource == cluster.GPUName:
-				share.Holds = addAmount(share.Holds, item.Resource, amount)
+				share.Holds = lists.AddAmount(share.Holds, item.Resource, amount)
 			case j.site.Kind(item.Resource) != resreq.SharedCount:
 			case item.Scope != resreq.PerJob:
 				j.holdShared(item.Resource, amount)
@@ -106,18 +95,18 @@ func (j *jobReader) hold(usage []resreq.Usage, shares []cluster.HostShare) {
 			continue
 		}
 		if j.job.Exclusive {
-			share.Holds[0].Value = max(share.Holds[0].Value, amountOf(j.Hosts[i].Total, cluster.SlotsName))
+			share.Holds[0].Value = max(share.Holds[0].Value, lists.AmountOf(j.Hosts[i].Total, cluster.SlotsName))
 		}
 		for _, amount := range share.Holds {
-			j.held.onHost[i] = addAmount(j.held.onHost[i], amount.Resource, amount.Value)
+			j.held.onHost[i] = lists.AddAmount(j.held.onHost[i], amount.Resource, amount.Value)
 		}
 		run.Hosts = append(run.Hosts, share)
 	}
 }
 
 func (j *jobReader) holdShared(resource string, amount int64) {
-	j.job.Run.Shared = addAmount(j.job.Run.Shared, resource, amount)
-	j.held.shared = addAmount(j.held.shared, resource, amount)
+	j.job.Run.Shared = lists.AddAmount(j.job.Run.Shared, resource, amount)
+	j.held.shared = lists.AddAmount(j.held.shared, resource, amount)
 }
 
 // amountFor returns what a host with so many of a member's tasks holds of an item.

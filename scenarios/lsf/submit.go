@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -76,8 +77,8 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 // leaveOut owns up, now and in every later answer, to what the job will lack.
 func (s *submission) leaveOut(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	s.warnings = appendNew(s.warnings, text)
-	s.notes.Unmodelled = appendNew(s.notes.Unmodelled, text)
+	s.warnings = lists.AppendNew(s.warnings, text)
+	s.notes.Unmodelled = lists.AppendNew(s.notes.Unmodelled, text)
 }
 
 func (s *submission) applyOptions() error {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whypend/whypend/cluster/nearest"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -109,7 +110,7 @@ func (p *argumentParser) parse(words []string) (settings []setting, rest []strin
 
 func (s setting) apply(o *options) error {
 	if s.option.unmodelled {
-		o.unmodelled = appendNew(o.unmodelled, "--"+s.option.name)
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--"+s.option.name)
 	}
 	if s.option.set == nil {
 		return nil

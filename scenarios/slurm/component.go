@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 var errTooManyCPUs = fmt.Errorf("a job may ask for at most %d CPUs", cluster.MaxTasks)
@@ -67,7 +68,7 @@ func (c *component) single(choice *resreq.Expr) resreq.Single {
 }
 
 func (c *component) leaveOut(format string, args ...any) {
-	c.unmodelled = appendNew(c.unmodelled, fmt.Sprintf(format, args...))
+	c.unmodelled = lists.AppendNew(c.unmodelled, fmt.Sprintf(format, args...))
 }
 
 func (c *component) filledIn(format string, args ...any) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func isPending(job *record) bool { return job.get("JobState") == "PENDING" }
@@ -153,7 +154,7 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 	if err != nil {
 		rec.fail("NumCPUs", rec.get("NumCPUs"), err)
 	}
-	notes.Unmodelled = appendNew(notes.Unmodelled, result.unmodelled...)
+	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, result.unmodelled...)
 	spec := cluster.JobSpec{
 		ID: job.number, Name: rec.get("JobName", "Name"), User: withoutID(rec.get("UserId")),
 		Account: rec.get("Account"), QOS: rec.get("QOS"), Ask: result.ask,
@@ -199,7 +200,7 @@ func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobInde
 	}
 	d = index.resolve(d)
 	job.After = d.model()
-	job.Notes.Unmodelled = appendNew(job.Notes.Unmodelled, d.unmodelled...)
+	job.Notes.Unmodelled = lists.AppendNew(job.Notes.Unmodelled, d.unmodelled...)
 }
 
 func hasFailed(job *record) bool {
@@ -252,7 +253,7 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 	if licenses := job.get("Licenses"); r.present[licensesFile] {
 		q.licenses = licenses
 	} else if licenses != "" {
-		notes.Unmodelled = appendNew(notes.Unmodelled, "licences, as the capture does not list them")
+		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, "licences, as the capture does not list them")
 	}
 
 	given := func(key string) bool { return job.get(key) != "" && job.get(key) != "0" }
@@ -273,7 +274,7 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		{given("MinTmpDiskNode"), "--tmp"},
 	} {
 		if option.given {
-			notes.Unmodelled = appendNew(notes.Unmodelled, option.name)
+			notes.Unmodelled = lists.AppendNew(notes.Unmodelled, option.name)
 		}
 	}
 	return q

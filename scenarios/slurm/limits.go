@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // Slurm takes each bound from the first of these that sets it: the partition's
@@ -59,7 +60,7 @@ func (r *reader) readLimits() {
 	}
 	for _, rec := range r.qos {
 		name := withoutID(rec.name())
-		l.qosNames, l.qosBounds[name] = appendNew(l.qosNames, name), l.bounds(rec, "QOS "+name)
+		l.qosNames, l.qosBounds[name] = lists.AppendNew(l.qosNames, name), l.bounds(rec, "QOS "+name)
 	}
 	for _, name := range l.qosNames {
 		l.addQOS(name)
@@ -303,11 +304,11 @@ func (l *limitReader) hiddenUse(b bound, counts func(cluster.JobRecord) bool) in
 		if job.Run == nil || job.Run.Ended || !counts(job) {
 			continue
 		}
-		if listed += amountOf(job.Run.Shared, b.resource); b.resource == cluster.LimitJobs {
+		if listed += lists.AmountOf(job.Run.Shared, b.resource); b.resource == cluster.LimitJobs {
 			listed++
 		}
 		for _, share := range job.Run.Hosts {
-			if listed += amountOf(share.Holds, b.resource); b.resource == cluster.LimitHosts {
+			if listed += lists.AmountOf(share.Holds, b.resource); b.resource == cluster.LimitHosts {
 				hosts[share.Host] = true
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // readHardware reads the nodes, their resources, and the licences.
@@ -47,12 +48,12 @@ func (r *reader) readHardware() {
 func (r *reader) attributes(features, gresList string) []cluster.Attr {
 	var names []string
 	for _, feature := range commaList(features) {
-		names = appendNew(names, r.site.attribute(feature))
+		names = lists.AppendNew(names, r.site.attribute(feature))
 	}
 	all, _ := parseGres(gresList) // checked by readNode
 	for _, g := range all {
 		if g.unconsumed {
-			names = appendNew(names, unconsumedAttribute(g), unconsumedAttribute(gres{name: g.name}))
+			names = lists.AppendNew(names, unconsumedAttribute(g), unconsumedAttribute(gres{name: g.name}))
 		}
 	}
 	var attrs []cluster.Attr

@@ -10,6 +10,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // options are what sbatch was told about one component of a job.
@@ -191,7 +192,7 @@ func onlyOne(name string, field func(*options) *bool) setter {
 	return func(o *options, value string) error {
 		n, err := parseCount(value)
 		if *field(o) = n == 1; n > 1 {
-			o.unmodelled = appendNew(o.unmodelled, name+" above 1")
+			o.unmodelled = lists.AppendNew(o.unmodelled, name+" above 1")
 		}
 		return err
 	}
@@ -251,7 +252,7 @@ func setDependency(o *options, value string) (err error) {
 
 func setDistribution(o *options, value string) error {
 	if strings.Contains(value, "arbitrary") {
-		o.unmodelled = appendNew(o.unmodelled, "--distribution=arbitrary")
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--distribution=arbitrary")
 	}
 	return nil
 }
@@ -262,7 +263,7 @@ func setExclusive(o *options, value string) error {
 		o.exclusive = true
 	case "user", "mcs", "topo":
 		o.exclusive = value == "topo"
-		o.unmodelled = appendNew(o.unmodelled, "--exclusive="+value)
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--exclusive="+value)
 	default:
 		return errors.New("expected no value, or user, mcs or topo")
 	}
@@ -281,7 +282,7 @@ func setHint(o *options, value string) error {
 		case "nomultithread", "multithread":
 			o.oneThreadPerCore = hint == "nomultithread"
 		case "compute_bound", "memory_bound":
-			o.unmodelled = appendNew(o.unmodelled, "--hint="+hint)
+			o.unmodelled = lists.AppendNew(o.unmodelled, "--hint="+hint)
 		default:
 			return errors.New("expected nomultithread, multithread, compute_bound or memory_bound")
 		}
@@ -335,7 +336,7 @@ func setNodes(o *options, value string) error {
 		o.minNodes, o.maxNodes = min(o.minNodes, least), max(o.maxNodes, most)
 	}
 	if stepped || strings.Contains(sizes, ",") {
-		o.unmodelled = appendNew(o.unmodelled, "the gaps in the list of sizes of --nodes")
+		o.unmodelled = lists.AppendNew(o.unmodelled, "the gaps in the list of sizes of --nodes")
 	}
 	return nil
 }
@@ -349,7 +350,7 @@ func setTresPerTask(o *options, value string) error {
 	all, err := parseGres(value)
 	if o.gresPerTask = value; strings.Contains(value, "license/") {
 		o.gresPerTask = ""
-		o.unmodelled = appendNew(o.unmodelled, "--tres-per-task with licences")
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--tres-per-task with licences")
 	}
 	for _, g := range all {
 		if g.name == "cpu" {

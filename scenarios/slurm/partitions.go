@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func (r *reader) readPartitions() {
@@ -226,7 +227,7 @@ func (r *reader) readReservations() {
 func (r *reader) cores(hosts []string) (cores int64) {
 	for _, name := range hosts {
 		if id, known := r.hostIDs[name]; known {
-			cores += amountOf(r.out.Hosts[id].Total, cluster.SlotsName) / int64(max(1, r.out.Hosts[id].Threads))
+			cores += lists.AmountOf(r.out.Hosts[id].Total, cluster.SlotsName) / int64(max(1, r.out.Hosts[id].Threads))
 		}
 	}
 	return cores
@@ -254,7 +255,7 @@ func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, mainten
 	// It is for groups, or for root. Slurm has let in whoever has a job in it.
 	for _, job := range r.jobs {
 		if job.get("Reservation") == rec.name() {
-			v.Users = appendNew(v.Users, withoutID(job.get("UserId")))
+			v.Users = lists.AppendNew(v.Users, withoutID(job.get("UserId")))
 		}
 	}
 	if v.Maintenance() && !maintenance {

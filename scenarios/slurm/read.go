@@ -8,6 +8,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -60,13 +61,13 @@ func (r *reader) result() (cluster.Description, []string, error) {
 }
 
 func (r *reader) warn(format string, args ...any) {
-	r.warnings = appendNew(r.warnings, fmt.Sprintf(format, args...))
+	r.warnings = lists.AppendNew(r.warnings, fmt.Sprintf(format, args...))
 }
 
 // gap is a warning that also weakens answers, which therefore repeat it.
 func (r *reader) gap(format string, args ...any) {
 	r.warn(format, args...)
-	r.out.Origin.Gaps = appendNew(r.out.Origin.Gaps, fmt.Sprintf(format, args...))
+	r.out.Origin.Gaps = lists.AppendNew(r.out.Origin.Gaps, fmt.Sprintf(format, args...))
 }
 
 // someOf words a list that may be long.
@@ -91,7 +92,7 @@ func (t *tally) add(applies bool, kind, name string) {
 	if t.names == nil {
 		t.names = map[string][]string{}
 	}
-	t.kinds = appendNew(t.kinds, kind)
+	t.kinds = lists.AppendNew(t.kinds, kind)
 	if names := t.names[kind]; len(names) == 0 || names[len(names)-1] != name {
 		t.names[kind] = append(names, name)
 	}

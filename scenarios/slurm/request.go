@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // A request is what a job, or one component of a heterogeneous job, asks of
@@ -206,8 +207,8 @@ func (s *site) compileHeterogeneous(requests []request) (compiled, error) {
 		term.Members = append(term.Members, resreq.Member{Count: int(c.minSlots), Single: single})
 		slots += c.minSlots
 		result.ask.Queue = cmp.Or(result.ask.Queue, c.queue.Name)
-		result.unmodelled = appendNew(result.unmodelled, c.unmodelled...)
-		result.defaults = appendNew(result.defaults, c.defaults...)
+		result.unmodelled = lists.AppendNew(result.unmodelled, c.unmodelled...)
+		result.defaults = lists.AppendNew(result.defaults, c.defaults...)
 	}
 	if slots > cluster.MaxTasks {
 		return compiled{}, errTooManyCPUs
@@ -224,14 +225,4 @@ func (s *site) shared(req *resreq.Requirement) *resreq.Requirement {
 		s.requirements[text] = req
 	}
 	return s.requirements[text]
-}
-
-// appendNew appends the items that the list lacks.
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // A tenant is a running job's record, and the run that its holdings go to.
@@ -201,7 +202,7 @@ func (r *reader) countThreadsOfCores(tenants []tenant) {
 		for i, held := range t.run.Hosts {
 			id := r.hostIDs[held.Host]
 			shares[id] = append(shares[id], &t.run.Hosts[i])
-			claimed[id] += amountOf(held.Holds, cluster.SlotsName)
+			claimed[id] += lists.AmountOf(held.Holds, cluster.SlotsName)
 		}
 	}
 	for id, host := range r.out.Hosts {
@@ -210,7 +211,7 @@ func (r *reader) countThreadsOfCores(tenants []tenant) {
 			continue
 		}
 		for _, held := range shares[id] {
-			held.Holds = r.ledgers[id].claim(held.Holds, cluster.SlotsName, "", amountOf(held.Holds, cluster.SlotsName)*others)
+			held.Holds = r.ledgers[id].claim(held.Holds, cluster.SlotsName, "", lists.AmountOf(held.Holds, cluster.SlotsName)*others)
 		}
 	}
 }
@@ -228,7 +229,7 @@ func mergeShares(shares []cluster.HostShare) []cluster.HostShare {
 		}
 		merged[i].Slots += s.Slots
 		for _, amount := range s.Holds {
-			merged[i].Holds = addAmount(merged[i].Holds, amount.Resource, amount.Value)
+			merged[i].Holds = lists.AddAmount(merged[i].Holds, amount.Resource, amount.Value)
 		}
 	}
 	return merged
@@ -294,7 +295,7 @@ func (l ledger) claim(holds []cluster.Amount, whole, wantedPart string, amount i
 		}
 		amount = min(amount, entry.left)
 		entry.left -= amount
-		holds = addAmount(holds, entry.resource, amount)
+		holds = lists.AddAmount(holds, entry.resource, amount)
 		return amount
 	}
 	amount = take(l.find(whole), amount)
@@ -323,25 +324,6 @@ func (l ledger) unlisted() []cluster.Amount {
 		}
 	}
 	return amounts
-}
-
-func addAmount(amounts []cluster.Amount, resource string, value int64) []cluster.Amount {
-	for i := range amounts {
-		if amounts[i].Resource == resource {
-			amounts[i].Value += value
-			return amounts
-		}
-	}
-	return append(amounts, cluster.Amount{Resource: resource, Value: value})
-}
-
-func amountOf(amounts []cluster.Amount, resource string) int64 {
-	for _, amount := range amounts {
-		if amount.Resource == resource {
-			return amount.Value
-		}
-	}
-	return 0
 }
 
 // spread splits a total as evenly as each place's room allows.

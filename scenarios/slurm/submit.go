@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -45,14 +46,14 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	var requests []request
 	for _, o := range components {
 		requests = append(requests, o.finalRequest())
-		notes.Unmodelled = appendNew(notes.Unmodelled, o.unmodelled...)
+		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, o.unmodelled...)
 	}
 	result, err := s.site.compile(requests...)
 	if err != nil {
 		return cluster.JobRecord{}, nil, err
 	}
 	first := components[0]
-	notes.Unmodelled = appendNew(notes.Unmodelled, slices.Concat(result.unmodelled, first.dependency.unmodelled)...)
+	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, slices.Concat(result.unmodelled, first.dependency.unmodelled)...)
 	job := cluster.JobRecord{Elements: first.elements, JobSpec: cluster.JobSpec{
 		Name: first.name, User: user, Account: first.account, QOS: first.qos, Ask: result.ask,
 		Submit: s.now, Time: first.timeLimit, Throttle: first.throttle, Hold: first.hold,
@@ -66,7 +67,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	for _, r := range requests {
 		s.noteRequestDefaults(notes, r)
 	}
-	notes.Defaults = appendNew(notes.Defaults, result.defaults...)
+	notes.Defaults = lists.AppendNew(notes.Defaults, result.defaults...)
 	for _, what := range notes.Unmodelled {
 		s.warn("not modelled: %s", what)
 	}
@@ -74,7 +75,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 }
 
 func (s *Submitter) warn(format string, args ...any) {
-	s.parser.warnings = appendNew(s.parser.warnings, fmt.Sprintf(format, args...))
+	s.parser.warnings = lists.AppendNew(s.parser.warnings, fmt.Sprintf(format, args...))
 }
 
 // readOptions returns each component's options: the script's, then the command line's over them.
@@ -255,7 +256,7 @@ func (s *Submitter) noteTimeDefault(job *cluster.JobSpec) {
 
 func (s *Submitter) noteRequestDefaults(notes *cluster.Notes, r request) {
 	note := func(format string, args ...any) {
-		notes.Defaults = appendNew(notes.Defaults, fmt.Sprintf(format, args...))
+		notes.Defaults = lists.AppendNew(notes.Defaults, fmt.Sprintf(format, args...))
 	}
 	queue := s.site.queue(r.partition)
 	if r.partition == "" && queue.Name != "" {
@@ -276,7 +277,7 @@ func (s *Submitter) noteRequestDefaults(notes *cluster.Notes, r request) {
 		note("memory: all of each node's, as partition %s has no default", queue.Name)
 		s.warn("with no --mem the job takes all the memory of each node, so it can share a node with no other job")
 	case usage.Amount == 0:
-		notes.Unmodelled = appendNew(notes.Unmodelled, "the default memory, which the capture does not give; add --mem")
+		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, "the default memory, which the capture does not give; add --mem")
 	case usage.Scope == resreq.PerHost:
 		note("memory: %s on each node, the default in partition %s (DefMemPerNode)", units.Size(usage.Amount), queue.Name)
 	default:
