@@ -49,13 +49,25 @@ func (s *Scheduler) hasVictims(ref cluster.Ref) bool {
 	return s.victims.lowest < s.queuePriority(s.state.Job(ref).Spec.Queue)
 }
 
+// A bid is a job that wants room in one of its queues.
+type bid struct {
+	ref   cluster.Ref
+	queue *cluster.Queue
+}
+
 // preemptFor requeues the fewest, youngest jobs of lower queues that make room
 // for a job, if it lacks only room and any do.
 func (s *Scheduler) preemptFor(ref cluster.Ref, record *trace.Record) {
 	if s.allocator.Decide(ref, alloc.NoFaults, nil).Stop != alloc.Room {
 		return
 	}
-	for _, victim := range s.chooseVictims(ref, s.candidates(ref)) {
+	var victims []cluster.Ref
+	for _, request := range s.state.Requests(&s.state.Job(ref).Spec.Ask) {
+		if len(victims) == 0 && request.Queue != nil {
+			victims = s.chooseVictims(bid{ref, request.Queue})
+		}
+	}
+	for _, victim := range victims {
 		if job := s.state.Job(victim); record != nil {
 			record.Add(trace.Entry{Type: trace.Event,
 				Reason: trace.Reason{Kind: trace.Preempted, By: job.ID().String(), Detail: job.Allocation.Queue, At: job.Start}})
@@ -65,22 +77,14 @@ func (s *Scheduler) preemptFor(ref cluster.Ref, record *trace.Record) {
 	}
 }
 
-// candidates returns the jobs of lower queues on the hosts of a job's queues,
+// candidates returns the jobs of lower queues on the hosts of a bid's queue,
 // youngest first. None is taken that this session has only just started.
-func (s *Scheduler) candidates(ref cluster.Ref) []cluster.Ref {
-	names := s.state.Job(ref).Spec.Queue
-	priority := s.queuePriority(names)
-	inQueue := func(share cluster.Share) bool {
-		for name := range strings.SplitSeq(names, ",") {
-			if q := s.state.QueueIndex(name); q >= 0 && s.state.QueueHosts(q).Test(uint(share.Host)) {
-				return true
-			}
-		}
-		return false
-	}
+func (s *Scheduler) candidates(b bid) []cluster.Ref {
+	hosts := s.state.QueueHosts(s.state.QueueIndex(b.queue.Name))
+	inQueue := func(share cluster.Share) bool { return hosts.Test(uint(share.Host)) }
 	var candidates []cluster.Ref
 	for other, job := range s.state.Running() {
-		if s.queuePriority(job.Allocation.Queue) < priority && int(job.Session) != s.state.Session() &&
+		if s.queuePriority(job.Allocation.Queue) < b.queue.Priority && int(job.Session) != s.state.Session() &&
 			slices.ContainsFunc(job.Allocation.Shares, inQueue) {
 			candidates = append(candidates, other)
 		}
@@ -89,23 +93,27 @@ func (s *Scheduler) candidates(ref cluster.Ref) []cluster.Ref {
 	return candidates
 }
 
-func (s *Scheduler) fitsWithout(ref cluster.Ref, others []cluster.Ref) bool {
+// fitsWithout does not count room in a lower queue of the job's. A job that ran
+// there would outrank no one, and two such could evict each other for ever.
+func (s *Scheduler) fitsWithout(b bid, others []cluster.Ref) bool {
 	for _, other := range others {
 		defer s.allocator.Lend(other)()
 	}
-	return s.allocator.Decide(ref, alloc.NoFaults, nil).Stop == alloc.Placed
+	decision := s.allocator.Decide(b.ref, alloc.NoFaults, nil)
+	return decision.Stop == alloc.Placed && s.queuePriority(decision.Allocation.Queue) >= b.queue.Priority
 }
 
-func (s *Scheduler) chooseVictims(ref cluster.Ref, candidates []cluster.Ref) []cluster.Ref {
-	if len(candidates) == 0 || !s.fitsWithout(ref, candidates) {
+func (s *Scheduler) chooseVictims(b bid) []cluster.Ref {
+	candidates := s.candidates(b)
+	if len(candidates) == 0 || !s.fitsWithout(b, candidates) {
 		return nil
 	}
-	enough := s.spareTheOldest(ref, candidates)
+	enough := s.spareTheOldest(b, candidates)
 	budget := maxVictimSets
 	var search func(chosen, rest []cluster.Ref, more int) []cluster.Ref
 	search = func(chosen, rest []cluster.Ref, more int) []cluster.Ref {
 		if more == 0 {
-			if budget--; s.fitsWithout(ref, chosen) {
+			if budget--; s.fitsWithout(b, chosen) {
 				return chosen
 			}
 			return nil
@@ -127,13 +135,13 @@ func (s *Scheduler) chooseVictims(ref cluster.Ref, candidates []cluster.Ref) []c
 
 // spareTheOldest starts with all the candidates gone, and lets each stay that
 // can, oldest first. It returns the others.
-func (s *Scheduler) spareTheOldest(ref cluster.Ref, candidates []cluster.Ref) (needed []cluster.Ref) {
+func (s *Scheduler) spareTheOldest(b bid, candidates []cluster.Ref) (needed []cluster.Ref) {
 	restore := make([]func(), len(candidates))
 	for i, candidate := range candidates {
 		restore[i] = s.allocator.Lend(candidate)
 	}
 	for i, candidate := range slices.Backward(candidates) {
-		if restore[i](); !s.fitsWithout(ref, nil) {
+		if restore[i](); !s.fitsWithout(b, nil) {
 			needed = append(needed, candidate)
 			defer s.allocator.Lend(candidate)()
 		}

@@ -65,6 +65,18 @@ func TestPreemptionEvictsTheFewestThenTheYoungest(t *testing.T) {
 	}
 }
 
+func TestAJobEvictsOnlyToRunInAQueueThatOutranksTheVictim(t *testing.T) {
+	for maxTime, want := range map[int64]int64{100: 1, 50: 9} {
+		d := oneHost(8, cluster.Policy{Preempt: cluster.PreemptRequeue})
+		d.Queues[1].MaxTime = maxTime
+		d.Jobs = []cluster.JobRecord{running(1, 8), job(9, 8, 100)}
+		d.Jobs[1].Queue = "low,high"
+		if got := pendingAfter(t, d); !slices.Equal(got, []int64{want}) {
+			t.Errorf("with a limit of %d s in the high queue, %v are pending, want job %d", maxTime, got, want)
+		}
+	}
+}
+
 func TestBackfillPolicies(t *testing.T) {
 	for _, tc := range []struct {
 		name   string
