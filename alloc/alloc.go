@@ -15,6 +15,8 @@
 package alloc
 
 import (
+	"math"
+
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/whypend/whypend/alloc/pool"
@@ -57,6 +59,7 @@ type Allocator struct {
 	open       *bitset.BitSet // hosts with a free slot
 	reopened   wordLog
 	levels     slotLevels
+	outlooks   []outlook   // by host
 	follows    []knowledge // by host: does its name continue the range of the one before?
 
 	// epoch counts the times that room has come back. What is known not to fit
@@ -202,6 +205,9 @@ func (a *Allocator) Start(ref cluster.Ref, d Decision) {
 // Advance is State.Advance.
 func (a *Allocator) Advance(to int64) {
 	a.state.Advance(to, func(ref cluster.Ref) { a.account(ref, a.state.Job(ref).Allocation, -1) })
+	for _, ref := range a.state.Growers() { // their deadlines have stopped
+		a.dropOutlooks(a.state.Job(ref).Allocation)
+	}
 }
 
 // Requeue is State.Requeue.
@@ -246,7 +252,8 @@ func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
 			a.reopened.add(int32(share.Host >> 6))
 		}
 	}
-	a.redrawOutlines(allocation)
+	a.dropOutlooks(allocation)
+	a.redraw(allocation)
 	a.levels.update(a.state, allocation)
 	if a.open == nil {
 		return
@@ -265,19 +272,10 @@ func (a *Allocator) openHosts() []uint64 {
 	if a.open == nil {
 		a.open = a.newHostSet()
 		for word := range a.open.Words() {
-			a.open.Words()[word] = atLeast(a.state.FreeBlock(cluster.Slots, word), 1)
+			a.open.Words()[word] = reaching(a.state.FreeBlock(cluster.Slots, word), 1, math.MaxUint64)
 		}
 	}
 	return a.open.Words()
 }
 
 func (a *Allocator) newHostSet() *bitset.BitSet { return bitset.New(uint(a.hardware.Len())) }
-
-// atLeast returns a bit for each of 64 amounts that reaches floor. It does not
-// branch, since which hosts have room is as good as random.
-func atLeast(free *[64]int64, floor int64) (mask uint64) {
-	for i := len(free) - 1; i >= 0; i-- {
-		mask = mask<<1 | uint64(floor-1-free[i])>>63
-	}
-	return mask
-}

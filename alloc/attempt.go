@@ -64,6 +64,7 @@ type scratch struct {
 	stretchBuffer []stretch
 	summary       summary
 	sweep         sweep
+	unshut        *bitset.BitSet
 	ends          []cluster.Release
 	endsAsOf      int // one more than moves, when ends was made
 }

@@ -28,8 +28,7 @@ type promises struct {
 	plain     bool
 	made      []Promise
 	calendars []calendar // by host
-	outlines  []outline
-	outlined  bool             // in this session
+	outline   outline
 	held      []cluster.HostID // the hosts that have any
 	// profiles are for what is promised out of the cluster's total: shared
 	// resources, and slots in a plain session.
@@ -45,8 +44,9 @@ func (a *Allocator) BeginSession() {
 	for _, host := range p.held {
 		p.calendars[host] = calendar{holds: p.calendars[host].holds[:0]}
 	}
+	p.outline.drawn = false
 	*p = promises{round: p.round + 1, plain: a.state.Plain() && a.options.Filter == nil, made: p.made[:0],
-		calendars: p.calendars, outlines: p.outlines, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
+		calendars: p.calendars, outline: p.outline, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
 }
 
 // Promises returns those made in this session, until the next begins.
@@ -77,7 +77,7 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 		}
 		calendar.add(hold{start, promise.End, int32(len(p.made)), int32(i)})
 	}
-	a.redrawOutlines(allocation)
+	a.redraw(allocation)
 	// Slurm's plans keep nodes and nothing else.
 	if a.policy.Keep == cluster.KeepAmounts {
 		for _, held := range allocation.Shared {

@@ -77,16 +77,10 @@ func (t *attempt) unpromised(r cluster.ResourceID, host cluster.HostID, at int64
 	if t.assume&Empty != 0 {
 		return t.hardware.Total(r, host)
 	}
-	free := t.state.Free(r, host)
-	if at > t.state.Now() {
-		for tenant := range t.state.Tenants(host) {
-			if tenant.Deadline > at {
-				break
-			}
-			free += t.state.Job(tenant.Job).Allocation.Amount(int(tenant.Share), r)
-		}
+	if at <= t.state.Now() {
+		return t.state.Free(r, host)
 	}
-	return free
+	return t.outlookOf(host).freeAt(at)[r]
 }
 
 // free returns the least that a host has free during the window, beside the
@@ -142,12 +136,19 @@ func (t *attempt) measure(p *part, host cluster.HostID) bool {
 		}
 	}
 	t.room = slices.Grow(t.room[:0], len(p.Needs))[:len(p.Needs)]
-	direct := t.present && !held
+	var later []int64
+	direct := t.assume&Empty == 0 && (!held || t.policy.Keep == cluster.KeepHosts)
+	if direct && !t.present {
+		later = t.outlookOf(host).freeAt(t.from)
+	}
 	for i := range p.Needs {
-		if direct {
-			t.room[i] = max(0, t.state.Free(p.Needs[i].Resource, host))
-		} else {
-			t.room[i] = max(0, t.free(p.Needs[i].Resource, host))
+		switch r := p.Needs[i].Resource; {
+		case later != nil:
+			t.room[i] = max(0, later[r])
+		case direct:
+			t.room[i] = max(0, t.state.Free(r, host))
+		default:
+			t.room[i] = max(0, t.free(r, host))
 		}
 		if t.room[i] < p.floor[i] {
 			return false

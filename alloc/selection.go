@@ -60,11 +60,12 @@ type filter struct {
 
 // A selection is the hosts that pass a part's pre-filter.
 type selection struct {
-	filters  []filter       // all but the host's state, in the order in which they are blamed
-	matching *bitset.BitSet // pass every filter
-	usable   *bitset.BitSet // and are up
-	count    int            // of matching
-	frontier frontier
+	filters   []filter       // all but the host's state, in the order in which they are blamed
+	matching  *bitset.BitSet // pass every filter
+	usable    *bitset.BitSet // and are up
+	count     int            // of matching
+	firstTail bookmark
+	frontier  frontier
 }
 
 type selectionKey struct {

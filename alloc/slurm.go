@@ -3,6 +3,8 @@ package alloc
 import (
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -182,21 +184,49 @@ func (t *attempt) shut(host cluster.HostID) bool {
 	return t.firstGap(host, t.from) != t.from || slices.ContainsFunc(t.closures, func(c closure) bool { return c.hosts.Test(uint(host)) })
 }
 
+// unshutHosts returns the hosts that a term could use and that are not shut. It lasts until the next call.
+func (t *attempt) unshutHosts(term *term) *bitset.BitSet {
+	if t.unshut == nil {
+		t.unshut = t.newHostSet()
+	}
+	t.unshut.ClearAll()
+	for _, p := range term.parts {
+		t.unshut.InPlaceUnion(p.selection.usable)
+	}
+	for _, c := range t.closures {
+		t.unshut.InPlaceDifference(c.hosts)
+	}
+	for _, host := range t.promises.held {
+		if t.firstGap(host, t.from) != t.from {
+			t.unshut.Clear(uint(host))
+		}
+	}
+	return t.unshut
+}
+
 // willRun places a term on the hosts that are open from a time on, as soon as
 // running jobs leave room, but no later than a bound. Like Slurm's test of that
 // name it lets jobs end in batches, over spans that double, and looks only after each.
 func (t *attempt) willRun(index int, from, by int64) (int64, bool) {
-	term, open := t.option.terms[index], t.sweep.awake
-	open.ClearAll()
+	term := t.option.terms[index]
 	t.setWindow(from)
-	for _, p := range term.parts {
-		for host := range p.selection.usable.EachSet() {
-			open.SetTo(host, !t.shut(cluster.HostID(host)))
-		}
-	}
+	open := t.unshutHosts(term)
 	t.unplanned = true
 	defer func() { t.unplanned = false }()
+	// The scan is fenced to the open hosts that have room now, or that a job has left by then.
+	ends, ended, awake := t.runningEnds(), 0, t.sweep.awake
+	awake.ClearAll()
+	for _, p := range term.parts {
+		for word, hosts := range open.Words() {
+			awake.Words()[word] |= t.reachFloor(p, word, hosts)
+		}
+	}
 	fits := func(at int64) bool {
+		for ; ended < len(ends) && ends[ended].Deadline <= at; ended++ {
+			for _, share := range t.state.Job(ends[ended].Job).Allocation.Shares {
+				awake.SetTo(uint(share.Host), open.Test(uint(share.Host)))
+			}
+		}
 		t.setWindow(at)
 		t.result = Decision{}
 		return t.tryTerm(term, index+1, len(t.option.terms))
@@ -205,7 +235,7 @@ func (t *attempt) willRun(index int, from, by int64) (int64, bool) {
 		return from, true
 	}
 	const firstSpan = 30
-	ends, first, last, span := t.runningEnds(), cluster.Forever, cluster.Forever, int64(firstSpan)
+	first, last, span := cluster.Forever, cluster.Forever, int64(firstSpan)
 	for i, end := range ends {
 		next := cluster.Forever
 		if i+1 < len(ends) {

@@ -179,23 +179,28 @@ func (t *attempt) unfenced(word int, hosts uint64) uint64 {
 
 // reachFloor keeps those hosts of a word that have a part's floor free now.
 func (t *attempt) reachFloor(p *part, word int, hosts uint64) uint64 {
-	const few = 12 // below this many hosts, it is quicker to look at each
 	hosts &= t.openHosts()[word]
-	for i := range p.Needs {
-		floor := p.floor[i]
-		if hosts == 0 || floor == 0 || i == 0 && floor == 1 {
-			continue
-		}
-		free := t.state.FreeBlock(p.Needs[i].Resource, word)
-		if bits.OnesCount64(hosts) >= few {
-			hosts &= atLeast(free, floor)
-			continue
-		}
-		for rest := hosts; rest != 0; rest &= rest - 1 {
-			if bit := bits.TrailingZeros64(rest) & 63; free[bit] < floor {
-				hosts &^= 1 << bit
-			}
+	for i := 0; i < len(p.Needs) && hosts != 0; i++ {
+		if floor := p.floor[i]; floor > 1 || floor == 1 && i > 0 {
+			hosts = reaching(t.state.FreeBlock(p.Needs[i].Resource, word), floor, hosts)
 		}
 	}
 	return hosts
+}
+
+// reaching keeps those hosts of a word whose amounts reach a floor. It does not
+// branch on an amount, since which hosts have room is as good as random.
+func reaching(amounts *[64]int64, floor int64, hosts uint64) (kept uint64) {
+	const few = 24 // below this many hosts, it is quicker to look at each
+	reaches := func(i int) uint64 { return uint64(floor-1-amounts[i&63]) >> 63 }
+	if bits.OnesCount64(hosts) < few {
+		for ; hosts != 0; hosts &= hosts - 1 {
+			kept |= hosts & -hosts & -reaches(bits.TrailingZeros64(hosts))
+		}
+		return kept
+	}
+	for i := 60; i >= 0; i -= 4 {
+		kept = kept<<4 | (reaches(i) + 2*reaches(i+1) + 4*reaches(i+2) + 8*reaches(i+3))
+	}
+	return kept & hosts
 }

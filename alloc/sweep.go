@@ -1,6 +1,7 @@
 package alloc
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/bits-and-blooms/bitset"
@@ -21,8 +22,9 @@ type sweep struct {
 	sums   []offerSum
 	awake  *bitset.BitSet // the hosts that have made any offer
 
-	wakeAt  int64            // no host that sleeps matters before this
-	alarmed []*bitset.BitSet // by part: the hosts that do not sleep
+	wakeAt   int64            // no host that sleeps matters before this
+	asleep   []*bitset.BitSet // by part
+	nextTail int              // in the outline
 }
 
 type alarm struct {
@@ -250,17 +252,21 @@ func (t *attempt) setAlarms(term *term) {
 		s.awake = t.newHostSet()
 	}
 	s.awake.ClearAll()
+	s.nextTail = math.MaxInt
 	s.alarms, s.sums = s.alarms[:0], append(s.sums[:0], make([]offerSum, len(term.parts))...)
 	if s.wakeAt = t.state.Now() + 1; t.assume&Empty != 0 {
 		s.wakeAt = cluster.Forever
 	}
 	for i, p := range term.parts {
-		if i == len(s.alarmed) {
-			s.alarmed = append(s.alarmed, t.newHostSet())
+		if i == len(s.asleep) {
+			s.asleep = append(s.asleep, t.newHostSet())
+		}
+		if t.wholeHolds() != nil {
+			s.nextTail = min(s.nextTail, t.outline().firstTail(p.selection))
 		}
 		t.reopened.catchUp(p, len(s.awake.Words()))
 		for word, hosts := range t.selected(p).Words() {
-			s.alarmed[i].Words()[word] = t.alarmEarlyHosts(i, p, word, hosts)
+			s.asleep[i].Words()[word] = hosts &^ t.alarmEarlyHosts(i, p, word, hosts)
 		}
 	}
 	s.sortAlarms()
@@ -268,27 +274,27 @@ func (t *attempt) setAlarms(term *term) {
 
 // alarmEarlyHosts sets alarms for those hosts of a word that must not sleep, and returns them.
 func (t *attempt) alarmEarlyHosts(index int, p *part, word int, hosts uint64) uint64 {
-	now, open, gapped := t.state.Now(), hosts, uint64(0)
-	if hosts != 0 && t.wholeHolds() != nil {
-		outline := &t.outlines()[word]
-		open, gapped = hosts&atLeast(&outline.opening, t.length), hosts&atLeast(&outline.laterGap, t.length)
-	}
-	roomy := open
+	roomy := hosts
 	switch {
-	case t.assume&Empty != 0:
+	case hosts == 0 || t.assume&Empty != 0:
 	case p.isDrained(word) && t.assume&AllUp == 0:
 		roomy = 0
 	default:
-		roomy = t.reachFloor(p, word, open)
+		roomy = t.reachFloor(p, word, hosts)
 	}
-	for rest := roomy | gapped; rest != 0; rest &= rest - 1 {
-		host, bit, at := firstHost(word, rest), rest&-rest, now
-		if open&^roomy&bit != 0 {
-			at = t.nextDeadline(host, now)
+	early := roomy
+	if hosts != 0 && t.wholeHolds() != nil {
+		outline := &t.outline().words[word]
+		early = reaching(&outline.opening, t.length, roomy) | outline.gapped(hosts, t.length)
+	}
+	for rest := early; rest != 0; rest &= rest - 1 {
+		host, at := firstHost(word, rest), t.state.Now()
+		if roomy&rest&-rest == 0 {
+			at = t.nextDeadline(host, at)
 		}
 		t.sweep.alarms = append(t.sweep.alarms, alarm{at: t.firstGap(host, at), host: host, part: int32(index)})
 	}
-	return roomy | gapped
+	return early
 }
 
 func firstHost(word int, hosts uint64) cluster.HostID {
@@ -328,10 +334,9 @@ func (t *attempt) wakeAtDeadlines(term *term) {
 		}
 		last = release.Deadline
 		for _, share := range t.state.Job(release.Job).Allocation.Shares {
-			for i, p := range term.parts {
-				if host := uint(share.Host); t.selected(p).Test(host) && !s.alarmed[i].Test(host) {
-					s.alarmed[i].Set(host)
-					s.alarms = append(s.alarms, alarm{at: last, host: share.Host, part: int32(i)})
+			for part, asleep := range s.asleep[:len(term.parts)] {
+				if asleep.Test(uint(share.Host)) {
+					s.wakeHost(part, share.Host, last)
 				}
 			}
 		}
@@ -339,34 +344,28 @@ func (t *attempt) wakeAtDeadlines(term *term) {
 	})
 }
 
-// wakeAtTails wakes the sleeping hosts whose tails come first, going by a sample.
+// wakeAtTails wakes the sleeping hosts whose tails come next.
 func (t *attempt) wakeAtTails(term *term) {
-	s, outlines, cut := &t.sweep, t.outlines(), cluster.Forever-1
-	asleep := func(part, word int) uint64 {
-		return t.selected(term.parts[part]).Words()[word] &^ s.alarmed[part].Words()[word]
-	}
-	const sampleEvery = 2 * fewestWoken
-	stride, skipped := max(sampleEvery, 2*len(s.alarms)), 0
-	for part := range term.parts {
-		for word := range outlines {
-			hosts := asleep(part, word)
-			for skipped += bits.OnesCount64(hosts); hosts != 0 && skipped >= stride; skipped -= stride {
-				cut, hosts = min(cut, outlines[word].tail[bits.TrailingZeros64(hosts)]), hosts&^(1<<sampleEvery-1)
+	s, outline := &t.sweep, t.outline()
+	last, enough := s.wakeAt-1, len(s.alarms)+max(fewestWoken, len(s.alarms))
+	s.wakeAt = cluster.Forever
+	for n, next := range outline.tails[s.nextTail:] {
+		if len(s.alarms) >= enough && next.at > last {
+			s.wakeAt, s.nextTail = next.at, s.nextTail+n
+			return
+		}
+		last = next.at
+		for part, asleep := range s.asleep[:len(term.parts)] {
+			if asleep.Test(uint(next.host)) && outline.isCurrent(next) {
+				s.wakeHost(part, next.host, next.at)
 			}
 		}
 	}
-	s.wakeAt = cut + 1
-	for part := range term.parts {
-		for word := range outlines {
-			hosts := asleep(part, word)
-			if hosts != 0 {
-				hosts &^= atLeast(&outlines[word].tail, s.wakeAt)
-			}
-			for s.alarmed[part].Words()[word] |= hosts; hosts != 0; hosts &= hosts - 1 {
-				s.alarms = append(s.alarms, alarm{at: outlines[word].tail[bits.TrailingZeros64(hosts)], host: firstHost(word, hosts), part: int32(part)})
-			}
-		}
-	}
+}
+
+func (s *sweep) wakeHost(part int, host cluster.HostID, at int64) {
+	s.asleep[part].Clear(uint(host))
+	s.alarms = append(s.alarms, alarm{at: at, host: host, part: int32(part)})
 }
 
 func (s *sweep) siftDown(i int) {
