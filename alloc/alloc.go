@@ -59,6 +59,7 @@ type Allocator struct {
 	open       *bitset.BitSet // hosts with a free slot
 	reopened   wordLog
 	levels     slotLevels
+	ends       ends
 	outlooks   []outlook   // by host
 	follows    []knowledge // by host: does its name continue the range of the one before?
 
@@ -207,6 +208,7 @@ func (a *Allocator) Advance(to int64) {
 	a.state.Advance(to, func(ref cluster.Ref) { a.account(ref, a.state.Job(ref).Allocation, -1) })
 	for _, ref := range a.state.Growers() { // their deadlines have stopped
 		a.dropOutlooks(a.state.Job(ref).Allocation)
+		a.ends.current = false
 	}
 }
 
@@ -222,6 +224,7 @@ func (a *Allocator) Requeue(ref cluster.Ref, forGrowthIn cluster.ResourceID) {
 func (a *Allocator) Grow(ref cluster.Ref) {
 	before := a.state.Job(ref).Allocation
 	a.state.Grow(ref)
+	a.ends.current = false
 	a.account(ref, before, -1)
 	a.account(ref, a.state.Job(ref).Allocation, +1)
 }
@@ -242,6 +245,7 @@ func (a *Allocator) Lend(ref cluster.Ref) (restore func()) {
 // account follows an allocation that the state has just taken (+1) or freed (-1).
 func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sign int64) {
 	a.ledger.count(a, a.state.Job(ref), allocation, sign)
+	a.ends.follow(cluster.Release{Deadline: a.state.Job(ref).Deadline, Slots: allocation.Slots, Job: ref}, sign)
 	a.touch(allocation, sign)
 }
 

@@ -65,8 +65,6 @@ type scratch struct {
 	summary       summary
 	sweep         sweep
 	unshut        *bitset.BitSet
-	ends          []cluster.Release
-	endsAsOf      int // one more than moves, when ends was made
 }
 
 // A mark is what an attempt has noted about a host. Numbers count from 1; 0 is none.

@@ -1,6 +1,11 @@
 package alloc
 
-import "github.com/whypend/whypend/cluster"
+import (
+	"slices"
+	"sort"
+
+	"github.com/whypend/whypend/cluster"
+)
 
 // An outlook is what a host will have free, if its jobs use their whole limits.
 // A session's promises ask for that many times, and the jobs seldom change.
@@ -53,4 +58,47 @@ func (o *outlook) freeAt(at int64) []int64 {
 		ended++
 	}
 	return o.free[ended*o.width:][:o.width]
+}
+
+// ends is the running jobs that have a deadline, soonest first. Most sessions
+// read them all, which takes a slice far less time than the state's tree.
+type ends struct {
+	list    []cluster.Release
+	current bool
+	edits   int // since it was last read
+}
+
+// maxEdits is about how many cost as much as making the list anew.
+const maxEdits = 32
+
+func (a *Allocator) runningEnds() []cluster.Release {
+	e := &a.ends
+	if !e.current {
+		e.list = e.list[:0]
+		a.state.EachRelease(func(release cluster.Release) bool {
+			if release.Deadline < cluster.Forever {
+				e.list = append(e.list, release)
+			}
+			return true
+		})
+	}
+	e.current, e.edits = true, 0
+	return e.list
+}
+
+// follow enters a job that has started (+1), or takes out one that has stopped (-1).
+func (e *ends) follow(release cluster.Release, sign int64) {
+	e.edits++
+	if e.current = e.current && e.edits <= maxEdits; !e.current || release.Deadline >= cluster.Forever {
+		return
+	}
+	i := sort.Search(len(e.list), func(i int) bool {
+		other := &e.list[i]
+		return other.Deadline > release.Deadline || other.Deadline == release.Deadline && other.Job >= release.Job
+	})
+	if sign > 0 {
+		e.list = slices.Insert(e.list, i, release)
+	} else {
+		e.list = slices.Delete(e.list, i, i+1)
+	}
 }

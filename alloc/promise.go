@@ -241,29 +241,29 @@ func (a *Allocator) profileOf(r cluster.ResourceID) *profile {
 	if existing := p.profile(r); existing != nil {
 		return existing
 	}
-	made := &profile{}
-	if last := len(p.spare) - 1; last >= 0 {
-		made, p.spare = p.spare[last], p.spare[:last]
+	if len(p.spare) == 0 {
+		p.spare = append(p.spare, &profile{})
 	}
+	made := p.spare[len(p.spare)-1]
+	p.spare = p.spare[:len(p.spare)-1]
 	free := a.state.SharedFree(r)
 	if r == cluster.Slots {
 		free = a.state.OpenSlots()
 	}
 	*made = profile{r, append(made.steps[:0], step{a.state.Now(), free}), made.lows[:0]}
-	a.state.EachRelease(func(release cluster.Release) bool {
+	for _, release := range a.runningEnds() {
 		amount := release.Slots
 		if r != cluster.Slots || !a.allUp {
 			amount = a.usable(a.state.Job(release.Job).Allocation, r)
 		}
 		switch last := &made.steps[len(made.steps)-1]; {
-		case amount == 0 || release.Deadline >= cluster.Forever:
+		case amount == 0:
 		case release.Deadline <= last.from:
 			last.free += amount
 		default:
 			made.steps = append(made.steps, step{release.Deadline, last.free + amount})
 		}
-		return true
-	})
+	}
 	p.profiles = append(p.profiles, made)
 	return made
 }

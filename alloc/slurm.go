@@ -260,17 +260,3 @@ func (t *attempt) willRun(index int, from, by int64) (int64, bool) {
 	}
 	return 0, false
 }
-
-// runningEnds returns the running jobs that have a deadline, soonest first.
-func (t *attempt) runningEnds() []cluster.Release {
-	if t.endsAsOf != t.moves+1 {
-		t.ends, t.endsAsOf = t.ends[:0], t.moves+1
-		t.state.EachRelease(func(release cluster.Release) bool {
-			if release.Deadline < cluster.Forever {
-				t.ends = append(t.ends, release)
-			}
-			return true
-		})
-	}
-	return t.ends
-}

@@ -28,7 +28,7 @@ type Scheduler struct {
 
 	batch    []cluster.Waiting
 	passed   []cluster.Waiting // backs owed
-	lastWalk walkMark          // zero unless passed holds the whole queue as that walk left it
+	lastWalk walkMark
 	lanes    lanes
 	session
 }
@@ -77,38 +77,53 @@ func (s *Scheduler) Run(observer Observer) error {
 		s.lastWalk = walkMark{}
 		return s.walkLanes()
 	}
-	s.resume(inOrder && unwatched)
-	for batch := s.nextBatch(); len(batch) > 0; batch = s.nextBatch() {
-		if goOn, err := s.considerEach(batch); !goOn {
-			return err
+	goOn, err := s.considerEach(s.resume(inOrder && unwatched))
+	for goOn {
+		batch := s.nextBatch()
+		if len(batch) == 0 {
+			break
+		}
+		goOn, err = s.considerEach(batch)
+	}
+	if inOrder && err == nil {
+		s.lastWalk = walkMark{known: true, cutIn: s.state.CutIn()}
+		if goOn {
+			s.lastWalk.epoch = s.plainEpoch()
 		}
 	}
-	s.lastWalk = s.mark()
-	return nil
+	return err
 }
 
-// A walkMark is equal before two walks if nothing in between can have helped a
-// job that the first passed over. The zero mark is equal to no other.
-type walkMark struct{ epoch, cutIn int }
+// A walkMark is what a walk in the queue's own order leaves for the next.
+type walkMark struct {
+	known bool // the jobs that it passed over head the queue, until one cuts in
+	cutIn int
+	epoch int // plainEpoch, if it came to the end
+}
 
-// mark is zero unless the pending jobs are as in a workload log, where only room
-// that comes back, or a job that cuts in, changes what is promised to whom.
-func (s *Scheduler) mark() walkMark {
+// plainEpoch is zero unless the pending jobs are as in a workload log, where only
+// room that comes back, or a job that cuts in, changes what is promised to whom.
+func (s *Scheduler) plainEpoch() int {
 	if !s.state.Plain() || !s.allocator.Plain() || !s.state.Unconditional() || len(s.state.Setup().Limits) > 0 || s.policy.Window > 0 {
-		return walkMark{}
+		return 0
 	}
-	return walkMark{s.allocator.Epoch(), s.state.CutIn()}
+	return s.allocator.Epoch()
 }
 
-// resume begins the walk where the last one ended, if it may and that comes to
-// the same. Half of a log's sessions are for an arrival and nothing else.
-func (s *Scheduler) resume(may bool) {
-	if last := len(s.passed) - 1; may && last >= 0 && s.lastWalk != (walkMark{}) && s.lastWalk == s.mark() {
-		s.cursor, s.passed = s.state.CursorAt(s.passed[last].Ref), s.passed[:last]
-	} else {
-		s.passed = s.passed[:0]
+// resume takes over from the last walk, if it may, and returns the jobs that go
+// before the cursor. That spares reading them from the queue again. Half of a log's
+// sessions are for an arrival and nothing else, and need not look at them at all.
+func (s *Scheduler) resume(may bool) (first []cluster.Waiting) {
+	walk, last := s.lastWalk, len(s.passed)-1
+	if may && last >= 0 && walk.known && walk.cutIn == s.state.CutIn() {
+		s.cursor, first = s.state.CursorAt(s.passed[last].Ref), s.passed[:last]
+	}
+	// passed is refilled in place, and never overtakes the walk through first.
+	if s.passed = s.passed[:0]; len(first) > 0 && walk.epoch != 0 && walk.epoch == s.plainEpoch() {
+		s.passed, first = first, nil
 	}
 	s.owed, s.lastWalk = s.passed, walkMark{}
+	return first
 }
 
 // considerEach gives some jobs their turns, and reports whether the session goes on.
@@ -119,6 +134,7 @@ func (s *Scheduler) considerEach(batch []cluster.Waiting) (bool, error) {
 		w := &batch[i]
 		s.position++
 		if !watched && s.stopped || byRoom && s.state.OpenSlots() == 0 {
+			s.passed = append(s.passed, batch[i:]...) // for the next walk; they are owed nothing
 			return false, nil
 		}
 		if byRoom && int64(w.LeastSlots) > s.state.OpenSlots() {
