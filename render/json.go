@@ -27,7 +27,10 @@ func JSON(w io.Writer, command string, r Result) error {
 	if len(fields) > len("{}") {
 		line = append(line, ',')
 	}
-	_, err = w.Write(append(append(line, fields[1:]...), '\n'))
+	// The fields can be hundreds of megabytes, so they are not copied.
+	if _, err = w.Write(line); err == nil {
+		_, err = w.Write(append(fields[1:], '\n'))
+	}
 	return err
 }
 

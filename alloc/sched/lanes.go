@@ -2,6 +2,7 @@ package sched
 
 import (
 	"container/heap"
+	"slices"
 
 	"github.com/whypend/whypend/cluster"
 )
@@ -11,16 +12,15 @@ import (
 // session for each job that ends, and a walk of the queue in each.
 //
 // It is a picture of the queue, good until another job joins that. Jobs that
-// start stay in it, until there are enough of them to pay for a new one.
+// start stay in it, until there are enough of them to pay for taking them out.
 type lanes struct {
 	order []cluster.Waiting
 	head  int // jobs before it have started
 	all   []*lane
 	open  laneHeap
 
-	joined  int // State.Joined, when it was made
-	quiet   int // sessions since a job last joined
-	pending int // when it was made
+	joined int // State.Joined, when it was made
+	quiet  int // sessions since a job last joined
 }
 
 // A lane is jobs with one request, and one array if that has a throttle.
@@ -49,8 +49,10 @@ func (l *lanes) refresh(state *cluster.State) bool {
 	if l.quiet++; l.quiet <= quietSessions || pending < longQueue {
 		return false
 	}
-	if started := l.pending - pending; l.order == nil || started*started > 64*pending {
+	if l.order == nil {
 		l.build(state)
+	} else if started := len(l.order) - pending; started*started > 64*pending {
+		l.dropStarted(state)
 	}
 	return true
 }
@@ -63,28 +65,55 @@ func (l *lanes) build(state *cluster.State) {
 		defaults bool // its time limit is its queue's
 	}
 	byKey := map[key]*lane{}
-	l.order, l.head, l.all, l.pending = nil, 0, nil, state.Count(cluster.Pending)
+	l.order = make([]cluster.Waiting, 0, state.Count(cluster.Pending))
 	for w := range state.Queue() {
 		job := state.Job(w.Ref)
 		k := key{ask: job.AskID, defaults: job.Spec.Time == 0}
 		if job.Spec.Throttle > 0 {
 			k.array, k.throttle = job.Spec.ID, job.Spec.Throttle
 		}
-		if byKey[k] == nil {
-			byKey[k] = &lane{}
-			l.all = append(l.all, byKey[k])
+		twins := byKey[k]
+		if twins == nil {
+			twins = &lane{}
+			byKey[k], l.all = twins, append(l.all, twins)
 		}
-		byKey[k].jobs = append(byKey[k].jobs, laneJob{place: int32(len(l.order)), time: job.Spec.Time})
+		twins.jobs = append(twins.jobs, laneJob{place: int32(len(l.order)), time: job.Spec.Time})
 		l.order = append(l.order, w)
 	}
 	for _, lane := range l.all {
-		for i := len(lane.jobs) - 1; i >= 0; i-- {
-			next := i + 1
-			for next < len(lane.jobs) && lane.jobs[next].time >= lane.jobs[i].time {
-				next = int(lane.jobs[next].nextShorter)
-			}
-			lane.jobs[i].nextShorter = int32(next)
+		lane.linkShorter()
+	}
+}
+
+func (l *lanes) dropStarted(state *cluster.State) {
+	const gone = -1
+	places, kept := make([]int32, len(l.order)), l.order[:0]
+	for i, w := range l.order {
+		if places[i] = gone; state.Job(w.Ref).State == cluster.Pending {
+			places[i], kept = int32(len(kept)), append(kept, w)
 		}
+	}
+	l.order, l.head = kept, 0
+	for _, lane := range l.all {
+		jobs := lane.jobs[:0]
+		for _, job := range lane.jobs {
+			if job.place = places[job.place]; job.place != gone {
+				jobs = append(jobs, job)
+			}
+		}
+		lane.jobs, lane.head = jobs, 0
+		lane.linkShorter()
+	}
+	l.all = slices.DeleteFunc(l.all, func(lane *lane) bool { return len(lane.jobs) == 0 })
+}
+
+func (l *lane) linkShorter() {
+	for i := len(l.jobs) - 1; i >= 0; i-- {
+		next := i + 1
+		for next < len(l.jobs) && l.jobs[next].time >= l.jobs[i].time {
+			next = int(l.jobs[next].nextShorter)
+		}
+		l.jobs[i].nextShorter = int32(next)
 	}
 }
 
