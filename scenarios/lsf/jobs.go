@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func (j listedJob) isPending() bool { return j.State == "PEND" || j.State == "PSUSP" }
@@ -232,7 +233,7 @@ func (j *jobReader) readAskedHosts() {
 		j.askedHosts[list] = choice
 	}
 	if len(choice.unknown) > 0 {
-		j.leaveOut("the host list", "it asks for "+someOf(choice.unknown)+", which the capture does not list; every host is allowed")
+		j.leaveOut("the host list", "it asks for "+lists.SomeOf(choice.unknown)+", which the capture does not list; every host is allowed")
 		return
 	}
 	j.job.Hosts = choice.allowed()

@@ -1,7 +1,6 @@
 package lsf
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -173,14 +172,4 @@ func (g groups) filter(list string) (names cluster.Names, unknown []string) {
 	names = append(admitted, excluded...)
 	slices.Sort(names)
 	return slices.Compact(names), unknown
-}
-
-// someOf lists the first few names, for a message.
-func someOf(names []string) string {
-	const shown = 3
-	text := fmt.Sprintf("%.200s", strings.Join(names[:min(shown, len(names))], ", "))
-	if len(names) > shown {
-		text += fmt.Sprintf(" and %d more", len(names)-shown)
-	}
-	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -95,7 +96,7 @@ func (r *reader) report() (warnings []string) {
 	for _, f := range r.findings {
 		text := f.text
 		if len(f.subjects) > 0 {
-			text = strings.Replace(text, "%s", someOf(f.subjects), 1)
+			text = strings.Replace(text, "%s", lists.SomeOf(f.subjects), 1)
 		}
 		warnings = append(warnings, text)
 		if f.weakens {

@@ -253,7 +253,7 @@ func (s *submission) setHosts(value string) error {
 		}
 	}
 	if len(choice.unknown) > 0 {
-		s.warnings = append(s.warnings, "-m: no host or host group is called "+someOf(choice.unknown))
+		s.warnings = append(s.warnings, "-m: no host or host group is called "+lists.SomeOf(choice.unknown))
 	}
 	if choice.ranked {
 		s.leaveOut("the host preferences of -m are not modelled")

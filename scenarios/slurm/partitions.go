@@ -74,7 +74,7 @@ func (r *reader) allPartitions() []*record {
 		names, nodesSay = []string{cluster.DefaultQueue}, false
 	}
 	if r.present[partitionsFile] && len(names) > 0 {
-		r.gap("%s leaves out partition %s, whose limits and defaults are therefore unknown", partitionsFile, someOf(names))
+		r.gap("%s leaves out partition %s, whose limits and defaults are therefore unknown", partitionsFile, lists.SomeOf(names))
 	}
 	for _, name := range names {
 		p := newRecord(partitionLayout(), r.config.file, 0)

@@ -70,15 +70,6 @@ func (r *reader) gap(format string, args ...any) {
 	r.out.Origin.Gaps = lists.AppendNew(r.out.Origin.Gaps, fmt.Sprintf(format, args...))
 }
 
-// someOf words a list that may be long.
-func someOf(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
 // A tally collects, for each kind of thing that is not modelled, who has it, so that each kind is said once.
 type tally struct {
 	kinds []string // formats with one %s, in the order met
@@ -100,7 +91,7 @@ func (t *tally) add(applies bool, kind, name string) {
 
 func (t *tally) report(say func(format string, args ...any)) {
 	for _, kind := range t.kinds {
-		say(kind, someOf(t.names[kind]))
+		say(kind, lists.SomeOf(t.names[kind]))
 	}
 }
 

@@ -56,7 +56,7 @@ func (r *reader) settleHoldings(tenants []tenant) {
 		}
 	}
 	if len(busy) > 0 && r.present[jobsFile] {
-		r.gap("some of what is in use belongs to no listed running job, and is taken never to come free (on %s)", someOf(busy))
+		r.gap("some of what is in use belongs to no listed running job, and is taken never to come free (on %s)", lists.SomeOf(busy))
 	}
 	for i, resource := range r.out.Resources {
 		if resource.Shared {

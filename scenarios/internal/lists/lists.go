@@ -3,8 +3,10 @@
 package lists
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/whypend/whypend/cluster"
 )
@@ -39,4 +41,14 @@ func AddAmount(amounts []cluster.Amount, resource string, value int64) []cluster
 
 func indexOf(amounts []cluster.Amount, resource string) int {
 	return slices.IndexFunc(amounts, func(a cluster.Amount) bool { return a.Resource == resource })
+}
+
+// SomeOf lists the first few names, for a message.
+func SomeOf(names []string) string {
+	const shown = 3
+	text := fmt.Sprintf("%.200s", strings.Join(names[:min(shown, len(names))], ", "))
+	if len(names) > shown {
+		text += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return text
 }
