@@ -11,6 +11,6 @@ linters:
   exclusions:
     rules:
       # Each apply has the results of the Change interface, whether or not it warns.
-      - {linters: [unparam], path: ^cluster/, text: "\\)\\.apply - result 0"}
+      - {linters: [unparam], path: cluster/apply, text: "\\)\\.apply - result 0"}
 formatters:
   enable: [gofmt]
