@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,8 +52,20 @@ func (s *Scheduler) hasVictims(ref cluster.Ref) bool {
 
 // A bid is a job that wants room in one of its queues.
 type bid struct {
-	ref   cluster.Ref
-	queue *cluster.Queue
+	ref      cluster.Ref
+	queue    int
+	priority int64
+}
+
+// bids returns those of a job, highest first.
+func (s *Scheduler) bids(ref cluster.Ref) (bids []bid) {
+	for name := range strings.SplitSeq(s.state.Job(ref).Spec.Queue, ",") {
+		if q := s.state.QueueIndex(name); q >= 0 {
+			bids = append(bids, bid{ref, q, s.state.Setup().Queues[q].Priority})
+		}
+	}
+	slices.SortStableFunc(bids, func(a, b bid) int { return cmp.Compare(b.priority, a.priority) })
+	return bids
 }
 
 // preemptFor requeues the fewest, youngest jobs of lower queues that make room
@@ -62,9 +75,9 @@ func (s *Scheduler) preemptFor(ref cluster.Ref, record *trace.Record) {
 		return
 	}
 	var victims []cluster.Ref
-	for _, request := range s.state.Requests(&s.state.Job(ref).Spec.Ask) {
-		if len(victims) == 0 && request.Queue != nil {
-			victims = s.chooseVictims(bid{ref, request.Queue})
+	for _, b := range s.bids(ref) {
+		if victims = s.chooseVictims(b); len(victims) > 0 {
+			break
 		}
 	}
 	for _, victim := range victims {
@@ -80,11 +93,11 @@ func (s *Scheduler) preemptFor(ref cluster.Ref, record *trace.Record) {
 // candidates returns the jobs of lower queues on the hosts of a bid's queue,
 // youngest first. None is taken that this session has only just started.
 func (s *Scheduler) candidates(b bid) []cluster.Ref {
-	hosts := s.state.QueueHosts(s.state.QueueIndex(b.queue.Name))
+	hosts := s.state.QueueHosts(b.queue)
 	inQueue := func(share cluster.Share) bool { return hosts.Test(uint(share.Host)) }
 	var candidates []cluster.Ref
 	for other, job := range s.state.Running() {
-		if s.queuePriority(job.Allocation.Queue) < b.queue.Priority && int(job.Session) != s.state.Session() &&
+		if s.queuePriority(job.Allocation.Queue) < b.priority && int(job.Session) != s.state.Session() &&
 			slices.ContainsFunc(job.Allocation.Shares, inQueue) {
 			candidates = append(candidates, other)
 		}
@@ -100,7 +113,7 @@ func (s *Scheduler) fitsWithout(b bid, others []cluster.Ref) bool {
 		defer s.allocator.Lend(other)()
 	}
 	decision := s.allocator.Decide(b.ref, alloc.NoFaults, nil)
-	return decision.Stop == alloc.Placed && s.queuePriority(decision.Allocation.Queue) >= b.queue.Priority
+	return decision.Stop == alloc.Placed && s.queuePriority(decision.Allocation.Queue) >= b.priority
 }
 
 func (s *Scheduler) chooseVictims(b bid) []cluster.Ref {
