@@ -19,6 +19,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/whypend/whypend/alloc/internal/ahead"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -59,8 +60,8 @@ type Allocator struct {
 	open       *bitset.BitSet // hosts with a free slot
 	reopened   wordLog
 	levels     slotLevels
-	ends       ends
-	outlooks   []outlook   // by host
+	ends       ahead.Ends
+	outlooks   ahead.Outlooks
 	follows    []knowledge // by host: does its name continue the range of the one before?
 
 	// epoch counts the times that room has come back. What is known not to fit
@@ -167,7 +168,7 @@ func (a *Allocator) Hopeless(w cluster.Waiting) bool {
 	}
 	job := a.state.Job(w.Ref)
 	if slots := a.promises.profile(cluster.Slots); slots != nil && job.Spec.Time != 0 {
-		return !slots.holdsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
+		return !slots.HoldsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
 	}
 	// A twin has failed, since when room has only shrunk, and it asked for no longer.
 	failed := a.failureOf(job)
@@ -207,8 +208,8 @@ func (a *Allocator) Start(ref cluster.Ref, d Decision) {
 func (a *Allocator) Advance(to int64) {
 	a.state.Advance(to, func(ref cluster.Ref) { a.account(ref, a.state.Job(ref).Allocation, -1) })
 	for _, ref := range a.state.Growers() { // their deadlines have stopped
-		a.dropOutlooks(a.state.Job(ref).Allocation)
-		a.ends.current = false
+		a.outlooks.Drop(a.state.Job(ref).Allocation)
+		a.ends.Drop()
 	}
 }
 
@@ -224,7 +225,7 @@ func (a *Allocator) Requeue(ref cluster.Ref, forGrowthIn cluster.ResourceID) {
 func (a *Allocator) Grow(ref cluster.Ref) {
 	before := a.state.Job(ref).Allocation
 	a.state.Grow(ref)
-	a.ends.current = false
+	a.ends.Drop()
 	a.account(ref, before, -1)
 	a.account(ref, a.state.Job(ref).Allocation, +1)
 }
@@ -245,7 +246,7 @@ func (a *Allocator) Lend(ref cluster.Ref) (restore func()) {
 // account follows an allocation that the state has just taken (+1) or freed (-1).
 func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sign int64) {
 	a.ledger.count(a, a.state.Job(ref), allocation, sign)
-	a.ends.follow(cluster.Release{Deadline: a.state.Job(ref).Deadline, Slots: allocation.Slots, Job: ref}, sign)
+	a.ends.Follow(cluster.Release{Deadline: a.state.Job(ref).Deadline, Slots: allocation.Slots, Job: ref}, sign)
 	a.touch(allocation, sign)
 }
 
@@ -256,7 +257,7 @@ func (a *Allocator) touch(allocation *cluster.Allocation, sign int64) {
 			a.reopened.add(int32(share.Host >> 6))
 		}
 	}
-	a.dropOutlooks(allocation)
+	a.outlooks.Drop(allocation)
 	a.redraw(allocation)
 	a.levels.update(a.state, allocation)
 	if a.open == nil {

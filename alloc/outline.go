@@ -114,10 +114,10 @@ func (a *Allocator) redraw(allocation *cluster.Allocation) {
 func (a *Allocator) redrawHost(host cluster.HostID) (before, after int64) {
 	c, w, i := &a.promises.calendars[host], &a.promises.outline.words[host>>6], host&63
 	before, deadline := w.tail[i], a.deadlineAfter(host, a.state.Now())
-	if len(c.holds) == 0 {
+	if len(c.Holds) == 0 {
 		w.opening[i], w.laterGap[i], w.tail[i] = cluster.Forever, 0, deadline
 	} else {
-		w.opening[i], w.laterGap[i], w.tail[i] = c.first-a.state.Now(), max(c.longestGap, c.first-deadline), c.last
+		w.opening[i], w.laterGap[i], w.tail[i] = c.First-a.state.Now(), max(c.LongestGap, c.First-deadline), c.Last
 	}
 	w.widest = max(w.widest, w.laterGap[i])
 	return before, w.tail[i]

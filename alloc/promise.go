@@ -3,6 +3,7 @@ package alloc
 import (
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/ahead"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -27,13 +28,13 @@ type promises struct {
 	round     int // counts the sessions
 	plain     bool
 	made      []Promise
-	calendars []calendar // by host
-	outline   outline
+	calendars []ahead.Calendar // by host
 	held      []cluster.HostID // the hosts that have any
+	outline   outline
 	// profiles are for what is promised out of the cluster's total: shared
 	// resources, and slots in a plain session.
-	profiles []*profile
-	spare    []*profile
+	profiles []*ahead.Profile
+	spare    []*ahead.Profile
 	blocks   []closure
 	stopped  uint // hosts in blocks
 }
@@ -42,7 +43,7 @@ type promises struct {
 func (a *Allocator) BeginSession() {
 	p := &a.promises
 	for _, host := range p.held {
-		p.calendars[host] = calendar{holds: p.calendars[host].holds[:0]}
+		p.calendars[host].Clear()
 	}
 	p.outline.drawn = false
 	*p = promises{round: p.round + 1, plain: a.state.Plain() && a.options.Filter == nil, made: p.made[:0],
@@ -68,20 +69,20 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	p, allocation := &a.promises, decision.Allocation
 	promise := Promise{ref, start, cluster.Later(start, decision.TimeLimit), allocation}
 	if p.calendars == nil {
-		p.calendars = make([]calendar, a.hardware.Len())
+		p.calendars = make([]ahead.Calendar, a.hardware.Len())
 	}
 	for i, share := range allocation.Shares {
 		calendar := &p.calendars[share.Host]
-		if len(calendar.holds) == 0 {
+		if len(calendar.Holds) == 0 {
 			p.held = append(p.held, share.Host)
 		}
-		calendar.add(hold{start, promise.End, int32(len(p.made)), int32(i)})
+		calendar.Add(ahead.Hold{From: start, Until: promise.End, Promise: int32(len(p.made)), Share: int32(i)})
 	}
 	a.redraw(allocation)
 	// Slurm's plans keep nodes and nothing else.
 	if a.policy.Keep == cluster.KeepAmounts {
 		for _, held := range allocation.Shared {
-			a.profileOf(held.Resource).add(start, promise.End, -held.Amount)
+			a.profileOf(held.Resource).Add(start, promise.End, -held.Amount)
 		}
 	}
 	p.made = append(p.made, promise)
@@ -103,8 +104,8 @@ func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
 			continue
 		}
 		slots, length, profile := int64(option.terms[0].parts[0].Min), option.TimeLimit(job.Spec), a.profileOf(cluster.Slots)
-		if start := profile.earliest(slots, length); start < a.windowEnd() {
-			profile.add(start, cluster.Later(start, length), -slots)
+		if start := profile.Earliest(slots, length); start < a.windowEnd() {
+			profile.Add(start, cluster.Later(start, length), -slots)
 			a.promises.made = append(a.promises.made, Promise{Job: ref, Start: start, End: cluster.Later(start, length)})
 			return true
 		}
@@ -198,9 +199,9 @@ func (p *promises) keeperOf(r cluster.ResourceID, from, until int64) (first Prom
 	return first, found
 }
 
-func (p *promises) profile(r cluster.ResourceID) *profile {
+func (p *promises) profile(r cluster.ResourceID) *ahead.Profile {
 	for _, profile := range p.profiles {
-		if profile.resource == r {
+		if profile.Resource == r {
 			return profile
 		}
 	}
@@ -210,14 +211,14 @@ func (p *promises) profile(r cluster.ResourceID) *profile {
 // take counts a job that starts against the profiles.
 func (p *promises) take(allocation *cluster.Allocation, from, until int64) {
 	for _, profile := range p.profiles {
-		profile.add(from, until, -allocation.Total(profile.resource))
+		profile.Add(from, until, -allocation.Total(profile.Resource))
 	}
 }
 
 // giveBack counts a running job as gone (+1), or as there again (-1).
 func (p *promises) giveBack(a *Allocator, allocation *cluster.Allocation, deadline, sign int64) {
 	for _, profile := range p.profiles {
-		profile.add(a.state.Now(), deadline, sign*a.usable(allocation, profile.resource))
+		profile.Add(a.state.Now(), deadline, sign*a.usable(allocation, profile.Resource))
 	}
 }
 
@@ -236,13 +237,13 @@ func (a *Allocator) usable(allocation *cluster.Allocation, r cluster.ResourceID)
 }
 
 // profileOf returns a resource's profile, making it from the running jobs if need be.
-func (a *Allocator) profileOf(r cluster.ResourceID) *profile {
+func (a *Allocator) profileOf(r cluster.ResourceID) *ahead.Profile {
 	p := &a.promises
 	if existing := p.profile(r); existing != nil {
 		return existing
 	}
 	if len(p.spare) == 0 {
-		p.spare = append(p.spare, &profile{})
+		p.spare = append(p.spare, &ahead.Profile{})
 	}
 	made := p.spare[len(p.spare)-1]
 	p.spare = p.spare[:len(p.spare)-1]
@@ -250,19 +251,13 @@ func (a *Allocator) profileOf(r cluster.ResourceID) *profile {
 	if r == cluster.Slots {
 		free = a.state.OpenSlots()
 	}
-	*made = profile{r, append(made.steps[:0], step{a.state.Now(), free}), made.lows[:0]}
-	for _, release := range a.runningEnds() {
+	made.Reset(r, a.state.Now(), free)
+	for _, release := range a.ends.List(a.state) {
 		amount := release.Slots
 		if r != cluster.Slots || !a.allUp {
 			amount = a.usable(a.state.Job(release.Job).Allocation, r)
 		}
-		switch last := &made.steps[len(made.steps)-1]; {
-		case amount == 0:
-		case release.Deadline <= last.from:
-			last.free += amount
-		default:
-			made.steps = append(made.steps, step{release.Deadline, last.free + amount})
-		}
+		made.Release(release.Deadline, amount)
 	}
 	p.profiles = append(p.profiles, made)
 	return made

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/whypend/whypend/alloc/internal/ahead"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -51,21 +52,21 @@ func (t *attempt) closureReason(c closure) trace.Reason {
 }
 
 // holdsOn returns a host's holds, by start.
-func (t *attempt) holdsOn(host cluster.HostID) []hold {
+func (t *attempt) holdsOn(host cluster.HostID) []ahead.Hold {
 	if len(t.promises.held) == 0 || t.unplanned || t.assume&Empty != 0 {
 		return nil
 	}
-	return t.promises.calendars[host].holds
+	return t.promises.calendars[host].Holds
 }
 
 // firstHold returns the first hold on a host that overlaps the window, or nil.
-func (t *attempt) firstHold(host cluster.HostID) *hold {
+func (t *attempt) firstHold(host cluster.HostID) *ahead.Hold {
 	holds := t.holdsOn(host)
 	for i := range holds {
-		if holds[i].from >= t.until {
+		if holds[i].From >= t.until {
 			break
 		}
-		if holds[i].until > t.from {
+		if holds[i].Until > t.from {
 			return &holds[i]
 		}
 	}
@@ -80,7 +81,7 @@ func (t *attempt) unpromised(r cluster.ResourceID, host cluster.HostID, at int64
 	if at <= t.state.Now() {
 		return t.state.Free(r, host)
 	}
-	return t.outlookOf(host).freeAt(at)[r]
+	return t.outlooks.FreeAt(t.state, host, at)[r]
 }
 
 // free returns the least that a host has free during the window, beside the
@@ -92,17 +93,17 @@ func (t *attempt) free(r cluster.ResourceID, host cluster.HostID) int64 {
 	}
 	holds := t.holdsOn(host)
 	for i := range holds {
-		if holds[i].from >= t.until {
+		if holds[i].From >= t.until {
 			break
 		}
-		if holds[i].until <= t.from {
+		if holds[i].Until <= t.from {
 			continue
 		}
-		at := max(holds[i].from, t.from)
+		at := max(holds[i].From, t.from)
 		free := t.unpromised(r, host, at)
-		for j := 0; j < len(holds) && holds[j].from <= at; j++ {
-			if holds[j].until > at {
-				free -= t.promises.made[holds[j].promise].Allocation.Amount(int(holds[j].share), r)
+		for j := 0; j < len(holds) && holds[j].From <= at; j++ {
+			if holds[j].Until > at {
+				free -= t.promises.made[holds[j].Promise].Allocation.Amount(int(holds[j].Share), r)
 			}
 		}
 		least = min(least, free)
@@ -117,7 +118,7 @@ func (t *attempt) sharedFree(r cluster.ResourceID) int64 {
 	case t.assume&Empty != 0:
 		return t.hardware.Resources()[r].Total
 	case profile != nil:
-		return profile.least(t.from, t.until)
+		return profile.Least(t.from, t.until)
 	}
 	return t.state.SharedFree(r)
 }
@@ -139,7 +140,7 @@ func (t *attempt) measure(p *part, host cluster.HostID) bool {
 	var later []int64
 	direct := t.assume&Empty == 0 && (!held || t.policy.Keep == cluster.KeepHosts)
 	if direct && !t.present {
-		later = t.outlookOf(host).freeAt(t.from)
+		later = t.outlooks.FreeAt(t.state, host, t.from)
 	}
 	for i := range p.Needs {
 		switch r := p.Needs[i].Resource; {

@@ -214,7 +214,7 @@ func (t *attempt) willRun(index int, from, by int64) (int64, bool) {
 	t.unplanned = true
 	defer func() { t.unplanned = false }()
 	// The scan is fenced to the open hosts that have room now, or that a job has left by then.
-	ends, ended, awake := t.runningEnds(), 0, t.sweep.awake
+	ends, ended, awake := t.ends.List(t.state), 0, t.sweep.awake
 	awake.ClearAll()
 	for _, p := range term.parts {
 		for word, hosts := range open.Words() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/whypend/whypend/alloc/internal/ahead"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -138,12 +139,7 @@ func (t *attempt) horizon() int64 {
 func (p *promises) nextStep(after int64) int64 {
 	next := cluster.Forever
 	for _, profile := range p.profiles {
-		for _, s := range profile.steps {
-			if s.from > after {
-				next = min(next, s.from)
-				break
-			}
-		}
+		next = min(next, profile.NextStep(after))
 	}
 	return next
 }
@@ -156,7 +152,7 @@ func (t *attempt) nextDeadline(host cluster.HostID, after int64) int64 {
 }
 
 // wholeHolds returns the calendars if any of them keeps a host whole, else nil.
-func (t *attempt) wholeHolds() []calendar {
+func (t *attempt) wholeHolds() []ahead.Calendar {
 	if t.policy.Keep != cluster.KeepHosts || t.unplanned || t.assume&Empty != 0 || len(t.promises.held) == 0 {
 		return nil
 	}
@@ -167,7 +163,7 @@ func (t *attempt) wholeHolds() []calendar {
 // every hold that keeps a host whole.
 func (t *attempt) firstGap(host cluster.HostID, at int64) int64 {
 	if calendars := t.wholeHolds(); calendars != nil {
-		return calendars[host].gap(at, t.length)
+		return calendars[host].Gap(at, t.length)
 	}
 	return at
 }
@@ -219,7 +215,7 @@ func (t *attempt) nextChange(host cluster.HostID) (next int64, closed bool) {
 		}
 	}
 	for _, h := range t.holdsOn(host) {
-		if edges(h.from, h.until); h.from >= t.until {
+		if edges(h.From, h.Until); h.From >= t.until {
 			break
 		}
 	}

@@ -120,7 +120,7 @@ func (t *attempt) shortfalls(p *part, host cluster.HostID, at *cluster.Position,
 		return found
 	}
 	if t.policy.Keep == cluster.KeepHosts {
-		return append(found, finding{cause: cause{trace.Promised, trace.Shortfall, fromWholeHold, 0, hold.promise}})
+		return append(found, finding{cause: cause{trace.Promised, trace.Shortfall, fromWholeHold, 0, hold.Promise}})
 	}
 	for i := range p.Needs {
 		r, need := p.Needs[i].Resource, p.Amount(&p.Needs[i], host, at, slots)
@@ -134,11 +134,11 @@ func (t *attempt) shortfalls(p *part, host cluster.HostID, at *cluster.Position,
 // keeperOn returns the first promise that holds some of a resource on a host during the window.
 func (t *attempt) keeperOn(host cluster.HostID, r cluster.ResourceID) int32 {
 	for _, h := range t.holdsOn(host) {
-		if h.from < t.until && h.until > t.from && t.promises.made[h.promise].Allocation.Amount(int(h.share), r) > 0 {
-			return h.promise
+		if h.From < t.until && h.Until > t.from && t.promises.made[h.Promise].Allocation.Amount(int(h.Share), r) > 0 {
+			return h.Promise
 		}
 	}
-	return t.firstHold(host).promise
+	return t.firstHold(host).Promise
 }
 
 func (t *attempt) overLimits(p *part, host cluster.HostID, at *cluster.Position, found []finding) []finding {

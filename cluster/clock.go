@@ -92,8 +92,9 @@ type Release struct {
 	Job             Ref
 }
 
-func releasedBefore(a, b Release) bool {
-	return a.Deadline < b.Deadline || a.Deadline == b.Deadline && a.Job < b.Job
+// Before is the order of EachRelease.
+func (r Release) Before(other Release) bool {
+	return r.Deadline < other.Deadline || r.Deadline == other.Deadline && r.Job < other.Job
 }
 
 // EachRelease calls visit for every running job, soonest deadline first. It is

@@ -19,7 +19,7 @@ func New(d Description) (*State, []string, error) {
 	const degree = 16
 	s := &State{began: d.Now, now: d.Now, quietSince: d.Now, due: !d.Settled,
 		ids: btree.NewG(degree, idBefore), pending: btree.NewG(degree, queuedBefore), caches: btree.NewG(degree, cachedBefore),
-		running: btree.NewG(degree, releasedBefore), events: btree.NewG(degree, eventBefore), arrivals: btree.NewG(degree, eventBefore), nextArrival: Forever}
+		running: btree.NewG(degree, Release.Before), events: btree.NewG(degree, eventBefore), arrivals: btree.NewG(degree, eventBefore), nextArrival: Forever}
 	var err error
 	if s.hardware, err = newHardware(d.Hosts, d.Resources); err != nil {
 		return nil, nil, err
