@@ -87,10 +87,10 @@ func (e shellError) Error() string { return string(e) }
 // since the Result beside it says what differs.
 const errDiffers = shellError("a difference was found")
 
-// A desk is all that commands change, but for the kept records. It is a value
+// A shellState is all that commands change, but for the kept records. It is a value
 // whose slices are never written in place: a command works on its own copy, and
 // the Shell adopts that only on success.
-type desk struct {
+type shellState struct {
 	loaded
 	replaced []loaded // by the latest loads, for undo
 	user     string
@@ -113,7 +113,7 @@ type loaded struct {
 // pool, and may outlive its turn at the prompt; so it touches the Shell only
 // through its methods.
 type call struct {
-	desk
+	shellState
 	args  []string
 	flags *pflag.FlagSet
 	task  *pool.Task

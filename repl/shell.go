@@ -2,7 +2,7 @@
 // runs them from the prompt, the command line or a script.
 //
 // The Shell only submits and collects. A command is a task on the worker pool
-// that works on a copy of the Shell's desk, so one that fails, panics or hangs
+// that works on a copy of the Shell's state, so one that fails, panics or hangs
 // leaves the last whole state in place, and the prompt alive.
 package repl
 
@@ -28,7 +28,7 @@ import (
 
 // A Shell owns a simulation, its history and its kept records, and runs commands on them.
 type Shell struct {
-	desk
+	shellState
 	table    []command
 	settings settings
 	history  []exchange
@@ -62,7 +62,7 @@ const (
 
 func newShell(out, messages io.Writer) *Shell {
 	return &Shell{
-		desk:       desk{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
+		shellState: shellState{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
 		table:      commands(),
 		ctx:        context.Background(),
 		out:        bufio.NewWriterSize(out, 64<<10),
@@ -154,7 +154,7 @@ func (s shown) Unwrap() error { return s.error }
 func (s *Shell) perform(r request) (render.Result, error) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	c := &call{desk: s.desk, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
+	c := &call{shellState: s.shellState, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
 	c.settings = r.settings
 	var result render.Result
 	var verdict error // an answer, not a failure
@@ -199,9 +199,9 @@ func (s *Shell) perform(r request) (render.Result, error) {
 
 func (s *Shell) adopt(c *call, row *command) {
 	if row.direct {
-		return // its desk is unchanged, and may be older than what a script has made of ours
+		return // its state is unchanged, and may be older than what a script has made of ours
 	}
-	s.desk = c.desk
+	s.shellState = c.shellState
 	s.shelfMutex.Lock()
 	defer s.shelfMutex.Unlock()
 	for _, change := range c.adopted {

@@ -37,7 +37,7 @@ type prospectView struct {
 
 // All returns the view of some prospects; none is what to say if there are none.
 func All(state *cluster.State, prospects []explain.Prospect, cutShort bool, none string) render.Result {
-	t := teller{state}
+	t := wording{state}
 	all := allView{Jobs: make([]prospectView, len(prospects)), now: state.Now(), none: none, Caveats: []string{t.assumption()}}
 	for i, p := range prospects {
 		job := state.Job(p.Job)

@@ -37,7 +37,7 @@ func (c pendingCase) caveats() (caveats []string) {
 }
 
 // gaps owns up to what a capture lacks, in about two lines.
-func (t teller) gaps() []string {
+func (t wording) gaps() []string {
 	const room = 150
 	gaps := t.state.Setup().Origin.Gaps
 	if len(gaps) == 0 {
@@ -53,7 +53,7 @@ func (t teller) gaps() []string {
 	return []string{"Caution: " + text + "."}
 }
 
-func (t teller) assumption() string {
+func (t wording) assumption() string {
 	ends, arrivals := "jobs use their whole time limits", "nothing new arrives"
 	for ref := range cluster.Ref(t.state.Len()) {
 		if job := t.state.Job(ref); job.Spec.Runtime != 0 && !job.Ended() {

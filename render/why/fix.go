@@ -228,7 +228,7 @@ func (c pendingCase) step(s explain.Step, changed changedJob) string {
 	return c.adminStep(s, changed)
 }
 
-func (t teller) lessOf(s explain.Step) string {
+func (t wording) lessOf(s explain.Step) string {
 	if s.To == 0 {
 		return "no " + t.plural(s.Subject)
 	}
@@ -249,7 +249,7 @@ func (c pendingCase) onFewerHosts(changed changedJob) string {
 	return ""
 }
 
-func (t teller) adminStep(s explain.Step, changed changedJob) string {
+func (t wording) adminStep(s explain.Step, changed changedJob) string {
 	switch s.Action {
 	case explain.ResumeHosts:
 		return s.Subject + " back in service"

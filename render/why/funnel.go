@@ -33,7 +33,7 @@ func printFunnel(p *render.Printer, stages []stageView) {
 
 // funnel leaves out what every host meets. Where the members of a compound are
 // only in each other's way, the demands of one of them would mislead.
-func (t teller) funnel(fit *explain.Fit) []stageView {
+func (t wording) funnel(fit *explain.Fit) []stageView {
 	if fit.Jointly {
 		return nil
 	}
@@ -59,7 +59,7 @@ func queueOf(fit *explain.Fit) string {
 
 // biting returns the demands that stop some host of the queue. One for GPUs is
 // left out beside one for as many of a model, or for a whole host.
-func (t teller) biting(fit *explain.Fit) (stages []explain.Stage) {
+func (t wording) biting(fit *explain.Fit) (stages []explain.Stage) {
 	for _, stage := range fit.Funnel[1:] {
 		implies := func(other explain.Stage) bool { return t.isKindOf(other.Reason, stage.Reason) }
 		goesWithTheHost := fit.Part.Place.Exclusive && stage.Reason.Detail == "all" && stage.Reason.Resource != cluster.SlotsName
@@ -70,7 +70,7 @@ func (t teller) biting(fit *explain.Fit) (stages []explain.Stage) {
 	return stages
 }
 
-func (t teller) isKindOf(kind, whole trace.Reason) bool {
+func (t wording) isKindOf(kind, whole trace.Reason) bool {
 	w := t.state.Hardware()
 	r := w.ResourceID(kind.Resource)
 	return kind.Kind == trace.Short && whole.Kind == trace.Short && r != cluster.NoResource &&
@@ -78,13 +78,13 @@ func (t teller) isKindOf(kind, whole trace.Reason) bool {
 }
 
 // demand words what so many hosts do that meet a demand.
-func (t teller) demand(r trace.Reason, hosts int) string {
+func (t wording) demand(r trace.Reason, hosts int) string {
 	verb, rest := t.predicate(r, hosts)
 	return verb + " " + rest
 }
 
 // demands is demand for several, which share a verb where they can.
-func (t teller) demands(stages []explain.Stage, hosts int) string {
+func (t wording) demands(stages []explain.Stage, hosts int) string {
 	var clauses []string
 	last := ""
 	for _, stage := range stages {
@@ -98,7 +98,7 @@ func (t teller) demands(stages []explain.Stage, hosts int) string {
 	return listed(clauses)
 }
 
-func (t teller) predicate(r trace.Reason, hosts int) (verb, rest string) {
+func (t wording) predicate(r trace.Reason, hosts int) (verb, rest string) {
 	is, has := forCount(hosts, "is", "are"), forCount(hosts, "has", "have")
 	switch r.Kind {
 	case trace.Short:
@@ -122,7 +122,7 @@ func (t teller) predicate(r trace.Reason, hosts int) (verb, rest string) {
 
 // compiledFrom words a test that the job's owner never wrote, since sbatch made it
 // of an option: a GPU's model, or --mem where memory is not handed out.
-func (t teller) compiledFrom(test string) (thing string, compiled bool) {
+func (t wording) compiledFrom(test string) (thing string, compiled bool) {
 	if first, model, found := strings.Cut(test, " || gpu_model=="); found && first == "model=="+model {
 		return "GPU model " + model, true
 	}
@@ -134,7 +134,7 @@ func (t teller) compiledFrom(test string) (thing string, compiled bool) {
 	return "", false
 }
 
-func (t teller) wanted(r trace.Reason) string {
+func (t wording) wanted(r trace.Reason) string {
 	if r.Detail == "all" {
 		return "all " + t.plural(r.Resource)
 	}

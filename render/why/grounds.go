@@ -124,7 +124,7 @@ func (c pendingCase) blocker(b explain.Blocker) string {
 
 // holding words what a running job holds, on a blocker's hosts if it has any:
 // of the resources that matter, or of all if it holds none of those.
-func (t teller) holding(b explain.Blocker, matters func(resource string) bool) string {
+func (t wording) holding(b explain.Blocker, matters func(resource string) bool) string {
 	allocation := t.state.Job(b.Job).Allocation
 	var all, mattering []string
 	for id, resource := range t.state.Hardware().Resources() {

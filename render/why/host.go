@@ -36,7 +36,7 @@ func (v hostView) Text(p *render.Printer) {
 	}
 }
 
-func (v *hostView) addHolders(t teller, holders []explain.Blocker) {
+func (v *hostView) addHolders(t wording, holders []explain.Blocker) {
 	const shown = 5
 	for _, holder := range holders {
 		v.Running = append(v.Running, holder.Name)
@@ -56,7 +56,7 @@ func (v *hostView) addHolders(t teller, holders []explain.Blocker) {
 
 // JobOnHost returns the view of what a host says to a pending job.
 func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdict *explain.HostVerdict) render.Result {
-	t := teller{state}
+	t := wording{state}
 	v := hostView{Host: state.Hardware().Host(host).Name, Job: state.Job(ref).ID().String(), Verdicts: verdict.Verdict.Names()}
 	switch {
 	case verdict.Verdict != trace.Accepted:
@@ -77,7 +77,7 @@ func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 }
 
 // objection words what a host has against so many jobs. An amount is the least that any of them needs.
-func (t teller) objection(r trace.Reason, jobs int) string {
+func (t wording) objection(r trace.Reason, jobs int) string {
 	need, free := render.NeedAndFree(r)
 	needs := forCount(jobs, "the job needs ", "each needs at least ") + t.spelt(r.Resource, r.Need, r.Size, need) + " here"
 	if r.Free == 0 {
@@ -106,7 +106,7 @@ func (t teller) objection(r trace.Reason, jobs int) string {
 
 // Host returns the view of why a host's free room is not used.
 func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
-	t := teller{state}
+	t := wording{state}
 	host := state.Hardware().Host(answer.Host)
 	v := hostView{Host: host.Name, Summary: fmt.Sprintf("Host %s has %s free.", host.Name, t.freeOn(answer.Host))}
 	switch {
@@ -128,7 +128,7 @@ func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
 	return v
 }
 
-func (t teller) freeOn(host cluster.HostID) string {
+func (t wording) freeOn(host cluster.HostID) string {
 	var amounts []string
 	for id, resource := range t.state.Hardware().Resources() {
 		r := cluster.ResourceID(id)
@@ -146,7 +146,7 @@ func (t teller) freeOn(host cluster.HostID) string {
 }
 
 // addPending adds the jobs that do not take the host, what that strands, and the jobs that will.
-func (v *hostView) addPending(t teller, answer *explain.HostAnswer) {
+func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
 	const refusalsShown, incomingShown = 6, 2
 	rest := 0
 	for i, refusal := range answer.Refusals {

@@ -12,7 +12,7 @@ import (
 
 // NotPending returns the view of an answer about a job that has started, or has yet to be submitted.
 func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) render.Result {
-	t, job := teller{state}, state.Job(ref)
+	t, job := wording{state}, state.Job(ref)
 	v := jobView{Job: job.ID().String(), Outlook: job.State.String()}
 	switch {
 	case job.State == cluster.Future:
@@ -36,7 +36,7 @@ func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) rende
 	return v
 }
 
-func (t teller) ran(ref cluster.Ref) string {
+func (t wording) ran(ref cluster.Ref) string {
 	job := t.state.Job(ref)
 	var hosts []cluster.HostID
 	for _, share := range job.Allocation.Shares {
@@ -53,7 +53,7 @@ func (t teller) ran(ref cluster.Ref) string {
 	return t.named(ref) + " is running" + t.on(hosts)
 }
 
-func (t teller) whyThen(job *cluster.Job, past *explain.Past) string {
+func (t wording) whyThen(job *cluster.Job, past *explain.Past) string {
 	waited := "it waited " + units.RoughDuration(job.Start-job.Spec.Submit)
 	switch {
 	case job.Session == 0:
@@ -89,7 +89,7 @@ func waitedFor(cause explain.Cause) string {
 	}[cause]
 }
 
-func (t teller) whyThere(job *cluster.Job, past *explain.Past) []string {
+func (t wording) whyThere(job *cluster.Job, past *explain.Past) []string {
 	const shown = 3
 	if job.Session == 0 {
 		return nil
@@ -106,7 +106,7 @@ func (t teller) whyThere(job *cluster.Job, past *explain.Past) []string {
 }
 
 // drawback words why some hosts were passed over, however many they are.
-func (t teller) drawback(r trace.Reason) string {
+func (t wording) drawback(r trace.Reason) string {
 	switch r.Kind {
 	case trace.Short:
 		return "short of " + t.plural(r.Resource)
@@ -116,7 +116,7 @@ func (t teller) drawback(r trace.Reason) string {
 	return render.Reason(r, t.epoch())
 }
 
-func (t teller) growth(past *explain.Past) string {
+func (t wording) growth(past *explain.Past) string {
 	short, w := past.Growth, t.state.Hardware()
 	resource := w.Resources()[short.Resource]
 	stopped := fmt.Sprintf("it is stopped, waiting to grow by %s on %s", t.amount(resource.Name, short.More, resource.Size), w.Host(short.Host).Name)

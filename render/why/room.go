@@ -33,7 +33,7 @@ func where(fit *explain.Fit) string {
 }
 
 // usable words the hosts that a job could have, whatever is free on them.
-func (t teller) usable(fit *explain.Fit) string {
+func (t wording) usable(fit *explain.Fit) string {
 	const longest = 60
 	filters := slices.DeleteFunc(t.biting(fit), func(s explain.Stage) bool {
 		return s.Reason.Kind == trace.Short || s.Reason.Kind == trace.MismatchFree || s.Reason.Kind == trace.HostState
@@ -85,7 +85,7 @@ func (c pendingCase) impossible(r trace.Reason, fit *explain.Fit) string {
 }
 
 // shape completes "the hosts cannot ...", with what a job asks beyond what each host must have.
-func (t teller) shape(fit *explain.Fit) string {
+func (t wording) shape(fit *explain.Fit) string {
 	part, all := fit.Part, t.cpus(int64(fit.Tasks))
 	if len(fit.Totals) > 1 {
 		var others []string
@@ -128,7 +128,7 @@ func (t teller) shape(fit *explain.Fit) string {
 }
 
 // conflict words the fewest demands that cannot be met together, and the nearest miss.
-func (t teller) conflict(fit *explain.Fit) string {
+func (t wording) conflict(fit *explain.Fit) string {
 	demands, last := fit.Conflict[1:], fit.Conflict[len(fit.Conflict)-1]
 	has := queueOf(fit) + " has none"
 	if last.Together > 0 {
@@ -145,7 +145,7 @@ func (t teller) conflict(fit *explain.Fit) string {
 	return fmt.Sprintf("it needs %s that %s, and %s%s", hosts, t.demands(demands, fit.Hosts), has, t.nearestMiss(fit))
 }
 
-func (t teller) nearestMiss(fit *explain.Fit) string {
+func (t wording) nearestMiss(fit *explain.Fit) string {
 	last, ofThose := fit.Conflict[len(fit.Conflict)-1], ""
 	if len(fit.Conflict) > 2 {
 		ofThose = " that would otherwise do"
@@ -167,7 +167,7 @@ func (t teller) nearestMiss(fit *explain.Fit) string {
 	return ""
 }
 
-func (t teller) unavailable(fit *explain.Fit) string {
+func (t wording) unavailable(fit *explain.Fit) string {
 	var clauses []string
 	for _, state := range []cluster.HostState{cluster.HostDown, cluster.HostDrain} {
 		var hosts []cluster.HostID
@@ -189,7 +189,7 @@ func (t teller) unavailable(fit *explain.Fit) string {
 	return "it can run only with hosts that are out of service: " + cmp.Or(listed(clauses), "they are down or drained")
 }
 
-func (t teller) fragmentation(fit *explain.Fit) string {
+func (t wording) fragmentation(fit *explain.Fit) string {
 	if fit == nil {
 		return "enough is free in all, but not on the same hosts"
 	}
@@ -228,7 +228,7 @@ func (t teller) fragmentation(fit *explain.Fit) string {
 
 // lacking returns the demands on what is free that some host does not meet, and
 // beside them the one for GPUs, since idle GPUs are what a job's owner sees.
-func (t teller) lacking(fit *explain.Fit) []explain.Stage {
+func (t wording) lacking(fit *explain.Fit) []explain.Stage {
 	stages := slices.DeleteFunc(t.biting(fit), func(s explain.Stage) bool {
 		return s.Reason.Kind != trace.Short && s.Reason.Kind != trace.MismatchFree
 	})
@@ -241,7 +241,7 @@ func (t teller) lacking(fit *explain.Fit) []explain.Stage {
 	return stages
 }
 
-func (t teller) resources(short []trace.Reason, fit *explain.Fit) string {
+func (t wording) resources(short []trace.Reason, fit *explain.Fit) string {
 	var needs, free []string
 	for _, r := range short {
 		if slices.ContainsFunc(short, func(kind trace.Reason) bool { return t.isKindOf(kind, r) }) {

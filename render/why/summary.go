@@ -110,7 +110,7 @@ func awaited(c cluster.Condition) string {
 }
 
 // standing completes "the job that it depends on ...".
-func (t teller) standing(link explain.Link) string {
+func (t wording) standing(link explain.Link) string {
 	if link.Job == cluster.NoJob {
 		return "is not known"
 	}
@@ -133,7 +133,7 @@ func (t teller) standing(link explain.Link) string {
 	return "has succeeded"
 }
 
-func (t teller) refusal(r trace.Reason) string {
+func (t wording) refusal(r trace.Reason) string {
 	switch r.Kind {
 	case trace.QueueUnknown:
 		if r.Detail != "" {
@@ -151,7 +151,7 @@ func (t teller) refusal(r trace.Reason) string {
 	return render.Reason(r, t.epoch())
 }
 
-func (t teller) limit(r trace.Reason, never bool) string {
+func (t wording) limit(r trace.Reason, never bool) string {
 	if r.Kind != trace.OverLimit {
 		return "it would fit but for a limit on what may run on the hosts"
 	}
@@ -177,7 +177,7 @@ func (t teller) limit(r trace.Reason, never bool) string {
 	return fmt.Sprintf("%s at once; %s %s in use, and this job needs %s more", allows, render.Amount(used, r.Size), isOrAre(used, r.Size), need)
 }
 
-func (t teller) licence(r trace.Reason) string {
+func (t wording) licence(r trace.Reason) string {
 	needs, all := "it needs "+t.amount(r.Resource, r.Need, r.Size), render.Amount(r.Max, r.Size)
 	if r.Free <= 0 {
 		return fmt.Sprintf("%s, and none of the cluster's %s is free", needs, all)
@@ -185,7 +185,7 @@ func (t teller) licence(r trace.Reason) string {
 	return fmt.Sprintf("%s, and only %s of the cluster's %s %s free", needs, render.Amount(r.Free, r.Size), all, isOrAre(r.Free, r.Size))
 }
 
-func (t teller) reservation(r trace.Reason, never bool) string {
+func (t wording) reservation(r trace.Reason, never bool) string {
 	switch {
 	case r.Kind == trace.ReservationInactive && r.At < cluster.Forever && never:
 		return fmt.Sprintf("it belongs to reservation %s, in which it finds no place", r.By)

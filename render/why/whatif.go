@@ -41,7 +41,7 @@ type userView struct {
 
 // WhatIf returns the view of some shifts.
 func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.Result {
-	view, users := whatIfView{now: state.Now(), Caveats: []string{teller{state}.assumption()}}, map[string]*userView{}
+	view, users := whatIfView{now: state.Now(), Caveats: []string{wording{state}.assumption()}}, map[string]*userView{}
 	for _, shift := range shifts {
 		view.Jobs = append(view.Jobs, shiftView{shift.Job.String(), shift.User, known(shift.Before), known(shift.After), shiftWords(shift)})
 		if shift.Added || shift.Cancelled {

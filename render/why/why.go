@@ -52,7 +52,7 @@ type blockerView struct {
 
 // Pending returns the view of an answer about a pending job.
 func Pending(state *cluster.State, answer *explain.Answer) render.Result {
-	c := pendingCase{teller{state}, answer, state.Job(answer.Job)}
+	c := pendingCase{wording{state}, answer, state.Job(answer.Job)}
 	v := jobView{
 		Job: c.job.ID().String(), Outlook: answer.Outlook.String(), Cause: new(answer.Cause.String()),
 		Position: &answer.Position, Start: known(answer.Start), Hosts: c.hostNames(answer.Hosts),
@@ -114,7 +114,7 @@ func (v jobView) Text(p *render.Printer) {
 
 // A pendingCase words the answer about one pending job.
 type pendingCase struct {
-	teller
+	wording
 	answer *explain.Answer
 	job    *cluster.Job
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/whypend/whypend/render"
 )
 
-// A teller words facts about a state.
-type teller struct{ state *cluster.State }
+// A wording words facts about a state.
+type wording struct{ state *cluster.State }
 
-func (t teller) epoch() int64 { return t.state.Setup().Origin.Epoch }
+func (t wording) epoch() int64 { return t.state.Setup().Origin.Epoch }
 
-func (t teller) scheduler() cluster.Scheduler { return t.state.Setup().Origin.Scheduler }
+func (t wording) scheduler() cluster.Scheduler { return t.state.Setup().Origin.Scheduler }
 
 // known returns nil, which is JSON's null, for a time that never comes.
 func known(time int64) *int64 {
@@ -70,7 +70,7 @@ func jobList(ids []string, most int) string {
 }
 
 // from words a time to come, as a wait.
-func (t teller) from(at int64) string { return wait(at - t.state.Now()) }
+func (t wording) from(at int64) string { return wait(at - t.state.Now()) }
 
 func wait(seconds int64) string {
 	if seconds <= 0 {
@@ -80,7 +80,7 @@ func wait(seconds int64) string {
 }
 
 // at is from with the date, where there is one.
-func (t teller) at(at int64) string {
+func (t wording) at(at int64) string {
 	if t.epoch() == 0 || at <= t.state.Now() {
 		return t.from(at)
 	}
@@ -88,7 +88,7 @@ func (t teller) at(at int64) string {
 }
 
 // clock words a time as a date, or on the scenario's clock.
-func (t teller) clock(at int64) string {
+func (t wording) clock(at int64) string {
 	if t.epoch() == 0 {
 		return units.Duration(at)
 	}
@@ -104,7 +104,7 @@ func length(seconds int64) string {
 }
 
 // until words how long a job still runs: exactly if the input has its run time.
-func (t teller) until(ref cluster.Ref, end int64) string {
+func (t wording) until(ref cluster.Ref, end int64) string {
 	switch {
 	case end >= cluster.Forever:
 		return "with no known end"
@@ -114,7 +114,7 @@ func (t teller) until(ref cluster.Ref, end int64) string {
 	return "for up to " + units.RoughDuration(end-t.state.Now()) + " more"
 }
 
-func (t teller) hostNames(hosts []cluster.HostID) []string {
+func (t wording) hostNames(hosts []cluster.HostID) []string {
 	names := make([]string, len(hosts))
 	for i, host := range hosts {
 		names[i] = t.state.Hardware().Host(host).Name
@@ -123,7 +123,7 @@ func (t teller) hostNames(hosts []cluster.HostID) []string {
 }
 
 // hosts names some hosts, or counts them if that would take half a line.
-func (t teller) hosts(hosts []cluster.HostID) string {
+func (t wording) hosts(hosts []cluster.HostID) string {
 	const longest = 40
 	names := t.hostNames(hosts)
 	if list := hostlist.Fold(names); len(list) <= longest || len(names) == 1 {
@@ -133,7 +133,7 @@ func (t teller) hosts(hosts []cluster.HostID) string {
 }
 
 // on is " on HOSTS", or nothing if there are none.
-func (t teller) on(hosts []cluster.HostID) string {
+func (t wording) on(hosts []cluster.HostID) string {
 	if len(hosts) == 0 {
 		return ""
 	}
@@ -148,7 +148,7 @@ func stateWord(state cluster.HostState) string {
 }
 
 // named words a job with its user.
-func (t teller) named(ref cluster.Ref) string {
+func (t wording) named(ref cluster.Ref) string {
 	job := t.state.Job(ref)
 	if job.Spec.User == "" {
 		return "job " + job.ID().String()
@@ -157,7 +157,7 @@ func (t teller) named(ref cluster.Ref) string {
 }
 
 // resource is what people call so many of a resource.
-func (t teller) resource(name string, n int64) string {
+func (t wording) resource(name string, n int64) string {
 	var noun string
 	switch model, isGPU := strings.CutPrefix(name, cluster.GPUName+"."); {
 	case name == cluster.MemName:
@@ -183,23 +183,23 @@ func (t teller) resource(name string, n int64) string {
 }
 
 // isLicence reports whether a resource is shared and counted, as a licence is.
-func (t teller) isLicence(name string) bool {
+func (t wording) isLicence(name string) bool {
 	r := t.state.Hardware().ResourceID(name)
 	return r != cluster.NoResource && t.state.Hardware().Resources()[r].Shared && !t.state.Hardware().Resources()[r].Size
 }
 
 // plural is what people call a resource.
-func (t teller) plural(name string) string { return t.resource(name, 0) }
+func (t wording) plural(name string) string { return t.resource(name, 0) }
 
-func (t teller) cpus(n int64) string { return t.amount(cluster.SlotsName, n, false) }
+func (t wording) cpus(n int64) string { return t.amount(cluster.SlotsName, n, false) }
 
 // amount words so much of a resource: "2 GPUs", "64G of memory".
-func (t teller) amount(resource string, n int64, size bool) string {
+func (t wording) amount(resource string, n int64, size bool) string {
 	return t.spelt(resource, n, size, render.Amount(n, size))
 }
 
 // spelt is amount with the number already spelt.
-func (t teller) spelt(resource string, n int64, size bool, number string) string {
+func (t wording) spelt(resource string, n int64, size bool, number string) string {
 	switch {
 	case n == 0:
 		number = "no"
