@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
@@ -88,7 +89,9 @@ func (r *reader) listJobs() ([]*listedJob, jobIndex) {
 		own := rec.count("JobId")
 		leader := rec.count("HetJobId", "PackJobId")
 		job := &listedJob{components: []*record{rec}, number: cmp.Or(leader, rec.count("ArrayJobId"), own)}
-		if indexes := rec.get("ArrayTaskId"); indexes != "" {
+		if indexes := rec.get("ArrayTaskId"); indexes == strconv.Itoa(noValue32) {
+			continue // what is left of an array's record when its waiting elements are cancelled
+		} else if indexes != "" {
 			if listed, _, cut := strings.Cut(indexes, "..."); cut {
 				indexes = cmp.Or(listed[:max(0, strings.LastIndexByte(listed, ','))], "0")
 				gaps.add(true, "the list of array elements is cut off for job %s; capture with SLURM_BITSTR_LEN=0", rec.name())
@@ -226,7 +229,7 @@ func (r *reader) describeEnded(job *listedJob) cluster.JobRecord {
 func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 	tasksPer := fourNumbers(job.get("NtasksPerN:B:S:C"))       // node, board, socket, core
 	hardware := fourNumbers(job.get("ReqB:S:C:T", "ReqS:C:T")) // boards, sockets, cores, threads
-	sharing := job.get("OverSubscribe", "Shared")
+	sharing := exclusivity(job)
 	q := request{
 		partition:        job.get("Partition"),
 		tasksPerNode:     tasksPer[0],
@@ -236,7 +239,7 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		gresPerJob:       job.get("TresPerJob"),
 		constraint:       job.get("Features"),
 		include:          job.hostlist("ReqNodeList"),
-		exclusive:        sharing == "NO" || sharing == "0" || sharing == "TOPO",
+		exclusive:        sharing == "NODE" || sharing == "TOPO",
 		oneThreadPerCore: hardware[3] == 1,
 		oneTaskPerCore:   tasksPer[3] == 1,
 	}
@@ -267,6 +270,7 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		{sharing == "USER" || sharing == "MCS" || sharing == "TOPO", "--exclusive=user, mcs or topo"},
 		{given("TresPerSocket"), "--gpus-per-socket"},
 		{tasksPer[2] > 0, "--ntasks-per-socket"},
+		{strings.ContainsAny(job.get("NumNodes"), ",:"), "a list of node counts (any count in its range is taken)"},
 		{given("Prefer"), "--prefer"},
 		{hardware[1] > 0 || hardware[2] > 0, "--sockets-per-node or --cores-per-socket"},
 		{given("Switches"), "--switches"},
@@ -278,6 +282,21 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		}
 	}
 	return q
+}
+
+// exclusivity says with whom a job will not share nodes, in the words of 26.05: NO, NODE, USER, MCS or TOPO.
+// Before that release OverSubscribe said it, and its NO meant whole nodes.
+func exclusivity(job *record) string {
+	if job.has("Exclusive") {
+		return job.get("Exclusive")
+	}
+	switch sharing := job.get("OverSubscribe", "Shared"); sharing {
+	case "NO", "0":
+		return "NODE"
+	case "USER", "MCS", "TOPO":
+		return sharing
+	}
+	return "NO"
 }
 
 func (rec *record) hostlist(key string) string {
@@ -315,6 +334,9 @@ func perGPU(list string) int64 {
 // Slurm's guess, as is the number before a dash; TRES has the least asked for.
 func readSize(job *record, q *request) {
 	shown, most, isRange := strings.Cut(job.get("NumNodes"), "-")
+	if sizes, _, err := parseArray(job.get("NumNodes")); err == nil && strings.ContainsAny(job.get("NumNodes"), ",:") {
+		shown, most, isRange = fmt.Sprint(sizes[0]), fmt.Sprint(sizes[len(sizes)-1]), true
+	}
 	q.minNodes = job.read(parseCount, "NumNodes", shown)
 	q.maxNodes = job.read(parseCount, "NumNodes", most)
 	asked := job.read(parseCount, "TRES", tresValue(job.get("ReqTRES", "TRES"), "node"))

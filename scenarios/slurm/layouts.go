@@ -21,8 +21,8 @@ func jobLayout() *layout {
 			Priority Account QOS JobState Reason Dependency RunTime TimeLimit TimeMin
 			SubmitTime EligibleTime StartTime EndTime Deadline LastSchedEval Partition ReqNodeList ExcNodeList NodeList
 			NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqS:C:T TRES ReqTRES AllocTRES NtasksPerN:B:S:C CoreSpec
-			MinCPUsNode MinMemoryNode MinMemoryCPU MinTmpDiskNode Features Prefer Gres Reservation
-			OverSubscribe Shared Contiguous Licenses Switches
+			MinCPUsNode MinMemoryNode MinMemoryCPU MinMemoryTRES MinTmpDiskNode Features Prefer Gres Reservation
+			OverSubscribe Shared Exclusive Contiguous Licenses Switches
 			CpusPerTres MemPerTres TresPerJob TresPerNode TresPerSocket TresPerTask`),
 		required: []string{"JobState", "NumNodes"}, closing: "Licenses",
 		freeText: map[string]string{
@@ -38,7 +38,7 @@ func partitionLayout() *layout {
 		noun: "partition", command: "scontrol show partitions", none: "No partitions in the system",
 		keys: strings.Fields(`PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos Default QoS
 			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode Nodes PriorityTier Priority
-			RootOnly ReqResv OverSubscribe Shared OverTimeLimit State JobDefaults
+			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit State JobDefaults
 			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode`),
 		required: []string{"Nodes", "State"}, closing: "JobDefaults",
 	}.indexed()

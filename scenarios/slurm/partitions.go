@@ -27,7 +27,7 @@ func (r *reader) readPartitions() {
 			"who is in AllowGroups is not known, so everyone may use partition %s", queue.Name)
 		gaps.add(strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES"),
 			"jobs that share CPUs (OverSubscribe) are not modelled: they can start sooner in partition %s", queue.Name)
-		gaps.add(p.get("ExclusiveUser") == "YES", "ExclusiveUser is not modelled: jobs may wait longer in partition %s", queue.Name)
+		gaps.add(p.get("ExclusiveUser") == "YES" || p.get("Exclusive") == "USER", "ExclusiveUser is not modelled: jobs may wait longer in partition %s", queue.Name)
 		gaps.add(p.get("ReqResv") == "YES", "that jobs need a reservation (ReqResv) is not modelled in partition %s", queue.Name)
 		gaps.add(p.get("LLN") == "YES", "LLN is not modelled: jobs may get other nodes in partition %s", queue.Name)
 		gaps.add(p.get("OverTimeLimit") != "" && p.get("OverTimeLimit") != "0",
@@ -106,15 +106,16 @@ func (r *reader) schedulesMemory() bool {
 
 func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 	queue := cluster.Queue{
-		Name:      p.name(),
-		Hosts:     r.knownHosts(p),
-		Priority:  p.count("PriorityTier", "Priority"),
-		MaxTime:   p.duration("MaxTime"),
-		MaxHosts:  int(min(p.count("MaxNodes"), cluster.MaxTasks)),
-		Accounts:  allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
-		QOS:       allowed(p.get("AllowQos"), p.get("DenyQos")),
-		Stopped:   p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
-		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || r.setting("SelectType") == "select/linear",
+		Name:     p.name(),
+		Hosts:    r.knownHosts(p),
+		Priority: p.count("PriorityTier", "Priority"),
+		MaxTime:  p.duration("MaxTime"),
+		MaxHosts: int(min(p.count("MaxNodes"), cluster.MaxTasks)),
+		Accounts: allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
+		QOS:      allowed(p.get("AllowQos"), p.get("DenyQos")),
+		Stopped:  p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
+		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || p.get("Exclusive") == "NODE" || p.get("Exclusive") == "TOPO" ||
+			r.setting("SelectType") == "select/linear",
 	}
 	if least := int(min(p.count("MinNodes"), cluster.MaxTasks)); least > 1 {
 		queue.MinHosts = min(least, cmp.Or(queue.MaxHosts, least))
