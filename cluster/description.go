@@ -40,6 +40,7 @@ type Setup struct {
 	Origin       Origin
 	Policy       Policy
 	LSF          LSFSettings
+	Submit       SubmitRules
 	Resources    []Resource // New puts slots, mem and gpu first, declared or not
 	Hosts        []Host
 	Queues       []Queue // the first is the default; with none, New makes one
@@ -123,6 +124,7 @@ type Host struct {
 	Weight   int // under PickSlurm, lighter hosts go first
 	State    HostState
 	Reason   string
+	Status   string // of a host that is not OK: the real scheduler's word for its state
 	// Oversubscribed lets the jobs described on it hold more than it has.
 	Oversubscribed bool
 }
@@ -148,7 +150,9 @@ type Queue struct {
 	Accounts           Names // an account admits those below it
 	QOS                Names
 	Stopped            bool
+	Closed             bool // it runs its jobs, but sbatch and bsub refuse new ones
 	Exclusive          bool
+	NoExclusive        bool // bsub refuses -x
 	Defaults           QueueDefaults
 	MaxMemPerCPU       int64 // sbatch adds CPUs to stay within it
 }

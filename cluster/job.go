@@ -110,6 +110,8 @@ type Notes struct {
 	RealStart  *int64   // in a replayed history, when it really started
 	Unmodelled []string // what the job asks for that the simulation leaves out
 	Defaults   []string // what the submit command filled in, and from where
+	Refused    []string // why the real submit command would not take it
+	Options    []string // what it asks of the hosts, as that command's options: "--gpus=a100:2", "-R=span[hosts=1]"
 }
 
 // A Dependency is what must have happened before a job may start.

@@ -69,7 +69,7 @@ func hostsCommand(w *writer, setup *cluster.Setup, hosts []cluster.Host) []strin
 		}
 		old := *existing[host.Name]
 		if old.State != cluster.HostOK && host.State == cluster.HostOK {
-			old.Reason = host.Reason // state=ok clears it
+			old.Reason, old.Status = host.Reason, host.Status // state=ok clears them
 		}
 		for _, pair := range hostKeys.pairs(w, &old, &host) {
 			if !slices.Contains(pairs, pair) {

@@ -182,6 +182,10 @@ var noteKeys = newTable("notes", cluster.Notes{},
 		func(n *cluster.Notes) *[]string { return &n.Unmodelled }),
 	field("defaults", "What the submit command filled in, and from where.", linesCodec,
 		func(n *cluster.Notes) *[]string { return &n.Defaults }),
+	field("refused", "Why the real sbatch or bsub would not take it.", linesCodec,
+		func(n *cluster.Notes) *[]string { return &n.Refused }),
+	field("options", "What it asks of the hosts, as options of sbatch or bsub. Printed commands start from these.", linesCodec,
+		func(n *cluster.Notes) *[]string { return &n.Options }),
 )
 
 // ofRun makes a job's key of one that needs running_on.

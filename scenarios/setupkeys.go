@@ -142,7 +142,7 @@ var hostKeys = newTable("host", cluster.Host{},
 		name: "state", doc: "A draining host keeps its jobs and takes no more.", schema: hostStateCodec.schema,
 		read: func(r *reader, h *cluster.Host, v *value) (err error) {
 			if h.State, err = hostStateCodec.readOrZero(r, v); h.State == cluster.HostOK {
-				h.Reason = ""
+				h.Reason, h.Status = "", ""
 			}
 			return err
 		},
@@ -150,6 +150,8 @@ var hostKeys = newTable("host", cluster.Host{},
 	},
 	field("reason", "Why it is in that state.", proseCodec,
 		func(h *cluster.Host) *string { return &h.Reason }),
+	field("status", "The real scheduler's word for that state.", proseCodec,
+		func(h *cluster.Host) *string { return &h.Status }),
 	field("unlisted", "Amounts in use by no listed job, for ever.", hostAmounts,
 		func(h *cluster.Host) *[]cluster.Amount { return &h.Unlisted }),
 	field("oversubscribed", "Its running jobs may hold more than it has.", flagCodec,
@@ -181,6 +183,10 @@ var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
 		func(q *cluster.Queue) *bool { return &q.Stopped }),
 	field("exclusive", "Each job takes whole hosts.", flagCodec,
 		func(q *cluster.Queue) *bool { return &q.Exclusive }),
+	field("closed", "It runs its jobs, but sbatch and bsub refuse new ones.", flagCodec,
+		func(q *cluster.Queue) *bool { return &q.Closed }),
+	field("no_exclusive", "bsub refuses -x.", flagCodec,
+		func(q *cluster.Queue) *bool { return &q.NoExclusive }),
 	field("defaults", "What fills in for a job.", queueDefaultKeys.record(),
 		func(q *cluster.Queue) *cluster.QueueDefaults { return &q.Defaults }),
 	field("max_mem_per_cpu", "sbatch adds CPUs to stay within this.", sizeCodec,

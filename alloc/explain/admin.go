@@ -47,7 +47,7 @@ func (in *inquiry) resume(ids []cluster.HostID) *lever {
 		if host.State == cluster.HostDown {
 			down++
 		}
-		host.State, host.Reason = cluster.HostOK, ""
+		host.State, host.Reason, host.Status = cluster.HostOK, "", ""
 		hosts, names = append(hosts, host), append(names, host.Name)
 	}
 	return fixed(Step{Action: ResumeHosts, Subject: hostlist.Fold(names), From: down, To: int64(len(hosts))}, cluster.PutHosts{Hosts: hosts})

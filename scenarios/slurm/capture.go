@@ -126,6 +126,7 @@ func parseCapture(folder source.Folder) (*capture, error) {
 	if !c.present[nodesFile] && !c.present[jobsFile] {
 		return nil, errors.New("expected a Slurm capture, with nodes.txt (scontrol show nodes) or jobs.txt (scontrol -d show jobs)")
 	}
+	c.lowerNames()
 	if file, found := folder.Find(configFile); found {
 		c.present[configFile] = true
 		if err := c.parseConfig(&file); err != nil {

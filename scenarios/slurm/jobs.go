@@ -158,6 +158,7 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 		rec.fail("NumCPUs", rec.get("NumCPUs"), err)
 	}
 	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, result.unmodelled...)
+	notes.Options = result.options
 	spec := cluster.JobSpec{
 		ID: job.number, Name: rec.get("JobName", "Name"), User: withoutID(rec.get("UserId")),
 		Account: rec.get("Account"), QOS: rec.get("QOS"), Ask: result.ask,

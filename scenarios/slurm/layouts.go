@@ -63,7 +63,7 @@ func licenseLayout() *layout {
 func configLayout() *layout {
 	return layout{
 		noun: "configuration", command: "scontrol show config",
-		keys: strings.Fields(`SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode
+		keys: strings.Fields(`SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
 			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			SelectType SelectTypeParameters TopologyPlugin`),

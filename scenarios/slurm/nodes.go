@@ -67,6 +67,7 @@ func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 	host := cluster.Host{Name: node.name(), State: hostState(node.get("State")), Weight: int(node.count("Weight"))}
 	if host.State != cluster.HostOK {
 		host.Reason = cmp.Or(withoutSignature(node.get("Reason")), node.get("State"))
+		host.Status = node.get("State")
 	}
 	// A site may define its CPUs as cores although the cores have threads.
 	cores := times(node.count("Sockets"), node.count("CoresPerSocket"))

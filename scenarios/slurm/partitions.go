@@ -114,6 +114,7 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		Accounts: allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
 		QOS:      allowed(p.get("AllowQos"), p.get("DenyQos")),
 		Stopped:  p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
+		Closed:   p.get("State") == "DRAIN",
 		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || p.get("Exclusive") == "NODE" || p.get("Exclusive") == "TOPO" ||
 			r.setting("SelectType") == "select/linear",
 	}
@@ -122,9 +123,6 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 	}
 	if p.get("RootOnly") == "YES" {
 		queue.Users = cluster.Names{"root"}
-	}
-	if p.get("State") == "DRAIN" {
-		r.warn("partition %s is draining: its jobs still start, but the real sbatch refuses new ones", queue.Name)
 	}
 	jobDefault := func(name string) string {
 		return cmp.Or(tresValue(p.get("JobDefaults"), name), tresValue(r.config.get("JobDefaults"), name))

@@ -27,6 +27,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.readJobs()
 	r.readLimits()
 	r.readPolicy()
+	r.readSubmitRules()
 	r.noteMissingFiles()
 	r.noteUnmodelledSettings()
 	return r.result()

@@ -129,7 +129,7 @@ func TestReadJobs(t *testing.T) {
 	})
 	running, after, scan := d.Jobs[0], d.Jobs[3], d.Jobs[4]
 	wantEqual(t, fmt.Sprint(running.Name, running.Submit, running.Run.Start, running.Time), fmt.Sprint("ferns, take 2", -2*hour, -hour, 4*hour))
-	wantEqual(t, *scan.Notes, cluster.Notes{Reason: "Resources", Estimate: new(int64(3 * hour))})
+	wantEqual(t, *scan.Notes, cluster.Notes{Reason: "Resources", Estimate: new(int64(3 * hour)), Options: []string{"--mem-per-cpu=1000M"}})
 	if after.Req != scan.Req {
 		t.Error("equal requirements are not shared")
 	}

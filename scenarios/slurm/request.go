@@ -58,6 +58,7 @@ type compiled struct {
 	ask        cluster.Ask
 	unmodelled []string
 	defaults   []string // what the site filled in or changed
+	options    []string // of a plain job
 }
 
 // A site is what compiling needs to know of a cluster.
@@ -182,6 +183,7 @@ func (s *site) compile(requests ...request) (compiled, error) {
 		},
 		unmodelled: slices.Clip(c.unmodelled),
 		defaults:   slices.Clip(c.defaults),
+		options:    r.options(),
 	}
 	s.compiled[r] = result
 	return result, nil
