@@ -187,6 +187,7 @@ func (s *State) Tenants(host HostID) iter.Seq[*Tenant] {
 func (s *State) occupy(ref Ref) {
 	job := s.Job(ref)
 	s.adjustFree(job.Allocation, -1)
+	s.adjustGivenUp(job, +1)
 	for i, share := range job.Allocation.Shares {
 		cell := s.tenants.edit(int(share.Host))
 		*cell = cell.with(Tenant{Deadline: job.Deadline, Job: ref, Share: int32(i)})
@@ -196,6 +197,7 @@ func (s *State) occupy(ref Ref) {
 func (s *State) vacate(ref Ref) {
 	allocation := s.Job(ref).Allocation
 	s.adjustFree(allocation, +1)
+	s.adjustGivenUp(s.Job(ref), -1)
 	for _, share := range allocation.Shares {
 		cell := s.tenants.edit(int(share.Host))
 		*cell = cell.without(ref)
@@ -239,7 +241,7 @@ func (s *State) resetFree() {
 		for _, amount := range w.hosts[host].Unlisted {
 			*s.free[w.ResourceID(amount.Resource)].at(host) -= amount.Value
 		}
-		if w.hosts[host].State == HostOK {
+		if w.up.Test(uint(host)) {
 			s.openSlots += max(0, s.Free(Slots, HostID(host)))
 		}
 	}

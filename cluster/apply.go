@@ -16,7 +16,11 @@ import (
 // half changed, so apply to a clone and keep it only on success.
 func (s *State) Apply(c Change) (warnings []string, err error) {
 	s.due, s.quietSince = true, s.now
-	return c.apply(s)
+	suspended := s.suspended
+	if warnings, err = c.apply(s); err == nil {
+		s.settleSuspended(suspended)
+	}
+	return warnings, err
 }
 
 // put returns a copy of items with item in place of its namesake, or added.
@@ -248,7 +252,7 @@ func (s *State) removeResource(name string) error {
 	named := func(a Amount) bool { return a.Resource == name }
 	for _, job := range s.Jobs() {
 		grows := slices.ContainsFunc(job.Spec.Grow, func(g Growth) bool { return slices.ContainsFunc(g.More, named) })
-		if grows || job.State == Running && job.Allocation.Total(id) > 0 {
+		if grows || job.OnHosts() && job.Allocation.Total(id) > 0 {
 			return fmt.Errorf("job %s holds %s, or grows in it", job.ID(), name)
 		}
 	}

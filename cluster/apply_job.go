@@ -84,6 +84,9 @@ func (s *State) retime(ref Ref, spec *JobSpec) error {
 		spec.Submit != old.Submit || len(spec.Grow) != len(old.Grow) {
 		return errors.New("it is running, so only its name, priority, time, runtime and fails can change")
 	}
+	if job.State == Suspended {
+		return errors.New("it is suspended, and cannot be changed until it resumes")
+	}
 	if job.WaitsToGrow() {
 		return errors.New("it is waiting to grow, and cannot be changed until it has")
 	}
@@ -124,7 +127,7 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 func (c CancelJob) apply(s *State) ([]string, error) {
 	refs, err := s.find(c.Job, unfinished)
 	for _, ref := range refs {
-		if s.Job(ref).State == Running {
+		if s.Job(ref).OnHosts() {
 			s.finish(ref, Cancelled)
 			continue
 		}

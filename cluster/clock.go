@@ -12,6 +12,7 @@ const (
 	eventEnd eventKind = iota
 	eventGrow
 	eventBegin
+	eventComplete
 )
 
 type event struct {
@@ -70,6 +71,9 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 			s.askToGrow(e.ref)
 		case eventBegin:
 			s.events.DeleteMin()
+		case eventComplete:
+			s.events.DeleteMin()
+			s.setState(e.ref, Done)
 		}
 	}
 	for ; s.nextArrival <= to; s.findNextArrival() {
@@ -106,7 +110,7 @@ func (s *State) EachReleaseAfter(time int64, visit func(Release) bool) {
 	s.running.AscendGreaterOrEqual(Release{Deadline: time + 1}, visit)
 }
 
-// Running yields the running jobs, soonest deadline first.
+// Running yields the running and suspended jobs, soonest deadline first.
 // The state must not change meanwhile.
 func (s *State) Running() iter.Seq2[Ref, *Job] {
 	return func(yield func(Ref, *Job) bool) {
@@ -161,6 +165,9 @@ func (s *State) detach(ref Ref) {
 }
 
 func (j *Job) nextEvent(ref Ref) event {
+	if j.State == Suspended {
+		return event{Forever, eventEnd, ref}
+	}
 	if step, ok := j.NextGrowth(); ok && !j.WaitsToGrow() {
 		if at := j.Start + j.stopped() + step.After; at < j.End {
 			return event{at, eventGrow, ref}
@@ -172,23 +179,28 @@ func (j *Job) nextEvent(ref Ref) event {
 // finish ends a running job now.
 func (s *State) finish(ref Ref, as JobState) {
 	s.detach(ref)
+	s.dropSuspension(ref)
 	job := s.setState(ref, as)
 	job.End = s.now
 	s.charge(job)
 	s.leaveCaches(ref)
+	if len(s.suspended) > 0 {
+		s.handBack(new(*s.Job(ref)))
+	}
 }
 
 // Requeue sends a running job back to the queue, to begin again. If it makes
 // way for growth in a resource, it goes to the head; otherwise pass NoResource.
 func (s *State) Requeue(ref Ref, forGrowthIn ResourceID) {
 	s.detach(ref)
+	progress := s.Job(ref).Progress(s.now)
+	s.dropSuspension(ref)
 	job := s.setState(ref, Pending)
 	s.charge(job)
 	var requeues Requeues
 	if job.Requeues != nil {
 		requeues = *job.Requeues
 	}
-	progress := job.Progress(s.now)
 	stuck := job.Requeues != nil && progress <= requeues.Progress
 	if stuck {
 		requeues.Stuck++

@@ -42,7 +42,7 @@ func (l *loader) describe(job *Job) JobRecord {
 		return record
 	}
 	g := job.growing()
-	run := &RunRecord{Start: job.Start, Ended: job.Ended(), Grown: g.Steps, Stopped: g.Stopped}
+	run := &RunRecord{Start: job.Start, Ended: job.Ended(), Completing: job.State == Completing, Grown: g.Steps, Stopped: g.Stopped}
 	if record.Run = run; l.requestOf(job, "").QueueName != job.Allocation.Queue {
 		run.Queue = job.Allocation.Queue
 	}
@@ -51,6 +51,8 @@ func (l *loader) describe(job *Job) JobRecord {
 	switch {
 	case job.Ended():
 		run.End = job.End
+	case job.Suspension != nil:
+		run.Suspended, deadline = new(job.Suspension.Since), g.deadline
 	case g.Waits:
 		run.Stopped, deadline = g.Stopped+l.now-g.Since, Later(g.deadline, l.now-g.Since)
 	}
@@ -60,12 +62,13 @@ func (l *loader) describe(job *Job) JobRecord {
 			record.Time = deadline - job.Start - run.Stopped
 		}
 	}
-	l.describeHosts(run, request, job.Allocation)
+	l.describeHosts(run, request, job)
 	return record
 }
 
 // describeHosts spells out what a job holds only where its requirement does not say so.
-func (s *State) describeHosts(run *RunRecord, request *Request, a *Allocation) {
+func (s *State) describeHosts(run *RunRecord, request *Request, job *Job) {
+	a := job.Allocation
 	var listed []int
 	for i, share := range a.Shares {
 		if host := &s.hardware.hosts[share.Host]; host.State != hostRemoved {
@@ -74,13 +77,16 @@ func (s *State) describeHosts(run *RunRecord, request *Request, a *Allocation) {
 	}
 	derived, err := s.allocationOf(request, run)
 	// Which model an untyped GPU gets depends on what was free at the time.
-	exact := err != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
+	exact := err != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
 	for n, i := range listed {
 		exact = exact || !slices.Equal(s.holds(a, i), s.holds(derived, n))
 	}
 	for n, i := range listed {
 		if exact {
 			run.Hosts[n].Holds = s.holds(a, i)
+		}
+		if job.Suspension != nil {
+			run.Hosts[n].Kept = int(a.Amount(i, Slots) - job.Suspension.GivenUp[i])
 		}
 	}
 	if err != nil || !slices.Equal(a.Shared, derived.Shared) {

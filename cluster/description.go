@@ -125,6 +125,8 @@ type Host struct {
 	State    HostState
 	Reason   string
 	Status   string // of a host that is not OK: the real scheduler's word for its state
+	// Completing says that it is stuck clearing up after a job, and so takes no new ones.
+	Completing bool
 	// Oversubscribed lets the jobs described on it hold more than it has.
 	Oversubscribed bool
 }

@@ -12,7 +12,7 @@ type Growing struct {
 	Waits   bool  // for the next step; its run time and limit stand still
 	Since   int64
 
-	end, deadline int64 // as they were when it began to wait
+	end, deadline int64 // as they were when it began to wait, or was suspended
 }
 
 // WaitsToGrow reports whether a running job is stopped for want of room to grow.
@@ -39,6 +39,8 @@ func (j *Job) NextGrowth() (Growth, bool) {
 func (j *Job) Progress(now int64) int64 {
 	if g := j.growing(); g.Waits {
 		now = g.Since
+	} else if j.Suspension != nil {
+		now = j.Suspension.Since
 	}
 	return now - j.Start - j.stopped()
 }

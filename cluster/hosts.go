@@ -133,7 +133,7 @@ func (w *Hardware) index(id HostID, sums []int64) error {
 	}
 	w.hostIDs[host.Name] = id
 	w.present.Set(uint(id))
-	w.up.SetTo(uint(id), host.State == HostOK)
+	w.up.SetTo(uint(id), host.State == HostOK && !host.Completing)
 	w.threaded = w.threaded || host.Threads > 1
 	for _, amount := range host.Total {
 		r, err := w.hostResource(amount.Resource)

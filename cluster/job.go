@@ -108,6 +108,7 @@ type Notes struct {
 	Reason     string   // the real scheduler's reason for the wait
 	Estimate   *int64   // the real scheduler's estimate of the start
 	RealStart  *int64   // in a replayed history, when it really started
+	Unread     string   // why its record could not be read; its other fields are then no more than guesses
 	Unmodelled []string // what the job asks for that the simulation leaves out
 	Defaults   []string // what the submit command filled in, and from where
 	Refused    []string // why the real submit command would not take it
@@ -154,18 +155,25 @@ type Growth struct {
 // JobState is where a job is in its life.
 type JobState uint8
 
-// A job is Future until its submit time.
+// The states, as JobStateNames spells them. Their order means nothing.
 const (
-	Future JobState = iota
+	Future JobState = iota // until its submit time
 	Pending
 	Running
 	Done
 	Cancelled
+	Suspended  // see Suspension
+	Completing // it has ended and holds nothing, but its hosts are still clearing up after it
 )
 
-func (s JobState) String() string {
-	return [...]string{"future", "pending", "running", "done", "cancelled"}[s]
+const jobStates = int(Completing) + 1
+
+// JobStateNames lists the spelling of each JobState, by value.
+func JobStateNames() []string {
+	return []string{"future", "pending", "running", "done", "cancelled", "suspended", "completing"}
 }
+
+func (s JobState) String() string { return JobStateNames()[s] }
 
 // A JobRecord describes a job, or those elements of an array that are in one
 // state. Records with the same ID have different elements.
@@ -196,7 +204,10 @@ type RunRecord struct {
 	// what its requirement says.
 	Shared  []Amount
 	Grown   int   // the steps of Grow that are behind it, and counted in what it holds
-	Stopped int64 // seconds spent waiting to grow, which do not count as running
+	Stopped int64 // seconds spent waiting to grow or in earlier suspensions, which do not count as running
+	// Suspended, if not nil, is since when. On hold, the job does not resume by itself.
+	Suspended  *int64
+	Completing bool // of a job that has ended
 }
 
 // A HostShare is a described job's part on one host.
@@ -206,4 +217,5 @@ type HostShare struct {
 	// Holds, if not nil, is all that it holds there, slots and the whole of
 	// each part included, in place of what its requirement says.
 	Holds []Amount
+	Kept  int // with Holds, of a suspended job: those of its slots that no other job has taken
 }

@@ -47,6 +47,7 @@ func New(d Description) (*State, []string, error) {
 	for _, usage := range d.Usage {
 		s.addUsage(s.owners.number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
+	s.settleSuspended(s.suspended)
 	return s, l.warnings(), nil
 }
 
@@ -225,14 +226,28 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 	if run.Ended && record.Cancelled {
 		state = Cancelled
 	}
+	if run.Ended && run.Completing {
+		state = Completing
+	}
 	job := l.setState(ref, state)
 	job.Allocation, job.Start = allocation, run.Start
 	job.setLimit(request.TimeLimit(job.Spec), run.Stopped)
 	if run.Grown > 0 || run.Stopped > 0 {
 		job.Growing = &Growing{Steps: run.Grown, Stopped: run.Stopped}
 	}
+	if run.Suspended != nil {
+		suspension, err := l.describedSuspension(run, allocation)
+		if err != nil {
+			return err
+		}
+		job.End, job.Deadline = max(job.End, suspension.Since), max(job.Deadline, suspension.Since)
+		l.suspend(ref, suspension)
+	}
 	if run.Ended {
 		job.End = run.End
+		if state == Completing && !l.StuckCompleting(job) {
+			l.events.ReplaceOrInsert(event{l.now + overdueGrace, eventComplete, ref})
+		}
 		return nil
 	}
 	if job.End < l.now {
@@ -241,6 +256,12 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 	}
 	l.attach(ref)
 	return l.checkRoom(allocation)
+}
+
+// StuckCompleting reports whether a job is completing on a host that is stuck. Any other is done within a minute.
+func (s *State) StuckCompleting(job *Job) bool {
+	return job.State == Completing &&
+		slices.ContainsFunc(job.Allocation.Shares, func(share Share) bool { return s.hardware.hosts[share.Host].Completing })
 }
 
 // requestOf returns a job's request in a queue, or for "" in the highest of its own.

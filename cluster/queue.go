@@ -168,7 +168,7 @@ func (s *State) Judge(c Condition) (Fulfilment, Ref) {
 		known, last = true, ref
 		failed := job.State == Cancelled || job.State == Done && job.Spec.Fails
 		switch {
-		case job.Waits(), c.Kind != AfterStart && !job.Ended():
+		case job.Waits(), c.Kind != AfterStart && (!job.Ended() || job.State == Completing):
 			return Unmet, ref
 		case c.Kind == AfterOK && failed:
 			return Failed, ref

@@ -33,16 +33,26 @@ type Job struct {
 	End            int64 // of a running job, when it will really end, or Forever
 	Deadline       int64 // when its time limit runs out, which is all that a scheduler knows
 	Growing        *Growing
+	Suspension     *Suspension // nil unless it is suspended
 }
 
 // ID returns the name that users know the job by.
 func (j *Job) ID() JobID { return JobID{j.Spec.ID, j.Element} }
 
 // Waits reports whether the job has yet to start.
-func (j *Job) Waits() bool { return j.State <= Pending }
+func (j *Job) Waits() bool { return j.State == Future || j.State == Pending }
 
-// Ended reports whether the job is done or cancelled.
-func (j *Job) Ended() bool { return j.State >= Done }
+// Held reports whether the job waits on hold. One whose record could not be
+// read is kept out of the line in the same way, but nobody has held it.
+func (j *Job) Held() bool {
+	return j.Waits() && j.Spec.Hold && (j.Spec.Notes == nil || j.Spec.Notes.Unread == "")
+}
+
+// Ended reports whether the job is done, cancelled or completing.
+func (j *Job) Ended() bool { return j.State == Done || j.State == Cancelled || j.State == Completing }
+
+// OnHosts reports whether the job is running or suspended, and so holds something.
+func (j *Job) OnHosts() bool { return j.State == Running || j.State == Suspended }
 
 // Owner returns whom the job counts against.
 func (s *JobSpec) Owner() Owner { return Owner{s.User, s.Account, s.QOS} }
@@ -75,7 +85,8 @@ type State struct {
 	events, arrivals *btree.BTreeG[event]
 	nextArrival      int64 // Forever if there is none
 	growers          []Ref // waiting to grow, oldest job first; replaced, never written
-	counts           [Cancelled + 1]int
+	suspended        []Ref // replaced, never written
+	counts           [jobStates]int
 	joined           int // counts the jobs that have entered the queue
 	cutIn            int // counts those of them that did not go to its end
 	conditional      int // pending jobs with a dependency, a begin time or a throttle
@@ -185,8 +196,12 @@ func (s *State) FindOne(id JobID) (Ref, error) {
 	if err != nil {
 		return NoJob, err
 	}
-	stage := func(ref Ref) JobState { return min(max(s.Job(ref).State, Pending), Done) }
-	return slices.MinFunc(refs, func(a, b Ref) int { return cmp.Compare(stage(a), stage(b)) }), nil
+	for _, wanted := range []func(*Job) bool{(*Job).Waits, (*Job).OnHosts} {
+		if i := slices.IndexFunc(refs, func(ref Ref) bool { return wanted(s.Job(ref)) }); i >= 0 {
+			return refs[i], nil
+		}
+	}
+	return refs[0], nil
 }
 
 // FindSpec returns the spec of the job that FindOne gives.

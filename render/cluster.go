@@ -18,19 +18,21 @@ import (
 
 // Status is the view of a whole cluster in a few lines.
 type Status struct {
-	Name      string          `json:"name"`
-	Time      int64           `json:"time"`
-	Session   int             `json:"session"`
-	Hosts     int             `json:"hosts"`
-	Running   int             `json:"running"`
-	Pending   int             `json:"pending"`
-	Future    int             `json:"future"`
-	Done      int             `json:"done"`
-	Cancelled int             `json:"cancelled"`
-	Policy    policyView      `json:"policy"`
-	Resources []resourceUsage `json:"resources"`
-	Gaps      []string        `json:"not_modelled"`
-	Warnings  []string        `json:"warnings"`
+	Name       string          `json:"name"`
+	Time       int64           `json:"time"`
+	Session    int             `json:"session"`
+	Hosts      int             `json:"hosts"`
+	Running    int             `json:"running"`
+	Pending    int             `json:"pending"`
+	Future     int             `json:"future"`
+	Done       int             `json:"done"`
+	Cancelled  int             `json:"cancelled"`
+	Suspended  int             `json:"suspended,omitempty"`
+	Completing int             `json:"completing,omitempty"`
+	Policy     policyView      `json:"policy"`
+	Resources  []resourceUsage `json:"resources"`
+	Gaps       []string        `json:"not_modelled"`
+	Warnings   []string        `json:"warnings"`
 
 	epoch, next int64
 	due         bool
@@ -62,6 +64,7 @@ func NewStatus(state *cluster.State, source string, warnings []string) Status {
 		Name: cmp.Or(setup.Name, source), Time: state.Now(), Session: state.Session(), Hosts: len(setup.Hosts),
 		Running: state.Count(cluster.Running), Pending: state.Count(cluster.Pending), Future: state.Count(cluster.Future),
 		Done: state.Count(cluster.Done), Cancelled: state.Count(cluster.Cancelled),
+		Suspended: state.Count(cluster.Suspended), Completing: state.Count(cluster.Completing),
 		Policy: policyView{policy.Order.String(), policy.Backfill.String(), policy.Pick.String(), policy.Preempt.String(),
 			policy.Keep.String(), strconv.Itoa(cmp.Or(policy.Depth, cluster.DefaultDepth))},
 		Gaps: setup.Origin.Gaps, Warnings: warnings, epoch: setup.Origin.Epoch, next: state.NextEvent(), due: state.Due(),
@@ -90,12 +93,12 @@ func NewStatus(state *cluster.State, source string, warnings []string) Status {
 	return s
 }
 
-// jobCounts leaves out the states that only a simulation gives, while they are empty.
+// jobCounts leaves out the rarer states while they are empty.
 func (s Status) jobCounts() string {
 	text := fmt.Sprintf("%d running, %d pending", s.Running, s.Pending)
-	for i, n := range []int{s.Future, s.Done, s.Cancelled} {
+	for i, n := range []int{s.Suspended, s.Completing, s.Future, s.Done, s.Cancelled} {
 		if n > 0 {
-			text += fmt.Sprintf(", %d %s", n, []string{"to come", "done", "cancelled"}[i])
+			text += fmt.Sprintf(", %d %s", n, []string{"suspended", "completing", "to come", "done", "cancelled"}[i])
 		}
 	}
 	return text

@@ -65,7 +65,7 @@ func queueOf(state *cluster.State, job *cluster.Job) string {
 func newJobView(state *cluster.State, job *cluster.Job) jobView {
 	spec := job.Spec
 	view := jobView{ID: job.ID().String(), State: job.State.String(), User: spec.User, Queue: queueOf(state, job), Submit: spec.Submit,
-		Name: spec.Name, Held: spec.Hold && job.Waits(), id: job.ID(), least: max(1, spec.MinSlots), most: spec.MaxSlots}
+		Name: spec.Name, Held: job.Held(), id: job.ID(), least: max(1, spec.MinSlots), most: spec.MaxSlots}
 	if job.Ended() {
 		view.End = new(job.End)
 	}
@@ -136,7 +136,7 @@ func (j *jobView) stateText(p *Printer) Styled {
 	switch {
 	case j.Held:
 		return p.Warn("held")
-	case j.State == cluster.Pending.String():
+	case j.State == cluster.Pending.String(), j.State == cluster.Suspended.String():
 		return p.Warn(j.State)
 	case j.State == cluster.Running.String():
 		return p.Good(j.State)
@@ -179,6 +179,7 @@ type JobDetail struct {
 	Requirement []string      `json:"requirement"` // each member of each alternative, in the job's first queue
 	Defaults    []string      `json:"defaults"`
 	Unmodelled  []string      `json:"not_modelled"`
+	Unread      string        `json:"unread,omitempty"`
 
 	facts [][2]string
 }
@@ -205,13 +206,18 @@ func NewJobDetail(state *cluster.State, id cluster.JobID) (JobDetail, error) {
 	if spec.Notes != nil {
 		v.Defaults, v.Unmodelled = slices.Clip(spec.Notes.Defaults), spec.Notes.Unmodelled
 	}
-	var elements [cluster.Cancelled + 1]int
+	elements := make([]int, len(cluster.JobStateNames()))
 	for element := range state.Elements(cluster.WholeJob(id.Number)) {
 		elements[state.Job(element).State]++
 		v.Request.Elements++
 	}
 	requests := state.Requests(&spec.Ask)
 	request := requests[max(0, slices.IndexFunc(requests, func(r *cluster.Request) bool { return r.QueueName == v.Queue }))]
+	if spec.Notes != nil && spec.Notes.Unread != "" {
+		v.Unread = spec.Notes.Unread
+		v.add("not read", v.Unread)
+		return v, nil
+	}
 	v.addRequest(state, spec, request)
 	v.addHistory(job, state.Setup().Origin.Epoch)
 	if job.Element != cluster.NoElement {
@@ -336,6 +342,9 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 	}
 	if v.Start != nil {
 		v.add("start", fmt.Sprintf("%s, on %s", When(*v.Start, epoch), cmp.Or(foldHostsOf(v.jobView), "hosts outside this cluster")))
+	}
+	if job.Suspension != nil {
+		v.add("suspended", "since "+When(job.Suspension.Since, epoch))
 	}
 	switch {
 	case v.End != nil:

@@ -67,12 +67,7 @@ func runHosts(c *call) (render.Result, error) {
 // heldState picks the waiting jobs that are on hold, which is no state of its own.
 const heldState = "held"
 
-func jobStates() (names []string) {
-	for state := cluster.Future; state <= cluster.Cancelled; state++ {
-		names = append(names, state.String())
-	}
-	return append(names, heldState)
-}
+func jobStates() []string { return append(cluster.JobStateNames(), heldState) }
 
 func runJobs(c *call) (render.Result, error) {
 	list := func(flag string) []string {
@@ -89,10 +84,9 @@ func runJobs(c *call) (render.Result, error) {
 	}
 	inQueue := func(name string) bool { return slices.Contains(queues, name) }
 	return render.NewJobs(c.state, func(job *cluster.Job, queue string) bool {
-		held := job.Waits() && job.Spec.Hold
 		return (len(users) == 0 || slices.Contains(users, job.Spec.User)) &&
 			(len(queues) == 0 || slices.ContainsFunc(strings.Split(queue, ","), inQueue)) &&
-			(len(states) == 0 || slices.Contains(states, job.State.String()) || held && slices.Contains(states, heldState))
+			(len(states) == 0 || slices.Contains(states, job.State.String()) || job.Held() && slices.Contains(states, heldState))
 	}), nil
 }
 

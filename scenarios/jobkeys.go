@@ -137,8 +137,12 @@ var historyKeys = []key[job]{
 		func(run *cluster.RunRecord) *string { return &run.Queue })),
 	ofRun(field("grown", "The steps of grow that are behind it.", countCodec,
 		func(run *cluster.RunRecord) *int { return &run.Grown })),
-	ofRun(field("stopped", "How long it has waited to grow.", lengthCodec,
+	ofRun(field("stopped", "How long it has waited to grow, or was suspended before it last resumed.", lengthCodec,
 		func(run *cluster.RunRecord) *int64 { return &run.Stopped })),
+	ofRun(field("suspended", "When it was suspended. It resumes when its slots come free, unless it is on hold.", optional(momentCodec),
+		func(run *cluster.RunRecord) **int64 { return &run.Suspended })),
+	ofRun(field("completing", "It has ended, but its hosts are still clearing up after it.", flagCodec,
+		func(run *cluster.RunRecord) *bool { return &run.Completing })),
 	field("cancelled", "It was cancelled.", flagCodec,
 		func(j *job) *bool { return &j.Cancelled }).unmodifiable(),
 	field("requeued", "What being preempted has left on it.", requeueKeys.record(),
@@ -178,6 +182,8 @@ var noteKeys = newTable("notes", cluster.Notes{},
 		func(n *cluster.Notes) **int64 { return &n.Estimate }),
 	field("real_start", "In a replayed history, when it really started.", optional(momentCodec),
 		func(n *cluster.Notes) **int64 { return &n.RealStart }),
+	field("unread", "Why the real scheduler's record of it could not be read.", proseCodec,
+		func(n *cluster.Notes) *string { return &n.Unread }),
 	field("unmodelled", "What it asks for that the simulation leaves out.", linesCodec,
 		func(n *cluster.Notes) *[]string { return &n.Unmodelled }),
 	field("defaults", "What the submit command filled in, and from where.", linesCodec,
@@ -219,6 +225,8 @@ const asManyAsSlots = -1
 var shareKeys = newTable("share", cluster.HostShare{Slots: asManyAsSlots},
 	field("tasks", "The job's tasks on the host, if not as many as its slots there.", countCodec,
 		func(s *cluster.HostShare) *int { return &s.Slots }),
+	field("kept_slots", "Of a suspended job: those of its slots there that no other job has taken.", countCodec,
+		func(s *cluster.HostShare) *int { return &s.Kept }),
 ).withAmounts(jobAmounts, func(s *cluster.HostShare) *[]cluster.Amount { return &s.Holds })
 
 func heldSlots(share cluster.HostShare) int {
@@ -314,7 +322,7 @@ func writeRunningOn(w *writer, j *job) value {
 }
 
 func sameShare(a, b cluster.HostShare) bool {
-	return a.Slots == b.Slots && (a.Holds == nil) == (b.Holds == nil) && slices.Equal(a.Holds, b.Holds)
+	return a.Slots == b.Slots && a.Kept == b.Kept && (a.Holds == nil) == (b.Holds == nil) && slices.Equal(a.Holds, b.Holds)
 }
 
 func writeShare(w *writer, share cluster.HostShare) value {

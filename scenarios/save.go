@@ -128,7 +128,8 @@ func atTimeZero(d cluster.Description) cluster.Description {
 			shift(&j.Begin)
 		}
 		if j.Run = clone(j.Run); j.Run != nil {
-			shift(&j.Run.Start)
+			j.Run.Suspended = clone(j.Run.Suspended)
+			shift(&j.Run.Start, j.Run.Suspended)
 			if j.Run.Ended {
 				shift(&j.Run.End)
 			}

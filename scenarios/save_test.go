@@ -184,6 +184,9 @@ func (f *filler) description() (d cluster.Description) {
 		}
 		for k := range j.Run.Hosts {
 			named(&j.Run.Hosts[k].Host)
+			if j.Run.Hosts[k].Holds == nil {
+				j.Run.Hosts[k].Kept = 0
+			}
 		}
 	}
 	return d

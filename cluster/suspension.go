@@ -1,0 +1,218 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
+
+// A Suspension is what a suspended job has given up. The job keeps its
+// Allocation, which still counts against its limits, and all of it but these
+// slots stays in use. It takes them back as they come free, before any pending
+// job can, and resumes when it has them all. A job on hold waits to be
+// resumed by hand, and takes nothing back. A Suspension is immutable.
+type Suspension struct {
+	Since   int64
+	GivenUp []int64 // slots, for each share of the allocation
+}
+
+// SuspendedJobs returns the suspended jobs, in the order in which they take slots back.
+func (s *State) SuspendedJobs() []Ref { return s.suspended }
+
+// Suspend stops a running job, and frees so many slots of each of its shares.
+// It changes the job's Deadline, so an allocator must account for it anew.
+func (s *State) Suspend(ref Ref, givenUp []int64) {
+	s.detach(ref)
+	s.suspend(ref, &Suspension{s.now, givenUp})
+	s.attach(ref)
+}
+
+// suspend marks a job that is not attached. Its ends are unknown until PlanResumes.
+func (s *State) suspend(ref Ref, suspension *Suspension) {
+	job := s.setState(ref, Suspended)
+	g := job.growing()
+	g.end, g.deadline = job.End, job.Deadline
+	job.Growing, job.Suspension, job.End, job.Deadline = &g, suspension, Forever, Forever
+	s.suspended = append(slices.Clone(s.suspended), ref)
+}
+
+// dropSuspension is for a suspended job that is not attached, and is about to get another state.
+func (s *State) dropSuspension(ref Ref) {
+	if s.Job(ref).Suspension != nil {
+		s.jobs.edit(int(ref)).Suspension = nil
+		s.suspended = slices.DeleteFunc(slices.Clone(s.suspended), func(other Ref) bool { return other == ref })
+	}
+}
+
+// describedSuspension checks what a described job keeps of its slots.
+func (l *loader) describedSuspension(run *RunRecord, a *Allocation) (*Suspension, error) {
+	if since := *run.Suspended; run.Ended || since < run.Start+run.Stopped || since > l.now {
+		return nil, errors.New("it must have been suspended between its start and now, and cannot have ended")
+	}
+	kept := map[string]int64{}
+	for _, share := range run.Hosts {
+		kept[share.Host] = int64(share.Kept)
+	}
+	suspension := &Suspension{Since: *run.Suspended}
+	for i, share := range a.Shares {
+		suspension.GivenUp = append(suspension.GivenUp, max(0, a.Amount(i, Slots)-kept[l.hardware.hosts[share.Host].Name]))
+	}
+	return suspension, nil
+}
+
+// adjustGivenUp frees (+1) or takes (-1) the slots that a job has given up.
+func (s *State) adjustGivenUp(job *Job, sign int64) {
+	if job.Suspension != nil {
+		s.adjustFree(&Allocation{Shares: job.Allocation.Shares, Resources: []ResourceID{Slots}, amounts: job.Suspension.GivenUp}, sign)
+	}
+}
+
+// displacers returns the jobs on a host that have a suspended job's slots, soonest
+// end first: those that started when it was stopped or later, or else all that run there.
+func (s *State) displacers(suspended *Job, host HostID) []*Job {
+	var running, later []*Job
+	for tenant := range s.Tenants(host) {
+		if job := s.Job(tenant.Job); job.State == Running {
+			running = append(running, job)
+			if startedAfter(job, suspended) {
+				later = append(later, job)
+			}
+		}
+	}
+	if len(later) > 0 {
+		running = later
+	}
+	slices.SortStableFunc(running, func(a, b *Job) int { return cmp.Compare(a.End, b.End) })
+	return running
+}
+
+// startedAfter allows for the minute by which a real scheduler's times may disagree.
+func startedAfter(job, suspended *Job) bool {
+	return job.Start+overdueGrace >= suspended.Suspension.Since
+}
+
+// slotsOn returns the slots of a started job's allocation on a host.
+func (j *Job) slotsOn(host HostID) int64 {
+	i, found := slices.BinarySearchFunc(j.Allocation.Shares, host, func(s Share, h HostID) int { return cmp.Compare(s.Host, h) })
+	if !found {
+		return 0
+	}
+	return j.Allocation.Amount(i, Slots)
+}
+
+// handBack gives the suspended jobs the slots that a job has just let go, or
+// with nil, the free slots of hosts on which nothing runs.
+func (s *State) handBack(left *Job) {
+	for _, ref := range s.suspended {
+		job := s.Job(ref)
+		if job.Spec.Hold {
+			continue
+		}
+		givenUp := slices.Clone(job.Suspension.GivenUp)
+		for i, share := range job.Allocation.Shares {
+			if givenUp[i] == 0 || left != nil && left.slotsOn(share.Host) == 0 {
+				continue
+			}
+			free := max(0, s.Free(Slots, share.Host))
+			switch others := s.displacers(job, share.Host); {
+			case len(others) == 0, left != nil && startedAfter(left, job) && !startedAfter(others[0], job):
+				givenUp[i] -= min(givenUp[i], free) // no one else can have them
+			case left != nil && (startedAfter(left, job) || !startedAfter(others[0], job)):
+				givenUp[i] -= min(givenUp[i], free, left.slotsOn(share.Host))
+			}
+		}
+		s.takeBack(ref, givenUp)
+	}
+}
+
+// takeBack leaves a suspended job short of only these slots, and resumes it if there are none.
+// Its Deadline stays as planned, as an allocator at work has counted on it.
+func (s *State) takeBack(ref Ref, givenUp []int64) {
+	whole := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
+	if !whole && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
+		return
+	}
+	s.detach(ref)
+	job := s.jobs.edit(int(ref))
+	job.Suspension = &Suspension{job.Suspension.Since, givenUp}
+	if whole {
+		g, waited := job.growing(), s.now-job.Suspension.Since
+		job.End = max(s.now, min(job.Deadline, Later(g.end, waited)))
+		job.Growing = &Growing{Steps: g.Steps, Stopped: g.Stopped + waited}
+		s.dropSuspension(ref)
+		s.setState(ref, Running)
+	}
+	s.attach(ref)
+}
+
+// PlanResumes sets each suspended job's End and Deadline by when its slots will come back.
+// Loading and Apply call it; after Suspend, call it once the preempting job has started.
+func (s *State) PlanResumes() {
+	for i, ref := range s.suspended {
+		waited := s.resumeTime(s.Job(ref), s.suspended[:i])
+		if waited < Forever {
+			waited -= s.Job(ref).Suspension.Since
+		}
+		s.detach(ref)
+		job := s.jobs.edit(int(ref))
+		job.End, job.Deadline = Later(job.Growing.end, waited), Later(job.Growing.deadline, waited)
+		s.attach(ref)
+	}
+}
+
+// ResumeTime returns when a suspended job is expected to resume, or Forever if that is not known.
+func (s *State) ResumeTime(ref Ref) int64 {
+	return s.resumeTime(s.Job(ref), s.suspended[:slices.Index(s.suspended, ref)])
+}
+
+func (s *State) resumeTime(job *Job, ahead []Ref) int64 {
+	if job.Spec.Hold {
+		return Forever
+	}
+	resumes := s.now
+	for i, share := range job.Allocation.Shares {
+		if job.Suspension.GivenUp[i] > 0 {
+			resumes = max(resumes, s.slotsBackAt(job, share.Host, job.Suspension.GivenUp[i], ahead))
+		}
+	}
+	return resumes
+}
+
+// slotsBackAt returns when a suspended job has the slots that it lacks on a
+// host, if the suspended jobs ahead of it take theirs first.
+func (s *State) slotsBackAt(job *Job, host HostID, lacks int64, ahead []Ref) int64 {
+	holders := s.displacers(job, host)
+	for tenant := range s.Tenants(host) {
+		if other := s.Job(tenant.Job); other.State == Suspended && !other.Spec.Hold && slices.Contains(ahead, tenant.Job) {
+			holders, lacks = append(holders, other), lacks+other.Suspension.GivenUp[tenant.Share]
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b *Job) int { return cmp.Compare(a.End, b.End) })
+	for i, holder := range holders {
+		if lacks -= holder.slotsOn(host); lacks <= 0 || i == len(holders)-1 && lacks <= s.Free(Slots, host) {
+			return holder.End
+		}
+	}
+	return Forever
+}
+
+// settleSuspended follows a load or a change, which may have freed slots or moved the ends of jobs.
+// It is given the jobs that were suspended before.
+func (s *State) settleSuspended(before []Ref) {
+	s.handBack(nil)
+	s.PlanResumes()
+	for _, ref := range before {
+		if job := s.Job(ref); job.State == Running {
+			s.retimeResumed(ref)
+		}
+	}
+}
+
+// retimeResumed gives a job that has resumed sooner than planned the deadline that it really has.
+func (s *State) retimeResumed(ref Ref) {
+	s.detach(ref)
+	job := s.jobs.edit(int(ref))
+	job.setLimit(s.request(&job.Spec.Ask, job.Allocation.Queue).TimeLimit(job.Spec), job.stopped())
+	job.End, job.Deadline = max(job.End, s.now), max(job.Deadline, s.now)
+	s.attach(ref)
+}
