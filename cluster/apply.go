@@ -16,6 +16,9 @@ import (
 // half changed, so apply to a clone and keep it only on success.
 func (s *State) Apply(c Change) (warnings []string, err error) {
 	s.due, s.quietSince = true, s.now
+	if _, isNewJob := c.(AddJob); !isNewJob {
+		s.altered = true
+	}
 	suspended := s.suspended
 	if warnings, err = c.apply(s); err == nil {
 		s.settleSuspended(suspended)

@@ -56,6 +56,9 @@ type Origin struct {
 	Scheduler Scheduler
 	Epoch     int64    // time 0 as Unix seconds of the site's wall clock read as UTC; 0 if undated
 	Gaps      []string // what is missing or not modelled, and which answers that weakens
+	Files     []InputFile
+	Omissions []Omission
+	Altered   bool // the cluster was changed or run between being read and being described
 }
 
 // A Scheduler is the real system that a cluster was read from.

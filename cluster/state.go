@@ -67,6 +67,7 @@ type State struct {
 	quietSince int64 // when a job last came, started or ended
 	session    int
 	due        bool // something has changed since the last session
+	altered    bool // it has had a change other than a new job
 
 	free       []paged[int64] // by resource, then host
 	sharedFree []int64        // by resource

@@ -47,15 +47,6 @@ var depthCodec = scalar("a number or all", func(_ *reader, text string) (int, er
 	return numberValue(int64(depth))
 })
 
-var originKeys = newTable("origin", cluster.Origin{},
-	field("scheduler", "The real system that this was read from.", choice[cluster.Scheduler]("none", "slurm", "lsf"),
-		func(o *cluster.Origin) *cluster.Scheduler { return &o.Scheduler }),
-	field("epoch", "The date of time 0, on the site's clock.", dateCodec,
-		func(o *cluster.Origin) *int64 { return &o.Epoch }),
-	field("gaps", "What the capture lacked or whypend does not model.", linesCodec,
-		func(o *cluster.Origin) *[]string { return &o.Gaps }),
-)
-
 var lsfKeys = newTable("lsf", cluster.LSFSettings{},
 	field("unit", "The unit of a bare size in a requirement. Default MB.", unitCodec,
 		func(s *cluster.LSFSettings) *int64 { return &s.Unit }),

@@ -40,7 +40,8 @@ func Shrink(state *cluster.State, ref cluster.Ref, options alloc.Options) (*Shru
 		return nil, err
 	}
 	s := &shrinker{Shrunk: Shrunk{Description: state.Describe(), Answer: answer}, id: job.ID(), spec: job.Spec, options: options}
-	s.Name, s.Origin.Gaps = fmt.Sprintf("why-job-%d-waits", s.id.Number), nil
+	s.Name = fmt.Sprintf("why-job-%d-waits", s.id.Number)
+	s.Origin.Gaps, s.Origin.Files, s.Origin.Omissions = nil, nil, nil
 	for before := -1; before != s.dropped; {
 		before = s.dropped
 		s.pass()

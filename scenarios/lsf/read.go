@@ -70,6 +70,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.settleSharedResources()
 	r.readQueues()
 	r.readLimits()
+	r.noteOmissions()
 	warnings := r.report()
 	return r.Description, warnings, nil
 }

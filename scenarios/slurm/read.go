@@ -30,6 +30,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.readSubmitRules()
 	r.noteMissingFiles()
 	r.noteUnmodelledSettings()
+	r.noteOmissions()
 	return r.result()
 }
 

@@ -1,0 +1,61 @@
+package lsf
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// fits is the answers that rest on nothing else stopping a job that has room.
+const fits = cluster.AnswerReady | cluster.AnswerBehind
+
+// noteOmissions lists the capture's files, and says which answers the missing ones put in doubt.
+func (r *reader) noteOmissions() {
+	doubts := map[string]cluster.Answers{
+		jobsFile:         fits | cluster.AnswerNoRoom | cluster.AnswerLimited,
+		queuesFile:       fits | cluster.AnswerRefused,
+		machinesFile:     fits | cluster.AnswerNoHosts,
+		limitsFile:       fits,
+		reservationsFile: fits,
+	}
+	for _, command := range Commands() {
+		file := cluster.InputFile{Name: command.File, Missing: !r.has(command.File)}
+		if slices.Contains(r.Origin.Files, file) {
+			continue
+		}
+		r.Origin.Files = append(r.Origin.Files, file)
+		if file.Missing && doubts[file.Name] != 0 {
+			r.Origin.Omissions = append(r.Origin.Omissions, cluster.Omission{What: "the capture has no " + file.Name, Doubts: doubts[file.Name]})
+		}
+	}
+	for _, listed := range r.queues {
+		r.noteQueueOmissions(listed)
+	}
+}
+
+// noteQueueOmissions is for the rules of a queue that can change a job's cause. Once a rule is modelled, delete its row.
+func (r *reader) noteQueueOmissions(listed listedQueue) {
+	sets := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return lookUp(listed.fields, key) != "" })
+	}
+	policies := lookUp(listed.fields, "SCHEDULING POLICIES")
+	for _, row := range []struct {
+		applies bool
+		rule    string
+		doubts  cluster.Answers
+	}{
+		{strings.Contains(policies, "FAIRSHARE") || strings.Contains(policies, "APS_PRIORITY"), "the queue's order (fairshare or absolute priority)", cluster.AnswerBehind},
+		{strings.Contains(policies, "PREEMPT") || sets("PREEMPTION"), "preemption", cluster.AnswerNoRoom | cluster.AnswerBehind},
+		{sets("Maximum slot reservation time", "Maximum resource reservation time"), "slot reservation", fits},
+		{sets("RUN_WINDOW", "RUN_WINDOWS", "DISPATCH_WINDOW", "DISPATCH_WINDOWS"), "the queue's time window", fits},
+		{sets("SLOT_POOL") || listed.cell["JL/P"] != "", "a slot pool, or a slot limit for each processor,", fits},
+		{sets("SEND_JOBS_TO"), "forwarding to other clusters", cluster.AnswerNoRoom | cluster.AnswerNoHosts},
+		{listed.loadThresholds, "the queue's load threshold", fits},
+	} {
+		if row.applies {
+			r.Origin.Omissions = append(r.Origin.Omissions,
+				cluster.Omission{What: row.rule + " is not modelled", Doubts: row.doubts, Queues: cluster.Names{listed.name}})
+		}
+	}
+}

@@ -1,0 +1,311 @@
+package slurm
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+)
+
+// This file lists the site's rules that are not modelled, with the jobs and the
+// answers that each puts in doubt. Once a rule is modelled, delete its row.
+
+// The answers that a rule can overturn, by what the rule does.
+const (
+	// mayStop is for a rule that can stop a job which fits what is free.
+	mayStop = cluster.AnswerReady | cluster.AnswerBehind
+	// movesRoom is for a rule that can also find room where the model sees none.
+	movesRoom = mayStop | cluster.AnswerNoRoom
+	// anyWait is every answer that has a start.
+	anyWait = movesRoom | cluster.AnswerLimited | cluster.AnswerGated
+)
+
+// An omission is a row that counts only if the site has the rule.
+type omission struct {
+	applies bool
+	cluster.Omission
+}
+
+// everyone returns a row that touches every job.
+func everyone(applies bool, what string, doubts cluster.Answers) omission {
+	return omission{applies, cluster.Omission{What: what, Doubts: doubts}}
+}
+
+// inQueues returns a row that touches the jobs of some partitions, if there are any.
+func inQueues(queues cluster.Names, what string, doubts cluster.Answers) omission {
+	return omission{len(queues) > 0, cluster.Omission{What: what, Doubts: doubts, Queues: queues}}
+}
+
+// onHosts returns a row that touches the jobs that would start on some nodes, if there are any.
+func onHosts(hosts []string, what string, doubts cluster.Answers) omission {
+	return omission{len(hosts) > 0, cluster.Omission{What: what, Doubts: doubts, Hosts: hostlist.Fold(hosts)}}
+}
+
+func (r *reader) noteOmissions() {
+	rows := slices.Concat(r.fileOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.partitionOmissions(),
+		r.nodeOmissions(), r.reservationOmissions(), r.limitOmissions(), r.qosOmissions())
+	for _, row := range rows {
+		if row.applies {
+			r.out.Origin.Omissions = append(r.out.Origin.Omissions, row.Omission)
+		}
+	}
+}
+
+func (r *reader) settingHas(key string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(r.setting(key), word) })
+}
+
+func (r *reader) settingIsOn(key string, off ...string) bool {
+	return r.setting(key) != "" && !slices.Contains(off, r.setting(key))
+}
+
+// fileOmissions also lists the files. Missing nodes and licences need no row:
+// a queue without hosts has no answer, and a job's notes name its licences.
+func (r *reader) fileOmissions() (rows []omission) {
+	doubts := map[string]cluster.Answers{
+		jobsFile: anyWait, partitionsFile: movesRoom | cluster.AnswerRefused, reservationsFile: mayStop, configFile: mayStop,
+	}
+	if r.enforces("limits") && (len(r.jobs) == 0 || r.anyJob(func(job *record) bool { return job.get("Account", "QOS") != "" })) {
+		doubts[accountingFile] = mayStop
+	}
+	for _, command := range Commands() {
+		missing := !r.present[command.File]
+		r.out.Origin.Files = append(r.out.Origin.Files, cluster.InputFile{Name: command.File, Missing: missing})
+		rows = append(rows, everyone(missing && doubts[command.File] != 0, "the capture has no "+command.File, doubts[command.File]))
+	}
+	return rows
+}
+
+// hiddenOmissions allows for an administrator's capture, from which PrivateData hides nothing.
+func (r *reader) hiddenOmissions() []omission {
+	othersListed := r.anyJob(func(job *record) bool { return job.get("UserId") != r.jobs[0].get("UserId") })
+	unlistedUse := slices.ContainsFunc(r.out.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 })
+	jobsHidden := r.settingHas("PrivateData", "jobs") && (!othersListed || unlistedUse)
+	rootListed := slices.ContainsFunc(r.associations, func(a *record) bool { return a.get("Account") == "root" && a.get("UserName") == "" })
+	seesAll := r.settingHas("PrivateData", "jobs") && !jobsHidden
+	return []omission{
+		everyone(jobsHidden, "other users' jobs are hidden (PrivateData)", anyWait),
+		everyone(r.settingHas("PrivateData", "usage", "users", "accounts") && r.enforces("limits") && !rootListed,
+			"the limits of accounts are hidden (PrivateData)", movesRoom),
+		everyone(r.settingHas("PrivateData", "reservations") && !seesAll, "others' reservations may be hidden (PrivateData)", mayStop),
+	}
+}
+
+func (r *reader) settingOmissions() []omission {
+	const preemption = "preemption is not modelled"
+	preempts := r.settingIsOn("PreemptType", "preempt/none") && r.settingIsOn("PreemptMode", "off")
+	byPartition := preempts && r.settingHas("PreemptType", "partition_prio")
+	multifactor := r.settingIsOn("PriorityType", "priority/basic")
+	drifts := multifactor && (r.settingIsOn("PriorityWeightAge", "0") || r.settingIsOn("PriorityWeightFairShare", "0"))
+	var tiered cluster.Names
+	if byPartition {
+		tiered = r.partitionsAcrossTiers()
+	}
+	return []omission{
+		inQueues(tiered, preemption, movesRoom),
+		everyone(preempts && !byPartition, preemption, movesRoom),
+		{r.settingIsOn("TopologyPlugin", "topology/none", "topology/default", "topology/flat"),
+			cluster.Omission{What: "the network's topology is not modelled", Doubts: movesRoom, MultiHost: true}},
+		everyone(r.settingHas("SelectTypeParameters", "cr_socket", "cr_one_task_per_core"),
+			"CR_Socket and CR_ONE_TASK_PER_CORE are not modelled", mayStop),
+		everyone(r.settingHas("SchedulerParameters", "bf_max_job_user", "bf_max_job_part", "bf_max_job_assoc", "bf_min_", "assoc_limit_stop"),
+			"the settings that keep backfill from trying some jobs are not modelled", mayStop),
+		{drifts, cluster.Omission{What: "the priority that Slurm would give a new job is not modelled", Doubts: cluster.AnswerBehind, Unsubmitted: true}},
+		everyone(drifts, "priorities stay as captured, though age and fair share change them", 0),
+		everyone(r.settingIsOn("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled", 0),
+	}
+}
+
+// partitionsAcrossTiers returns the partitions that share a node with one of another tier.
+func (r *reader) partitionsAcrossTiers() (names cluster.Names) {
+	tiers := map[string]int64{}
+	for _, queue := range r.out.Queues {
+		tiers[queue.Name] = queue.Priority
+	}
+	return r.partitionsOfNodes(func(node *record) bool {
+		list := commaList(node.get("Partitions"))
+		return slices.ContainsFunc(list, func(name string) bool { return tiers[name] != tiers[list[0]] })
+	})
+}
+
+// partitionsOfNodes returns the partitions that have a node of some kind.
+func (r *reader) partitionsOfNodes(test func(*record) bool) cluster.Names {
+	names := map[string]bool{}
+	for _, node := range r.nodes {
+		if test(node) {
+			for _, name := range commaList(node.get("Partitions")) {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// namesOf returns the names of the records that pass a test.
+func namesOf(records []*record, test func(*record) bool) (names []string) {
+	for _, rec := range records {
+		if test(rec) {
+			names = append(names, withoutID(rec.name()))
+		}
+	}
+	return names
+}
+
+func (r *reader) partitionOmissions() []omission {
+	with := func(test func(*record) bool) cluster.Names { return namesOf(r.partitions, test) }
+	byGroup := inQueues(with(func(p *record) bool { return p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL" }),
+		"who is in the partition's AllowGroups is not known", anyWait)
+	byGroup.Unsubmitted = true // Slurm has admitted the jobs that it lists
+	return []omission{
+		byGroup,
+		inQueues(with(func(p *record) bool {
+			sharing := p.get("OverSubscribe", "Shared")
+			return strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES")
+		}), "jobs that share CPUs (OverSubscribe) are not modelled", cluster.AnswerNoRoom|cluster.AnswerBehind),
+		inQueues(with(func(p *record) bool { return p.get("ExclusiveUser") == "YES" || p.get("Exclusive") == "USER" }),
+			"nodes for one user at a time (ExclusiveUser) are not modelled", mayStop),
+		inQueues(with(func(p *record) bool { return p.get("ReqResv") == "YES" }),
+			"that the partition's jobs need a reservation (ReqResv) is not modelled", movesRoom),
+	}
+}
+
+func (r *reader) nodeOmissions() []omission {
+	with := func(test func(*record) bool) []string { return namesOf(r.nodes, test) }
+	return []omission{
+		onHosts(with(func(n *record) bool { return strings.Contains(n.get("State"), "POWERING_DOWN") }),
+			"the wait for a node that is powering down is not modelled", mayStop),
+		onHosts(with(func(n *record) bool { return strings.Contains(n.get("Owner"), "(") }),
+			"that a node is kept for one user (Owner) is not modelled", mayStop),
+		onHosts(with(func(n *record) bool {
+			return strings.Contains(n.get("Gres"), "shard:") || strings.Contains(n.get("Gres"), "mps:")
+		}),
+			"how shards and MPS divide a GPU is not modelled", mayStop),
+	}
+}
+
+func (r *reader) reservationOmissions() (rows []omission) {
+	for _, rec := range r.reservations {
+		name, flags := rec.name(), commaList(rec.get("Flags"))
+		hosts := rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts))
+		of := func(what string) string { return what + " reservation " + name + " is not modelled" }
+		lost := r.lostReservations[name]
+		rows = append(rows,
+			omission{lost, cluster.Omission{What: of("what is kept by"), Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{name}}},
+			omission{slices.Contains(flags, "FLEX"), cluster.Omission{What: of("that jobs may leave"),
+				Doubts: movesRoom | cluster.AnswerBarred | cluster.AnswerNoHosts, Reservations: cluster.Names{name}}},
+			omission{slices.Contains(flags, "MAGNETIC"), cluster.Omission{What: of("that jobs are drawn into"), Doubts: movesRoom,
+				Users: allowedIn(rec.get("Users")), Accounts: allowedIn(rec.get("Accounts"))}})
+		if lost {
+			rows = append(rows, onHosts(hosts, of("what is kept by"), mayStop))
+		}
+		if slices.Contains(flags, "TIME_FLOAT") {
+			rows = append(rows, onHosts(hosts, of("the moving start of"), movesRoom))
+		}
+		for _, item := range commaList(rec.get("Licenses")) {
+			license, _, _ := strings.Cut(item, ":")
+			rows = append(rows, omission{true, cluster.Omission{What: of("what is kept by"), Doubts: movesRoom, Resource: r.site.license(license)}})
+		}
+	}
+	return rows
+}
+
+// allowedIn reads a reservation's list of users or accounts, in which a minus shuts one out.
+func allowedIn(list string) (names cluster.Names) {
+	for _, name := range commaList(list) {
+		if denied, isDenied := strings.CutPrefix(name, "-"); isDenied {
+			name = "~" + denied
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// setsLimit reports whether one of a record's keys holds a limit whose item, such as cpu=8(3), passes a test.
+func setsLimit(rec *record, test func(tres, limit string) bool, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		return slices.ContainsFunc(commaList(rec.get(key)), func(item string) bool {
+			at := strings.IndexByte(item, '=')
+			return isSet(item[at+1:]) && test(item[:max(0, at)], item[at+1:])
+		})
+	})
+}
+
+// nearSubmitLimit reports whether a limit on submitted jobs leaves so few that one array could pass it.
+func nearSubmitLimit(_, limit string) bool {
+	const few = 100
+	most, used, _ := strings.Cut(strings.TrimSuffix(limit, ")"), "(")
+	allowed, err := parseCount(most)
+	submitted, _ := parseCount(used) // 0 where the record gives no use
+	return err == nil && allowed-submitted < few
+}
+
+func (r *reader) limitOmissions() (rows []omission) {
+	if !r.enforces("limits") {
+		return nil
+	}
+	for _, kind := range []struct {
+		cluster.Omission
+		test func(tres, limit string) bool
+		keys []string
+	}{
+		{cluster.Omission{What: "limits on minutes of use (allocations) are not modelled", Doubts: movesRoom},
+			func(_, _ string) bool { return true },
+			[]string{"GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "GrpWall"}},
+		{cluster.Omission{What: "limits on billing are not modelled", Doubts: movesRoom},
+			func(tres, _ string) bool { return tres == "billing" },
+			[]string{"GrpTRES", "MaxTRESPU", "MaxTRESPA", "MaxTRESPJ", "MaxTRESPN"}},
+		{cluster.Omission{What: "the least that a job must ask for (MinTRES) is not modelled", Doubts: movesRoom},
+			func(tres, limit string) bool { return tres != "cpu" || limit != "1" }, []string{"MinTRESPJ"}},
+		{cluster.Omission{What: "limits on submitted jobs are not modelled", Doubts: anyWait, Unsubmitted: true},
+			nearSubmitLimit, []string{"GrpSubmitJobs", "MaxSubmitJobs", "MaxSubmitJobsPU", "MaxSubmitJobsPA"}},
+	} {
+		rows = append(rows, r.underLimit(kind.Omission, func(rec *record) bool { return setsLimit(rec, kind.test, kind.keys...) })...)
+	}
+	return rows
+}
+
+// underLimit returns a row for each way in which jobs come under the QOS and the associations that pass a test.
+func (r *reader) underLimit(o cluster.Omission, test func(*record) bool) []omission {
+	byQOS, byQueue, byAccount, byUser := o, o, o, o
+	byQOS.QOS = namesOf(r.qos, test)
+	byQueue.Queues = namesOf(r.partitions, func(p *record) bool { return slices.Contains(byQOS.QOS, p.get("QoS")) })
+	accounts, users, theirAccounts := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, rec := range r.associations {
+		switch user := withoutID(rec.get("UserName")); {
+		case !test(rec):
+		case user == "":
+			accounts[rec.get("Account")] = true
+		case !accounts[rec.get("Account")]:
+			users[user], theirAccounts[rec.get("Account")] = true, true
+		}
+	}
+	byAccount.Accounts = slices.Sorted(maps.Keys(accounts))
+	byUser.Users, byUser.Accounts = slices.Sorted(maps.Keys(users)), slices.Sorted(maps.Keys(theirAccounts))
+	return []omission{{len(byQOS.QOS) > 0, byQOS}, {len(byQueue.Queues) > 0, byQueue}, {len(accounts) > 0, byAccount}, {len(users) > 0, byUser}}
+}
+
+// qosOmissions is about what only sacctmgr shows.
+func (r *reader) qosOmissions() []omission {
+	const (
+		flags  = "the flags of a QOS, which can lift a partition's bounds, are not in the capture"
+		grants = "which QOS a user has by default, or may name, is not in the capture"
+	)
+	special := namesOf(r.qos, func(q *record) bool { return withoutID(q.name()) != usualQOS })
+	withQOS := namesOf(r.partitions, func(p *record) bool { return p.get("QoS") != "" })
+	usesUsual := map[string]bool{}
+	for _, job := range r.jobs {
+		if user := withoutID(job.get("UserId")); job.get("QOS") != "" {
+			usesUsual[user] = usesUsual[user] || job.get("QOS") == usualQOS
+		}
+	}
+	maps.DeleteFunc(usesUsual, func(_ string, uses bool) bool { return uses })
+	some := len(special) > 0
+	return []omission{
+		{some, cluster.Omission{What: flags, Doubts: cluster.AnswerRefused, QOS: special}},
+		{some && len(withQOS) > 0, cluster.Omission{What: flags, Doubts: cluster.AnswerLimited | cluster.AnswerBarred, QOS: special, Queues: withQOS}},
+		{some, cluster.Omission{What: grants, Doubts: anyWait, QOS: special, Unsubmitted: true}},
+		{some && len(usesUsual) > 0, cluster.Omission{What: grants, Doubts: anyWait, Users: slices.Sorted(maps.Keys(usesUsual)), Unsubmitted: true}},
+	}
+}
