@@ -10,32 +10,32 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// adminLevers makes the levers that change the cluster, for the obstacles that the job has.
-func (in *inquiry) adminLevers(answer *Answer, f future) []*lever {
-	var levers []*lever
-	_, without := in.lasting(answer.Job)
+// adminRemedies makes the remedies that change the cluster, for the obstacles that the job has.
+func (in *inquiry) adminRemedies(answer *Answer, f future) []*remedy {
+	var remedies []*remedy
+	_, without := in.permanent(answer.Job)
 	switch w := in.state.Hardware(); {
 	case answer.has(Unavailable):
-		levers = append(levers, in.resume(in.hostsToResume(answer.Job, without|emptied)))
+		remedies = append(remedies, in.resume(in.hostsToResume(answer.Job, without|emptied)))
 	case answer.has(Impossible):
 		// It may fit them once the owner has changed it too.
-		levers = append(levers, in.resume(members(w.Present().Difference(w.Up()))))
+		remedies = append(remedies, in.resume(members(w.Present().Difference(w.Up()))))
 	default:
-		levers = append(levers, in.resume(in.hostsToResume(answer.Job, without|roomOnly)))
+		remedies = append(remedies, in.resume(in.hostsToResume(answer.Job, without|roomOnly)))
 	}
 	for _, obstacle := range answer.Obstacles {
 		for _, reason := range obstacle.Reasons {
-			levers = append(levers, in.remedy(answer.Job, reason))
+			remedies = append(remedies, in.remedyFor(answer.Job, reason))
 		}
 		if obstacle.Fit != nil && obstacle.Cause != Unavailable {
-			levers = append(levers, in.addHosts(obstacle.Fit))
+			remedies = append(remedies, in.addHosts(obstacle.Fit))
 		}
 	}
-	levers = append(levers, in.raisePriority(answer), in.cancel(answer, f))
-	return slices.DeleteFunc(levers, func(l *lever) bool { return l == nil })
+	remedies = append(remedies, in.raisePriority(answer), in.cancel(answer, f))
+	return slices.DeleteFunc(remedies, func(l *remedy) bool { return l == nil })
 }
 
-func (in *inquiry) resume(ids []cluster.HostID) *lever {
+func (in *inquiry) resume(ids []cluster.HostID) *remedy {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -53,14 +53,14 @@ func (in *inquiry) resume(ids []cluster.HostID) *lever {
 	return fixed(Step{Action: ResumeHosts, Subject: hostlist.Fold(names), From: down, To: int64(len(hosts))}, cluster.PutHosts{Hosts: hosts})
 }
 
-// remedy returns the lever that takes one reason away, or nil.
-func (in *inquiry) remedy(ref cluster.Ref, reason trace.Reason) *lever {
+// remedyFor returns the remedy that takes one reason away, or nil.
+func (in *inquiry) remedyFor(ref cluster.Ref, reason trace.Reason) *remedy {
 	switch w := in.state.Hardware(); reason.Kind {
 	case trace.OverLimit:
 		return in.raiseLimit(reason)
 	case trace.Reserved:
 		l := fixed(Step{Action: DropReservation, Subject: reason.By}, cluster.Remove{Kind: cluster.KindReservation, Name: reason.By})
-		l.appeal = drastic
+		l.severity = drastic
 		return l
 	case trace.Short:
 		resource := w.Resources()[w.ResourceID(reason.Resource)]
@@ -77,15 +77,15 @@ func (in *inquiry) remedy(ref cluster.Ref, reason trace.Reason) *lever {
 }
 
 // raiseLimit adds what a job lacks. Under a limit on each host less may do, as the job may spread.
-func (in *inquiry) raiseLimit(reason trace.Reason) *lever {
+func (in *inquiry) raiseLimit(reason trace.Reason) *remedy {
 	if reason.Need >= cluster.Forever {
 		return nil
 	}
 	enough := reason.Max + reason.Need - reason.Free
-	l := &lever{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
+	l := &remedy{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
 	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
 	if in.state.Setup().Limits[index].Per&cluster.PerHost != 0 && !reason.Size && reason.Resource != "time" {
-		l.last, l.value = enough-reason.Max-1, func(notch int64) int64 { return enough - notch }
+		l.last, l.value = enough-reason.Max-1, func(amount int64) int64 { return enough - amount }
 	}
 	l.change = func(state *cluster.State, to int64) []cluster.Change {
 		limit := state.Setup().Limits[index]
@@ -100,7 +100,7 @@ func (in *inquiry) raiseLimit(reason trace.Reason) *lever {
 	return l
 }
 
-func (in *inquiry) openQueue(spec *cluster.JobSpec, reason trace.Reason) *lever {
+func (in *inquiry) openQueue(spec *cluster.JobSpec, reason trace.Reason) *remedy {
 	queue := in.state.Setup().Queues[in.state.QueueIndex(reason.By)]
 	step := Step{Action: OpenQueue, Subject: queue.Name, From: reason.Max, To: reason.Need}
 	switch reason.Kind {
@@ -134,7 +134,7 @@ func admitting(names cluster.Names, name string) cluster.Names {
 	return names
 }
 
-func (in *inquiry) raisePriority(answer *Answer) *lever {
+func (in *inquiry) raisePriority(answer *Answer) *remedy {
 	if answer.Position == 1 {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (in *inquiry) raisePriority(answer *Answer) *lever {
 	for _, other := range in.line {
 		top = max(top, in.state.Job(other).Spec.Priority)
 	}
-	return &lever{step: Step{Action: RaisePriority, To: top + 1}, appeal: drastic, change: func(state *cluster.State, to int64) []cluster.Change {
+	return &remedy{step: Step{Action: RaisePriority, To: top + 1}, severity: drastic, change: func(state *cluster.State, to int64) []cluster.Change {
 		spec := *state.Job(ref).Spec
 		spec.Priority = to
 		return []cluster.Change{cluster.ModifyJob{Job: state.Job(ref).ID(), Spec: spec}}
@@ -153,8 +153,8 @@ func (in *inquiry) raisePriority(answer *Answer) *lever {
 // maxAffected bounds the jobs that a fix cancels, and the hosts that it adds.
 const maxAffected = 400
 
-// cancel returns a lever that cancels the first so many of the jobs in the way.
-func (in *inquiry) cancel(answer *Answer, f future) *lever {
+// cancel returns a remedy that cancels the first so many of the jobs in the way.
+func (in *inquiry) cancel(answer *Answer, f future) *remedy {
 	blockers := answer.Blockers
 	if answer.has(Resources) || answer.has(Fragmentation) {
 		blockers = slices.Concat(blockers, in.onItsHosts(answer, f, Holds))
@@ -171,8 +171,8 @@ func (in *inquiry) cancel(answer *Answer, f future) *lever {
 	return cancelling(ids)
 }
 
-// clearTheWay returns a lever that cancels running jobs, and then those ahead in line.
-func (in *inquiry) clearTheWay() *lever {
+// clearTheWay returns a remedy that cancels running jobs, and then those ahead in line.
+func (in *inquiry) clearTheWay() *remedy {
 	var ids []cluster.JobID
 	for _, job := range in.state.Running() {
 		ids = append(ids, job.ID())
@@ -183,12 +183,12 @@ func (in *inquiry) clearTheWay() *lever {
 	return cancelling(ids[:min(len(ids), maxAffected)])
 }
 
-func cancelling(ids []cluster.JobID) *lever {
+func cancelling(ids []cluster.JobID) *remedy {
 	if len(ids) == 0 {
 		return nil
 	}
-	return &lever{step: Step{Action: CancelJobs}, appeal: drastic, last: int64(len(ids) - 1),
-		value: func(notch int64) int64 { return int64(len(ids)) - notch },
+	return &remedy{step: Step{Action: CancelJobs}, severity: drastic, last: int64(len(ids) - 1),
+		value: func(amount int64) int64 { return int64(len(ids)) - amount },
 		change: func(_ *cluster.State, count int64) (changes []cluster.Change) {
 			for _, id := range ids[:count] {
 				changes = append(changes, cluster.CancelJob{Job: id})
@@ -232,8 +232,8 @@ func (in *inquiry) modelHost(fit *Fit) (model cluster.Host) {
 	return model
 }
 
-// addHosts returns a lever that adds, to the job's queue, as many hosts as it needs.
-func (in *inquiry) addHosts(fit *Fit) *lever {
+// addHosts returns a remedy that adds, to the job's queue, as many hosts as it needs.
+func (in *inquiry) addHosts(fit *Fit) *remedy {
 	count, _ := fit.Term.Hosts()
 	if count > maxAffected || fit.Part.Queue < 0 {
 		return nil
@@ -253,6 +253,6 @@ func (in *inquiry) addHosts(fit *Fit) *lever {
 		changes = append(changes, cluster.PutQueue{Queue: queue})
 	}
 	l := fixed(Step{Action: AddHosts, Subject: list, To: int64(len(names))}, changes...)
-	l.appeal = absurd
+	l.severity = lastResort
 	return l
 }

@@ -176,7 +176,7 @@ func overlap(a *cluster.Allocation, hosts []cluster.HostID) (both []cluster.Host
 
 // jobsAhead returns the jobs that take, or are promised, the room that the subject would have had alone.
 func (in *inquiry) jobsAhead(subject cluster.Ref) (blockers []Blocker) {
-	_, without := in.lasting(subject)
+	_, without := in.permanent(subject)
 	alone := in.decide(subject, without|roomOnly)
 	if alone.Stop != alloc.Placed {
 		return nil
@@ -209,7 +209,7 @@ func (in *inquiry) jobsAhead(subject cluster.Ref) (blockers []Blocker) {
 func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []Blocker) {
 	hosts, state := answer.Hosts, f.state
 	if hosts == nil {
-		_, without := in.lasting(answer.Job)
+		_, without := in.permanent(answer.Job)
 		hosts, state = hostsOf(in.decide(answer.Job, without|emptied).Allocation), in.state
 	}
 	suspects := in.line[:len(in.line)-1]

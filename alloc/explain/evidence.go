@@ -44,7 +44,7 @@ func (in *inquiry) describe(answer *Answer, f future) {
 			answer.Preempts = append(answer.Preempts, note.Job)
 		}
 	}
-	_, without := in.lasting(ref)
+	_, without := in.permanent(ref)
 	for i := range answer.Obstacles {
 		switch o := &answer.Obstacles[i]; o.Cause {
 		case Dependency:

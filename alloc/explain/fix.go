@@ -15,11 +15,11 @@ type Fix struct {
 	Changes []cluster.Change // to apply in order
 	Start   int64
 
-	appeal appeal
+	severity severity
 }
 
 // Drastic reports whether the fix was looked for only because no milder one helps.
-func (f Fix) Drastic() bool { return f.appeal >= drastic }
+func (f Fix) Drastic() bool { return f.severity >= drastic }
 
 const (
 	maxOwnerFixes = 3
@@ -28,17 +28,17 @@ const (
 	// fixWork is what the forecasts for one job's fixes may cost, in the units of
 	// future.work. Where that is too little, they cost a few times the job's own.
 	fixWork = 30_000_000
-	// forecastsPerSearch is about what it takes to find one lever's notch.
+	// forecastsPerSearch is about what it takes to find one remedy's amount.
 	forecastsPerSearch = 8
-	// fewestSearches and fewestHalvings are what is left where forecasts are costly.
+	// fewestSearches and fewestHalvings are allowed however costly a forecast is.
 	fewestSearches, fewestHalvings = 2, 2
 )
 
-// A fixer runs searches on the pool, and gathers what they find.
+// A fixer runs the searches for one job's fixes on the pool, and adds what they find to its answer.
 type fixer struct {
 	*inquiry
 	answer   *Answer
-	searches int  // that may still run forecasts
+	searches int  // how many more searches may run forecasts
 	costly   bool // even one whole search would cost more than fixWork
 }
 
@@ -46,12 +46,12 @@ type fixer struct {
 // administrator's, which are always shown for an obstacle of their making;
 // then drastic ones, then everything at once, and last an emptied cluster.
 func (in *inquiry) findFixes(answer *Answer, own future) error {
-	// With no forecast of its own to go by: each job ahead is a session, and a promise in each.
+	// A job with no forecast of its own is taken to cost a session for each job ahead, with a promise in each.
 	work := cmp.Or(own.work, answer.Position*answer.Position*promiseWork/2)
 	affordable := fixWork / forecastsPerSearch / work
 	f := fixer{in, answer, max(fewestSearches, affordable), affordable == 0}
-	owner, admin := in.ownerLevers(answer), in.adminLevers(answer, own)
-	mildOwner, mildAdmin := within(owner, meant, awkward), within(admin, meant, awkward)
+	owner, admin := in.ownerRemedies(answer), in.adminRemedies(answer, own)
+	mildOwner, mildAdmin := within(owner, correction, awkward), within(admin, correction, awkward)
 
 	combined := together(mildOwner)
 	helped := f.firstOf(singly(mildOwner), combined[:1], combined[1:])
@@ -61,37 +61,37 @@ func (in *inquiry) findFixes(answer *Answer, own future) error {
 	}
 	if !helped {
 		all := slices.Concat(owner, admin)
-		helped = f.firstOf([][]*lever{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
-			together(within(all, meant, drastic)), singly(within(all, absurd, absurd)), together(all))
+		helped = f.firstOf([][]*remedy{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
+			together(within(all, correction, drastic)), singly(within(all, lastResort, lastResort)), together(all))
 	}
 	if !helped {
 		if everything := in.clearTheWay(); everything != nil {
-			f.try(together(slices.Concat(mildOwner, mildAdmin, []*lever{everything})))
+			f.try(together(slices.Concat(mildOwner, mildAdmin, []*remedy{everything})))
 		}
 	}
 	answer.Fixes = answer.Fixes[:min(len(answer.Fixes), maxFixes)]
 	return f.err
 }
 
-// keep cuts the fixes down to the most appealing. Once a slip is corrected, awkward ones are beside the point.
+// keep cuts the fixes down to the least severe. Once a misspelling is corrected, the awkward ones are dropped.
 func (f *fixer) keep(most int) {
 	fixes := f.answer.Fixes
-	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.appeal, b.appeal) })
-	if len(fixes) > 0 && fixes[0].appeal == meant {
-		fixes = slices.DeleteFunc(fixes, func(fix Fix) bool { return fix.appeal >= awkward })
+	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.severity, b.severity) })
+	if len(fixes) > 0 && fixes[0].severity == correction {
+		fixes = slices.DeleteFunc(fixes, func(fix Fix) bool { return fix.severity >= awkward })
 	}
 	f.answer.Fixes = fixes[:min(len(fixes), most)]
 }
 
-// firstOf tries rounds of sets of levers until one helps, and reports whether any did.
-func (f *fixer) firstOf(rounds ...[][]*lever) bool { return slices.ContainsFunc(rounds, f.try) }
+// firstOf tries rounds of sets of remedies until one helps, and reports whether any did.
+func (f *fixer) firstOf(rounds ...[][]*remedy) bool { return slices.ContainsFunc(rounds, f.try) }
 
-// try looks, among sets of levers, for what lets a doomed job run at all, then
+// try looks, among sets of remedies, for what lets a job that never starts run at all, then
 // for what starts the job now, and failing both for what starts it sooner.
-func (f *fixer) try(sets [][]*lever) bool {
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*lever) bool { return len(set) == 0 })
+func (f *fixer) try(sets [][]*remedy) bool {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*remedy) bool { return len(set) == 0 })
 	var cures []Fix
-	if f.doomed(f.answer.Job) {
+	if f.neverStarts(f.answer.Job) {
 		cures = f.each(goal{before: cluster.Forever, atAll: true}, f.afford(f.curing(sets)))
 	}
 	if len(cures) > 0 && cures[len(cures)-1].Start == f.state.Now() {
@@ -103,18 +103,18 @@ func (f *fixer) try(sets [][]*lever) bool {
 	return len(f.each(goal{before: f.answer.Start}, f.afford(f.curing(sets)))) > 0
 }
 
-// curing returns the sets of levers that, pulled all the way, leave the job not doomed.
-func (f *fixer) curing(sets [][]*lever) [][]*lever {
+// curing returns the sets of remedies that, applied in full, let the job start at some time.
+func (f *fixer) curing(sets [][]*remedy) [][]*remedy {
 	s := search{state: f.state, options: f.options, job: f.answer.Job}
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*lever) bool {
-		return s.start(goal{before: cluster.Forever, atAll: true}, pulled(set)) == cluster.Forever
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*remedy) bool {
+		return s.start(goal{before: cluster.Forever, atAll: true}, inFull(set)) == cluster.Forever
 	})
 	f.err = cmp.Or(f.err, s.err)
 	return sets
 }
 
 // afford returns as many of some sets as may still be searched with forecasts.
-func (f *fixer) afford(sets [][]*lever) [][]*lever {
+func (f *fixer) afford(sets [][]*remedy) [][]*remedy {
 	if len(sets) > f.searches {
 		sets, f.answer.FewFixesTried = sets[:f.searches], true
 	}
@@ -122,8 +122,8 @@ func (f *fixer) afford(sets [][]*lever) [][]*lever {
 	return sets
 }
 
-// each searches every set of levers by itself, and adds what it finds to the answer, the soonest first.
-func (f *fixer) each(g goal, sets [][]*lever) (fixes []Fix) {
+// each searches every set of remedies by itself, and adds what it finds to the answer, the soonest first.
+func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 	halvings := math.MaxInt
 	if f.costly && !g.atAll && g.before > f.state.Now()+1 {
 		halvings = fewestHalvings
@@ -134,7 +134,7 @@ func (f *fixer) each(g goal, sets [][]*lever) (fixes []Fix) {
 	}
 	f.err = cmp.Or(f.err, f.options.Task.Fork("fixes", len(sets), func(task *pool.Task, i int) error {
 		searches[i].options.Task = task
-		found[i] = searches[i].smallest(g, f.answer.Start, pulled(sets[i]))
+		found[i] = searches[i].smallest(g, f.answer.Start, inFull(sets[i]))
 		return searches[i].err
 	}))
 	for i, fix := range found {
@@ -152,27 +152,29 @@ func (f *fixer) each(g goal, sets [][]*lever) (fixes []Fix) {
 	return fixes
 }
 
-// pulled returns some levers pulled all the way.
-func pulled(levers []*lever) []pull {
-	pulls := make([]pull, len(levers))
-	for i, l := range levers {
-		pulls[i].lever = l
+// inFull returns a trial of each remedy at its largest change.
+func inFull(remedies []*remedy) []trial {
+	trials := make([]trial, len(remedies))
+	for i, l := range remedies {
+		trials[i].remedy = l
 	}
-	return pulls
+	return trials
 }
 
-func within(levers []*lever, from, to appeal) []*lever {
-	return slices.DeleteFunc(slices.Clone(levers), func(l *lever) bool { return l.appeal < from || l.appeal > to })
+// within returns the remedies whose severity lies in a range.
+func within(remedies []*remedy, from, to severity) []*remedy {
+	return slices.DeleteFunc(slices.Clone(remedies), func(l *remedy) bool { return l.severity < from || l.severity > to })
 }
 
-func singly(levers []*lever) [][]*lever { return slices.Collect(slices.Chunk(levers, 1)) }
+// singly returns a set for each remedy by itself.
+func singly(remedies []*remedy) [][]*remedy { return slices.Collect(slices.Chunk(remedies, 1)) }
 
-// together returns the sets in which levers are combined: all that go together,
+// together returns the sets in which remedies are combined: all that go together,
 // without and then with each of the other queues. Later ones are dropped first.
-func together(levers []*lever) [][]*lever {
-	isQueue := func(l *lever) bool { return l.step.Action == OtherQueue }
-	sets := [][]*lever{slices.DeleteFunc(slices.Clone(levers), isQueue)}
-	for _, l := range levers {
+func together(remedies []*remedy) [][]*remedy {
+	isQueue := func(l *remedy) bool { return l.step.Action == OtherQueue }
+	sets := [][]*remedy{slices.DeleteFunc(slices.Clone(remedies), isQueue)}
+	for _, l := range remedies {
 		if isQueue(l) {
 			sets = append(sets, append(slices.Clone(sets[0]), l))
 		}

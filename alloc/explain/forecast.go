@@ -94,7 +94,7 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 		p.Outlook = OnHold
 	case p.Start < cluster.Forever:
 		// The forecast has the last word, even on a job that empty hosts would not hold.
-	case in.doomed(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
+	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
 		p.Outlook = Never
 	}
 	return p

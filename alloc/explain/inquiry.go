@@ -79,7 +79,7 @@ func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 	promises, err := in.clock.Promises()
 	in.err = cmp.Or(in.err, err)
 	if ref == in.subject {
-		_, without := in.lasting(ref)
+		_, without := in.permanent(ref)
 		in.promises, in.notes = slices.Clone(promises), in.trial.JournalLen()
 		in.crowded = allocator.Decide(ref, without|roomOnly|alloc.NoFaults, nil).Stop == alloc.Room
 	}
@@ -101,7 +101,7 @@ func (l *obstacleList) add(o Obstacle) {
 }
 
 // passing adds an obstacle that waiting may remove.
-func (l *obstacleList) passing(cause Cause, reasons ...trace.Reason) {
+func (l *obstacleList) temporary(cause Cause, reasons ...trace.Reason) {
 	l.add(Obstacle{Cause: cause, Reasons: reasons})
 }
 
@@ -110,26 +110,26 @@ func (in *inquiry) obstacles(ref cluster.Ref) []Obstacle {
 	if in.trial.Job(ref).State == cluster.Running {
 		return nil
 	}
-	lasting, without := in.lasting(ref)
-	found, t := obstacleList(lasting), in.turns[ref]
+	permanent, without := in.permanent(ref)
+	found, t := obstacleList(permanent), in.turns[ref]
 	for _, gate := range t.gates {
 		switch gate.Kind {
 		case trace.Held:
-			found.passing(Held, gate)
+			found.temporary(Held, gate)
 		case trace.Dependency, trace.DependencyNever:
 			found.add(Obstacle{Cause: Dependency, Never: in.dependsInVain(ref), Reasons: []trace.Reason{gate}})
 		case trace.Begin:
-			found.passing(Begin, gate)
+			found.temporary(Begin, gate)
 		case trace.Throttle:
-			found.passing(ArrayLimit, gate)
+			found.temporary(ArrayLimit, gate)
 		}
 	}
 	if in.fits(ref, without|emptied) {
 		if rows := limitRows(t.unmet); len(rows) > 0 {
-			found.passing(Limit, rows...)
+			found.temporary(Limit, rows...)
 		}
 		if rows := slices.DeleteFunc(slices.Clone(t.unmet), func(r trace.Reason) bool { return r.Kind == trace.OverLimit }); len(rows) > 0 {
-			found.passing(License, rows...)
+			found.temporary(License, rows...)
 		}
 		in.addRoomObstacles(&found, ref, without|roomOnly)
 	}
@@ -148,15 +148,15 @@ func (o Obstacle) rank() int {
 func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume alloc.Assume) {
 	own := in.allocator.OwnReservation(ref)
 	if own.Kind != trace.NoReason {
-		found.passing(Reservation, own)
+		found.temporary(Reservation, own)
 	}
 	free := in.decide(ref, assume|alloc.NoReservations)
 	if free.Stop != alloc.Placed {
 		totals := in.freeTotals(ref, assume|alloc.NoReservations)
 		if lacking := slices.DeleteFunc(slices.Clone(totals), func(r trace.Reason) bool { return r.Need <= r.Free }); len(lacking) > 0 {
-			found.passing(Resources, lacking...)
+			found.temporary(Resources, lacking...)
 		} else {
-			found.passing(Fragmentation, totals...)
+			found.temporary(Fragmentation, totals...)
 		}
 		return
 	}
@@ -164,15 +164,15 @@ func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume
 		return
 	}
 	if !in.fits(ref, assume) {
-		found.passing(Reservation, in.reservationsOn(ref, hostsOf(free.Allocation), free.TimeLimit)...)
+		found.temporary(Reservation, in.reservationsOn(ref, hostsOf(free.Allocation), free.TimeLimit)...)
 		return
 	}
 	// Some limits show only on the hosts: one for each host, or one that whole cores exceed.
 	if limited := assume &^ alloc.NoLimits; !in.fits(ref, limited) {
-		found.passing(Limit, in.limitsInTheWay(ref, limited)...)
+		found.temporary(Limit, in.limitsInTheWay(ref, limited)...)
 	}
 	if len(*found) == 0 || ref == in.subject && in.crowded {
-		found.passing(Priority)
+		found.temporary(Priority)
 	}
 }
 

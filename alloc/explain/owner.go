@@ -11,35 +11,35 @@ import (
 	"github.com/whypend/whypend/cluster/resreq"
 )
 
-// ownerLevers makes the levers that change one job.
-type ownerLevers struct {
-	state   *cluster.State
-	ref     cluster.Ref
-	spec    *cluster.JobSpec
-	request *cluster.Request
-	levers  []*lever
+// ownerRemedies makes the remedies that change one job.
+type ownerRemedies struct {
+	state    *cluster.State
+	ref      cluster.Ref
+	spec     *cluster.JobSpec
+	request  *cluster.Request
+	remedies []*remedy
 }
 
-func (o *ownerLevers) add(step Step, edit func(spec *cluster.JobSpec, to int64)) *lever {
-	l := &lever{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
+func (o *ownerRemedies) add(step Step, edit func(spec *cluster.JobSpec, to int64)) *remedy {
+	l := &remedy{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
 		spec := *state.Job(o.ref).Spec
 		edit(&spec, to)
 		return []cluster.Change{cluster.ModifyJob{Job: state.Job(o.ref).ID(), Spec: spec}}
 	}}
-	o.levers = append(o.levers, l)
+	o.remedies = append(o.remedies, l)
 	return l
 }
 
-// ranged adds a lever that lowers a value, in steps, to no less than least.
-func (o *ownerLevers) ranged(step Step, least, top, unit int64, edit func(spec *cluster.JobSpec, to int64)) {
+// ranged adds a remedy that lowers a value, in steps, to no less than least.
+func (o *ownerRemedies) ranged(step Step, least, top, unit int64, edit func(spec *cluster.JobSpec, to int64)) {
 	if top > least {
 		l := o.add(step, edit)
-		l.last, l.value = (top-1-least)/unit, func(notch int64) int64 { return least + notch*unit }
+		l.last, l.value = (top-1-least)/unit, func(amount int64) int64 { return least + amount*unit }
 	}
 }
 
-// reshape adds a lever that edits every single requirement of the job.
-func (o *ownerLevers) reshape(step Step, edit func(single *resreq.Single)) *lever {
+// reshape adds a remedy that edits every single requirement of the job.
+func (o *ownerRemedies) reshape(step Step, edit func(single *resreq.Single)) *remedy {
 	return o.add(step, func(spec *cluster.JobSpec, _ int64) { editSingles(spec, edit) })
 }
 
@@ -61,7 +61,7 @@ func editSingles(spec *cluster.JobSpec, edit func(*resreq.Single)) {
 	}
 }
 
-func (o *ownerLevers) singles() (singles []resreq.Single) {
+func (o *ownerRemedies) singles() (singles []resreq.Single) {
 	if o.spec.Req != nil {
 		for _, term := range o.spec.Req.Terms {
 			for _, member := range term.Members {
@@ -72,9 +72,9 @@ func (o *ownerLevers) singles() (singles []resreq.Single) {
 	return singles
 }
 
-func (in *inquiry) ownerLevers(answer *Answer) []*lever {
+func (in *inquiry) ownerRemedies(answer *Answer) []*remedy {
 	spec := in.state.Job(answer.Job).Spec
-	o := ownerLevers{state: in.state, ref: answer.Job, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
+	o := ownerRemedies{state: in.state, ref: answer.Job, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
 	o.throttle() // first, since it rewrites every element of the array
 	o.gates(answer)
 	o.amounts()
@@ -84,12 +84,12 @@ func (in *inquiry) ownerLevers(answer *Answer) []*lever {
 	o.reservation()
 	o.constraints()
 	o.placement()
-	return o.levers
+	return o.remedies
 }
 
-func (o *ownerLevers) gates(answer *Answer) {
+func (o *ownerRemedies) gates(answer *Answer) {
 	release := func(id cluster.JobID) {
-		o.levers = append(o.levers, fixed(Step{Action: Release, Subject: id.String()}, cluster.HoldJob{Job: id}))
+		o.remedies = append(o.remedies, fixed(Step{Action: Release, Subject: id.String()}, cluster.HoldJob{Job: id}))
 	}
 	if o.spec.Hold {
 		release(o.state.Job(o.ref).ID())
@@ -101,16 +101,16 @@ func (o *ownerLevers) gates(answer *Answer) {
 		o.add(Step{Action: DropBegin}, func(spec *cluster.JobSpec, _ int64) { spec.Begin = 0 })
 	}
 	if answer.has(Dependency) {
-		o.add(Step{Action: DropDependency}, func(spec *cluster.JobSpec, _ int64) { spec.After = nil }).appeal = awkward
+		o.add(Step{Action: DropDependency}, func(spec *cluster.JobSpec, _ int64) { spec.After = nil }).severity = awkward
 	}
 }
 
-func (o *ownerLevers) throttle() {
+func (o *ownerRemedies) throttle() {
 	array := cluster.WholeJob(o.spec.ID)
 	elements := int64(len(slices.Collect(o.state.Elements(array))))
 	if throttle := int64(o.spec.Throttle); throttle > 0 && throttle < elements {
-		o.levers = append(o.levers, &lever{step: Step{Action: RaiseThrottle, From: throttle}, last: elements - throttle - 1,
-			value: func(notch int64) int64 { return elements - notch },
+		o.remedies = append(o.remedies, &remedy{step: Step{Action: RaiseThrottle, From: throttle}, last: elements - throttle - 1,
+			value: func(amount int64) int64 { return elements - amount },
 			change: func(state *cluster.State, to int64) []cluster.Change {
 				spec, _ := state.FindSpec(array) // the job in hand is one of its elements
 				spec.Throttle = int(to)
@@ -119,20 +119,20 @@ func (o *ownerLevers) throttle() {
 	}
 }
 
-func (o *ownerLevers) time(cause Cause) {
+func (o *ownerRemedies) time(cause Cause) {
 	const minute, year, spareMinutes = 60, 365 * 24 * 3600, 5
 	limit := o.request.TimeLimit(o.spec)
-	before := len(o.levers)
+	before := len(o.remedies)
 	o.ranged(Step{Action: ShorterTime, From: limit}, minute, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
 	// On a real cluster, a gap shrinks while the user reads the answer.
 	fillsGap := cause == Priority || cause == Reservation
-	if fillsGap && len(o.levers) > before && o.state.Setup().Origin.Scheduler != cluster.NoScheduler {
-		o.levers[before].spare = spareMinutes
+	if fillsGap && len(o.remedies) > before && o.state.Setup().Origin.Scheduler != cluster.NoScheduler {
+		o.remedies[before].spare = spareMinutes
 	}
 }
 
-// queues adds a lever for each other queue that is open to the user, the likeliest first.
-func (o *ownerLevers) queues() {
+// queues adds a remedy for each other queue that is open to the user, the likeliest first.
+func (o *ownerRemedies) queues() {
 	const tried = 16
 	own := strings.Split(cmp.Or(o.spec.Queue, o.request.QueueName), ",")
 	limit, near := o.request.TimeLimit(o.spec), ""
@@ -143,7 +143,7 @@ func (o *ownerLevers) queues() {
 		}
 		near, _ = nearest.Name(own[0], names)
 	}
-	first := len(o.levers)
+	first := len(o.remedies)
 	for i, queue := range o.state.Setup().Queues {
 		if queue.Stopped || !queue.Users.Admits(o.spec.User) || slices.Contains(own, queue.Name) {
 			continue
@@ -157,17 +157,17 @@ func (o *ownerLevers) queues() {
 		})
 		switch {
 		case queue.Name == near:
-			l.appeal = meant
+			l.severity = correction
 		case near != "" || o.wouldStrandGPUs(i):
-			l.appeal = awkward
+			l.severity = awkward
 		}
 	}
-	slices.SortStableFunc(o.levers[first:], func(a, b *lever) int { return cmp.Compare(a.appeal, b.appeal) })
-	o.levers = o.levers[:min(len(o.levers), first+tried)]
+	slices.SortStableFunc(o.remedies[first:], func(a, b *remedy) int { return cmp.Compare(a.severity, b.severity) })
+	o.remedies = o.remedies[:min(len(o.remedies), first+tried)]
 }
 
 // wouldStrandGPUs reports whether every host of a queue has GPUs, and the job asks for none.
-func (o *ownerLevers) wouldStrandGPUs(queue int) bool {
+func (o *ownerRemedies) wouldStrandGPUs(queue int) bool {
 	for host := range o.state.QueueHosts(queue).EachSet() {
 		if o.state.Hardware().Total(cluster.GPU, cluster.HostID(host)) == 0 {
 			return false
@@ -176,7 +176,7 @@ func (o *ownerLevers) wouldStrandGPUs(queue int) bool {
 	return !slices.Contains(o.request.Terms[0].Resources, cluster.GPU)
 }
 
-func (o *ownerLevers) reservation() {
+func (o *ownerRemedies) reservation() {
 	name := o.spec.Reservation
 	if name == "" {
 		return
@@ -187,18 +187,18 @@ func (o *ownerLevers) reservation() {
 		names = append(names, r.Name)
 	}
 	if near, found := nearest.Name(name, names); found && !slices.Contains(names, name) {
-		o.add(Step{Action: OtherReservation, Subject: near}, func(spec *cluster.JobSpec, _ int64) { spec.Reservation = near }).appeal = meant
+		o.add(Step{Action: OtherReservation, Subject: near}, func(spec *cluster.JobSpec, _ int64) { spec.Reservation = near }).severity = correction
 	}
 }
 
-// constraints adds a lever that drops each test of the job's select. Those in
+// constraints adds a remedy that drops each test of the job's select. Those in
 // which its alternatives differ go together, since they are one choice.
-func (o *ownerLevers) constraints() {
+func (o *ownerRemedies) constraints() {
 	const tried = 20
 	common, choices := o.tests()
 	for _, test := range common[:min(len(common), tried)] {
 		if near, found := NearestAttribute(o.state, test); found {
-			o.replaceTests(Step{Action: OtherConstraint, Subject: test, Resource: near}, []string{test}, resreq.Name(near)).appeal = meant
+			o.replaceTests(Step{Action: OtherConstraint, Subject: test, Resource: near}, []string{test}, resreq.Name(near)).severity = correction
 		}
 		o.replaceTests(Step{Action: DropConstraint, Subject: test}, []string{test}, nil)
 	}
@@ -208,7 +208,7 @@ func (o *ownerLevers) constraints() {
 }
 
 // tests returns the tests of select that all the job's alternatives have, and the others.
-func (o *ownerLevers) tests() (common, choices []string) {
+func (o *ownerRemedies) tests() (common, choices []string) {
 	if o.spec.Req == nil {
 		return nil, nil
 	}
@@ -235,8 +235,8 @@ func (o *ownerLevers) tests() (common, choices []string) {
 	return common, choices
 }
 
-// replaceTests adds a lever that puts another test, or none, in the place of some.
-func (o *ownerLevers) replaceTests(step Step, tests []string, with *resreq.Expr) *lever {
+// replaceTests adds a remedy that puts another test, or none, in the place of some.
+func (o *ownerRemedies) replaceTests(step Step, tests []string, with *resreq.Expr) *remedy {
 	return o.reshape(step, func(single *resreq.Single) {
 		conjuncts := slices.Clone(single.Select.Conjuncts())
 		for i, conjunct := range conjuncts {
@@ -262,11 +262,11 @@ func NearestAttribute(state *cluster.State, name string) (string, bool) {
 	return nearest.Name(name, slices.Sorted(maps.Keys(known)))
 }
 
-func (o *ownerLevers) some(has func(resreq.Single) bool) bool {
+func (o *ownerRemedies) some(has func(resreq.Single) bool) bool {
 	return slices.ContainsFunc(o.singles(), has)
 }
 
-func (o *ownerLevers) placement() {
+func (o *ownerRemedies) placement() {
 	if o.spec.Hosts != "" || o.some(func(s resreq.Single) bool { return s.Place.Include+s.Place.Exclude != "" }) {
 		o.add(Step{Action: AnyHosts}, func(spec *cluster.JobSpec, _ int64) {
 			spec.Hosts = ""
@@ -282,7 +282,7 @@ func (o *ownerLevers) placement() {
 	o.span()
 }
 
-func (o *ownerLevers) span() {
+func (o *ownerRemedies) span() {
 	shaped := func(s resreq.Single) bool {
 		return s.Span != resreq.Span{Block: s.Span.Block} || len(s.Same) > 0 || s.Units.Max > 0
 	}
@@ -292,10 +292,10 @@ func (o *ownerLevers) span() {
 	l := o.reshape(Step{Action: LooserSpan}, func(single *resreq.Single) {
 		single.Span, single.Same, single.Units = resreq.Span{Block: single.Span.Block}, nil, resreq.ComputeUnits{}
 	})
-	l.appeal = awkward
+	l.severity = awkward
 	// On fewer hosts an amount for each host would come to less, which is no mere change of span.
 	perHost := func(u resreq.Usage) bool { return u.Scope == resreq.PerHost && u.Resource != cluster.MemName }
 	if o.some(func(s resreq.Single) bool { return slices.ContainsFunc(s.Usage, perHost) }) {
-		l.appeal = drastic
+		l.severity = drastic
 	}
 }

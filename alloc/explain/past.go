@@ -28,7 +28,7 @@ type Past struct {
 func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*Past, error) {
 	state, past := timeline.State(), &Past{Start: cluster.Forever}
 	job := *state.Job(ref)
-	if job.State == cluster.Future && !newProber(state, options).doomed(ref) {
+	if job.State == cluster.Future && !newProber(state, options).neverStarts(ref) {
 		f, err := runForward(state, options, []cluster.Ref{ref}, cluster.Forever)
 		past.Start = f.firstRun(ref).start
 		return past, err

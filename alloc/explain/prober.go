@@ -12,13 +12,13 @@ import (
 
 // A prober puts questions to the allocator about a state that stands still.
 type prober struct {
-	state     *cluster.State
-	options   alloc.Options
-	allocator *alloc.Allocator
-	answers   map[probe]alloc.Decision
-	dooms     map[cluster.Ref]bool // of dependsInVain
-	doubts    map[cluster.Ref]bool // of awaitsOneInDoubt
-	err       error                // the first that the allocator met
+	state            *cluster.State
+	options          alloc.Options
+	allocator        *alloc.Allocator
+	answers          map[probe]alloc.Decision
+	vainDependencies map[cluster.Ref]bool // of dependsInVain
+	awaitedMayStart  map[cluster.Ref]bool // of awaitsOneThatMayStart
+	err              error                // the first that the allocator met
 }
 
 // A probe is a question that has one answer for all the jobs that it fits.
@@ -31,7 +31,7 @@ type probe struct {
 
 func newProber(state *cluster.State, options alloc.Options) *prober {
 	return &prober{state: state, options: options, allocator: alloc.New(state, options),
-		answers: map[probe]alloc.Decision{}, dooms: map[cluster.Ref]bool{}, doubts: map[cluster.Ref]bool{}}
+		answers: map[probe]alloc.Decision{}, vainDependencies: map[cluster.Ref]bool{}, awaitedMayStart: map[cluster.Ref]bool{}}
 }
 
 // decide asks whether a job fits under assumptions, with no job ahead of it.
@@ -68,9 +68,9 @@ func (p *prober) fits(ref cluster.Ref, assume alloc.Assume) bool {
 // emptied is the cluster as no waiting could improve it.
 const emptied = alloc.Empty | alloc.NoReservations | alloc.NoLimits
 
-// lasting returns the obstacles that no waiting removes, dependencies aside,
+// permanent returns the obstacles that no waiting removes, dependencies aside,
 // and the assumptions that set them aside.
-func (p *prober) lasting(ref cluster.Ref) (obstacles []Obstacle, without alloc.Assume) {
+func (p *prober) permanent(ref cluster.Ref) (obstacles []Obstacle, without alloc.Assume) {
 	add := func(cause Cause, reasons ...trace.Reason) {
 		obstacles = append(obstacles, Obstacle{Cause: cause, Never: true, Reasons: reasons})
 	}
@@ -173,30 +173,30 @@ func limitRows(rows []trace.Reason) []trace.Reason {
 	return slices.DeleteFunc(slices.Clone(rows), func(r trace.Reason) bool { return r.Kind != trace.OverLimit })
 }
 
-// doomed reports whether a waiting job cannot start unless something is changed.
-func (p *prober) doomed(ref cluster.Ref) bool {
+// neverStarts reports whether a waiting job cannot start unless something is changed.
+func (p *prober) neverStarts(ref cluster.Ref) bool {
 	job := p.state.Job(ref)
 	if !job.Waits() || job.Spec.Hold {
 		return job.Waits()
 	}
-	if obstacles, _ := p.lasting(ref); len(obstacles) > 0 {
+	if obstacles, _ := p.permanent(ref); len(obstacles) > 0 {
 		return true
 	}
 	return p.dependsInVain(ref)
 }
 
 // needsForecast reports whether a job may start. A doomed one still may, if what
-// dooms it was judged on empty hosts and could go otherwise on busy ones.
+// vainDependencies it was judged on empty hosts and could go otherwise on busy ones.
 func (p *prober) needsForecast(ref cluster.Ref) bool {
-	if !p.doomed(ref) {
+	if !p.neverStarts(ref) {
 		return true
 	}
-	obstacles, _ := p.lasting(ref)
+	obstacles, _ := p.permanent(ref)
 	if p.state.Job(ref).Spec.Hold {
 		return false
 	}
 	if len(obstacles) == 0 {
-		return p.awaitsOneInDoubt(ref)
+		return p.awaitsOneThatMayStart(ref)
 	}
 	certain := func(o Obstacle) bool {
 		switch o.Cause {
@@ -210,17 +210,17 @@ func (p *prober) needsForecast(ref cluster.Ref) bool {
 	return !slices.ContainsFunc(obstacles, certain)
 }
 
-// awaitsOneInDoubt reports whether a job depends on one that is doomed and yet may start.
-func (p *prober) awaitsOneInDoubt(ref cluster.Ref) bool {
-	if doubt, known := p.doubts[ref]; known {
+// awaitsOneThatMayStart reports whether a job depends on one that is doomed and yet may start.
+func (p *prober) awaitsOneThatMayStart(ref cluster.Ref) bool {
+	if doubt, known := p.awaitedMayStart[ref]; known {
 		return doubt
 	}
-	p.doubts[ref] = false // a cycle leaves no doubt
+	p.awaitedMayStart[ref] = false // a cycle leaves no doubt
 	doubt := slices.ContainsFunc(p.state.Job(ref).Spec.After.Conditions, func(c cluster.Condition) bool {
 		verdict, awaited := p.state.Judge(c)
-		return verdict == cluster.Unmet && p.doomed(awaited) && p.needsForecast(awaited)
+		return verdict == cluster.Unmet && p.neverStarts(awaited) && p.needsForecast(awaited)
 	})
-	p.doubts[ref] = doubt
+	p.awaitedMayStart[ref] = doubt
 	return doubt
 }
 
@@ -230,21 +230,21 @@ func (p *prober) dependsInVain(ref cluster.Ref) bool {
 	if after == nil {
 		return false
 	}
-	if vain, known := p.dooms[ref]; known {
+	if vain, known := p.vainDependencies[ref]; known {
 		return vain
 	}
-	p.dooms[ref] = true // met again while it is being judged, it is in a cycle
+	p.vainDependencies[ref] = true // met again while it is being judged, it is in a cycle
 	var vain bool
 	if after.Either {
 		vain = !slices.ContainsFunc(after.Conditions, func(c cluster.Condition) bool { return !p.inVain(c) })
 	} else {
 		vain = slices.ContainsFunc(after.Conditions, p.inVain)
 	}
-	p.dooms[ref] = vain
+	p.vainDependencies[ref] = vain
 	return vain
 }
 
 func (p *prober) inVain(condition cluster.Condition) bool {
 	verdict, awaited := p.state.Judge(condition)
-	return verdict == cluster.Failed || verdict == cluster.Unmet && p.doomed(awaited)
+	return verdict == cluster.Failed || verdict == cluster.Unmet && p.neverStarts(awaited)
 }

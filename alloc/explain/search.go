@@ -9,12 +9,12 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// A search finds how far some levers must be pulled, on a snapshot of its own.
+// A search finds how far some remedies must be pulled, on a snapshot of its own.
 type search struct {
 	state   *cluster.State
 	options alloc.Options
 	job     cluster.Ref
-	// halvings is how many more times it may halve a lever's range.
+	// halvings is how many more times it may halve a remedy's range.
 	halvings int
 	rough    bool // it ran out of those
 	err      error
@@ -27,11 +27,11 @@ type goal struct {
 	atAll bool
 }
 
-// apply returns a snapshot with some levers pulled, or nil if it refuses a change.
-func (s *search) apply(pulls []pull) (*cluster.State, []cluster.Change) {
+// apply returns a snapshot with some remedies pulled, or nil if it refuses a change.
+func (s *search) apply(trials []trial) (*cluster.State, []cluster.Change) {
 	state := s.state.Clone()
 	var all []cluster.Change
-	for _, p := range pulls {
+	for _, p := range trials {
 		for _, change := range p.change(state, p.taken().To) {
 			if _, err := state.Apply(change); err != nil {
 				return nil, nil
@@ -43,8 +43,8 @@ func (s *search) apply(pulls []pull) (*cluster.State, []cluster.Change) {
 }
 
 // start simulates some changes, and returns the job's start if it meets a goal, else Forever.
-func (s *search) start(g goal, pulls []pull) int64 {
-	state, _ := s.apply(pulls)
+func (s *search) start(g goal, trials []trial) int64 {
+	state, _ := s.apply(trials)
 	if state == nil || s.err != nil {
 		return cluster.Forever
 	}
@@ -54,7 +54,7 @@ func (s *search) start(g goal, pulls []pull) int64 {
 		// What does not fit with no job ahead needs no session to show that it does not start now.
 		hopeless = !probe.fits(s.job, 0)
 	} else {
-		hopeless = probe.doomed(s.job)
+		hopeless = probe.neverStarts(s.job)
 	}
 	s.err = probe.err
 	switch {
@@ -88,57 +88,57 @@ func (s *search) startsNow(state *cluster.State) int64 {
 	return state.Now()
 }
 
-// ease moves one of some pulls, which give a start, to the last notch at which
+// ease moves one of some trials, which give a start, to the last amount at which
 // they still meet a goal, and returns the start that they then give.
-func (s *search) ease(g goal, pulls []pull, which int, start int64) int64 {
-	p := &pulls[which]
-	good, bad := p.notch, p.last+1
+func (s *search) ease(g goal, trials []trial, which int, start int64) int64 {
+	p := &trials[which]
+	good, bad := p.amount, p.last+1
 	for ; bad-good > 1 && s.halvings > 0; s.halvings-- {
-		p.notch = good + (bad-good)/2
-		if eased := s.start(g, pulls); eased < cluster.Forever {
-			good, start = p.notch, eased
+		p.amount = good + (bad-good)/2
+		if eased := s.start(g, trials); eased < cluster.Forever {
+			good, start = p.amount, eased
 		} else {
-			bad = p.notch
+			bad = p.amount
 		}
 	}
 	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 {
-		if p.notch = good - p.spare; s.start(g, pulls) == start {
-			good, bad = p.notch, bad-p.spare
+		if p.amount = good - p.spare; s.start(g, trials) == start {
+			good, bad = p.amount, bad-p.spare
 		}
 	}
-	p.notch, s.rough = good, s.rough || bad-good > 1
+	p.amount, s.rough = good, s.rough || bad-good > 1
 	return start
 }
 
 // smallest returns the least of some changes that meets a goal, if it starts the
 // job before a time. A single change gives up nothing of the best start that it can get.
-func (s *search) smallest(g goal, before int64, pulls []pull) *Fix {
-	start := s.start(g, pulls)
+func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
+	start := s.start(g, trials)
 	if start == cluster.Forever {
 		return nil
 	}
-	if len(pulls) == 1 && !g.atAll {
+	if len(trials) == 1 && !g.atAll {
 		g.before = start + 1
 	}
-	for i := len(pulls) - 1; i >= 0 && len(pulls) > 1; i-- {
-		fewer := slices.Delete(slices.Clone(pulls), i, i+1)
+	for i := len(trials) - 1; i >= 0 && len(trials) > 1; i-- {
+		fewer := slices.Delete(slices.Clone(trials), i, i+1)
 		if with := s.start(g, fewer); with < cluster.Forever {
-			pulls, start = fewer, with
+			trials, start = fewer, with
 		}
 	}
-	for i := range pulls {
-		start = s.ease(g, pulls, i, start)
+	for i := range trials {
+		start = s.ease(g, trials, i, start)
 	}
 	if g.atAll {
-		start = s.start(goal{before: before}, pulls)
+		start = s.start(goal{before: before}, trials)
 	}
 	if start >= before {
 		return nil
 	}
-	fix := &Fix{Start: start, appeal: meant}
-	_, fix.Changes = s.apply(pulls)
-	for _, p := range pulls {
-		fix.Steps, fix.appeal = append(fix.Steps, p.taken()), max(fix.appeal, p.appealOf())
+	fix := &Fix{Start: start, severity: correction}
+	_, fix.Changes = s.apply(trials)
+	for _, p := range trials {
+		fix.Steps, fix.severity = append(fix.Steps, p.taken()), max(fix.severity, p.severityOf())
 	}
 	return fix
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/whypend/whypend/cluster/resreq"
 )
 
-// amounts adds levers for each resource that the job asks for, its queue's defaults included.
-func (o *ownerLevers) amounts() {
+// amounts adds remedies for each resource that the job asks for, its queue's defaults included.
+func (o *ownerRemedies) amounts() {
 	var largest []resreq.Usage
 	for _, term := range o.request.Terms {
 		for _, part := range term.Parts {
@@ -30,8 +30,8 @@ func (o *ownerLevers) amounts() {
 	}
 }
 
-// lessOf adds a lever for less of a resource, and a last resort for none of it.
-func (o *ownerLevers) lessOf(usage resreq.Usage) {
+// lessOf adds a remedy for less of a resource, and a last resort for none of it.
+func (o *ownerRemedies) lessOf(usage resreq.Usage) {
 	name, top, unit := usage.Resource, o.mostOf(usage), int64(1)
 	step := Step{Action: LessOf, Subject: name, From: usage.Amount, Size: usage.Size || usage.All, Scope: usage.Scope}
 	for _, round := range []int64{1 << 20, 64 << 20, 1 << 30} {
@@ -61,15 +61,15 @@ func (o *ownerLevers) lessOf(usage resreq.Usage) {
 	if name != cluster.MemName || top <= unit {
 		// A job asks for what it needs, unless there is no such thing to be had.
 		none := o.add(step, lower)
-		none.appeal = absurd
+		none.severity = lastResort
 		if r := o.state.Hardware().ResourceID(name); r == cluster.NoResource || o.state.Hardware().Capacity(r) == 0 {
-			none.appeal = drastic
+			none.severity = drastic
 		}
 	}
 }
 
 // mostOf returns the amount of a usage; for all of a host's, that of the largest host.
-func (o *ownerLevers) mostOf(usage resreq.Usage) int64 {
+func (o *ownerRemedies) mostOf(usage resreq.Usage) int64 {
 	w, most := o.state.Hardware(), usage.Amount
 	if r := w.ResourceID(usage.Resource); usage.All && r != cluster.NoResource && !w.Resources()[r].Shared {
 		for host := range cluster.HostID(w.Len()) {
@@ -80,14 +80,14 @@ func (o *ownerLevers) mostOf(usage resreq.Usage) int64 {
 }
 
 // names reports whether the job itself, not its queue, asks for a resource.
-func (o *ownerLevers) names(resource string) bool {
+func (o *ownerRemedies) names(resource string) bool {
 	return o.some(func(s resreq.Single) bool {
 		return slices.ContainsFunc(s.Usage, func(u resreq.Usage) bool { return u.Resource == resource })
 	})
 }
 
-// anyKind adds a lever that turns a request for gpu.a100 into one for gpu.
-func (o *ownerLevers) anyKind(name string) {
+// anyKind adds a remedy that turns a request for gpu.a100 into one for gpu.
+func (o *ownerRemedies) anyKind(name string) {
 	w := o.state.Hardware()
 	whole, _, isKind := strings.Cut(name, ".")
 	if r := w.ResourceID(name); r != cluster.NoResource {
@@ -105,8 +105,8 @@ func (o *ownerLevers) anyKind(name string) {
 	})
 }
 
-// sizes adds the levers for fewer tasks, fewer hosts, and fewer tasks on each.
-func (o *ownerLevers) sizes() {
+// sizes adds the remedies for fewer tasks, fewer hosts, and fewer tasks on each.
+func (o *ownerRemedies) sizes() {
 	term := o.request.Terms[0]
 	if term.Compound && len(o.request.Terms) == 1 && o.spec.MinSlots == 0 {
 		return // its members fix its size
@@ -133,14 +133,14 @@ func (o *ownerLevers) sizes() {
 	o.fewerPerHost(part)
 }
 
-func (o *ownerLevers) tasks() int64 { return int64(max(1, o.spec.MinSlots)) }
+func (o *ownerRemedies) tasks() int64 { return int64(max(1, o.spec.MinSlots)) }
 
 func resize(spec *cluster.JobSpec, tasks int64) {
 	spec.MinSlots, spec.MaxSlots = int(tasks), int(tasks)
 }
 
 // fewerTasks takes whole blocks away while there are several. A range keeps its top.
-func (o *ownerLevers) fewerTasks(part *cluster.Part) {
+func (o *ownerRemedies) fewerTasks(part *cluster.Part) {
 	block := int64(part.Block)
 	if o.tasks() <= block {
 		block = 1
@@ -156,12 +156,12 @@ func (o *ownerLevers) fewerTasks(part *cluster.Part) {
 }
 
 // fewerHosts keeps the tasks on each host.
-func (o *ownerLevers) fewerHosts(part *cluster.Part, hosts int64) {
+func (o *ownerRemedies) fewerHosts(part *cluster.Part, hosts int64) {
 	block := int64(part.Block)
 	each := cmp.Or(int64(part.Span.Tile), max(1, o.tasks()/hosts/block)*block)
 	o.ranged(Step{Action: FewerHosts, From: hosts}, 1, hosts, 1, func(spec *cluster.JobSpec, to int64) {
 		tile := each
-		if spec.Req != nil { // another lever may have changed it
+		if spec.Req != nil { // another remedy may have changed it
 			tile = cmp.Or(int64(spec.Req.Terms[0].Members[0].Span.Tile), each)
 		}
 		resize(spec, min(int64(spec.MinSlots), to*tile))
@@ -174,7 +174,7 @@ func (o *ownerLevers) fewerHosts(part *cluster.Part, hosts int64) {
 }
 
 // fewerPerHost keeps the number of hosts.
-func (o *ownerLevers) fewerPerHost(part *cluster.Part) {
+func (o *ownerRemedies) fewerPerHost(part *cluster.Part) {
 	tile, unit := int64(part.Span.Tile), int64(part.Block)
 	if tile <= 1 || o.tasks()%tile != 0 || o.spec.Req == nil {
 		return

@@ -53,54 +53,54 @@ type Step struct {
 // ByAdministrator reports whether the job's owner cannot take the step.
 func (s Step) ByAdministrator() bool { return s.Action >= ResumeHosts }
 
-// A lever is a change that can be pulled to a notch from 0, which is all the
-// way, up to last, which changes least. Most have only the one notch.
-type lever struct {
-	step   Step
-	last   int64
-	value  func(notch int64) int64 // the step's To; nil if it is fixed
-	change func(state *cluster.State, to int64) []cluster.Change
-	appeal appeal
-	spare  int64 // notches to stay short of the last that works, since the user needs time to act
+// A remedy is a change that can be pulled to a amount from 0, which is all the
+// way, up to last, which changes least. Most have only the one amount.
+type remedy struct {
+	step     Step
+	last     int64
+	value    func(amount int64) int64 // the step's To; nil if it is fixed
+	change   func(state *cluster.State, to int64) []cluster.Change
+	severity severity
+	spare    int64 // amounts to stay short of the last that works, since the user needs time to act
 }
 
-// An appeal is how welcome a change is as advice. Fixes are listed in this order.
-type appeal int8
+// An severity is how welcome a change is as advice. Fixes are listed in this order.
+type severity int8
 
 const (
-	meant appeal = iota - 1 // it corrects a slip
+	correction severity = iota - 1 // it corrects a slip
 	plain
-	awkward // it is likely to spoil the job, or to annoy others
-	drastic // it is tried only when nothing milder helps
-	absurd  // it is tried only when nothing else helps
+	awkward    // it is likely to spoil the job, or to annoy others
+	drastic    // it is tried only when nothing milder helps
+	lastResort // it is tried only when nothing else helps
 )
 
-// A pull is a lever at a notch.
-type pull struct {
-	*lever
-	notch int64
+// A trial is a remedy at a amount.
+type trial struct {
+	*remedy
+	amount int64
 }
 
-func (p pull) taken() Step {
+func (p trial) taken() Step {
 	step := p.step
 	if p.value != nil {
-		step.To = p.value(p.notch)
+		step.To = p.value(p.amount)
 	}
 	return step
 }
 
-// appealOf counts it as awkward to keep less than an eighth of what was asked.
-func (p pull) appealOf() appeal {
+// severityOf counts it as awkward to keep less than an eighth of what was asked.
+func (p trial) severityOf() severity {
 	switch step := p.taken(); step.Action {
 	case LessOf, FewerTasks, FewerHosts, FewerPerHost, ShorterTime:
 		if step.From < cluster.Forever && step.To < step.From/8 {
-			return max(p.appeal, awkward)
+			return max(p.severity, awkward)
 		}
 	}
-	return p.appeal
+	return p.severity
 }
 
-// fixed returns a lever with one notch.
-func fixed(step Step, changes ...cluster.Change) *lever {
-	return &lever{step: step, change: func(*cluster.State, int64) []cluster.Change { return changes }}
+// fixed returns a remedy with one amount.
+func fixed(step Step, changes ...cluster.Change) *remedy {
+	return &remedy{step: step, change: func(*cluster.State, int64) []cluster.Change { return changes }}
 }
