@@ -13,36 +13,6 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// A Cause is a kind of obstacle. Of those that apply the first is the cause,
-// except that after Held one that can never pass goes first.
-type Cause uint8
-
-// The causes, as CauseNames spells them.
-const (
-	Held Cause = iota
-	Dependency
-	Begin
-	Queue
-	Impossible
-	Unavailable
-	ArrayLimit
-	Limit
-	License
-	Reservation
-	Priority
-	Fragmentation
-	Resources
-	Ready
-)
-
-// CauseNames lists the spelling of each Cause, by value.
-func CauseNames() []string {
-	return []string{"held", "dependency", "begin", "queue", "impossible", "unavailable", "array_limit", "limit",
-		"license", "reservation", "priority", "fragmentation", "resources", "ready"}
-}
-
-func (c Cause) String() string { return CauseNames()[c] }
-
 // An Outlook is whether a pending job will start.
 type Outlook uint8
 

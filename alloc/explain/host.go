@@ -101,7 +101,7 @@ func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (
 }
 
 // waitsForRoom reports whether what a host has free can matter to a job.
-func (f Finding) waitsForRoom() bool { return f.Cause >= Reservation && f.Cause != Ready }
+func (f Finding) waitsForRoom() bool { return causeTable()[f.Cause].aboutRoom }
 
 // refusalOf blames the host only if the job waits for room, or could never have it.
 func refusalOf(finding Finding, said []trace.Reason) Refusal {

@@ -137,13 +137,6 @@ func (in *inquiry) obstacles(ref cluster.Ref) []Obstacle {
 	return found
 }
 
-func (o Obstacle) rank() int {
-	if o.Cause == Held || o.Never {
-		return int(o.Cause)
-	}
-	return int(Ready) + int(o.Cause)
-}
-
 // addRoomObstacles finds how a job that the emptied cluster would hold lacks room now.
 func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume alloc.Assume) {
 	own := in.allocator.OwnReservation(ref)

@@ -8,8 +8,7 @@ import (
 // An Action is a kind of change.
 type Action uint8
 
-// The actions, each with the fields of Step that count. Those from ResumeHosts
-// on are the administrator's.
+// The actions, each with the fields of Step that count. Each also has a row in actionTable.
 const (
 	Release Action = iota // Subject is the job, which may be one that it depends on
 	DropBegin
@@ -40,6 +39,51 @@ const (
 	AddHosts        // Subject is a hostlist of To hosts
 )
 
+// An actor is who may take an action. The zero value marks a missing row.
+type actor uint8
+
+const (
+	byOwner actor = iota + 1
+	byAdmin
+)
+
+// An actionRow is what the package needs to know of one Action.
+type actionRow struct {
+	by      actor
+	shrinks bool // the job asks for To in place of From
+}
+
+func actionTable() []actionRow {
+	return []actionRow{
+		Release:          {by: byOwner},
+		DropBegin:        {by: byOwner},
+		DropDependency:   {by: byOwner},
+		RaiseThrottle:    {by: byOwner},
+		LessOf:           {by: byOwner, shrinks: true},
+		FewerTasks:       {by: byOwner, shrinks: true},
+		FewerHosts:       {by: byOwner, shrinks: true},
+		FewerPerHost:     {by: byOwner, shrinks: true},
+		ShorterTime:      {by: byOwner, shrinks: true},
+		OtherQueue:       {by: byOwner},
+		DropConstraint:   {by: byOwner},
+		OtherConstraint:  {by: byOwner},
+		AnyKind:          {by: byOwner},
+		AnyHosts:         {by: byOwner},
+		LooserSpan:       {by: byOwner},
+		NotExclusive:     {by: byOwner},
+		NoReservation:    {by: byOwner},
+		OtherReservation: {by: byOwner},
+		ResumeHosts:      {by: byAdmin},
+		RaiseLimit:       {by: byAdmin},
+		MoreShared:       {by: byAdmin},
+		OpenQueue:        {by: byAdmin},
+		DropReservation:  {by: byAdmin},
+		RaisePriority:    {by: byAdmin},
+		CancelJobs:       {by: byAdmin},
+		AddHosts:         {by: byAdmin},
+	}
+}
+
 // A Step is one change of a fix.
 type Step struct {
 	Action   Action
@@ -51,7 +95,7 @@ type Step struct {
 }
 
 // ByAdministrator reports whether the job's owner cannot take the step.
-func (s Step) ByAdministrator() bool { return s.Action >= ResumeHosts }
+func (s Step) ByAdministrator() bool { return actionTable()[s.Action].by == byAdmin }
 
 // A remedy is a change that can be pulled to a amount from 0, which is all the
 // way, up to last, which changes least. Most have only the one amount.
@@ -91,11 +135,9 @@ func (p trial) taken() Step {
 
 // severityOf counts it as awkward to keep less than an eighth of what was asked.
 func (p trial) severityOf() severity {
-	switch step := p.taken(); step.Action {
-	case LessOf, FewerTasks, FewerHosts, FewerPerHost, ShorterTime:
-		if step.From < cluster.Forever && step.To < step.From/8 {
-			return max(p.severity, awkward)
-		}
+	step := p.taken()
+	if actionTable()[step.Action].shrinks && step.From < cluster.Forever && step.To < step.From/8 {
+		return max(p.severity, awkward)
 	}
 	return p.severity
 }
