@@ -6,6 +6,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -165,9 +166,9 @@ func gateReason(r trace.Reason, epoch int64) string {
 	case trace.Held:
 		return "it is on hold"
 	case trace.Dependency:
-		return "it waits for " + awaited(r)
+		return "it waits for " + phrase.Awaited(r.By, r.Detail)
 	case trace.DependencyNever:
-		return "it waits for " + awaited(r) + ", which can never happen"
+		return "it waits for " + phrase.Awaited(r.By, r.Detail) + ", which can never happen"
 	case trace.Begin:
 		return "it may not begin before " + When(r.At, epoch)
 	case trace.Throttle:
@@ -195,16 +196,6 @@ func gateReason(r trace.Reason, epoch int64) string {
 		return "reservation " + r.By + " is over"
 	}
 	return "reservation " + r.By + " does not begin until " + When(r.At, epoch)
-}
-
-func awaited(r trace.Reason) string {
-	if r.Detail == "singleton" {
-		return "its user's earlier jobs of the same name to end"
-	}
-	if event := map[string]string{"ok": "succeed", "any": "end", "notok": "fail", "start": "start"}[r.Detail]; event != "" {
-		return "job " + r.By + " to " + event
-	}
-	return "another job"
 }
 
 func nearestName(r trace.Reason) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -103,11 +104,7 @@ func (c pendingCase) dependency() string {
 	return waits + ", and that job " + c.standing(last)
 }
 
-func awaited(c cluster.Condition) string {
-	event := [...]string{cluster.AfterOK: "succeed", cluster.AfterAny: "end", cluster.AfterNotOK: "fail",
-		cluster.AfterStart: "start", cluster.Singleton: "end"}[c.Kind]
-	return fmt.Sprintf("job %s to %s", c.Job, event)
-}
+func awaited(c cluster.Condition) string { return phrase.Awaited(c.Job.String(), c.Kind.String()) }
 
 // standing completes "the job that it depends on ...".
 func (t wording) standing(link explain.Link) string {
