@@ -28,7 +28,8 @@ func (in *inquiry) chain(ref cluster.Ref) (chain []Link) {
 		if link.Job != cluster.NoJob && in.state.Job(link.Job).State == cluster.Pending {
 			if everyone == nil {
 				var err error
-				if everyone, err = inquire(in.state, in.options, cluster.NoJob, nil); err != nil {
+				everyone, err = inquire(in.state, in.options, cluster.NoJob, nil)
+				if err != nil {
 					in.err = cmp.Or(in.err, err)
 					return chain
 				}

@@ -142,7 +142,8 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 	case len(answer.Obstacles) == 0:
 		future.state = in.trial
 	case in.needsForecast(ref):
-		if future, err = in.forecast([]cluster.Ref{ref}); err != nil {
+		future, err = in.forecast([]cluster.Ref{ref})
+		if err != nil {
 			return nil, err
 		}
 	}

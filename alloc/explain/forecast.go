@@ -93,7 +93,7 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 	case finding.Cause == Held:
 		p.Outlook = OnHold
 	case p.Start < cluster.Forever:
-		// The forecast has the last word, even on a job that empty hosts would not hold.
+		// A job that the forecast starts is Later, even if empty hosts would not hold it.
 	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
 		p.Outlook = Never
 	}

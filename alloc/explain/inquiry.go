@@ -12,7 +12,8 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// An inquiry is a prober and a trial session on a snapshot.
+// An inquiry finds what stops pending jobs. It runs the next session on a snapshot,
+// the trial session, and asks its prober what the session alone does not show.
 type inquiry struct {
 	*prober
 	trial  *cluster.State // after the session, or just after the subject's turn
@@ -22,8 +23,8 @@ type inquiry struct {
 	totals map[probe][]trace.Reason
 
 	subject cluster.Ref // NoJob if every job is asked about
-	// As the subject's turn came:
-	crowded  bool // jobs ahead left it no room, whatever else stops it
+	// These three describe the moment of the subject's turn.
+	crowded  bool // jobs ahead left the subject no room, whatever else stops it
 	promises []alloc.Promise
 	notes    int // the length of the trial's journal
 }
@@ -88,7 +89,7 @@ func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 	}
 }
 
-// roomOnly leaves a job nothing to lack but room on the hosts.
+// roomOnly sets limits and licences aside, so that only room on the hosts can stop a job.
 const roomOnly = alloc.NoLimits | alloc.NoShared
 
 // obstacleList holds one obstacle at most for each cause.
@@ -100,7 +101,7 @@ func (l *obstacleList) add(o Obstacle) {
 	}
 }
 
-// passing adds an obstacle that waiting may remove.
+// temporary adds an obstacle that waiting may remove.
 func (l *obstacleList) temporary(cause Cause, reasons ...trace.Reason) {
 	l.add(Obstacle{Cause: cause, Reasons: reasons})
 }

@@ -16,15 +16,15 @@ type prober struct {
 	options          alloc.Options
 	allocator        *alloc.Allocator
 	answers          map[probe]alloc.Decision
-	vainDependencies map[cluster.Ref]bool // of dependsInVain
-	awaitedMayStart  map[cluster.Ref]bool // of awaitsOneThatMayStart
-	err              error                // the first that the allocator met
+	vainDependencies map[cluster.Ref]bool // the results of dependsInVain
+	awaitedMayStart  map[cluster.Ref]bool // the results of awaitsOneThatMayStart
+	err              error                // the first error that the allocator met
 }
 
-// A probe is a question that has one answer for all the jobs that it fits.
+// A probe is the key of a remembered decision. Jobs with equal probes get the same decision.
 type probe struct {
 	ask, owner int32
-	job        cluster.Ref // only under an extender, which tells twins apart
+	job        cluster.Ref // set only under an extender, which may treat equal requests differently
 	time       int64
 	assume     alloc.Assume
 }
@@ -65,7 +65,7 @@ func (p *prober) fits(ref cluster.Ref, assume alloc.Assume) bool {
 	return p.decide(ref, assume).Stop == alloc.Placed
 }
 
-// emptied is the cluster as no waiting could improve it.
+// emptied assumes the best that waiting can bring: no running job, reservation or limit.
 const emptied = alloc.Empty | alloc.NoReservations | alloc.NoLimits
 
 // permanent returns the obstacles that no waiting removes, dependencies aside,
@@ -185,8 +185,8 @@ func (p *prober) neverStarts(ref cluster.Ref) bool {
 	return p.dependsInVain(ref)
 }
 
-// needsForecast reports whether a job may start. A doomed one still may, if what
-// vainDependencies it was judged on empty hosts and could go otherwise on busy ones.
+// needsForecast reports whether a job may start. Even a job that neverStarts may,
+// if its obstacle was judged on empty hosts and could go otherwise on busy ones.
 func (p *prober) needsForecast(ref cluster.Ref) bool {
 	if !p.neverStarts(ref) {
 		return true
@@ -210,21 +210,21 @@ func (p *prober) needsForecast(ref cluster.Ref) bool {
 	return !slices.ContainsFunc(obstacles, certain)
 }
 
-// awaitsOneThatMayStart reports whether a job depends on one that is doomed and yet may start.
+// awaitsOneThatMayStart reports whether a job depends on one that neverStarts and yet needsForecast.
 func (p *prober) awaitsOneThatMayStart(ref cluster.Ref) bool {
-	if doubt, known := p.awaitedMayStart[ref]; known {
-		return doubt
+	if mayStart, known := p.awaitedMayStart[ref]; known {
+		return mayStart
 	}
-	p.awaitedMayStart[ref] = false // a cycle leaves no doubt
-	doubt := slices.ContainsFunc(p.state.Job(ref).Spec.After.Conditions, func(c cluster.Condition) bool {
+	p.awaitedMayStart[ref] = false // a job in a cycle never starts
+	mayStart := slices.ContainsFunc(p.state.Job(ref).Spec.After.Conditions, func(c cluster.Condition) bool {
 		verdict, awaited := p.state.Judge(c)
 		return verdict == cluster.Unmet && p.neverStarts(awaited) && p.needsForecast(awaited)
 	})
-	p.awaitedMayStart[ref] = doubt
-	return doubt
+	p.awaitedMayStart[ref] = mayStart
+	return mayStart
 }
 
-// dependsInVain reports whether a job's dependency has failed, lies on a doomed job, or is a cycle.
+// dependsInVain reports whether a job's dependency has failed, is on a job that never starts, or is a cycle.
 func (p *prober) dependsInVain(ref cluster.Ref) bool {
 	after := p.state.Job(ref).Spec.After
 	if after == nil {

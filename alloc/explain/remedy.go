@@ -97,29 +97,29 @@ type Step struct {
 // ByAdministrator reports whether the job's owner cannot take the step.
 func (s Step) ByAdministrator() bool { return actionTable()[s.Action].by == byAdmin }
 
-// A remedy is a change that can be pulled to a amount from 0, which is all the
-// way, up to last, which changes least. Most have only the one amount.
+// A remedy is a change that may start a job sooner. Its amounts are numbered from
+// 0, the largest change, up to last, the smallest. Most remedies have one amount.
 type remedy struct {
 	step     Step
 	last     int64
 	value    func(amount int64) int64 // the step's To; nil if it is fixed
 	change   func(state *cluster.State, to int64) []cluster.Change
 	severity severity
-	spare    int64 // amounts to stay short of the last that works, since the user needs time to act
+	spare    int64 // how many amounts to stay short of the last that works, since the user needs time to act
 }
 
-// An severity is how welcome a change is as advice. Fixes are listed in this order.
+// A severity is how unwelcome a change is as advice. It is a scale: fixes are listed from the lowest up.
 type severity int8
 
 const (
-	correction severity = iota - 1 // it corrects a slip
-	plain
-	awkward    // it is likely to spoil the job, or to annoy others
-	drastic    // it is tried only when nothing milder helps
-	lastResort // it is tried only when nothing else helps
+	correction severity = -1 // the change corrects a misspelt name
+	plain      severity = 0
+	awkward    severity = 1 // the change is likely to spoil the job, or to annoy others
+	drastic    severity = 2 // the change is tried only when nothing milder helps
+	lastResort severity = 3 // the change is tried only when nothing else helps
 )
 
-// A trial is a remedy at a amount.
+// A trial is a remedy at one of its amounts.
 type trial struct {
 	*remedy
 	amount int64

@@ -9,25 +9,25 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// A search finds how far some remedies must be pulled, on a snapshot of its own.
+// A search finds the smallest amounts of some remedies that help, on a snapshot of its own.
 type search struct {
 	state   *cluster.State
 	options alloc.Options
 	job     cluster.Ref
-	// halvings is how many more times it may halve a remedy's range.
+	// halvings is how many more times the search may halve a remedy's range.
 	halvings int
-	rough    bool // it ran out of those
+	rough    bool // the search ran out of halvings
 	err      error
 }
 
 // A goal is what a change must achieve.
 type goal struct {
 	before int64 // start the job before this time
-	// atAll asks only that it stop being doomed, which needs no forecast.
+	// atAll asks only that the job can start at some time, which needs no forecast.
 	atAll bool
 }
 
-// apply returns a snapshot with some remedies pulled, or nil if it refuses a change.
+// apply returns a snapshot with the changes of some trials made, or nil if the state refuses one.
 func (s *search) apply(trials []trial) (*cluster.State, []cluster.Change) {
 	state := s.state.Clone()
 	var all []cluster.Change
@@ -102,7 +102,8 @@ func (s *search) ease(g goal, trials []trial, which int, start int64) int64 {
 		}
 	}
 	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 {
-		if p.amount = good - p.spare; s.start(g, trials) == start {
+		p.amount = good - p.spare
+		if s.start(g, trials) == start {
 			good, bad = p.amount, bad-p.spare
 		}
 	}
