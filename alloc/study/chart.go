@@ -26,7 +26,8 @@ func Bars(state *cluster.State, options alloc.Options) ([]Bar, error) {
 	}
 	trial := state.Clone()
 	clock := sim.NewClock(trial, options)
-	if err := clock.Session(sched.Observer{}); err != nil {
+	// A session that nobody watches ends once no slot is free, before it has promised anything.
+	if err := clock.Session(sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}); err != nil {
 		return nil, err
 	}
 	for ref, job := range trial.Running() {
