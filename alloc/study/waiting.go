@@ -39,8 +39,7 @@ const (
 func WhereWaitingWent(timeline *sim.Timeline, report *stats.Report, options alloc.Options) (*Waiting, error) {
 	head := timeline.State()
 	w := &Waiting{Interval: report.Interval, Spacing: 1}
-	queue := int64(report.Pools[cluster.Slots].MeanQueue)
-	moments := min(max(judgingBudget/(1+int64(head.Hardware().Len())+queue), fewestMoments), mostMoments)
+	moments := min(max(judgingBudget/momentCost(head, report), fewestMoments), mostMoments)
 	if int64(head.Session()) > moments {
 		w.Spacing = max(1, (w.Length()+moments-1)/moments)
 	}
@@ -62,16 +61,27 @@ func WhereWaitingWent(timeline *sim.Timeline, report *stats.Report, options allo
 		}
 		return err
 	})
-	for cause, name := range explain.CauseNames() {
-		if seconds[cause] > 0 {
-			w.Causes = append(w.Causes, CauseTime{name, seconds[cause]})
-		}
-	}
-	slices.SortStableFunc(w.Causes, func(a, b CauseTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	w.Causes = greatestFirst(seconds)
 	for i := range w.Idle {
 		w.Idle[i].finish()
 	}
 	return w, err
+}
+
+// momentCost is the hosts and pending jobs that judging one moment looks at.
+func momentCost(head *cluster.State, report *stats.Report) int64 {
+	return 1 + int64(head.Hardware().Len()) + int64(report.Pools[cluster.Slots].MeanQueue)
+}
+
+// greatestFirst lists the causes that have any of some seconds, which are by cause.
+func greatestFirst(seconds []int64) (causes []CauseTime) {
+	for cause, name := range explain.CauseNames() {
+		if seconds[cause] > 0 {
+			causes = append(causes, CauseTime{name, seconds[cause]})
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b CauseTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	return causes
 }
 
 // weight returns the seconds that the judged moments from one time up to another stand for.

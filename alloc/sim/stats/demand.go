@@ -67,3 +67,11 @@ func Wants(state *cluster.State, job *cluster.Job) []cluster.ResourceID {
 	}
 	return resources
 }
+
+// SlotsOf returns the slots that a job was given, or the fewest that it asks for.
+func SlotsOf(state *cluster.State, job *cluster.Job) int64 {
+	if job.Allocation != nil {
+		return job.Allocation.Slots
+	}
+	return demandsOf(state, &job.Spec.Ask)[0].total
+}

@@ -42,6 +42,8 @@ type Report struct {
 	Queued []float64 `json:"pending_series"`
 
 	Pools []Pool `json:"pools"`
+
+	waits, runs []span // that the series and the steps are made of
 }
 
 // Measure reports on a state, in time that grows with its jobs and not with its sessions.
@@ -51,7 +53,7 @@ func Measure(state *cluster.State, options Options) *Report {
 		Slots: state.Hardware().Capacity(cluster.Slots)}
 	history, groups := newHistory(state), newGroups(state)
 	pools := newPools(history, measured, options.PerHost)
-	busy, queued := NewSeries(r.Interval, options.Parts), NewSeries(r.Interval, options.Parts)
+	r.waits, r.runs = make([]span, 0, state.Len()), make([]span, 0, state.Len()+1)
 	// With no time to average over, utilization is that of the moment.
 	seconds := max(1, r.Length())
 	for ref, life := range history.lives {
@@ -59,10 +61,10 @@ func Measure(state *cluster.State, options Options) *Report {
 		var used float64
 		for _, s := range life {
 			if s.Allocation == nil {
-				queued.Add(s.From, s.To, 1)
+				r.waits = append(r.waits, span{s.From, s.To, 1})
 				continue
 			}
-			busy.Add(s.From, s.To, s.Allocation.Slots)
+			r.runs = append(r.runs, span{s.From, s.To, s.Allocation.Slots})
 			used += area(s.Allocation.Slots, r.Overlap(s.From, s.To))
 		}
 		if r.Length() == 0 && job.State == cluster.Running {
@@ -78,9 +80,9 @@ func Measure(state *cluster.State, options Options) *Report {
 	groups.finish(r, area(r.Slots, seconds))
 	r.Pools = pools.finish()
 	unlisted := pools.rows[cluster.Slots].unlisted
-	busy.Add(r.From, r.To, unlisted)
+	r.runs = append(r.runs, span{r.From, r.To, unlisted})
 	r.Utilization += ratio(float64(unlisted), float64(r.Slots))
-	r.Busy, r.Queued = busy.Means(r.Slots), queued.Means(1)
+	r.Busy, r.Queued = means(r.runs, r.Interval, options.Parts, r.Slots), means(r.waits, r.Interval, options.Parts, 1)
 	return r
 }
 
