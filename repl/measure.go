@@ -47,7 +47,7 @@ func measureCommands() []command {
 			declareWarmup(flags)
 			flags.Bool("per-host", false, "add a pool row for each host")
 			flags.Bool("waiting", false, "replay, to split pending time by cause and idle capacity by reason")
-			flags.String("html", "", "write a page with charts to `FILE`")
+			declarePage(flags)
 			flags.String("csv", "", "write a row for each job to `FILE`")
 		},
 	}, {
@@ -64,7 +64,7 @@ func measureCommands() []command {
 		example: "compare 'set backfill none' 'add host name=new[1-4] slots=32 mem=128G'", run: runCompare,
 		flags: func(flags *pflag.FlagSet) {
 			declareTrial(flags)
-			flags.String("html", "", "write a page with charts to `FILE`")
+			declarePage(flags)
 		},
 	}, {
 		name: "shrink", group: groupMeasure, args: "JOB FILE", least: 2, most: 2,
@@ -73,6 +73,10 @@ func measureCommands() []command {
 			"What the job itself names stays, and so do the names of users and hosts.",
 		example: "shrink 104 bug.yaml", complete: completePendingJobs, run: runShrink,
 	}}, sweepCommands()...)
+}
+
+func declarePage(flags *pflag.FlagSet) {
+	flags.String("html", "", "write a page with charts to `FILE`")
 }
 
 func declareWarmup(flags *pflag.FlagSet) {
@@ -164,8 +168,15 @@ func (c *call) warnOfResizing(slots int64) error {
 
 func (c *call) pageTitle() string { return cmp.Or(c.state.Setup().Name, filepath.Base(c.source)) }
 
-func (c *call) writePage(w io.Writer, view measure.Report) (err error) {
-	page := html.Report{Title: c.pageTitle(), View: view, State: c.state}
+// writePage writes the page of the cluster as it stands, with any sections of the caller's above the charts.
+func (c *call) writePage(w io.Writer, view measure.Report, top ...html.Section) (err error) {
+	page := html.Report{Title: c.pageTitle(), View: view, State: c.state, Top: top}
+	if page.Review, err = study.NewReview(c.timeline, view.Report, c.options()); err != nil {
+		return err
+	}
+	if page.Causes, err = explain.Causes(c.state, c.options()); err != nil {
+		return err
+	}
 	if page.Bars, err = study.Bars(c.state, c.options()); err != nil {
 		return err
 	}
@@ -244,7 +255,7 @@ func runCompare(c *call) (render.Result, error) {
 		c.warn(warnings...)
 		variants = append(variants, study.Variant{Name: line, State: state})
 	}
-	var view measure.Comparison
+	view := measure.Comparison{Trial: &trial}
 	if view.Variants, err = study.Compare(variants, trial, c.options()); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func TestASweepDoesNotRedoFinishedRows(t *testing.T) {
 
 func TestReportFilesKeepNamesAsText(t *testing.T) {
 	dir := t.TempDir()
-	studyIn(t, dir, `load example:demo; add job user=@ana 'name==SUM(1,2)<b>' time=1m; run for 2m; report --csv jobs.csv --html page.html`)
+	studyIn(t, dir, `load example:demo; add job user=@ana 'name==SUM(1,2)<b>' time=1m; run for 2m; add job 'name==SUM(1,2)<b>'; report --csv jobs.csv --html page.html`)
 	if rows := studyFile(t, dir, "jobs.csv"); !strings.Contains(rows, "\n109,\"'=SUM(1,2)<b>\",'@ana,,gpu,done,0,0,60,0,,1,0,0,cpu03\n") {
 		t.Error(rows)
 	}

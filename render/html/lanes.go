@@ -2,7 +2,10 @@ package html
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
@@ -22,18 +25,18 @@ type lanes struct {
 	from, to int64
 }
 
-// A band is a stretch of the chart's height.
-type band struct{ top, bottom px }
+// A band is the top and the bottom of a stretch of the chart's height. Each host is 1 high.
+type band [2]float64
 
 // A rack is the free lanes of each host, in order.
 type rack [][]lanes
 
 // layOut gives each block the lowest lanes that are free when it begins. What
-// an oversubscribed host has no lanes for is not drawn.
-func layOut(blocks []*block, w *cluster.Hardware, rowHeight px) {
-	free := make(rack, w.Len())
-	for host := range cluster.HostID(w.Len()) {
-		free[host] = []lanes{{host, 0, w.Total(cluster.Slots, host)}}
+// a host has no lanes for, as when a job has a suspended one's slots, is drawn over its last lanes.
+func layOut(blocks []*block, slots []int64, up *bitset.BitSet) {
+	free := make(rack, len(slots))
+	for host := range cluster.HostID(len(slots)) {
+		free[host] = []lanes{{host, 0, slots[host]}}
 	}
 	slices.SortStableFunc(blocks, func(a, b *block) int { return cmp.Compare(a.From, b.From) })
 	ending := slices.Clone(blocks)
@@ -42,18 +45,21 @@ func layOut(blocks []*block, w *cluster.Hardware, rowHeight px) {
 		for ; len(ending) > 0 && ending[0].To <= b.From; ending = ending[1:] {
 			free.giveBack(ending[0])
 		}
+		var over []lanes
 		if b.Allocation != nil {
 			for i, share := range b.Allocation.Shares {
-				free.take(b, share.Host, b.Allocation.Amount(i, cluster.Slots))
+				if lacking := free.take(b, share.Host, b.Allocation.Amount(i, cluster.Slots)); lacking > 0 && slots[share.Host] > 0 {
+					over = append(over, lanes{share.Host, max(0, slots[share.Host]-lacking), slots[share.Host]})
+				}
 			}
 		} else {
 			for host, lacking := cluster.HostID(0), b.Slots; lacking > 0 && int(host) < len(free); host++ {
-				if w.Up().Test(uint(host)) {
+				if up.Test(uint(host)) {
 					lacking = free.take(b, host, lacking)
 				}
 			}
 		}
-		b.measure(w, rowHeight)
+		b.bands = bandsOf(slices.Concat(b.lanes, over), slots)
 	}
 }
 
@@ -90,17 +96,23 @@ func (r rack) giveBack(b *block) {
 	b.lanes = nil
 }
 
-// measure turns lanes into bands, and joins those with no gap to be seen between them.
-func (b *block) measure(w *cluster.Hardware, rowHeight px) {
-	const unseen = 0.1
-	for _, l := range b.lanes {
-		y := func(lane int64) px {
-			return scaled(float64(l.host)+float64(lane)/float64(w.Total(cluster.Slots, l.host)), 1, rowHeight)
+// bandsOf rounds the edges, to keep the page small.
+func bandsOf(taken []lanes, slots []int64) (bands []band) {
+	const precision = 10_000
+	for _, l := range taken {
+		y := func(lane int64) float64 {
+			return (float64(int64(l.host)*precision) + math.Round(float64(lane*precision)/float64(slots[l.host]))) / precision
 		}
-		if last := len(b.bands) - 1; last >= 0 && y(l.from)-b.bands[last].bottom < unseen {
-			b.bands[last].bottom = y(l.to)
-		} else {
-			b.bands = append(b.bands, band{y(l.from), y(l.to)})
-		}
+		bands = appendBand(bands, band{y(l.from), y(l.to)})
 	}
+	return bands
+}
+
+// appendBand joins a band to the last one, if it begins where that ends.
+func appendBand(bands []band, next band) []band {
+	if last := len(bands) - 1; last >= 0 && bands[last][1] == next[0] {
+		bands[last][1] = next[1]
+		return bands
+	}
+	return append(bands, next)
 }

@@ -1,188 +1,140 @@
-// Package html draws a report or a comparison as one page that needs no network.
+// Package html draws a report, a comparison or a sweep as one page that needs no network.
 //
-// Charts are SVG, written by html/template, which keeps names as text. The
-// page's script only filters and switches the theme, so all of it reads without one.
+// Text and tables are written by html/template, which keeps names as text. The
+// jobs and the series travel in the page as compressed JSON. From those the
+// files in script/ draw the charts and the list of jobs.
 package html
 
 import (
+	"bytes"
+	"compress/gzip"
 	"embed"
-	"fmt"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"html/template"
 	"io"
-	"strings"
+	"io/fs"
 
-	"github.com/whypend/whypend/alloc/study"
+	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
 )
 
-//go:embed page.html page.css page.js
+//go:embed page.html page.css script/*.js
 var files embed.FS
 
-// SeriesParts is the length of the series that a page draws well.
+// SeriesParts is the length of the series in the JSON of a command that writes a page.
 const SeriesParts = 250
 
-// These bound a page's size, with the host chart's own.
 const (
-	mostRows    = 1000 // of one table
-	widestName  = 80
-	longestText = 12_000 // bytes of one answer or trace
+	widestName = 80
+	colours    = 8 // that page.css has, beside the one for all others
 )
 
-// A Report is what the page of one simulation shows.
-type Report struct {
-	Title   string
-	View    measure.Report
-	State   *cluster.State
-	Bars    []study.Bar
-	Pending []Pending // the first in line
-}
-
-// A Pending is a job that waits, with its answer and its trace.
-type Pending struct {
-	Job, User, Name string
-	Cause           string
-	Why, Trace      render.Result // Trace may be nil
-}
-
+// A page is what page.html shows, in its order.
 type page struct {
-	Title, Headline string
-	Tiles           []tile
-	Variants        []string
-	Summary         *table
-	Notes           []string
-	Users           []string // for the filter; with none there is no filter
-	Hosts           *hostChart
-	Charts          []lineChart
-	Waits           *barChart
-	Pending         []pendingJob
-	PendingNote     string
-	Sections        []section
+	Title       string
+	Conclusions []string
+	About       []string // what was measured, and how much of it is simulated
+	Tiles       []tile
+	Warnings    []string
+	Top         []section
+	Legend      []string // of the variants
+	Data        *data    // nil if there is nothing for the script to draw
+	Pending     []pendingJob
+	PendingNote string
+	Sections    []section
+	Terms       []term
 }
 
 type tile struct{ Value, Label string }
 
-type pendingJob struct{ Job, User, Name, Cause, Why, Trace string }
+// data is what the script reads. Times are seconds on the simulation's clock.
+type data struct {
+	Epoch   int64          `json:"epoch"`
+	Forever int64          `json:"forever"`
+	Began   int64          `json:"began"`
+	Now     int64          `json:"now"`
+	Whole   stats.Interval `json:"whole"`   // all that the charts can show
+	Opening stats.Interval `json:"opening"` // what they show at first
+	Series  []series       `json:"series"`
 
-type section struct {
-	Title  string
-	Tables []table
-	Notes  []string
+	// Only a report has these.
+	Simulated bool              `json:"simulated"` // anything has been run
+	Hosts     *hostChart        `json:"hosts,omitempty"`
+	Jobs      []job             `json:"jobs,omitempty"`
+	Unlisted  int               `json:"unlisted"`           // jobs past mostJobs
+	Sampled   bool              `json:"sampled"`            // as study.Review has it
+	Meanings  map[string]string `json:"meanings,omitempty"` // by cause
 }
 
-type table struct {
-	Columns []render.Column
-	Rows    [][]string
-	Users   bool // its first column is users, and is filtered
-	Omitted int
+// A series is one run's pending jobs and busy slots, as [time, value] steps.
+type series struct {
+	stats.Interval
+	Name    string     `json:"name"`
+	Slots   int64      `json:"slots"`
+	Pending [][2]int64 `json:"pending"`
+	Busy    [][2]int64 `json:"busy"`
 }
 
-func newTable(s measure.Sheet) table {
-	t := table{Columns: render.NewTable(s.Titles...).Columns}
-	for _, row := range s.Rows[:min(len(s.Rows), mostRows)] {
-		cells := make([]string, len(t.Columns))
-		for i, cell := range row {
-			cells[i] = clip(cell)
+func newSeries(name string, r *stats.Report) series {
+	pairs := func(steps stats.Steps) [][2]int64 {
+		list := make([][2]int64, len(steps))
+		for i, step := range steps {
+			list[i] = [2]int64{step.At, step.Value}
 		}
-		t.Rows = append(t.Rows, cells)
+		return list
 	}
-	t.Omitted = len(s.Rows) - len(t.Rows)
-	return t
+	return series{r.Interval, name, r.Slots, pairs(r.PendingSteps()), pairs(r.BusySteps())}
 }
 
-func clip(name string) string { return measure.Clip(name, widestName) }
+// HasCharts reports whether there is any time to draw.
+func (d *data) HasCharts() bool { return d.Hosts != nil || len(d.Series) > 0 }
+
+// Packed returns the data as JSON, in gzip, in base64.
+func (d *data) Packed() (string, error) {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	err := errors.Join(json.NewEncoder(zip).Encode(d), zip.Close())
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), err
+}
+
+// Clock says what the charts' times are.
+func (d *data) Clock() string {
+	if d.Epoch == 0 {
+		return "This input gives whypend no date, so times count from its time 0."
+	}
+	return "Times are in the cluster's own time zone, as its scheduler prints them, and not in yours. They are in UTC if the input has only Unix times."
+}
+
+func newData(setup *cluster.Setup) *data {
+	return &data{Epoch: setup.Origin.Epoch, Forever: cluster.Forever, Series: []series{}}
+}
+
+// Style returns the style sheet.
+func (page) Style() (template.CSS, error) {
+	text, err := files.ReadFile("page.css")
+	return template.CSS(text), err
+}
+
+// Scripts returns the files of script/. They share one scope, and nothing runs until all are read.
+func (page) Scripts() ([]template.JS, error) {
+	names, err := fs.Glob(files, "script/*.js")
+	var scripts []template.JS
+	for _, name := range names {
+		text, errRead := files.ReadFile(name)
+		scripts, err = append(scripts, template.JS(text)), errors.Join(err, errRead)
+	}
+	return scripts, err
+}
 
 func (p page) write(w io.Writer) error {
-	t, err := template.ParseFS(files, "page.html", "page.css", "page.js")
+	t, err := template.ParseFS(files, "page.html")
 	if err != nil {
 		return err
 	}
-	return t.ExecuteTemplate(w, "page.html", p)
+	return t.Execute(w, p)
 }
 
-// Write writes the page.
-func (r Report) Write(w io.Writer) error {
-	view, setup := r.View, r.State.Setup()
-	p := page{Title: clip(r.Title), Notes: view.Troubles(), Hosts: newHostChart(r),
-		Headline: fmt.Sprintf("%s; order %s, backfill %s. %s", render.Count(len(setup.Hosts), "host"), setup.Policy.Order, setup.Policy.Backfill, view.Headline()),
-		Tiles:    []tile{{measure.Percent(view.Utilization), "of " + render.Count(int(view.Slots), "slot") + " used"}, {fmt.Sprint(view.Jobs), "started"}, {fmt.Sprint(view.Pending), "pending"}}}
-	if view.Jobs > 0 {
-		p.Tiles = append(p.Tiles, tile{measure.Wait(view.MeanWait), "mean wait"}, tile{measure.Wait(float64(view.P95Wait)), "95th percentile"},
-			tile{fmt.Sprintf("%.2f", view.Slowdown), "bounded slowdown"})
-		p.Waits = newBarChart([]study.Outcome{{Report: view.Report}})
-	}
-	if view.Real != nil {
-		p.Tiles = append(p.Tiles, tile{measure.Wait(view.Real.MeanWait), "real mean wait"})
-	}
-	p.Charts = timeCharts([]study.Outcome{{Report: view.Report}}, timeAxis{chartInterval(r), view.Epoch})
-	for _, user := range view.ByUser[:min(len(view.ByUser), mostRows)] {
-		p.Users = append(p.Users, clip(user.Name))
-	}
-	for _, job := range r.Pending {
-		p.Pending = append(p.Pending, pendingJob{job.Job, clip(job.User), clip(job.Name), job.Cause, text(job.Why), text(job.Trace)})
-	}
-	if pending := r.State.Count(cluster.Pending); pending > len(r.Pending) {
-		p.PendingNote = fmt.Sprintf("%d of %d are explained: the first in line, and one element of an array. why JOB explains any other.", len(r.Pending), pending)
-	}
-	p.Sections = r.sections()
-	return p.write(w)
-}
-
-func (r Report) sections() []section {
-	view := r.View
-	var sections []section
-	if view.Waiting != nil {
-		sections = append(sections, section{"Where the waiting went", []table{newTable(view.Causes()), newTable(view.Idle())}, []string{view.WaitingMethod()}})
-	}
-	users := newTable(view.Groups("user", view.ByUser))
-	users.Users = true
-	return append(sections,
-		section{"Resource pools", []table{newTable(view.PoolRows()), newTable(view.PoolEvents())}, []string{"Used, holders, queue and cached are averages over time."}},
-		section{"By queue and by size", []table{newTable(view.Groups("queue", view.ByQueue)), newTable(view.Groups("slots", view.BySize))}, nil},
-		section{"By user", []table{users}, nil},
-		section{"What is not modelled", nil, r.State.Setup().Origin.Gaps})
-}
-
-func text(r render.Result) string {
-	if r == nil {
-		return ""
-	}
-	var b strings.Builder
-	_ = render.Text(&b, render.Style{Width: 120}, r) // a Builder does not fail
-	if all := b.String(); len(all) > longestText {
-		return all[:strings.LastIndexByte(all[:longestText], '\n')+1] + "(cut short)"
-	}
-	return b.String()
-}
-
-// WriteComparison writes the page of a comparison on a cluster.
-func WriteComparison(w io.Writer, title string, setup *cluster.Setup, c measure.Comparison) error {
-	p := page{Title: clip(title), Headline: "The same workload under each of these variants."}
-	labelled := make([]study.Outcome, len(c.Variants))
-	shifts := section{Title: "Who gains and loses most"}
-	for i, variant := range c.Variants {
-		labelled[i] = study.Outcome{Name: c.Label(i), Report: variant.Report}
-		if p.Variants = append(p.Variants, c.Label(i)); i > 0 {
-			p.Variants[i] += " " + render.Clean(variant.Name)
-			shifts.Tables = append(shifts.Tables, newTable(c.Shifts(i)))
-		}
-	}
-	if caveat := c.Caveat(); caveat != "" {
-		p.Notes = []string{caveat}
-	}
-	p.Charts, p.Waits = timeCharts(labelled, timeAxis{labelled[0].Report.Interval, setup.Origin.Epoch}), newBarChart(labelled)
-	p.Summary = new(newTable(c.Figures()))
-	p.Sections = []section{shifts, {"What is not modelled", nil, setup.Origin.Gaps}}
-	return p.write(w)
-}
-
-// Empty reports whether the section has nothing to show.
-func (s section) Empty() bool {
-	for _, t := range s.Tables {
-		if len(t.Rows) > 0 {
-			return false
-		}
-	}
-	return len(s.Tables) > 0 || len(s.Notes) == 0
-}
+func clip(name string) string { return measure.Clip(name, widestName) }

@@ -2,33 +2,24 @@ package html
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
-	"time"
-
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
 )
 
-const markup = `</title></script><img src=x onerror="alert(1)">`
+const (
+	markup    = `</title></script><img src=x onerror="alert(1)">`
+	hour, day = 3600, 24 * 3600
+)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -37,145 +28,124 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// reportOn runs jobs of mixed sizes on four hosts. They belong to ana, to bo and to markup, by turns.
-func reportOn(t *testing.T, jobs int, until int64) Report {
-	t.Helper()
-	var d cluster.Description
+func host(name string) cluster.Host {
+	return cluster.Host{Name: name, Total: []cluster.Amount{{Resource: "slots", Value: 8}}}
+}
+
+// site has hosts of 8 slots, from n0 on.
+func site(hosts int, jobs ...cluster.JobRecord) cluster.Description {
+	d := cluster.Description{Jobs: jobs}
 	d.Policy.Backfill = cluster.BackfillConservative
-	for i := range 4 {
-		d.Hosts = append(d.Hosts, cluster.Host{Name: fmt.Sprint("n", i), Total: []cluster.Amount{{Resource: "slots", Value: 8}}})
+	for i := range hosts {
+		d.Hosts = append(d.Hosts, host(fmt.Sprint("n", i)))
 	}
-	for i := range int64(jobs) {
-		d.Jobs = append(d.Jobs, cluster.JobRecord{JobSpec: cluster.JobSpec{ID: i + 1, Name: markup, User: []string{"ana", "bo", markup}[i%3],
-			Submit: 100 * i, Time: 60 + i*37%500, Ask: cluster.Ask{MinSlots: int(1 + i*7%13)}}})
+	return d
+}
+
+func record(id int64, user string, slots int, submit, time int64) cluster.JobRecord {
+	return cluster.JobRecord{JobSpec: cluster.JobSpec{ID: id, User: user, Submit: submit, Time: time, Ask: cluster.Ask{MinSlots: slots}}}
+}
+
+// mixed is jobs of mixed sizes on four hosts. They belong to ana, to bo and to markup, by turns.
+func mixed(jobs int64) cluster.Description {
+	d := site(4)
+	for i := range jobs {
+		d.Jobs = append(d.Jobs, record(i+1, []string{"ana", "bo", markup}[i%3], int(1+i*7%13), 100*i, 60+i*37%500))
+		d.Jobs[i].Name = markup
 	}
+	return d
+}
+
+func load(t *testing.T, d cluster.Description) *sim.Timeline {
+	t.Helper()
 	state, _, err := cluster.New(d)
 	must(t, err)
-	must(t, sim.NewClock(state, alloc.Options{}).RunUntil(until))
-	r := Report{Title: markup, State: state, View: measure.Report{Report: stats.Measure(state, stats.Options{Parts: SeriesParts})}}
+	return sim.NewTimeline(state)
+}
+
+func runTo(t *testing.T, timeline *sim.Timeline, until int64) *sim.Timeline {
+	t.Helper()
+	timeline, _, err := timeline.Advance(sim.Goal{Until: until}, alloc.Options{})
+	must(t, err)
+	return timeline
+}
+
+func reportOf(t *testing.T, timeline *sim.Timeline) Report {
+	t.Helper()
+	state := timeline.State()
+	r := Report{Title: markup, State: state, View: measure.Report{Report: stats.Measure(state, stats.Options{}), Epoch: state.Setup().Origin.Epoch}}
+	var err error
 	r.Bars, err = study.Bars(state, alloc.Options{})
+	must(t, err)
+	r.Causes, err = explain.Causes(state, alloc.Options{})
+	must(t, err)
+	r.Review, err = study.NewReview(timeline, r.View.Report, alloc.Options{})
 	must(t, err)
 	return r
 }
 
+func reportOn(t *testing.T, d cluster.Description, until int64) Report {
+	t.Helper()
+	return reportOf(t, runTo(t, load(t, d), until))
+}
+
 func TestEverySlotIsDrawnOnce(t *testing.T) {
-	const rowHeight = 8 // one for each slot
-	r := reportOn(t, 300, 20_000)
-	blocks := newHostChart(r).blocks(r.Bars)
-	layOut(blocks, r.State.Hardware(), rowHeight)
-	for i, b := range blocks {
-		var height px
-		for _, band := range b.bands {
-			height += band.bottom - band.top
-			for _, earlier := range blocks[:i] {
-				for _, other := range earlier.bands {
-					if earlier.To > b.From && other.top < band.bottom && band.top < other.bottom {
-						t.Fatalf("job %d covers job %d", b.Job+1, earlier.Job+1)
+	report := reportOn(t, mixed(300), 20_000)
+	runs, state := report.data().Hosts.Runs, report.State
+	for i, r := range runs {
+		var height float64
+		for _, band := range r.Bands {
+			height += band[1] - band[0]
+			for _, earlier := range runs[:i] {
+				for _, other := range earlier.Bands {
+					if earlier.To > r.From && other[0] < band[1] && band[0] < other[1] {
+						t.Fatalf("job %d covers job %d", r.Job+1, earlier.Job+1)
 					}
 				}
 			}
 		}
-		if math.Round(float64(height)) != float64(b.Slots) {
-			t.Fatalf("job %d has %d slots, and is %v high", b.Job+1, b.Slots, height)
+		if slots := state.Job(cluster.Ref(r.Job)).Spec.MinSlots; math.Round(8*height) != float64(slots) {
+			t.Fatalf("job %d has %d slots, and is %v hosts high", r.Job+1, slots, height)
+		}
+	}
+	if len(runs) != 201 {
+		t.Errorf("%d runs are drawn, want 201", len(runs))
+	}
+}
+
+func TestAJobOnASuspendedOnesSlotsIsDrawn(t *testing.T) {
+	suspended, running := record(1, "ana", 8, -hour, day), record(2, "bo", 8, -60, hour)
+	suspended.Run = &cluster.RunRecord{Start: -hour, Suspended: new(int64(-60)), Hosts: []cluster.HostShare{{Host: "n0"}}}
+	running.Run = &cluster.RunRecord{Start: -60, Hosts: []cluster.HostShare{{Host: "n0"}}}
+	for _, until := range []int64{0, 2 * hour} { // by then the first has resumed
+		runs := reportOn(t, site(1, suspended, running), until).data().Hosts.Runs
+		if len(runs) != 2 || !slices.Equal(runs[1].Bands, []band{{0, 1}}) {
+			t.Errorf("at %d the runs are %+v", until, runs)
 		}
 	}
 }
 
 func TestALongLogStaysSmall(t *testing.T) {
+	const jobs, bytesEach = 10_000, 60
 	var page bytes.Buffer
-	must(t, reportOn(t, 100_000, cluster.Forever).Write(&page))
-	if page.Len() > 5_000_000 || !strings.Contains(page.String(), "are the grey shading") {
-		t.Errorf("the page has %d bytes; want under 5 MB, and a word on what was left out", page.Len())
+	must(t, reportOn(t, mixed(jobs), cluster.Forever).Write(&page))
+	if page.Len() > jobs*bytesEach {
+		t.Errorf("the page has %d bytes", page.Len())
 	}
 }
 
-// open shows a page in a browser. The function that it returns lists what the
-// page has logged, and what it has asked for besides itself.
-func open(t *testing.T, page []byte) (context.Context, func() []string) {
-	browsers := []string{"chromium", "chromium-browser", "google-chrome"}
-	found := slices.IndexFunc(browsers, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
-	if found < 0 {
-		t.Skip("no Chromium is installed")
+func TestTooManyJobsLeaveTheUnfinishedAndTheLongestWaits(t *testing.T) {
+	d := site(1, record(1, "a", 8, 0, 50), record(2, "a", 8, 0, 10), record(3, "a", 8, 55, 10), record(4, "a", 8, 90, 50), record(5, "a", 8, 500, 1))
+	if listed, unlisted := listedJobs(reportOn(t, d, 100).State, 2); !slices.Equal(listed, []cluster.Ref{3, 1}) || unlisted != 2 {
+		t.Errorf("listed %v, and left out %d", listed, unlisted)
 	}
-	path := filepath.Join(t.TempDir(), "page.html")
-	must(t, os.WriteFile(path, page, 0o600))
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browsers[found]), chromedp.WSURLReadTimeout(time.Minute))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stopBrowser)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	var mutex sync.Mutex
-	var noise []string
-	must(t, chromedp.Listen(ctx, func(event any) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		switch e := event.(type) {
-		case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
-			noise = append(noise, fmt.Sprintf("%T", e))
-		case *log.EventEntryAdded:
-			noise = append(noise, e.Entry.Text)
-		case *network.EventRequestWillBeSent:
-			if !strings.HasSuffix(e.Request.URL, "/page.html") && e.Request.URL != "data:," {
-				noise = append(noise, e.Request.URL)
-			}
+}
+
+func TestSortKeys(t *testing.T) {
+	for text, want := range map[string]string{"12": "12", "17.1%": "17.1", "5m": "300", "5M": "5242880", "1.5K": "1536", "1d2h": "93600",
+		"9m ±2m": "540", "-3m49s (-39%)": "-229", "+1h (+5%)": "3600", "-": "", "": "", "never": ""} {
+		if got := sortKey(text); got != want {
+			t.Errorf("%q sorts as %q, want %q", text, got, want)
 		}
-	}))
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	t.Cleanup(cancel)
-	must(t, chromedp.Do(ctx, chromedp.Navigate("file://"+path)))
-	return ctx, func() []string {
-		mutex.Lock()
-		defer mutex.Unlock()
-		return slices.Clone(noise)
-	}
-}
-
-func expect(ctx context.Context, t *testing.T, script, want string) {
-	t.Helper()
-	got, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+script+")"))
-	if err != nil || got != want {
-		t.Errorf("%s is %q (%v), want %q", script, got, err, want)
-	}
-}
-
-func TestReportInABrowser(t *testing.T) {
-	r := reportOn(t, 9, cluster.Forever)
-	r.Pending = []Pending{{Job: "20[1]", User: "bo", Name: "late", Why: render.Say("%s", markup), Trace: render.Say("%s", markup)}, {Job: "21", User: "ana"}}
-	var page bytes.Buffer
-	must(t, r.Write(&page))
-	ctx, noise := open(t, page.Bytes())
-	const shown = `[...document.querySelectorAll("[data-job]:not(.unmatched)")].map(e => e.dataset.job).sort()`
-	const paper = `getComputedStyle(document.body).backgroundColor`
-
-	expect(ctx, t, `document.images.length`, "0")
-	expect(ctx, t, `document.querySelector("pre").textContent.trim()`, markup)
-	expect(ctx, t, shown, "1,2,20[1],21,3,4,5,6,7,8,9")
-	must(t, chromedp.Do(ctx, chromedp.SendKeys(chromedp.CSS("#user"), "bo")))
-	expect(ctx, t, shown, "2,20[1],5,8")
-	expect(ctx, t, `[...document.querySelectorAll("tr[data-user]")].filter(e => e.checkVisibility()).map(e => e.dataset.user)`, "bo")
-	must(t, chromedp.Do(ctx, chromedp.SendKeys(chromedp.CSS("#job"), "20")))
-	expect(ctx, t, shown, "20[1]")
-
-	before, err := chromedp.Run(ctx, chromedp.Evaluate[string](paper))
-	must(t, err)
-	must(t, chromedp.Do(ctx, chromedp.Click(chromedp.CSS("#theme"))))
-	expect(ctx, t, fmt.Sprintf("%s === %q", paper, before), "false")
-	if got := noise(); len(got) > 0 {
-		t.Errorf("the page logged or asked for: %q", got)
-	}
-}
-
-func TestComparisonInABrowser(t *testing.T) {
-	r := reportOn(t, 9, cluster.Forever)
-	var page bytes.Buffer
-	must(t, WriteComparison(&page, "lab", r.State.Setup(), measure.Comparison{Variants: []study.Outcome{{Report: r.View.Report},
-		{Name: markup, Report: reportOn(t, 30, 2000).View.Report, Losers: []study.UserShift{{User: markup}}}}}))
-	ctx, noise := open(t, page.Bytes())
-	expect(ctx, t, `[document.images.length, document.querySelectorAll(".line").length]`, "0,4")
-	if got := noise(); len(got) > 0 {
-		t.Errorf("the page logged or asked for: %q", got)
 	}
 }

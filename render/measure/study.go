@@ -15,6 +15,7 @@ import (
 type Comparison struct {
 	Variants []study.Outcome `json:"variants"`
 	Files    []string        `json:"files,omitempty"` // that were written
+	Trial    *study.Trial    `json:"-"`               // nil if it is not known
 }
 
 // Label returns the short name of the variant at an index.
@@ -88,10 +89,18 @@ type Sweep struct {
 	Resumed int             `json:"resumed"` // rows that an earlier attempt had finished
 	Means   []study.Summary `json:"means"`
 	Files   []string        `json:"files,omitempty"` // that were written
+	Trial   *study.Trial    `json:"-"`               // nil if it is not known
 }
 
 // Text prints a line for each combination of settings.
 func (s Sweep) Text(p *render.Printer) {
+	p.Paragraph(0, s.Headline())
+	s.Figures().print(p)
+	printFiles(p, s.Files)
+}
+
+// Headline says how many runs there were.
+func (s Sweep) Headline() string {
 	line := render.Count(s.Rows, "run")
 	if s.Resumed > 0 {
 		line += fmt.Sprintf(", %d of them kept from an earlier attempt", s.Resumed)
@@ -99,7 +108,11 @@ func (s Sweep) Text(p *render.Printer) {
 	if len(s.Seeds) > 1 {
 		line += fmt.Sprintf("; means over %d seeds, with 95%% confidence intervals", len(s.Seeds))
 	}
-	p.Paragraph(0, line)
+	return line
+}
+
+// Figures has a row for each combination of settings.
+func (s Sweep) Figures() Sheet {
 	var sheet Sheet
 	for _, axis := range s.Axes {
 		sheet.Titles = append(sheet.Titles, axis.Name)
@@ -109,8 +122,7 @@ func (s Sweep) Text(p *render.Printer) {
 		sheet.add(append(slices.Clone(m.Values), withMargin(m.MeanWait, Wait), withMargin(m.P95Wait, Wait),
 			withMargin(m.Slowdown, figure), withMargin(m.Utilization, Percent), fmt.Sprintf("%.6g", m.Pending.Mean))...)
 	}
-	sheet.print(p)
-	printFiles(p, s.Files)
+	return sheet
 }
 
 func withMargin(e study.Estimate, spell func(float64) string) string {
