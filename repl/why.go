@@ -3,7 +3,9 @@ package repl
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -27,8 +29,8 @@ func whyCommands() []command {
 		name: "why all", group: groupExplain,
 		summary: "give the cause and the start of every pending job", example: "why all",
 		run: func(c *call) (render.Result, error) {
-			prospects, cutShort, err := explain.All(c.state, c.options())
-			return why.All(c.state, prospects, cutShort, "No job is pending."), err
+			outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
+			return why.List(c.state, outcomes, cutShort, "No job is pending."), err
 		},
 	}, {
 		name: "why host", group: groupExplain, args: "HOST", least: 1, most: 1,
@@ -40,6 +42,12 @@ func whyCommands() []command {
 		detail:  "The commands are those that change the cluster, such as modify, cancel, set and sbatch. The state stays as it is.",
 		example: "whatif 'cancel 101; set backfill conservative'",
 		run:     runWhatIf,
+	}, {
+		name: "doctor", group: groupExplain,
+		summary: "say how far whypend's answers can be trusted on this cluster",
+		detail: "It lists the files that were read and are missing, what is hidden or not modelled and how many pending jobs that touches, " +
+			"and the jobs whose cause does not fit the scheduler's own reason. It ends with the commands that make a bug report.",
+		example: "doctor", run: runDoctor,
 	}}
 }
 
@@ -88,11 +96,11 @@ func (c *call) whyMine() (render.Result, error) {
 	}
 	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", c.user)
 	if len(mine) == 0 {
-		return why.All(c.state, nil, false, none), nil
+		return why.List(c.state, nil, false, none), nil
 	}
-	prospects, cutShort, err := explain.All(c.state, c.options())
-	prospects = slices.DeleteFunc(prospects, func(p explain.Prospect) bool { return c.state.Job(p.Job).Spec.User != c.user })
-	return why.All(c.state, prospects, cutShort, none), err
+	outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
+	outcomes = slices.DeleteFunc(outcomes, func(o explain.Outcome) bool { return c.state.Job(o.Job).Spec.User != c.user })
+	return why.List(c.state, outcomes, cutShort, none), err
 }
 
 func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
@@ -120,6 +128,17 @@ func runWhyHost(c *call) (render.Result, error) {
 		return nil, err
 	}
 	return why.Host(c.state, answer), nil
+}
+
+func runDoctor(c *call) (render.Result, error) {
+	outcomes, _, err := explain.Outcomes(c.state, c.options())
+	if err != nil {
+		return nil, err
+	}
+	// A scenario that was saved from a capture lists its files too, but no longer has them.
+	isScenario := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(c.source)))
+	isCapture := len(c.state.Setup().Origin.Files) > 0 && !isScenario && !strings.HasPrefix(c.source, examplePrefix)
+	return why.Doctor(c.state, outcomes, why.DoctorSource{Name: c.source, CanCapture: isCapture}), nil
 }
 
 func runWhatIf(c *call) (render.Result, error) {

@@ -20,6 +20,8 @@ const (
 	Fragmentation
 	Resources
 	Ready
+	// Unknown is never found here. It is what users are told in place of a cause that cannot be right.
+	Unknown
 )
 
 // A causeRow is what the package needs to know of one Cause.
@@ -45,6 +47,7 @@ func causeTable() []causeRow {
 		Fragmentation: {name: "fragmentation", precedence: 12, aboutRoom: true},
 		Resources:     {name: "resources", precedence: 13, aboutRoom: true},
 		Ready:         {name: "ready", precedence: 14},
+		Unknown:       {name: "unknown", precedence: 15},
 	}
 }
 

@@ -22,9 +22,11 @@ const (
 	Later
 	Never
 	OnHold
+	// UnknownOutlook is for a job that cannot be judged from what was read. Like Unknown, it is never found here.
+	UnknownOutlook
 )
 
-func (o Outlook) String() string { return [...]string{"now", "later", "never", "held"}[o] }
+func (o Outlook) String() string { return [...]string{"now", "later", "never", "held", "unknown"}[o] }
 
 // An Obstacle is a cause with its facts.
 type Obstacle struct {
@@ -76,6 +78,8 @@ type Answer struct {
 	Fixes     []Fix
 	// FewFixesTried says that forecasts are too costly here to try every change.
 	FewFixesTried bool
+
+	allocation *cluster.Allocation // on Hosts
 }
 
 // Causes returns the cause of every pending job, in the order of the line.
@@ -102,34 +106,6 @@ func causeOf(obstacles []Obstacle) Cause {
 	return obstacles[0].Cause
 }
 
-// All returns the prospect of every pending job, from one forecast, and whether
-// that reached MaxSessions with jobs still to start.
-func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cutShort bool, err error) {
-	in, err := inquire(state, options, cluster.NoJob, nil)
-	if err != nil {
-		return nil, false, err
-	}
-	findings, err := in.findings()
-	if err != nil {
-		return nil, false, err
-	}
-	var awaited []cluster.Ref
-	for _, ref := range in.line {
-		if in.needsForecast(ref) {
-			awaited = append(awaited, ref)
-		}
-	}
-	future, err := in.forecast(awaited)
-	if err != nil {
-		return nil, false, err
-	}
-	prospects = make([]Prospect, len(findings))
-	for i, finding := range findings {
-		prospects[i] = in.prospect(finding, future)
-	}
-	return prospects, future.cutShort, in.err
-}
-
 // Why explains a pending job.
 func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
 	in, err := inquire(state, options, ref, nil)
@@ -150,7 +126,8 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 	answer.Prospect = in.prospect(Finding{ref, len(in.line), causeOf(answer.Obstacles)}, future)
 	answer.CutShort = future.cutShort
 	if answer.Start < cluster.Forever {
-		answer.Hosts = hostsOf(future.firstRun(ref).allocation)
+		answer.allocation = future.firstRun(ref).allocation
+		answer.Hosts = hostsOf(answer.allocation)
 	}
 	if with == Verdict || in.err != nil {
 		return answer, in.err

@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/sure"
 )
 
 func (c pendingCase) caveats() (caveats []string) {
@@ -30,10 +31,20 @@ func (c pendingCase) caveats() (caveats []string) {
 	if fault := c.job.Spec.Fault; fault != cluster.NoFault {
 		caveats = append(caveats, "Its decision has the injected fault "+fault.String()+", which this cause leaves out.")
 	}
-	if unmodelled := c.notes().Unmodelled; len(unmodelled) > 0 {
-		caveats = append(caveats, "Not modelled for this job, so the answer may be wrong: "+strings.Join(unmodelled, "; ")+".")
-	}
 	return caveats
+}
+
+// doubts words why an answer is not sure, unless the sentences about the scheduler's reason say it all.
+func (c pendingCase) doubts() []string {
+	doubts, opening := c.verdict.Doubts, "Not sure, so the answer may be wrong: "
+	if c.verdict.Leads {
+		opening = "What whypend lacks here: "
+		doubts = slices.DeleteFunc(slices.Clone(doubts), func(doubt string) bool { return doubt == sure.Contradicted })
+	}
+	if len(doubts) == 0 {
+		return nil
+	}
+	return []string{opening + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
 }
 
 // gaps owns up to what a capture lacks, in about two lines.
@@ -48,7 +59,7 @@ func (t wording) gaps() []string {
 		text += "; " + strings.TrimSuffix(gaps[shown], ".")
 	}
 	if shown < len(gaps) {
-		text += ". The status command lists " + render.Count(len(gaps)-shown, "more gap")
+		text += ". The doctor command lists " + render.Count(len(gaps)-shown, "more gap")
 	}
 	return []string{"Caution: " + text + "."}
 }
@@ -65,71 +76,4 @@ func (t wording) assumption() string {
 		arrivals = "only the listed jobs arrive"
 	}
 	return fmt.Sprintf("The forecast assumes that %s and that %s.", ends, arrivals)
-}
-
-// schedulerSays sets the real scheduler's reason and estimate beside ours.
-func (c pendingCase) schedulerSays() []string {
-	notes := c.notes()
-	if notes.Reason == "" {
-		return nil
-	}
-	name := [...]string{cluster.NoScheduler: "The scheduler", cluster.Slurm: "Slurm", cluster.LSF: "LSF"}[c.scheduler()]
-	if c.state.Session() > 0 || c.state.Now() > c.state.Began() {
-		return []string{fmt.Sprintf("%s said %q when the cluster was read.", name, notes.Reason)}
-	}
-	says := fmt.Sprintf("%s says %q", name, notes.Reason)
-	estimate := cluster.Forever
-	if notes.Estimate != nil && *notes.Estimate > c.state.Now() {
-		estimate = *notes.Estimate
-		says += " and expects a start " + c.from(estimate)
-	}
-	return []string{says + c.disagreement(notes.Reason, estimate) + "."}
-}
-
-// disagreement continues the sentence of what the scheduler says. Its estimate is Forever if it has none.
-func (c pendingCase) disagreement(reason string, estimate int64) string {
-	const slack = 5 * 60
-	answer, causes := c.answer, agreeingCauses(reason)
-	agrees := slices.ContainsFunc(answer.Obstacles, func(o explain.Obstacle) bool { return slices.Contains(causes, o.Cause) })
-	unjudged := reason == "None" || strings.Contains(reason, "waiting for scheduling")
-	switch {
-	case unjudged || c.hostsUnknown():
-		return ""
-	case answer.Cause == explain.Ready || causes != nil && !agrees:
-		return ". That disagrees with this answer: it may be stale, or come from a rule that is not modelled"
-	case estimate == cluster.Forever:
-		return ""
-	case answer.Outlook == explain.Never:
-		return ". That disagrees with this answer: nothing in the capture lets it start"
-	case answer.Start >= cluster.Forever || max(estimate-answer.Start, answer.Start-estimate) <= max(slack, (answer.Start-c.state.Now())/10):
-		return ""
-	case estimate < answer.Start:
-		return ", sooner than this forecast"
-	}
-	return ", later than this forecast"
-}
-
-// agreeingCauses returns our causes that go with a scheduler's reason, or nil if
-// the reason says too little to disagree with, as Priority does.
-func agreeingCauses(reason string) []explain.Cause {
-	room := []explain.Cause{explain.Impossible, explain.Unavailable, explain.Reservation, explain.Priority, explain.Fragmentation, explain.Resources}
-	for _, rule := range []struct {
-		words  string
-		causes []explain.Cause
-	}{
-		{"jobheld|suspended", []explain.Cause{explain.Held}},
-		{"dependency", []explain.Cause{explain.Dependency}},
-		{"begintime|specified start time", []explain.Cause{explain.Begin}},
-		{"arraytasklimit|running element limit", []explain.Cause{explain.ArrayLimit}},
-		{"licenses", []explain.Cause{explain.License}},
-		{"nodes_required|reqnodenotavail|resources|requirement|not enough", append(room, explain.License)},
-		{"partition|inactivated|badconstraints", []explain.Cause{explain.Queue, explain.Impossible}},
-		{"qos|assoc|max|user's|queue's", []explain.Cause{explain.Limit}},
-		{"reservation", []explain.Cause{explain.Reservation}},
-	} {
-		if slices.ContainsFunc(strings.Split(rule.words, "|"), func(word string) bool { return strings.Contains(strings.ToLower(reason), word) }) {
-			return rule.causes
-		}
-	}
-	return nil
 }

@@ -13,10 +13,11 @@ import (
 // NotPending returns the view of an answer about a job that has started, or has yet to be submitted.
 func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) render.Result {
 	t, job := wording{state}, state.Job(ref)
-	v := jobView{Job: job.ID().String(), Outlook: job.State.String()}
+	v := jobView{Job: job.ID().String(), Name: job.Spec.Name, Queue: t.queueName(job, job.Allocation), Sure: true, Outlook: job.State.String()}
 	switch {
 	case job.State == cluster.Future:
 		v.headline, v.Start = sentence(t.named(ref)+" will be submitted "+t.at(job.Spec.Submit)), known(past.Start)
+		v.End = t.end(job, past.Start, nil)
 		v.Summary = "The forecast gives it no start; ask again once it is pending."
 		if v.Start != nil {
 			v.Summary, v.Caveats = "It should start "+t.at(past.Start)+".", []string{t.assumption()}
@@ -27,6 +28,7 @@ func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) rende
 		v.headline, v.Summary = sentence(t.named(ref)+" was cancelled"), "It never started."
 		return v
 	}
+	v.End = t.end(job, job.Start, job.Allocation)
 	v.Start, v.Hosts, v.traceable = new(job.Start), state.Hardware().HostNames(job.Allocation), true
 	v.headline, v.Summary, v.details = sentence(t.ran(ref)), sentence(t.whyThen(job, past)), t.whyThere(job, past)
 	if past.Growth != nil {

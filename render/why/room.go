@@ -59,8 +59,6 @@ func takesWhole(fit *explain.Fit) string {
 
 func (c pendingCase) impossible(r trace.Reason, fit *explain.Fit) string {
 	switch {
-	case c.hostsUnknown():
-		return "no host of queue " + c.request().QueueName + " is known, so there is nothing to judge it by"
 	case r.Kind == trace.NoneFound:
 		return "no placement was found even on empty hosts, though the search for a request like this is not exhaustive"
 	case r.Kind == trace.Short:

@@ -22,6 +22,8 @@ func (c pendingCase) summary() string {
 			ids = append(ids, c.state.Job(ref).ID().String())
 		}
 		return "the scheduler's next pass makes room for it by stopping and requeueing " + jobList(ids, 3)
+	case len(answer.Obstacles) == 0 && !c.verdict.Sure():
+		return "nothing that whypend can see is in its way"
 	case len(answer.Obstacles) == 0:
 		return "nothing is in its way: the scheduler's next pass starts it"
 	case answer.Obstacles[0].Never && answer.Cause != explain.Dependency && answer.Start < cluster.Forever:

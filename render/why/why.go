@@ -15,30 +15,36 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/sure"
 	"github.com/whypend/whypend/scenarios/source"
-	"github.com/whypend/whypend/trace"
 )
 
 // A jobView is the answer about one job.
 type jobView struct {
 	Job      string        `json:"job"`
+	Name     string        `json:"name"`
+	Queue    string        `json:"queue"`
+	Sure     bool          `json:"sure"`
+	Doubts   []string      `json:"doubts"` // why it is not sure
 	Outlook  string        `json:"outlook"`
 	Cause    *string       `json:"cause"`
 	Also     []string      `json:"also"`
 	Summary  string        `json:"summary"`
 	Position *int          `json:"position"`
 	Start    *int64        `json:"start"`
+	End      *int64        `json:"end"`
 	Hosts    []string      `json:"hosts"`
 	Blockers []blockerView `json:"blockers"`
 	Fixes    []fixView     `json:"fixes"`
 	Funnel   []stageView   `json:"funnel"`
 	// Caveats is what the answer assumes, and what it could not take into account.
 	Caveats []string `json:"caveats"`
-	// The real scheduler's own answer, which ours never draws on.
+	// The real scheduler's own answer.
 	SchedulerReason   string `json:"scheduler_reason,omitempty"`
 	SchedulerEstimate *int64 `json:"scheduler_estimate,omitempty"`
 
 	headline     string
+	lead         []string // if there are any, the sentences that follow the headline in place of the summary
 	showFunnel   bool
 	details      []string // the caveats too, cut down to fit a screen
 	fixesHeading string
@@ -52,33 +58,83 @@ type blockerView struct {
 
 // Pending returns the view of an answer about a pending job.
 func Pending(state *cluster.State, answer *explain.Answer) render.Result {
-	c := pendingCase{wording{state}, answer, state.Job(answer.Job)}
+	outcome := answer.Outcome()
+	c := pendingCase{wording{state}, answer, state.Job(answer.Job), sure.NewJudge(state).Verdict(outcome)}
 	v := jobView{
-		Job: c.job.ID().String(), Outlook: answer.Outlook.String(), Cause: new(answer.Cause.String()),
-		Position: &answer.Position, Start: known(answer.Start), Hosts: c.hostNames(answer.Hosts),
-		Blockers: blockerViews(answer.Blockers), headline: c.headline(), traceable: true,
+		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
+		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
+		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
+		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(),
 	}
+	for _, cause := range c.verdict.Also {
+		v.Also = append(v.Also, cause.String())
+	}
+	switch {
+	case c.verdict.Leads:
+		v.Summary = fmt.Sprintf("%s says that %s (%s).", c.schedulerName(), c.verdict.Reason.Meaning, c.notes().Reason)
+		v.lead, v.details = c.ledByReason(), c.doubts()
+		v.Caveats = slices.Concat(v.lead, c.doubts())
+	case c.verdict.Outlook == explain.UnknownOutlook:
+		v.Summary, v.details = sentence(c.verdict.Doubts[0]), slices.Concat(c.knownObstacles(), c.schedulerSays(), c.gaps())
+	default:
+		c.addGrounds(&v)
+	}
+	v.Caveats = append(v.Caveats, state.Setup().Origin.Gaps...)
+	return v
+}
+
+// knownObstacles states those that stand even though the job cannot be judged.
+func (c pendingCase) knownObstacles() (sentences []string) {
+	for _, obstacle := range c.answer.Obstacles {
+		if obstacle.Cause == c.verdict.Cause || slices.Contains(c.verdict.Also, obstacle.Cause) {
+			sentences = append(sentences, sentence(c.obstacle(obstacle)))
+		}
+	}
+	return sentences
+}
+
+// addGrounds completes the view of an answer that is whypend's own.
+func (c pendingCase) addGrounds(v *jobView) {
+	v.Summary, v.traceable = sentence(c.summary()), true
+	v.Hosts, v.Blockers = c.hostNames(c.answer.Hosts), blockerViews(c.answer.Blockers)
 	var also []string
-	for i, obstacle := range answer.Obstacles {
+	for i, obstacle := range c.answer.Obstacles {
 		if v.Funnel == nil && obstacle.Fit != nil {
 			v.Funnel, v.showFunnel = c.funnel(obstacle.Fit), i == 0
 		}
 		if i > 0 {
-			v.Also = append(v.Also, obstacle.Cause.String())
 			also = append(also, c.also(obstacle))
 		}
 	}
-	v.Summary = sentence(c.summary())
-	if notes := c.job.Spec.Notes; notes != nil {
-		v.SchedulerReason, v.SchedulerEstimate = notes.Reason, notes.Estimate
+	v.Caveats = slices.Concat(c.caveats(), c.doubts())
+	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), also, c.place(), c.schedulerSays(), v.Caveats)
+	v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
+	if v.Sure {
+		v.details = append(v.details, c.gaps()...)
+	} else {
+		v.fixesHeading = strings.Replace(v.fixesHeading, "It would", "It might", 1)
 	}
-	caveats := c.caveats()
-	v.Caveats = slices.Concat(caveats, state.Setup().Origin.Gaps)
-	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), also, c.place(), c.schedulerSays(), caveats, c.gaps())
-	if !c.hostsUnknown() { // any fix would be to invent them
-		v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
+}
+
+// queueName returns the queue that a job runs in, or without an allocation those that it names.
+func (t wording) queueName(job *cluster.Job, allocation *cluster.Allocation) string {
+	if allocation != nil {
+		return cmp.Or(allocation.Queue, t.state.Setup().Queues[0].Name)
 	}
-	return v
+	return cmp.Or(job.Spec.Queue, t.state.Setup().Queues[0].Name)
+}
+
+// end returns a start plus the job's time limit, or nil if either is unknown.
+func (t wording) end(job *cluster.Job, start int64, allocation *cluster.Allocation) *int64 {
+	limit := job.Spec.Time
+	if limit == 0 { // the queue that it runs in sets it
+		requests, queue := t.state.Requests(&job.Spec.Ask), t.queueName(job, allocation)
+		limit = requests[max(0, slices.IndexFunc(requests, func(r *cluster.Request) bool { return r.QueueName == queue }))].TimeLimit(job.Spec)
+	}
+	if start >= cluster.Forever {
+		return nil
+	}
+	return known(cluster.Later(start, limit))
 }
 
 func blockerViews(blockers []explain.Blocker) (views []blockerView) {
@@ -91,7 +147,12 @@ func blockerViews(blockers []explain.Blocker) (views []blockerView) {
 // Text prints two sentences that answer the question, and then the grounds.
 func (v jobView) Text(p *render.Printer) {
 	p.Line("%s", p.Strong(v.headline))
-	p.Paragraph(0, v.Summary)
+	for _, sentences := range v.lead {
+		p.Paragraph(0, sentences)
+	}
+	if len(v.lead) == 0 {
+		p.Paragraph(0, v.Summary)
+	}
 	if v.showFunnel && len(v.Funnel) > 1 {
 		p.Blank()
 		printFunnel(p, v.Funnel)
@@ -115,8 +176,9 @@ func (v jobView) Text(p *render.Printer) {
 // A pendingCase words the answer about one pending job.
 type pendingCase struct {
 	wording
-	answer *explain.Answer
-	job    *cluster.Job
+	answer  *explain.Answer
+	job     *cluster.Job
+	verdict sure.Verdict
 }
 
 func (c pendingCase) request() *cluster.Request { return c.state.Requests(&c.job.Spec.Ask)[0] }
@@ -140,38 +202,29 @@ func (c pendingCase) headline() string {
 	return fmt.Sprintf("Job %s (%s) %s.", c.job.ID(), strings.Join(about, ", "), c.outlook())
 }
 
+// outlook completes "the job ...". It says "can start now" and "never" only of an answer that is sure.
 func (c pendingCase) outlook() string {
-	switch answer := c.answer; {
-	case answer.Outlook == explain.Now:
-		return "can start now, on " + c.hosts(answer.Hosts)
-	case answer.Outlook == explain.OnHold:
-		return "will not start until it is released"
-	case c.hostsUnknown():
+	switch answer, verdict := c.answer, c.verdict; {
+	case verdict.Leads:
+		return "waits because, " + c.schedulerName() + " says, " + verdict.Reason.Meaning
+	case verdict.Outlook == explain.UnknownOutlook:
 		return "has no forecast"
-	case answer.Outlook == explain.Never && c.inDoubt():
-		return "has no start that whypend can find"
-	case answer.Outlook == explain.Never:
+	case verdict.Outlook == explain.Now && verdict.Sure():
+		return "can start now, on " + c.hosts(answer.Hosts)
+	case verdict.Outlook == explain.Now:
+		return "has room on " + c.hosts(answer.Hosts) + ", but whypend is not sure that it will start"
+	case verdict.Outlook == explain.OnHold:
+		return "will not start until it is released"
+	case verdict.Outlook == explain.Never && verdict.Sure():
 		return "will never start unless something is changed"
+	case verdict.Outlook == explain.Never:
+		return "has no start that whypend can find"
 	case answer.CutShort:
 		return "does not start as far ahead as the forecast reaches"
 	case answer.Start >= cluster.Forever:
 		return "has no known start: what it waits for has no known end"
+	case !verdict.Sure():
+		return fmt.Sprintf("may start %s, on %s, but whypend is not sure", c.at(answer.Start), c.hosts(answer.Hosts))
 	}
 	return fmt.Sprintf("should start %s, on %s", c.at(c.answer.Start), c.hosts(c.answer.Hosts))
-}
-
-// hostsUnknown reports whether a capture lists no host of the job's queue.
-func (c pendingCase) hostsUnknown() bool {
-	queue := c.state.QueueIndex(c.request().QueueName)
-	return c.scheduler() != cluster.NoScheduler && queue >= 0 && c.state.QueueHosts(queue).None() && c.has(explain.Impossible)
-}
-
-// inDoubt reports whether "never" may be only what the search or the capture missed.
-func (c pendingCase) inDoubt() bool {
-	for _, reason := range c.answer.Obstacles[0].Reasons {
-		if reason.Kind == trace.NoneFound {
-			return true
-		}
-	}
-	return len(c.notes().Unmodelled) > 0 || c.notes().Estimate != nil && len(c.state.Setup().Origin.Gaps) > 0
 }

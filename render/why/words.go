@@ -239,5 +239,6 @@ func causePhrase(cause explain.Cause) string {
 		explain.Fragmentation: "waits for room in the right shape",
 		explain.Resources:     "waits for room",
 		explain.Ready:         "is about to start",
+		explain.Unknown:       "cannot be judged",
 	}[cause]
 }

@@ -156,7 +156,7 @@ func (s selection) vocabulary() []string {
 	states := []string{"future", "pending", "running", "done", "cancelled"}
 	return map[string][]string{
 		"cause": explain.CauseNames(), "also": explain.CauseNames(), "state": states,
-		"outlook": append(states, "now", "later", "never", "held"), "type": trace.TypeNames(), "verdicts": trace.VerdictNames(),
+		"outlook": append(states, "now", "later", "never", "held", "unknown"), "type": trace.TypeNames(), "verdicts": trace.VerdictNames(),
 	}[s.name]
 }
 

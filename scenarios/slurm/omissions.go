@@ -250,10 +250,10 @@ func (r *reader) limitOmissions() (rows []omission) {
 		test func(tres, limit string) bool
 		keys []string
 	}{
-		{cluster.Omission{What: "limits on minutes of use (allocations) are not modelled", Doubts: movesRoom},
+		{cluster.Omission{What: "limits on minutes of use (allocations) are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
 			func(_, _ string) bool { return true },
 			[]string{"GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "GrpWall"}},
-		{cluster.Omission{What: "limits on billing are not modelled", Doubts: movesRoom},
+		{cluster.Omission{What: "limits on billing are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
 			func(tres, _ string) bool { return tres == "billing" },
 			[]string{"GrpTRES", "MaxTRESPU", "MaxTRESPA", "MaxTRESPJ", "MaxTRESPN"}},
 		{cluster.Omission{What: "the least that a job must ask for (MinTRES) is not modelled", Doubts: movesRoom},

@@ -1,0 +1,71 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// An Outcome is a Prospect with what it takes to judge how sure that is.
+type Outcome struct {
+	Prospect
+	Also       []Cause             // the obstacles behind the cause
+	Inexact    bool                // the cause rests on a search for a placement that is not exhaustive
+	Allocation *cluster.Allocation // where the forecast starts the job; nil if it does not
+}
+
+func outcomeOf(prospect Prospect, obstacles []Obstacle, allocation *cluster.Allocation) Outcome {
+	outcome := Outcome{Prospect: prospect, Allocation: allocation}
+	if len(obstacles) > 0 {
+		outcome.Inexact = slices.ContainsFunc(obstacles[0].Reasons, func(r trace.Reason) bool { return r.Kind == trace.NoneFound })
+		for _, obstacle := range obstacles[1:] {
+			outcome.Also = append(outcome.Also, obstacle.Cause)
+		}
+	}
+	return outcome
+}
+
+// Outcome returns the part of an answer that Outcomes gives for every job.
+func (a *Answer) Outcome() Outcome { return outcomeOf(a.Prospect, a.Obstacles, a.allocation) }
+
+// Outcomes returns the outcome of every pending job, from one forecast, and whether
+// that reached MaxSessions with jobs still to start.
+func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, cutShort bool, err error) {
+	in, err := inquire(state, options, cluster.NoJob, nil)
+	if err != nil {
+		return nil, false, err
+	}
+	outcomes = make([]Outcome, len(in.line))
+	var awaited []cluster.Ref
+	for i, ref := range in.line {
+		obstacles := in.obstacles(ref)
+		outcomes[i] = outcomeOf(Prospect{Finding: Finding{ref, i + 1, causeOf(obstacles)}}, obstacles, nil)
+		if in.needsForecast(ref) {
+			awaited = append(awaited, ref)
+		}
+	}
+	if in.err != nil {
+		return nil, false, in.err
+	}
+	future, err := in.forecast(awaited)
+	if err != nil {
+		return nil, false, err
+	}
+	for i := range outcomes {
+		o := &outcomes[i]
+		o.Prospect, o.Allocation = in.prospect(o.Finding, future), future.firstRun(o.Job).allocation
+	}
+	return outcomes, future.cutShort, in.err
+}
+
+// All returns the Prospect of each of the Outcomes.
+func All(state *cluster.State, options alloc.Options) (prospects []Prospect, cutShort bool, err error) {
+	outcomes, cutShort, err := Outcomes(state, options)
+	prospects = make([]Prospect, len(outcomes))
+	for i, outcome := range outcomes {
+		prospects[i] = outcome.Prospect
+	}
+	return prospects, cutShort, err
+}
