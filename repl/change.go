@@ -11,9 +11,6 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/scenarios"
-	"github.com/whypend/whypend/scenarios/lsf"
-	"github.com/whypend/whypend/scenarios/slurm"
-	"github.com/whypend/whypend/scenarios/source"
 )
 
 // An edit is a command that is being turned into changes. A row only reads its state.
@@ -21,6 +18,9 @@ type edit struct {
 	state     *cluster.State
 	args      []string
 	user, dir string
+	// live says that the cluster is the one that the user's environment is meant for.
+	// A transcript has no environment.
+	live, hasEnvironment bool
 
 	warnings []string
 	done     string // what to say afterwards, unless a job was added
@@ -33,7 +33,7 @@ func changeCommands() []command {
 		name: "sbatch", group: groupChange, args: "[OPTIONS] [SCRIPT]", most: many,
 		summary: "submit a job to the simulation, as to Slurm",
 		detail: "It takes sbatch's own options, and the #SBATCH lines of a job script. Nothing is sent to a real cluster. " +
-			"A job that can never run is accepted too, so that why last can say what is wrong with it.",
+			"A job that can never run, or that Slurm would refuse, is accepted too, so that why last can say what is wrong with it.",
 		example: "sbatch -N2 --gres=gpu:2 --mem=48G -t 4:00:00", complete: completeFiles,
 		rawArgs: true, changes: submitToSlurm,
 	}, {
@@ -89,9 +89,13 @@ func changeCommands() []command {
 	}}
 }
 
+func (c *call) newEdit(state *cluster.State, args []string, user string) *edit {
+	return &edit{state: state, args: args, user: user, dir: c.dir, live: isLive(c.source), hasEnvironment: c.shell.workers != nil}
+}
+
 // change runs a row that only alters the cluster.
 func (c *call) change(row *command) (render.Result, error) {
-	e := &edit{state: c.state, args: c.args, user: c.user, dir: c.dir}
+	e := c.newEdit(c.state, c.args, c.user)
 	changes, err := row.changes(e)
 	if err != nil {
 		return nil, err
@@ -129,7 +133,7 @@ func (c *call) applyLine(state *cluster.State, line string) ([]string, error) {
 		case r.row.changes == nil:
 			err = errNoChange(c.shell.table, r.row)
 		default:
-			e := &edit{state: state, args: r.args, user: user, dir: c.dir}
+			e := c.newEdit(state, r.args, user)
 			err = e.applyInPlace(r.row)
 			warnings = append(warnings, e.warnings...)
 		}
@@ -165,20 +169,6 @@ func parseUser(name string) (string, error) {
 		return "", fmt.Errorf("expected a user's name, found %q", name)
 	}
 	return name, nil
-}
-
-func (e *edit) readScript(path string) (source.File, error) { return source.Read(resolve(e.dir, path)) }
-
-func submitToSlurm(e *edit) ([]cluster.Change, error) {
-	record, warnings, err := slurm.NewSubmitter(e.state.Setup(), e.state.Now()).Submit(e.user, e.args, e.readScript)
-	e.warnings = warnings
-	return []cluster.Change{cluster.AddJob{Record: record}}, err
-}
-
-func submitToLSF(e *edit) ([]cluster.Change, error) {
-	record, warnings, err := lsf.NewSubmitter(e.state.Setup(), e.state.Now(), e.state.JobsNamed).Submit(e.user, e.args, e.readScript)
-	e.warnings = warnings
-	return []cluster.Change{cluster.AddJob{Record: record}}, err
 }
 
 // eachJob returns a handler that makes one change for each JOB argument.

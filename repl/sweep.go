@@ -318,6 +318,9 @@ func (c *call) writeArrayScript(s *sweep) (render.Result, error) {
 	}
 	commands := slices.Concat([]string{source.Join("set", "user", c.user)}, s.fixed, []string{source.Join(append(words, "--out="+c.path(c.text("out")))...)})
 	array := shard.Array{Shards: min(shards, s.Len()), Flags: append([]string{"-f"}, loadWords(c.source, c.loadOptions)[1:]...), Commands: commands}
+	if array.Shards > shard.MaxTasks {
+		c.warn(fmt.Sprintf("sbatch refuses an array of more than %d tasks, unless the site has raised MaxArraySize", shard.MaxTasks))
+	}
 	if array.Program, err = os.Executable(); err != nil {
 		return nil, err
 	}

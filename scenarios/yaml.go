@@ -3,6 +3,7 @@ package scenarios
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -14,11 +15,15 @@ const maxNesting = 100
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxNesting)
 
+// versionDirective is made a comment, since the library takes only %YAML 1.1. The
+// versions differ in what scalars mean, and that is left to their keys here.
+var versionDirective = regexp.MustCompile(`\A((?:\s*[#%].*\n)*?\s*)(%YAML[ \t]+1\.\d)`)
+
 // parseYAML returns the document in text, with aliases and merges resolved.
 // Scalars stay as they were written: their keys say what they mean.
 func parseYAML(text []byte) (value, error) {
 	var root yaml.Node
-	if err := yaml.Load(text, &root); err != nil {
+	if err := yaml.Load(versionDirective.ReplaceAll(text, []byte("$1#$2")), &root); err != nil {
 		if load, ok := errors.AsType[*yaml.LoadError](err); ok {
 			return value{}, syntaxError(load, text)
 		}

@@ -133,7 +133,8 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 		return answer, in.err
 	}
 	in.describe(answer, future)
-	if answer.Outlook != Now && in.err == nil {
+	// The only fix for a job that would be refused is the one that the refusal names.
+	if answer.Outlook != Now && in.err == nil && !in.state.Job(ref).Spec.Refused() {
 		in.err = in.findFixes(answer, future)
 	}
 	return answer, in.err

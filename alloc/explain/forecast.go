@@ -92,6 +92,8 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 		p.Outlook, p.Start = Now, in.state.Now()
 	case finding.Cause == Held:
 		p.Outlook = OnHold
+	case in.state.Job(finding.Job).Spec.Refused():
+		p.Outlook = Never
 	case p.Start < cluster.Forever:
 		// A job that the forecast starts is Later, even if empty hosts would not hold it.
 	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):

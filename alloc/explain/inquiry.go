@@ -116,6 +116,9 @@ func (in *inquiry) obstacles(ref cluster.Ref) []Obstacle {
 	for _, gate := range t.gates {
 		switch gate.Kind {
 		case trace.Held:
+			if in.state.Job(ref).Spec.Refused() {
+				return []Obstacle{{Cause: Queue, Never: true, Reasons: []trace.Reason{gate}}}
+			}
 			found.temporary(Held, gate)
 		case trace.Dependency, trace.DependencyNever:
 			found.add(Obstacle{Cause: Dependency, Never: in.dependsInVain(ref), Reasons: []trace.Reason{gate}})

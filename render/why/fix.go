@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/commands"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
 )
@@ -23,8 +24,9 @@ type fixView struct {
 	SubmitWith    string `json:"submit_with,omitempty"`
 	Administrator bool   `json:"administrator"`
 
-	label string   // Text, with who can make the change and when the job then starts
-	how   []string // the lines to type
+	label     string   // Text, with who can make the change and when the job then starts
+	how       []string // the lines to type
+	unaskable bool
 }
 
 func (c pendingCase) allFixesStartNow() bool {
@@ -52,22 +54,23 @@ func (c pendingCase) fixes() (views []fixView) {
 			v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
 			_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
 		}
-		changed := changedJob{after, after.Job(c.answer.Job), after.Requests(&after.Job(c.answer.Job).Spec.Ask)[0], fix, c.isReal()}
+		changed := changedJob{after, after.Job(c.answer.Job), after.Requests(&after.Job(c.answer.Job).Spec.Ask)[0], fix}
 		var texts []string
 		for _, step := range fix.Steps {
 			texts = append(texts, c.step(step, changed))
 			v.Administrator = v.Administrator || c.needsAdministrator(step, fix)
 		}
-		v.Text = listed(texts)
-		switch {
-		case changed.request.Queue == nil:
-		case c.scheduler() == cluster.Slurm:
-			v.SchedulerCommands, v.SubmitWith = changed.slurmCommands()
-		case c.scheduler() == cluster.LSF:
-			v.SchedulerCommands = changed.lsfCommands()
+		advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
+		v.Text, v.SchedulerCommands, v.unaskable = listed(texts), advice.Lines, advice.Unaskable
+		if advice.SubmitWith != nil {
+			v.SubmitWith = listed(advice.SubmitWith)
 		}
 		v.label, v.how = c.label(v), c.how(v)
 		views = append(views, v)
+	}
+	// A fix that sbatch cannot ask for is of no use on the real cluster, unless it is all there is to say.
+	if askable := slices.DeleteFunc(slices.Clone(views), func(v fixView) bool { return v.unaskable }); len(askable) > 0 {
+		return askable
 	}
 	return views
 }
@@ -84,12 +87,9 @@ type changedJob struct {
 	job     *cluster.Job
 	request *cluster.Request
 	fix     explain.Fix
-	real    bool
 }
 
-func (j changedJob) part() *cluster.Part { return j.request.Terms[0].Parts[0] }
-
-// isSingle reports whether part is the whole of the job's request.
+// isSingle reports whether the job's request has one part.
 func (j changedJob) isSingle() bool { return len(j.request.Terms) == 1 && !j.request.Terms[0].Compound }
 
 func (j changedJob) cancelled() (ids []string) {
@@ -139,6 +139,9 @@ func (c pendingCase) how(v fixView) []string {
 	lines := slices.Clone(v.SchedulerCommands)
 	if v.SubmitWith != "" {
 		lines = append(lines, "submit it anew with "+v.SubmitWith)
+	}
+	if v.SubmitWith != "" && c.isReal() && c.answer.Position < c.answer.Line {
+		lines = append(lines, "(it then loses its place in line, and may start later than this)")
 	}
 	if len(lines) > 0 {
 		return lines

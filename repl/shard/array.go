@@ -8,6 +8,9 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
+// MaxTasks is the highest array index that Slurm takes, unless a site raises MaxArraySize.
+const MaxTasks = 1000
+
 // An Array is a Slurm job array with a task for each shard of a sweep.
 type Array struct {
 	Shards       int

@@ -32,6 +32,7 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	for _, queue := range l.queues {
 		a.renameSettings(queue.fields)
 	}
+	a.renameSettings(l.params)
 	for _, block := range l.limits {
 		a.renameSettings(block)
 	}
@@ -91,7 +92,7 @@ func (a anonymizer) renameSettings(settings []setting) {
 		switch s := &settings[i]; {
 		case s.key == "USERS" || s.key == "PER_USER":
 			s.value = a.people.inList("user", s.value)
-		case s.key == "PROJECTS" || s.key == "PER_PROJECT" || slices.Contains(otherConsumers, s.key):
+		case s.key == "PROJECTS" || s.key == "PER_PROJECT" || s.key == projectParam || slices.Contains(otherConsumers, s.key):
 			s.value = a.projects.inList("project", s.value)
 		case s.key == "NAME":
 			s.value = a.limits.of("limit", s.value)

@@ -1,9 +1,11 @@
 package lsf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,13 +20,16 @@ type jobRef struct {
 	element int32
 }
 
-func (r jobRef) resolve(named func(string) []cluster.JobID) []cluster.JobID {
+func (r jobRef) resolve(named func(string) []cluster.JobID, onlyLast bool) []cluster.JobID {
 	if r.name == "" {
 		return []cluster.JobID{{Number: r.number, Element: r.element}}
 	}
 	var ids []cluster.JobID
 	for _, id := range named(r.name) {
 		ids = lists.AppendNew(ids, cluster.JobID{Number: id.Number, Element: r.element})
+	}
+	if onlyLast && len(ids) > 1 {
+		return []cluster.JobID{slices.MaxFunc(ids, func(a, b cluster.JobID) int { return cmp.Compare(a.Number, b.Number) })}
 	}
 	return ids
 }

@@ -157,12 +157,15 @@ func (r *reader) readJob(listed listedJob, id cluster.JobID, index jobIndex) clu
 	j.readAskedHosts()
 	if listed.isPending() {
 		j.notes.Reason = strings.TrimSuffix(listed.Reason, ";")
+		if text := cmp.Or(listed.Effective, listed.Combined); text != "" {
+			j.notes.Options = []string{"-R=" + text}
+		}
 		j.readBegin()
 		j.readDependency(index)
 	} else {
 		j.readRun()
 	}
-	if j.notes.Reason != "" || len(j.notes.Unmodelled) > 0 {
+	if j.notes.Reason != "" || len(j.notes.Unmodelled)+len(j.notes.Options) > 0 {
 		notes := j.notes
 		job.Notes = &notes
 	}
@@ -246,7 +249,7 @@ func (j *jobReader) readDependency(index jobIndex) {
 		return
 	}
 	after, left, err := parseDependency(j.listed.Dependency, func(kind cluster.ConditionKind, target jobRef) (waits []cluster.JobID) {
-		ids := target.resolve(func(name string) []cluster.JobID { return index.named(j.job.User, name, j.job.ID) })
+		ids := target.resolve(func(name string) []cluster.JobID { return index.named(j.job.User, name, j.job.ID) }, j.Submit.LastOfName)
 		if len(ids) == 0 {
 			j.leaveOut("a dependency", fmt.Sprintf("it depends on %.40q, which is not listed; that counts as met", target.name))
 		}

@@ -235,6 +235,9 @@ const (
 	perTaskParam      = "RESOURCE_RESERVE_PER_TASK"
 	perSlotParam      = "RESOURCE_RESERVE_PER_SLOT" // its older name
 	defaultQueueParam = "DEFAULT_QUEUE"
+	projectParam      = "DEFAULT_PROJECT"
+	lastOfNameParam   = "JOB_DEP_LAST_SUB"
+	arraySizeParam    = "MAX_JOB_ARRAY_SIZE"
 )
 
 var paramName = regexp.MustCompile(`^[A-Z][A-Z0-9]*_\w+$`)
@@ -254,7 +257,7 @@ func parseParams(file source.File) ([]setting, error) {
 		if _, err := parseUnit(param.value); err != nil && param.key == unitParam {
 			return nil, file.Errorf(l.number, "expected a unit such as MB or GB for %s; found %.40q", unitParam, param.value)
 		}
-		if slices.Contains([]string{unitParam, perTaskParam, perSlotParam, defaultQueueParam}, param.key) {
+		if slices.Contains([]string{unitParam, perTaskParam, perSlotParam, defaultQueueParam, projectParam, lastOfNameParam, arraySizeParam}, param.key) {
 			params = append(params, param)
 		}
 	}

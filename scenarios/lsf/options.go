@@ -150,9 +150,10 @@ var scriptName = regexp.MustCompile(`\.(sh|bash|lsf|bsub|job)$`)
 
 // An invocation is a bsub command line together with its script.
 type invocation struct {
-	options  []option // the script's first, so that the last of a name counts
-	command  string
-	warnings []string
+	options       []option // the script's first, so that the last of a name counts
+	command       string
+	commandScript string // the command, if directives were read from it
+	warnings      []string
 }
 
 func readInvocation(args []string, readScript func(string) (source.File, error)) (invocation, error) {
@@ -188,6 +189,9 @@ func readInvocation(args []string, readScript func(string) (source.File, error))
 		return invocation{}, err
 	}
 	call.warnings = append(call.warnings, warnings...)
+	if path == "" && len(directives) > 0 {
+		call.commandScript = command[0]
+	}
 	isRequirement := func(o option) bool { return o.name == "R" }
 	if slices.ContainsFunc(given, isRequirement) && slices.ContainsFunc(directives, isRequirement) {
 		directives = slices.DeleteFunc(directives, isRequirement)

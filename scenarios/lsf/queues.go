@@ -7,6 +7,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func (r *reader) readQueues() {
@@ -22,7 +23,7 @@ func (r *reader) readQueues() {
 		r.readQueueLimits(listed)
 		r.noteQueueRules(listed)
 		if listed.isDefault {
-			defaults = append(defaults, listed.name)
+			defaults = lists.AppendNew(defaults, listed.name)
 		}
 	}
 	for _, job := range r.Jobs {
@@ -34,6 +35,9 @@ func (r *reader) readQueues() {
 		if r.has(queuesFile) {
 			r.gap(queuesFile+" does not list queue %s: it is given every host and no limits", job.Queue)
 		}
+	}
+	if len(defaults) > 1 {
+		r.Submit.DefaultQueues = defaults
 	}
 	for _, name := range defaults {
 		if i := slices.IndexFunc(r.Queues, func(q cluster.Queue) bool { return q.Name == name }); i >= 0 {
@@ -48,6 +52,8 @@ func (r *reader) readQueues() {
 
 func (r *reader) readQueue(listed listedQueue) cluster.Queue {
 	queue := cluster.Queue{Name: listed.name, Hosts: cluster.AllHosts, Stopped: strings.Contains(listed.cell["STATUS"], "Inact")}
+	queue.Closed = strings.HasPrefix(listed.cell["STATUS"], "Closed")
+	queue.NoExclusive = listed.fields != nil && !strings.Contains(lookUp(listed.fields, "SCHEDULING POLICIES"), "EXCLUSIVE")
 	queue.Priority, _ = strconv.ParseInt(listed.cell["PRIO"], 10, 32)
 	queue.MaxTime, _ = parsePrintedLimit(listed.maxTime)
 	queue.Defaults.Time, _ = parsePrintedLimit(listed.defaultTime)
@@ -124,9 +130,6 @@ func (r *reader) noteQueueRules(listed listedQueue) {
 	note(listed.cell["JL/P"] != "", "the slot limit for each processor")
 	note(listed.loadThresholds, "a load threshold")
 	note(listed.scaled, "scaling run limits by CPU factor")
-	if strings.HasPrefix(listed.cell["STATUS"], "Closed") {
-		r.gap("queue %s is closed: LSF would refuse a new job that whypend accepts", listed.name)
-	}
 	if listed.fields == nil {
 		r.gap(queuesFile + " is not from `bqueues -l`: every queue has every host and user, and no run limit")
 	}

@@ -69,6 +69,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.settleHosts()
 	r.settleSharedResources()
 	r.readQueues()
+	r.noteLocalTypes()
 	r.readLimits()
 	r.noteOmissions()
 	warnings := r.report()
@@ -157,6 +158,9 @@ func (r *reader) readParams() {
 	if r.LSF.Unit == 0 && r.has(paramsFile) {
 		r.warn(paramsFile + " has no " + unitParam + ": sizes are taken to be in MB")
 	}
+	r.Submit.MaxArraySize, _ = parseWhole(lookUp(r.params, arraySizeParam))
+	r.Submit.DefaultAccount = lookUp(r.params, projectParam)
+	r.Submit.LastOfName = slices.Contains([]string{"1", "Y"}, strings.ToUpper(lookUp(r.params, lastOfNameParam)))
 	for _, key := range []string{perTaskParam, perSlotParam} {
 		r.LSF.PerTask = r.LSF.PerTask || strings.HasPrefix(strings.ToUpper(lookUp(r.params, key)), "Y")
 	}

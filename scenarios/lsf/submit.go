@@ -25,6 +25,7 @@ type Submitter struct {
 	memoryUnknown bool
 	hosts         *hostIndex // built for the first -m
 	requirements  requirementSet
+	environment   map[string]string
 }
 
 // NewSubmitter returns a Submitter. named finds the jobs of a name, for -w; it may be nil.
@@ -42,8 +43,9 @@ func NewSubmitter(setup *cluster.Setup, now int64, named func(name string) []clu
 type submission struct {
 	*Submitter
 	invocation
-	job   cluster.JobRecord
-	notes cluster.Notes
+	job    cluster.JobRecord
+	notes  cluster.Notes
+	queues []string // of -q
 }
 
 // Submit reads bsub's arguments and returns the job, with ID 0, and warnings.
@@ -59,6 +61,10 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	sub.job.User, sub.job.Submit, sub.job.Name = user, s.now, call.command
 	if err := sub.applyOptions(); err != nil {
 		return cluster.JobRecord{}, nil, err
+	}
+	sub.admit()
+	if call.commandScript != "" && s.setup.Origin.Scheduler == cluster.LSF {
+		sub.leaveOut("bsub reads the #BSUB lines of %[1]s only where LSB_BSUB_PARSE_SCRIPT=Y; bsub < %[1]s always does", call.commandScript)
 	}
 	if s.memoryUnknown {
 		var left []string
@@ -154,10 +160,7 @@ func (s *submission) setQueue(value string) error {
 	if len(names) == 0 {
 		return errors.New("expected a queue's name")
 	}
-	s.job.Queue = names[0]
-	if len(names) > 1 {
-		s.leaveOut("-q names several queues; only the first, %.40s, is tried", names[0])
-	}
+	s.job.Queue, s.queues = names[0], names
 	return nil
 }
 
@@ -197,15 +200,18 @@ func (s *submission) setWholeHosts(value string) error {
 }
 
 func (s *submission) setGPUs(value string) error {
-	gpus, err := parseGPUs(value)
+	gpus, err := parseGPUs(value, s.setup.LSF.PerTask)
 	if err != nil {
 		return err
 	}
 	if len(gpus.others) > 0 {
 		s.leaveOut("-gpu %.80s is not modelled: GPUs are whole and never shared", strings.Join(gpus.others, ":"))
 	}
+	if gpus.size != "" {
+		s.leaveOut("the GPU memory of gmodel, %.20s, is not modelled", gpus.size)
+	}
 	if !gpus.counted {
-		s.notes.Defaults = append(s.notes.Defaults, "1 GPU on each host: bsub's default for -gpu without num")
+		s.notes.Defaults = append(s.notes.Defaults, "1 GPU: bsub's default for -gpu without num")
 	}
 	var model *resreq.Expr
 	if gpus.model != "" {
@@ -254,6 +260,9 @@ func (s *submission) setHosts(value string) error {
 	}
 	if len(choice.unknown) > 0 {
 		s.warnings = append(s.warnings, "-m: no host or host group is called "+lists.SomeOf(choice.unknown))
+		if len(choice.names) > 0 { // the job would make do with the others
+			s.notes.Unmodelled = append(s.notes.Unmodelled, "-m "+lists.SomeOf(choice.unknown)+", which bsub refuses if there is no such host or group")
+		}
 	}
 	if choice.ranked {
 		s.leaveOut("the host preferences of -m are not modelled")
@@ -264,7 +273,7 @@ func (s *submission) setHosts(value string) error {
 
 func (s *submission) setDependency(value string) error {
 	after, left, err := parseDependency(value, func(_ cluster.ConditionKind, target jobRef) []cluster.JobID {
-		ids := target.resolve(s.named)
+		ids := target.resolve(s.named, s.setup.Submit.LastOfName)
 		if len(ids) == 0 {
 			s.warnings = append(s.warnings, fmt.Sprintf("-w: no job is called %.40q, so the condition is never met", target.name))
 			return []cluster.JobID{cluster.WholeJob(0)}

@@ -39,15 +39,15 @@ func TestSubmit(t *testing.T) {
 	for _, tc := range []struct{ name, line, script, want, warning string }{
 		{name: "a command keeps its own options", line: "-n 2,4 sort -n 9", want: "name=sort -n 9 slots=2-4"},
 		{name: "values that touch", line: "-n8 -W1:30 -Pp -qbatch -sp5", want: "account=p queue=batch slots=8-8 time=5400 priority=5"},
-		{name: "harmless options", line: "-oo a -eo b -Is -N -Jd text -env all -x -H -U r#1", want: "hold=true exclusive=true reservation=r#1"},
+		{name: "harmless options", line: "-oo a -eo b -Is -N -Jd text -env all -x -H -U r#1", want: "hold=true exclusive=true reservation=r#1", warning: "no exclusive jobs"},
 		{name: "the site's unit and scope", line: "-R 'rusage[mem=2]' -R ssd", want: "req=select[ssd] rusage[mem=2G/task]"},
 		{name: "whole hosts", line: "-nnodes 3", want: "slots=3-3 req=span[ptile=1] exclusive=true"},
-		{name: "default GPUs", line: "-gpu -", want: "req=rusage[gpu=1/host]"},
+		{name: "default GPUs", line: "-gpu -", want: "req=rusage[gpu=1/task]"},
 		{name: "GPUs by task", line: "-gpu num=2/task:mps=no", want: "req=rusage[gpu=2/task]", warning: "-gpu mps=no is not modelled"},
-		{name: "a GPU model", line: "-gpu gmodel=NV", want: "req=select[gpu_model==NV* || model==NV*] rusage[gpu=1/host]"},
+		{name: "a GPU model", line: "-gpu gmodel=NV", want: "req=select[gpu_model==NV* || model==NV*] rusage[gpu=1/task]"},
 		{name: "a limit is no request", line: "-q accel -M 4G!", want: "queue=accel", warning: "reserves no memory"},
 		{name: "the queue reserves memory", line: "-M 4"},
-		{name: "several queues", line: "-q 'x y'", want: "queue=x", warning: "only the first"},
+		{name: "several queues", line: "-q 'x batch'", want: "queue=batch"},
 		{name: "a host group", line: "-m 'blades ~b2'", want: "hosts=b[1,3-4]"},
 		{name: "a group named as a resource", line: "-m gpu", want: "hosts=acc1"},
 		{name: "preferences", line: "-m 'b1+2 others'", warning: "preferences"},
@@ -65,7 +65,7 @@ func TestSubmit(t *testing.T) {
 		{name: "an unknown option takes a word", line: "-novel word -n 2", want: "slots=2-2", warning: "-novel word is not modelled"},
 		{name: "a script that is not there", line: "jbo.sh", want: "name=jbo.sh", warning: "taken as a command"},
 		{
-			name: "directives", line: "job.sh", want: "name=a b slots=4-4 time=600 after=&{[{ok 13}] false}",
+			name: "directives", line: "job.sh", warning: "bsub < job.sh", want: "name=a b slots=4-4 time=600 after=&{[{ok 13}] false}",
 			script: "#!/bin/sh\r\n#BSUB -n 2 -J 'a b' # -x\r\n##BSUB -x\r\nrun\r\n  # BSUB -n4 -W 10 -w done(polish)\r\n",
 		},
 		{

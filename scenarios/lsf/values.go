@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,30 +127,39 @@ func parseIndexes(item string) (first, last, step int, ok bool) {
 
 // A gpuRequest is the value of -gpu.
 type gpuRequest struct {
-	usage   resreq.Usage
-	counted bool // it has num
-	model   string
-	others  []string
+	usage       resreq.Usage
+	counted     bool   // it has num
+	model, size string // of gmodel=MODEL-SIZE
+	others      []string
 }
 
-func parseGPUs(text string) (gpuRequest, error) {
+var modelWithSize = regexp.MustCompile(`^(.+)-(\d+(?:\.\d+)?[MGT]B?)$`)
+
+// parseGPUs counts GPUs for each task where the site reserves everything so, unless num says /host.
+func parseGPUs(text string, perTask bool) (gpuRequest, error) {
 	gpus := gpuRequest{usage: resreq.Usage{Resource: cluster.GPUName, Amount: 1}}
+	if perTask {
+		gpus.usage.Scope = resreq.PerTask
+	}
 	for item := range strings.SplitSeq(text, ":") {
 		item = strings.TrimSpace(item)
 		switch key, value, _ := strings.Cut(item, "="); strings.TrimSpace(key) {
 		case "", "-":
 		case "num":
-			number, perTask := strings.CutSuffix(strings.TrimSuffix(value, "/host"), "/task")
+			number, scope, scoped := strings.Cut(value, "/")
 			n, ok := parseWhole(number)
-			if !ok {
+			if !ok || scoped && scope != "host" && scope != "task" {
 				return gpus, errors.New("expected num=N, num=N/host or num=N/task")
 			}
-			gpus.usage.Amount, gpus.usage.Scope, gpus.counted = int64(n), resreq.PerHost, true
-			if perTask {
-				gpus.usage.Scope = resreq.PerTask
+			gpus.usage.Amount, gpus.counted = int64(n), true
+			if scoped {
+				gpus.usage.Scope = map[string]resreq.Scope{"host": resreq.PerHost, "task": resreq.PerTask}[scope]
 			}
 		case "gmodel":
 			gpus.model = strings.TrimSpace(value)
+			if match := modelWithSize.FindStringSubmatch(gpus.model); match != nil {
+				gpus.model, gpus.size = match[1], match[2]
+			}
 		default:
 			gpus.others = append(gpus.others, item)
 		}

@@ -1,9 +1,13 @@
 package slurm
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,16 +24,22 @@ const noValue = "\x00"
 
 // A setting is one option as it was given.
 type setting struct {
-	option option
-	value  string
+	option   option
+	value    string
+	variable string // of the environment, if that gave it
 }
+
+func (s setting) String() string { return strings.TrimSuffix("--"+s.option.name+"="+s.value, "=") }
 
 // An argumentParser reads sbatch's options, from the command line and from scripts.
 type argumentParser struct {
-	options  map[string]option
-	names    []string // sorted
-	flags    *pflag.FlagSet
-	warnings []string
+	options     map[string]option
+	names       []string // sorted
+	flags       *pflag.FlagSet
+	environment []setting
+
+	// Of the submission in hand:
+	warnings, refused []string
 }
 
 func newArgumentParser() *argumentParser {
@@ -76,56 +86,88 @@ func (p *argumentParser) meanings(prefix string) []string {
 	return recent
 }
 
-// parse reads and checks options up to the first word that is none.
-func (p *argumentParser) parse(words []string) (settings []setting, rest []string, err error) {
-	if len(words) == 0 {
-		return nil, nil, nil
-	}
-	var valueErr error
-	err = p.flags.ParseAll(words, func(flag *pflag.Flag, value string) error {
-		s := setting{p.options[flag.Name], strings.TrimPrefix(value, noValue)}
-		settings = append(settings, s)
-		if s.option.value == valueNone && value != noValue {
-			valueErr = fmt.Errorf("--%s takes no value", flag.Name)
-		} else {
-			valueErr = s.apply(&options{})
+// parse reads and checks options up to the first word that is none. isScript
+// tells that word from the value of an option that a site has added.
+func (p *argumentParser) parse(words []string, isScript func(rest []string) bool) (settings []setting, rest []string, err error) {
+	for len(words) > 0 {
+		var valueErr error
+		err = p.flags.ParseAll(words, func(flag *pflag.Flag, value string) error {
+			s := setting{option: p.options[flag.Name], value: strings.TrimPrefix(value, noValue)}
+			settings = append(settings, s)
+			if s.option.value == valueNone && value != noValue {
+				valueErr = fmt.Errorf("--%s takes no value", flag.Name)
+			} else {
+				valueErr = s.apply(&options{})
+			}
+			return valueErr
+		})
+		unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+		switch {
+		case valueErr != nil:
+			return nil, nil, valueErr
+		case err == nil:
+			return settings, slices.Clone(p.flags.Args()), nil
+		case !isUnknown || unknown.GetSpecifiedShortnames() != "":
+			return nil, nil, fmt.Errorf("%.100s", strings.Replace(err.Error(), "flag", "option", 1))
 		}
-		return valueErr
-	})
-	var unknown *pflag.NotExistError
-	switch {
-	case valueErr != nil:
-		return nil, nil, valueErr
-	case errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "":
 		name := unknown.GetSpecifiedName()
-		if meant := p.meanings(name); len(meant) > 1 {
-			return nil, nil, fmt.Errorf("--%s is ambiguous; it could be --%s", name, strings.Join(meant, ", --"))
+		if err := p.checkSiteOption(name); err != nil {
+			return nil, nil, err
 		}
-		return nil, nil, fmt.Errorf("sbatch has no option %.40q%s", "--"+name, nearest.Hint(name, p.names))
-	case err != nil:
-		return nil, nil, fmt.Errorf("%.100s", strings.Replace(err.Error(), "flag", "option", 1))
+		settings = append(settings, setting{option: option{name: name, ofSite: true}})
+		at := slices.IndexFunc(words, func(word string) bool { return word == "--"+name || strings.HasPrefix(word, "--"+name+"=") })
+		hasValue := strings.Contains(words[at], "=")
+		words = words[at+1:]
+		if !hasValue && len(words) > 0 && !strings.HasPrefix(words[0], "-") && !isScript(words) {
+			words = words[1:]
+		}
 	}
-	return settings, slices.Clone(p.flags.Args()), nil
+	return settings, nil, nil
+}
+
+var optionName = regexp.MustCompile(`^\w[\w.-]{0,60}$`)
+
+// checkSiteOption fails for an unknown option that is more likely a slip than one of a SPANK plugin.
+func (p *argumentParser) checkSiteOption(name string) error {
+	if meant := p.meanings(name); len(meant) > 1 {
+		return fmt.Errorf("--%s is ambiguous; it could be --%s", name, strings.Join(meant, ", --"))
+	}
+	// Plugins for containers add many names that are close to sbatch's own.
+	if hint := nearest.Hint(name, p.names); !optionName.MatchString(name) || hint != "" && !strings.HasPrefix(name, "container-") {
+		return fmt.Errorf("sbatch has no option %.40q%s", "--"+name, hint)
+	}
+	return nil
 }
 
 func (s setting) apply(o *options) error {
-	if s.option.unmodelled {
-		o.unmodelled = lists.AppendNew(o.unmodelled, "--"+s.option.name)
+	name := s.option.name
+	o.given = append(slices.DeleteFunc(o.given, func(earlier setting) bool { return earlier.option.name == name }), s)
+	switch {
+	case s.option.ofSite:
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--"+name+", which sbatch refuses unless a plugin of this site adds it")
+	case s.option.unmodelled:
+		o.unmodelled = lists.AppendNew(o.unmodelled, "--"+name)
 	}
 	if s.option.set == nil {
 		return nil
 	}
-	if err := s.option.set(o, s.value); err != nil {
-		return fmt.Errorf("--%s=%.40q: %w", s.option.name, s.value, err)
+	err := s.option.set(o, s.value)
+	if refused, ok := errors.AsType[refusedValue](err); ok {
+		o.refuse("%.60s is not valid: %s", s, refused)
+	} else if err != nil {
+		return fmt.Errorf("%s=%.40q: %w", cmp.Or(s.variable, "--"+name), s.value, err)
 	}
 	return nil
 }
 
 // commandLine returns the settings of each component, and the script's path if
 // there is one. What follows the script are its own arguments.
-func (p *argumentParser) commandLine(words []string) (components [][]setting, script string, err error) {
+func (p *argumentParser) commandLine(words []string, exists func(path string) bool) (components [][]setting, script string, err error) {
+	isScript := func(rest []string) bool {
+		return rest[0] == ":" || slices.Contains([]string{".sh", ".sbatch", ".slurm", ".job"}, filepath.Ext(rest[0])) || len(rest) == 1 && exists(rest[0])
+	}
 	for {
-		settings, rest, err := p.parse(words)
+		settings, rest, err := p.parse(words, isScript)
 		if err != nil {
 			return nil, "", err
 		}
@@ -149,6 +191,9 @@ func (p *argumentParser) script(file source.File) ([][]setting, error) {
 	if strings.TrimSpace(string(file.Text)) == "" || slices.Contains(file.Text, 0) {
 		return nil, file.Errorf(0, "is empty or not text; expected a job script")
 	}
+	if bytes.Contains(file.Text, []byte("\r\n")) {
+		p.refused = append(p.refused, "its script has DOS line ends (CRLF), which dos2unix removes")
+	}
 	warned := map[string]bool{}
 	warn := func(line int, trap string) {
 		if !warned[trap] {
@@ -160,7 +205,7 @@ func (p *argumentParser) script(file source.File) ([][]setting, error) {
 	inHeader := true
 	for number, line := range file.Lines() {
 		if number == 1 && !strings.HasPrefix(line, "#!") {
-			warn(number, "the real sbatch refuses a script that does not begin with #!")
+			p.refused = append(p.refused, "its script does not begin with #!, as in #!/bin/bash")
 		}
 		trimmed := strings.TrimSpace(line)
 		directive, isDirective := strings.CutPrefix(line, "#SBATCH")
@@ -189,18 +234,22 @@ func (p *argumentParser) directive(components [][]setting, line string) ([][]set
 	words, err := directiveWords(line)
 	for err == nil && len(words) > 0 {
 		var settings []setting
-		settings, words, err = p.parse(words)
+		settings, words, err = p.parse(words, startsComponent)
 		last := len(components) - 1
 		components[last] = append(components[last], settings...)
 		if len(words) == 0 {
 			break
 		}
-		if !strings.EqualFold(words[0], "hetjob") && !strings.EqualFold(words[0], "packjob") {
+		if !startsComponent(words) {
 			return nil, fmt.Errorf("expected an option after #SBATCH, found %.40q", words[0])
 		}
 		components, words = append(components, nil), words[1:]
 	}
 	return components, err
+}
+
+func startsComponent(words []string) bool {
+	return strings.EqualFold(words[0], "hetjob") || strings.EqualFold(words[0], "packjob")
 }
 
 // directiveWords splits a line as sbatch does. It is not a shell's way: & | ( and $

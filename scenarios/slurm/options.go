@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,25 +18,31 @@ import (
 type options struct {
 	request
 	name, account, qos, reservation string
-	timeLimit, nice                 int64
+	timeLimit, timeMin, nice        int64
 	hold                            bool
-	begin                           string
+	begin, deadline                 string
 	elements                        []int32
 	throttle                        int
 	dependency                      dependency
-	nodeFile                        string
+	nodeFile, excludeFile           string
 	gpusPerNode, gpusPerSocket      string
 	sockets, cores, threads         int64 // the least that a node must have
 	overcommit                      bool
-	unmodelled                      []string
+	given                           []setting // the last of each option
+	unmodelled, refused             []string
 }
 
-// An option is one of sbatch's, from release 17.11 to 25.11.
+func (o *options) has(name string) bool {
+	return slices.ContainsFunc(o.given, func(s setting) bool { return s.option.name == name })
+}
+
+// An option is one of sbatch's, from release 17.11 to 26.05.
 type option struct {
 	name, short string
 	value       valueRule
 	set         func(o *options, value string) error // nil: no effect on placement
 	unmodelled  bool
+	ofSite      bool // not sbatch's own
 	recent      bool // added after 22.05, so it yields an abbreviation to an older option
 }
 
@@ -60,7 +67,7 @@ func modelledOptions() []option {
 		{name: "cpus-per-gpu", set: count(func(o *options) *int64 { return &o.cpusPerGPU })},
 		{name: "cpus-per-task", short: "c", set: count(func(o *options) *int64 { return &o.cpusPerTask })},
 		{name: "dependency", short: "d", set: setDependency},
-		{name: "exclude", short: "x", set: nodeList(func(o *options) *string { return &o.exclude })},
+		{name: "exclude", short: "x", set: setExclude},
 		{name: "exclusive", value: valueOptional, set: setExclusive},
 		{name: "gpus", short: "G", set: gpus(func(o *options) *string { return &o.gresPerJob })},
 		{name: "gpus-per-node", set: gpus(func(o *options) *string { return &o.gpusPerNode })},
@@ -103,11 +110,13 @@ func unmodelledOptions() []option {
 		{name: "contiguous", value: valueNone},
 		{name: "core-spec", short: "S"},
 		{name: "cores-per-socket", set: count(func(o *options) *int64 { return &o.cores })},
-		{name: "deadline"}, {name: "delay-boot"},
+		{name: "deadline", set: text(func(o *options) *string { return &o.deadline })},
+		{name: "delay-boot"},
 		{name: "extra", recent: true},
 		{name: "extra-node-info", short: "B", set: setNodeInfo},
 		{name: "gpus-per-socket", set: gpus(func(o *options) *string { return &o.gpusPerSocket })},
-		{name: "gres-flags"}, {name: "mcs-label"}, {name: "network"}, {name: "ntasks-per-socket"},
+		{name: "gres-flags", set: oneOf("disable-binding enforce-binding multiple-tasks-per-sharing one-task-per-sharing allow-task-sharing")},
+		{name: "mcs-label"}, {name: "network"}, {name: "ntasks-per-socket"},
 		{name: "oversubscribe", short: "s", value: valueNone},
 		{name: "prefer"}, {name: "priority"},
 		{name: "reboot", value: valueNone},
@@ -117,7 +126,8 @@ func unmodelledOptions() []option {
 		{name: "sockets-per-node", set: count(func(o *options) *int64 { return &o.sockets })},
 		{name: "spread-job", value: valueNone},
 		{name: "spread-segments", value: valueNone, recent: true},
-		{name: "switches"}, {name: "thread-spec"}, {name: "time-min"}, {name: "tmp"}, {name: "uid"}, {name: "gid"},
+		{name: "switches"}, {name: "thread-spec"},
+		{name: "time-min", set: setTimeMin}, {name: "tmp", set: checkSize}, {name: "uid"}, {name: "gid"},
 		{name: "use-min-nodes", value: valueNone},
 	}
 	for i := range all {
@@ -130,19 +140,20 @@ func harmlessOptions() []option {
 	return []option{
 		{name: "acctg-freq"}, {name: "chdir", short: "D"}, {name: "workdir"}, {name: "comment"},
 		{name: "checkpoint", recent: true}, {name: "checkpoint-dir", recent: true},
-		{name: "container"}, {name: "container-id", recent: true}, {name: "cpu-freq"},
+		{name: "container"}, {name: "container-id", recent: true}, {name: "container-type", recent: true}, {name: "cpu-freq"},
 		{name: "distribution", short: "m", set: setDistribution},
 		{name: "error", short: "e"}, {name: "export"}, {name: "export-file"},
 		{name: "get-user-env", value: valueOptional},
 		{name: "gpu-bind"}, {name: "gpu-freq"},
 		{name: "help", short: "h", value: valueNone},
 		{name: "ignore-pbs", value: valueNone},
-		{name: "input", short: "i"}, {name: "kill-on-invalid-dep"},
-		{name: "mail-type"}, {name: "mail-user"}, {name: "mem-bind"},
+		{name: "input", short: "i"}, {name: "kill-on-invalid-dep", set: oneOf("yes no")},
+		{name: "mail-type", set: oneOf("none begin end fail requeue all invalid_depend stage_out time_limit time_limit_90 time_limit_80 time_limit_50 array_tasks")},
+		{name: "mail-user"}, {name: "mem-bind"}, {name: "mem-update", recent: true},
 		{name: "no-kill", short: "k", value: valueOptional},
 		{name: "no-requeue", value: valueNone},
 		{name: "oom-kill-step", value: valueOptional, recent: true},
-		{name: "open-mode"}, {name: "output", short: "o"},
+		{name: "open-mode", set: oneOf("append truncate a t")}, {name: "output", short: "o"},
 		{name: "parsable", value: valueNone},
 		{name: "power"}, {name: "profile"},
 		{name: "propagate", value: valueOptional},
@@ -156,7 +167,7 @@ func harmlessOptions() []option {
 		{name: "verbose", short: "v", value: valueNone},
 		{name: "version", short: "V", value: valueNone},
 		{name: "wait", short: "W", value: valueNone},
-		{name: "wait-all-nodes"}, {name: "wckey"}, {name: "wrap"},
+		{name: "wait-all-nodes", set: oneOf("0 1")}, {name: "wckey"}, {name: "wrap"},
 	}
 }
 
@@ -223,8 +234,35 @@ func gpus(field func(*options) *string) setter {
 func memoryFor(per memoryScope) setter {
 	return func(o *options, value string) (err error) {
 		o.memory.per = per
-		o.memory.bytes, err = parseMemory(value)
-		return err
+		if o.memory.bytes, err = parseMemory(value); err != nil {
+			return err
+		}
+		return checkSize(o, value)
+	}
+}
+
+// A refusedValue says what is wrong with a value that whypend can read and the real sbatch refuses.
+type refusedValue string
+
+func (r refusedValue) Error() string { return string(r) }
+
+var wholeSize = regexp.MustCompile(`(?i)^\d+([KMGT]B?)?$`)
+
+func checkSize(_ *options, value string) error {
+	if !wholeSize.MatchString(value) {
+		return refusedValue("a size is a whole number with K, M, G or T, such as 1536M")
+	}
+	return nil
+}
+
+// oneOf checks an option that has no other effect. As for sbatch, one known word in a list is enough.
+func oneOf(words string) setter {
+	return func(_ *options, value string) error {
+		known := strings.Fields(words)
+		if slices.ContainsFunc(commaList(strings.ToLower(value)), func(word string) bool { return slices.Contains(known, word) }) {
+			return nil
+		}
+		return refusedValue("it takes one of " + strings.Join(known, ", "))
 	}
 }
 
@@ -257,9 +295,18 @@ func setDistribution(o *options, value string) error {
 	return nil
 }
 
+func setExclude(o *options, value string) error {
+	o.excludeFile = ""
+	if strings.Contains(value, "/") {
+		o.excludeFile = value
+		return nil
+	}
+	return nodeList(func(o *options) *string { return &o.exclude })(o, value)
+}
+
 func setExclusive(o *options, value string) error {
 	switch value = strings.ToLower(value); value {
-	case "", "exclusive":
+	case "", "exclusive", "allocation":
 		o.exclusive = true
 	case "user", "mcs", "topo":
 		o.exclusive = value == "topo"
@@ -344,6 +391,13 @@ func setNodes(o *options, value string) error {
 func setTime(o *options, value string) (err error) {
 	o.timeLimit, err = parseTimeLimit(value)
 	return err
+}
+
+func setTimeMin(o *options, value string) (err error) {
+	if o.timeMin, err = parseDuration(value); err != nil {
+		return refusedValue(err.Error())
+	}
+	return nil
 }
 
 func setTresPerTask(o *options, value string) error {

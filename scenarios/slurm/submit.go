@@ -29,22 +29,29 @@ func NewSubmitter(setup *cluster.Setup, now int64) *Submitter {
 }
 
 // Submit reads sbatch's arguments, and through readScript the files that they
-// name. Whatever is well formed is accepted, even if it can never run. The
-// job's ID is 0.
+// name. Whatever is well formed is accepted, even if it can never run or the
+// real sbatch would refuse it, which its Notes say. The job's ID is 0.
 func (s *Submitter) Submit(user string, args []string, readScript func(path string) (source.File, error)) (cluster.JobRecord, []string, error) {
 	if readScript == nil {
 		readScript = func(path string) (source.File, error) {
 			return source.File{}, fmt.Errorf("expected an option, found %.40q; no file can be named here", path)
 		}
 	}
-	s.parser.warnings = nil
+	s.parser.warnings, s.parser.refused = nil, nil
 	components, err := s.readOptions(args, readScript)
 	if err != nil {
 		return cluster.JobRecord{}, nil, err
 	}
-	notes := &cluster.Notes{}
+	notes := &cluster.Notes{Refused: s.parser.refused}
 	var requests []request
 	for _, o := range components {
+		s.spellNames(o)
+		o.checkCombinations()
+		s.checkAtSite(o, user)
+		if len(components) > 1 && o.elements != nil {
+			o.refuse("a heterogeneous job cannot be an array")
+		}
+		notes.Refused = lists.AppendNew(notes.Refused, o.refused...)
 		requests = append(requests, o.finalRequest())
 		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, o.unmodelled...)
 	}
@@ -59,6 +66,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 		Submit: s.now, Time: first.timeLimit, Throttle: first.throttle, Hold: first.hold,
 		After: first.dependency.model(), Notes: notes,
 	}}
+	s.noteSettings(notes, first.given, len(components) == 1)
 	s.setReservation(&job.JobSpec, first.reservation)
 	s.setPriority(&job.JobSpec, first.nice)
 	s.setBegin(&job.JobSpec, first.begin)
@@ -71,16 +79,38 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	for _, what := range notes.Unmodelled {
 		s.warn("not modelled: %s", what)
 	}
+	for _, why := range notes.Refused {
+		s.warn("the real sbatch refuses this job: %s", why)
+	}
 	return job, s.parser.warnings, nil
+}
+
+// noteSettings names what came from the environment, and keeps the options that shape a plain job.
+func (s *Submitter) noteSettings(notes *cluster.Notes, given []setting, plain bool) {
+	shaping := strings.Fields(`nodes ntasks ntasks-per-node tasks-per-node ntasks-per-gpu ntasks-per-core cpus-per-task cpus-per-gpu
+		mincpus overcommit sockets-per-node cores-per-socket threads-per-core extra-node-info hint mem mem-per-cpu mem-per-gpu
+		gres gpus gpus-per-node gpus-per-socket gpus-per-task tres-per-task licenses constraint nodelist exclude exclusive`)
+	for _, setting := range given {
+		if setting.variable != "" {
+			notes.Defaults = append(notes.Defaults, setting.describeVariable())
+			s.warn("%s", setting.describeVariable())
+		}
+		if plain && slices.Contains(shaping, setting.option.name) {
+			notes.Options = append(notes.Options, setting.String())
+		}
+	}
 }
 
 func (s *Submitter) warn(format string, args ...any) {
 	s.parser.warnings = lists.AppendNew(s.parser.warnings, fmt.Sprintf(format, args...))
 }
 
-// readOptions returns each component's options: the script's, then the command line's over them.
+// readOptions returns each component's options: the script's, the environment's over them, and then the command line's.
 func (s *Submitter) readOptions(args []string, read func(string) (source.File, error)) ([]*options, error) {
-	given, path, err := s.parser.commandLine(args)
+	given, path, err := s.parser.commandLine(args, func(path string) bool {
+		_, err := read(path)
+		return err == nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +130,13 @@ func (s *Submitter) readOptions(args []string, read func(string) (source.File, e
 	for i := range components {
 		o := &options{name: name}
 		components[i] = o
-		for _, from := range [][][]setting{scripted, given} {
-			if i < len(from) {
-				err = errors.Join(err, s.applyAll(o, from[i]))
-			}
+		fromScript, fromLine := settingsOf(scripted, i), settingsOf(given, i)
+		for _, setting := range slices.Concat(fromScript, s.parser.inherited(fromScript, fromLine), fromLine) {
+			err = errors.Join(err, setting.apply(o))
 		}
-		if o.nodeFile != "" {
-			err = errors.Join(err, o.readNodeFile(read))
+		err = errors.Join(err, o.readNodeFiles(read))
+		if path != "" && o.has("wrap") {
+			o.refuse("--wrap cannot be given with a script")
 		}
 		if o.tasks > 0 && o.tasks < o.minNodes {
 			s.warn("%d tasks cannot use %d nodes, so sbatch asks for %d", o.tasks, o.minNodes, o.tasks)
@@ -115,31 +145,31 @@ func (s *Submitter) readOptions(args []string, read func(string) (source.File, e
 	return components, err
 }
 
-func (s *Submitter) applyAll(o *options, settings []setting) error {
-	var memoryOption string
-	for _, setting := range settings {
-		if err := setting.apply(o); err != nil {
-			return err
-		}
-		if name := setting.option.name; name == "mem" || strings.HasPrefix(name, "mem-per-") {
-			if memoryOption != "" && memoryOption != name {
-				s.warn("the real sbatch refuses --%s together with --%s; the last one counts here", memoryOption, name)
-			}
-			memoryOption = name
-		}
+func settingsOf(components [][]setting, i int) []setting {
+	if i < len(components) {
+		return components[i]
 	}
 	return nil
 }
 
-func (o *options) readNodeFile(read func(string) (source.File, error)) error {
-	file, err := read(o.nodeFile)
-	if err != nil {
-		return err
-	}
-	names := strings.Fields(string(file.Text))
-	slices.Sort(names)
-	if err := nodeList(func(o *options) *string { return &o.include })(o, strings.Join(slices.Compact(names), ",")); err != nil {
-		return file.Errorf(0, "%v", err)
+// readNodeFiles puts the nodes that a file lists in the place of its name.
+func (o *options) readNodeFiles(read func(string) (source.File, error)) error {
+	for _, list := range []struct {
+		path   string
+		option option
+	}{{o.nodeFile, option{name: "nodelist", set: setNodeList}}, {o.excludeFile, option{name: "exclude", set: setExclude}}} {
+		if list.path == "" {
+			continue
+		}
+		file, err := read(list.path)
+		if err != nil {
+			return err
+		}
+		names := strings.Fields(string(file.Text))
+		slices.Sort(names)
+		if err := (setting{option: list.option, value: strings.Join(slices.Compact(names), ",")}).apply(o); err != nil {
+			return file.Errorf(0, "%v", err)
+		}
 	}
 	return nil
 }
@@ -180,7 +210,7 @@ func (s *Submitter) setPriority(job *cluster.JobSpec, nice int64) {
 	if s.site.setup.Origin.Scheduler == cluster.NoScheduler {
 		job.Priority = -nice
 	} else if nice < 0 {
-		job.Notes.Unmodelled = append(job.Notes.Unmodelled, "a negative --nice")
+		job.Notes.Unmodelled = append(job.Notes.Unmodelled, "a negative --nice, which sbatch takes only from an operator")
 	}
 }
 

@@ -26,6 +26,12 @@ func (c *capture) lowerNames() {
 func (r *reader) readSubmitRules() {
 	rules := &r.out.Submit
 	rules.MaxArraySize = int(min(r.config.count("MaxArraySize"), cluster.MaxTasks))
+	if r.setting("SLURM_VERSION") >= "24.11" {
+		rules.Updates = []string{"MemPerTres", "TresPerTask"}
+	}
+	if r.setting("SLURM_VERSION") >= "26.05" {
+		rules.Updates = append(rules.Updates, "CpusPerTres")
+	}
 	enforced := r.setting("AccountingStorageEnforce")
 	rules.ListedAccounts = len(r.associations) > 0 && enforced != "" && enforced != "none"
 	if strings.Contains(enforced, "qos") || strings.Contains(enforced, "all") {

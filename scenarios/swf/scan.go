@@ -3,6 +3,7 @@ package swf
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/whypend/whypend/scenarios/source"
@@ -16,12 +17,14 @@ const (
 	allocatedField = 4
 	requestedField = 7
 	estimateField  = 8
+	statusField    = 10
 	userField      = 11
 	fieldCount     = 18
 
-	// The other fields may have fractions.
-	wholeFields = 1<<idField | 1<<submitField | 1<<runtimeField | 1<<allocatedField | 1<<requestedField | 1<<estimateField
-	maxDigits   = 18 // so that a number fits an int64
+	wholeFields = 1<<idField | 1<<allocatedField | 1<<requestedField
+	timeFields  = 1<<submitField | 1<<runtimeField | 1<<estimateField
+	maxExact    = 1 << 53 // of a float64
+	maxDigits   = 18      // so that a number fits an int64
 )
 
 // A workload is a log as it is being read.
@@ -44,6 +47,7 @@ type figure struct {
 type job struct {
 	id, submit, processors, runtime, limit int64
 	user, line                             int
+	part                                   bool
 }
 
 func scan(file source.File) (*workload, error) {
@@ -66,6 +70,10 @@ func scan(file source.File) (*workload, error) {
 			}
 		}
 		begun = true
+	}
+	l.joinParts()
+	for i, j := range l.jobs {
+		l.jobs[i].limit = knownOr(j.limit, j.runtime)
 	}
 	return l, nil
 }
@@ -112,7 +120,8 @@ func (l *workload) readJob(line []byte, number int) error {
 		submit:     fields[submitField],
 		processors: knownOr(fields[requestedField], fields[allocatedField]),
 		runtime:    fields[runtimeField],
-		limit:      knownOr(fields[estimateField], fields[runtimeField]),
+		limit:      fields[estimateField],
+		part:       isPart(fields[statusField]),
 		user:       l.user(fields[userField]),
 		line:       number,
 	})
@@ -176,19 +185,21 @@ func readFields(line []byte, fields *[fieldCount]int64) error {
 	return nil
 }
 
-// readFraction returns the whole part of a field such as 142.50, or -1 for
-// one too large to keep.
+// readFraction rounds a field such as 142.50, or returns -1 for one too large
+// to keep. A length stays above 0, which would mean that it is unknown.
 func readFraction(text []byte, field int) (int64, error) {
-	const maxExact = 1 << 53
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
 		return 0, fmt.Errorf("field %d is %.40q; expected a number", field+1, text)
 	}
-	n := int64(-1)
-	if -maxExact < value && value < maxExact {
-		n = int64(value)
+	n, inRange := int64(-1), math.Abs(value) < maxExact
+	if inRange {
+		n = int64(math.Round(value))
 	}
-	if wholeFields&(1<<field) != 0 && float64(n) != value {
+	if n == 0 && value > 0 && (field == runtimeField || field == estimateField) {
+		n = 1
+	}
+	if wholeFields&(1<<field) != 0 && float64(n) != value || timeFields&(1<<field) != 0 && !inRange {
 		return 0, fmt.Errorf("field %d is %.40q; expected a whole number of at most %d digits", field+1, text, maxDigits)
 	}
 	return n, nil

@@ -90,7 +90,7 @@ func TestErrors(t *testing.T) {
 		{"cut short", good + "2 0 0 5", "a.swf:2: expected a job's 18 fields, found 4"},
 		{"two lines in one", strings.TrimSpace(good) + good, "a.swf:1: expected a job's 18 fields, found 36"},
 		{"a word", strings.Replace(good, "12.50", "n/a", 1), `a.swf:1: field 6 is "n/a"; expected a number`},
-		{"a fraction of a second", strings.Replace(good, "77", "7.5", 1), `a.swf:1: field 4 is "7.5"; expected a whole number`},
+		{"a time too large to keep", strings.Replace(good, "77", "1e30", 1), `a.swf:1: field 4 is "1e30"; expected a whole number`},
 		{"overflow", strings.Replace(good, "77", strings.Repeat("9", 30), 1), "a.swf:1: field 4"},
 		{"a repeated id", good + line(2, 0, 1, 1, 1, 1) + good, "a.swf:3: job 1 is also on line 1"},
 		{"an unknown id", line(-1, 0, 1, 1, 1, 1), "a.swf:1: the job number is -1"},

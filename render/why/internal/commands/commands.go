@@ -1,0 +1,138 @@
+// Package commands spells a fix as the commands of the real scheduler. It gives
+// none where it cannot be sure that they do the same as the fix, and no more.
+package commands
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+)
+
+// A Fix is a change that was simulated for a job, with the cluster before and after it.
+type Fix struct {
+	explain.Fix
+	Before, After *cluster.State
+	Job           cluster.Ref
+	Real          bool // the real scheduler knows the job
+}
+
+// Advice is what a user would type. It is empty unless it covers every step.
+type Advice struct {
+	Lines      []string
+	SubmitWith []string // phrases: the options to give, then those to leave out
+	// Unaskable says that no options of sbatch ask for the job as the fix leaves it.
+	Unaskable bool
+}
+
+// Advice spells the fix for the cluster's scheduler.
+func (f Fix) Advice() Advice {
+	switch scheduler := f.After.Setup().Origin.Scheduler; {
+	case f.wanted().Queue == nil:
+	case scheduler == cluster.Slurm:
+		return f.forSlurm()
+	case scheduler == cluster.LSF:
+		return f.forLSF()
+	}
+	return Advice{}
+}
+
+func (f Fix) spec() *cluster.JobSpec { return f.After.Job(f.Job).Spec }
+
+// wanted is the job's request as the fix leaves it.
+func (f Fix) wanted() *cluster.Request { return f.After.Requests(&f.spec().Ask)[0] }
+
+func (f Fix) given() []string {
+	if notes := f.Before.Job(f.Job).Spec.Notes; notes != nil {
+		return notes.Options
+	}
+	return nil
+}
+
+func (f Fix) has(actions ...explain.Action) bool {
+	return slices.ContainsFunc(f.Steps, func(s explain.Step) bool { return slices.Contains(actions, s.Action) })
+}
+
+// changesOwnJob reports whether a step that has a command of its own is about the job itself.
+func (f Fix) changesOwnJob(s explain.Step) bool {
+	return s.Action == explain.RaiseThrottle || s.Action == explain.RaisePriority ||
+		s.Action == explain.Release && s.Subject == f.After.Job(f.Job).ID().String()
+}
+
+// target names the job in a command; element spells some of an array's indexes.
+// The first waiting element stands for all that wait. Those that run are left
+// out, since a shorter time limit would end them.
+func (f Fix) target(element func(array int64, indexes string) string) string {
+	id := f.Before.Job(f.Job).ID()
+	if id.Element == cluster.NoElement {
+		return id.String()
+	}
+	var waiting []int32
+	running := false
+	for ref := range f.Before.Elements(cluster.WholeJob(id.Number)) {
+		job := f.Before.Job(ref)
+		if job.State == cluster.Pending {
+			waiting = append(waiting, job.ID().Element)
+		}
+		running = running || job.State != cluster.Pending && !job.Ended()
+	}
+	slices.Sort(waiting)
+	switch {
+	case waiting[0] != id.Element: // were the earlier ones changed too, they would take its room
+		return element(id.Number, fmt.Sprint(id.Element))
+	case running:
+		return element(id.Number, ranges(waiting))
+	}
+	return fmt.Sprint(id.Number)
+}
+
+// ranges spells sorted indexes as in 1-4,7.
+func ranges(indexes []int32) string {
+	var items []string
+	for first, i := 0, 0; i < len(indexes); i++ {
+		if i+1 < len(indexes) && indexes[i+1] == indexes[i]+1 {
+			continue
+		}
+		item := fmt.Sprint(indexes[first])
+		if i > first {
+			item += fmt.Sprint("-", indexes[i])
+		}
+		items, first = append(items, item), i+1
+	}
+	return strings.Join(items, ",")
+}
+
+func (f Fix) cancelled() (ids []string) {
+	for _, change := range f.Changes {
+		if cancel, ok := change.(cluster.CancelJob); ok {
+			ids = append(ids, cancel.Job.String())
+		}
+	}
+	return ids
+}
+
+// inUse reports whether a job runs or waits in a reservation. Slurm then refuses to delete it, and LSF ends the job.
+func (f Fix) inUse(reservation string) bool {
+	for _, job := range f.Before.Jobs() {
+		if job.Spec.Reservation == reservation && !job.Ended() {
+			return true
+		}
+	}
+	return false
+}
+
+// everyResumed reports whether all the hosts that the fix puts back in service pass a test.
+func (f Fix) everyResumed(test func(*cluster.Host) bool) bool {
+	hardware := f.Before.Hardware()
+	for _, change := range f.Changes {
+		put, _ := change.(cluster.PutHosts)
+		for _, host := range put.Hosts {
+			if id, err := hardware.FindHost(host.Name); err == nil && !test(hardware.Host(id)) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,42 @@
+package repl
+
+import (
+	"os"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/lsf"
+	"github.com/whypend/whypend/scenarios/slurm"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// A submitter is sbatch or bsub.
+type submitter interface {
+	UseEnvironment(lookup func(name string) (string, bool)) []string
+	Submit(user string, args []string, readScript func(path string) (source.File, error)) (cluster.JobRecord, []string, error)
+}
+
+func submitToSlurm(e *edit) ([]cluster.Change, error) {
+	return e.submit(slurm.NewSubmitter(e.state.Setup(), e.state.Now()), cluster.Slurm)
+}
+
+func submitToLSF(e *edit) ([]cluster.Change, error) {
+	return e.submit(lsf.NewSubmitter(e.state.Setup(), e.state.Now(), e.state.JobsNamed), cluster.LSF)
+}
+
+func (e *edit) submit(command submitter, scheduler cluster.Scheduler) ([]cluster.Change, error) {
+	if e.hasEnvironment && e.state.Setup().Origin.Scheduler == scheduler {
+		// A capture may be another site's, and must give the same answer in any shell.
+		if names := command.UseEnvironment(os.LookupEnv); len(names) > 0 && !e.live {
+			command.UseEnvironment(func(string) (string, bool) { return "", false })
+			e.warnings = append(e.warnings, "not read, as this is no live cluster: "+strings.Join(names, ", "))
+		}
+	}
+	record, warnings, err := command.Submit(e.user, e.args, func(path string) (source.File, error) { return source.Read(resolve(e.dir, path)) })
+	if err != nil {
+		return nil, err
+	}
+	e.warnings = append(e.warnings, warnings...)
+	record.Hold = record.Hold || len(record.Notes.Refused) > 0
+	return []cluster.Change{cluster.AddJob{Record: record}}, nil
+}
