@@ -70,6 +70,8 @@ func Pending(state *cluster.State, answer *explain.Answer) render.Result {
 		v.Also = append(v.Also, cause.String())
 	}
 	switch {
+	case c.job.Spec.Refused():
+		c.addRefusal(&v)
 	case c.verdict.Leads:
 		v.Summary = fmt.Sprintf("%s says that %s (%s).", c.schedulerName(), c.verdict.Reason.Meaning, c.notes().Reason)
 		v.lead, v.details = c.ledByReason(), c.doubts()
