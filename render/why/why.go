@@ -128,15 +128,15 @@ func (t wording) queueName(job *cluster.Job, allocation *cluster.Allocation) str
 
 // end returns a start plus the job's time limit, or nil if either is unknown.
 func (t wording) end(job *cluster.Job, start int64, allocation *cluster.Allocation) *int64 {
-	limit := job.Spec.Time
-	if limit == 0 { // the queue that it runs in sets it
-		requests, queue := t.state.Requests(&job.Spec.Ask), t.queueName(job, allocation)
-		limit = requests[max(0, slices.IndexFunc(requests, func(r *cluster.Request) bool { return r.QueueName == queue }))].TimeLimit(job.Spec)
-	}
 	if start >= cluster.Forever {
 		return nil
 	}
-	return known(cluster.Later(start, limit))
+	var request cluster.Request // only its queue counts, which may set the limit
+	first, _, _ := strings.Cut(t.queueName(job, allocation), ",")
+	if queue := t.state.QueueIndex(first); queue >= 0 {
+		request.Queue = &t.state.Setup().Queues[queue]
+	}
+	return known(cluster.Later(start, request.TimeLimit(job.Spec)))
 }
 
 func blockerViews(blockers []explain.Blocker) (views []blockerView) {

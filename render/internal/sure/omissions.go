@@ -75,6 +75,13 @@ func (j *Judge) queue(index int) queueFacts {
 	return facts
 }
 
+func (j *Judge) requestsOf(job *cluster.Job) []*cluster.Request {
+	if j.requests[job.AskID] == nil {
+		j.requests[job.AskID] = j.state.Requests(&job.Spec.Ask)
+	}
+	return j.requests[job.AskID]
+}
+
 func (j *Judge) classOf(job *cluster.Job) *class {
 	if j.origin.Scheduler == cluster.NoScheduler && len(j.omissions) == 0 {
 		return &j.plain
@@ -83,7 +90,7 @@ func (j *Judge) classOf(job *cluster.Job) *class {
 	if known := j.classes[key]; known != nil {
 		return known
 	}
-	c, requests := &class{}, j.state.Requests(&job.Spec.Ask)
+	c, requests := &class{}, j.requestsOf(job)
 	for _, request := range requests {
 		if request.Queue != nil {
 			index := j.state.QueueIndex(request.QueueName)
@@ -123,11 +130,14 @@ func (j *Judge) touchesPlacement(o *omission, outcome explain.Outcome) bool {
 	if outcome.Allocation != nil {
 		shares = outcome.Allocation.Shares
 	}
-	if o.MultiHost && len(shares) == 1 {
-		return false
+	job := j.state.Job(outcome.Job)
+	if o.MultiHost && len(shares) < 2 {
+		if least, _ := j.requestsOf(job)[0].Terms[0].Hosts(); len(shares) == 1 || least < 2 {
+			return false
+		}
 	}
 	if o.hosts != nil && outcome.Cause == explain.Priority { // the room that it fits now may be on any host of its queues
-		return slices.ContainsFunc(j.classOf(j.state.Job(outcome.Job)).queues, func(queue int) bool {
+		return slices.ContainsFunc(j.classOf(job).queues, func(queue int) bool {
 			return j.state.QueueHosts(queue).IntersectionCardinality(o.hosts) > 0
 		})
 	}

@@ -7,6 +7,7 @@
 package sure
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/whypend/whypend/alloc/explain"
@@ -53,7 +54,8 @@ type Judge struct {
 	omissions []omission
 	reasons   map[string]*Reason
 	classes   map[classKey]*class
-	plain     class // of every job, where nothing is omitted
+	plain     class                        // of every job, where nothing is omitted
+	requests  map[int32][]*cluster.Request // by AskID
 	queues    map[int]queueFacts
 	awaited   map[cluster.Ref]bool // the results of mayYetRun
 }
@@ -61,7 +63,8 @@ type Judge struct {
 // NewJudge returns a Judge for a state, which must not change while it is in use.
 func NewJudge(state *cluster.State) *Judge {
 	return &Judge{state: state, origin: &state.Setup().Origin, omissions: omissionsOf(state), reasons: map[string]*Reason{},
-		classes: map[classKey]*class{}, queues: map[int]queueFacts{}, awaited: map[cluster.Ref]bool{}}
+		classes: map[classKey]*class{}, requests: map[int32][]*cluster.Request{},
+		queues: map[int]queueFacts{}, awaited: map[cluster.Ref]bool{}}
 }
 
 // SchedulerName is what to call the real scheduler at the start of a sentence.
@@ -69,12 +72,10 @@ func SchedulerName(scheduler cluster.Scheduler) string {
 	return [...]string{cluster.NoScheduler: "The scheduler", cluster.Slurm: "Slurm", cluster.LSF: "LSF"}[scheduler]
 }
 
-func notesOf(job *cluster.Job) cluster.Notes {
-	if job.Spec.Notes == nil {
-		return cluster.Notes{}
-	}
-	return *job.Spec.Notes
-}
+// noNotes stands in for the notes of a job that has none.
+var noNotes cluster.Notes
+
+func notesOf(job *cluster.Job) *cluster.Notes { return cmp.Or(job.Spec.Notes, &noNotes) }
 
 // Verdict judges what package explain found.
 func (j *Judge) Verdict(o explain.Outcome) Verdict {
@@ -137,11 +138,12 @@ func ledByReason(v Verdict) Verdict {
 }
 
 func (j *Judge) reason(text string) *Reason {
-	if j.reasons[text] == nil {
-		reason, _ := Explain(j.origin.Scheduler, text)
-		j.reasons[text] = &reason
+	if known := j.reasons[text]; known != nil {
+		return known
 	}
-	return j.reasons[text]
+	reason, _ := Explain(j.origin.Scheduler, text)
+	j.reasons[text] = &reason
+	return &reason
 }
 
 func (j *Judge) compare(o explain.Outcome, reason *Reason) Agreement {
