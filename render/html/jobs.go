@@ -29,6 +29,9 @@ type job struct {
 	Hosts     string `json:"hosts,omitempty"`
 	FromInput bool   `json:"fromInput,omitempty"` // no simulated session started it
 	RealWait  *int64 `json:"realWait,omitempty"`
+	// Wait includes these: runs that were cut short, and being pending before the load.
+	RanBefore    int64 `json:"ranBefore,omitempty"`
+	WaitedBefore int64 `json:"waitedBefore,omitempty"`
 
 	Cause   string `json:"cause,omitempty"`   // now, if it is pending
 	Promise *int64 `json:"promise,omitempty"` // the start that it has been promised
@@ -78,13 +81,25 @@ func (r Report) jobs(listed []cluster.Ref) []job {
 			promises[bar.Job] = new(bar.From)
 		}
 	}
+	ran, waited := map[cluster.Ref]int64{}, map[cluster.Ref]int64{}
+	for ref, life := range stats.Lives(r.State) {
+		j := r.State.Job(ref)
+		for _, s := range life {
+			if s.Allocation == nil && s.From < r.State.Began() {
+				waited[ref] += min(s.To, r.State.Began()) - s.From
+			} else if s.Allocation != nil && (j.Allocation == nil || s.From < j.Start) {
+				ran[ref] += s.To - s.From
+			}
+		}
+	}
 	rows := make([]job, len(listed))
 	for i, ref := range listed {
 		j := r.State.Job(ref)
 		spec, wait := j.Spec, r.Review.Waits[ref]
 		row := job{ID: j.ID().String(), User: clip(spec.User), Name: clip(spec.Name), Queue: clip(cmp.Or(spec.Queue, r.State.Setup().Queues[0].Name)),
 			State: j.State.String(), Submit: spec.Submit, Wait: waitOf(j, r.State.Now()),
-			Slots: stats.SlotsOf(r.State, j), Cause: causes[ref], Promise: promises[ref], Causes: wait.Causes, Moments: wait.Moments}
+			Slots: stats.SlotsOf(r.State, j), Cause: causes[ref], Promise: promises[ref], Causes: wait.Causes, Moments: wait.Moments,
+			RanBefore: ran[ref], WaitedBefore: waited[ref]}
 		if a := j.Allocation; a != nil {
 			row.Start, row.FromInput, row.Queue = new(j.Start), j.Session == 0, clip(a.Queue)
 			row.Hosts = clip(hostlist.Fold(r.State.Hardware().HostNames(a)))

@@ -79,7 +79,7 @@ func TestDatesAndAFarPromise(t *testing.T) {
 }
 
 func TestSearchFindsAnyJob(t *testing.T) {
-	d := mixed(9000)
+	d := mixed(8200)
 	array := record(20_000, "Ana2", 1, 0, 1)
 	array.Name, array.Elements = "BlastX", []int32{3, 4, 30}
 	d.Jobs = append(d.Jobs, array)
@@ -91,7 +91,7 @@ func TestSearchFindsAnyJob(t *testing.T) {
 		b.expect(texts(listedIDs), c[1])
 	}
 	b.search("ANA")
-	b.expect(texts("#results #matches"), `3000 of 9003 jobs match "ANA". The first 15 are listed.`)
+	b.expect(texts("#results #matches"), `2734 of 8203 jobs match "ANA". The first 15 are listed.`)
 	b.click("#more")
 	b.expect(`all("#jobs .job").length`, "215")
 }
@@ -112,6 +112,16 @@ func TestJobsSayWhyTheyWaitedAndWhatIsSimulated(t *testing.T) {
 	b.expect(texts(".answer"), "")
 	b.search("ana")
 	b.says(".story", "By the input it started at 2026-12-25 17:00:00", "In the simulation it ended", "The input does not record why it waited.")
+}
+
+func TestARequeuedJobIsNotSaidToHaveWaitedWhileItRan(t *testing.T) {
+	down := host("n0")
+	down.State = cluster.HostDown
+	timeline, _, err := runTo(t, load(t, capture()), hour).Apply(cluster.PutHosts{Hosts: []cluster.Host{down}})
+	must(t, err)
+	b := open(t, desktop, reportOf(t, runTo(t, timeline, 4*hour)).Write)
+	b.search("ana")
+	b.says(".story", "its wait includes 2h of running", "by simulation: 3h for resources", "for the 1h before the load")
 }
 
 func TestHostsOutOfServiceAreNotIdle(t *testing.T) {
@@ -183,6 +193,7 @@ func TestOnAPhoneAndWithoutAMouse(t *testing.T) {
 	b := open(t, phone, r.Write)
 	b.expect(`all("header")[0].offsetHeight < 60`, "true")
 	b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+	b.expect(`all(".tiles b").filter(e => e.offsetHeight > 40 || e.scrollWidth > e.clientWidth).length`, "0")
 	b.expect(`Math.min(...all(".levels span, .ticks span").map(e => e.getBoundingClientRect().height)) >= 12`, "true")
 	b.expect(`all("#hosts .ticks span").map(e => e.getBoundingClientRect()).every((box, i, boxes) => boxes.length > 1 && (!i || boxes[i - 1].right <= box.left))`, "true")
 	b.do(chromedp.TapXY(b.spot("#hosts .plot", 0.2, 0.15)))

@@ -102,7 +102,7 @@ function setUpHostChart() {
       view.from < data.began && "Before the load only the jobs that the input lists are known, and hosts are drawn in the state that it gives them.",
       view.to > data.now && "Past now, jobs are drawn up to their time limits.",
       later && `${count(later, "promise")} ${later === 1 ? "lies" : "lie"} past the right edge.`,
-      found && "Jobs that do not match the search are pale.",
+      found && "Jobs that do not match the search are faint.",
     ].filter(Boolean).join(" ");
   }
 

@@ -25,7 +25,7 @@ function search(query) {
 
 function jobColumns() {
   const text = (title, key) => ({ title, key, cell: key });
-  const cause = job => job.fromInput && job.wait ? "not recorded" : mainCause(job);
+  const cause = job => mainCause(job) || (unjudged(job) ? "not judged" : job.waitedBefore ? "not recorded" : "");
   const wait = job => duration(job.wait) + (job.state === "pending" ? " so far" : job.fromInput && data.simulated ? " (input)" : "");
   return [
     { title: "job", key: job => job.id },

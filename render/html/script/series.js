@@ -51,7 +51,7 @@ function setUpSeries(figure, { steps, spell, top }) {
       parts.length ? svgElement("path", { class: `${key} c${i % 8}${alone ? " alone" : ""}`, d: outline(parts, key) }) : []);
     svg.replaceChildren(svgElement("path", { class: "rule", d: "M0 50h1000" }), ...paths("highest"), ...paths("mean"));
     figure.querySelector(".note").textContent = `Each step stands for ${duration(length)}: ` +
-      (alone ? "the dark part is its mean, and the pale part its maximum." : "the dark line is its mean, and the pale line its maximum.");
+      (alone ? "the solid part is its mean, and the faint part its maximum." : "the solid line is its mean, and the faint line its maximum.");
     return [[0, spell(ceiling)], [0.5, spell(ceiling / 2)], [1, spell(0)]];
   }
 

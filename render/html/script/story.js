@@ -8,7 +8,8 @@ function heading(job) {
 const explained = cause => data.meanings[cause] ? `${cause} (${data.meanings[cause]})` : cause;
 
 function course(job) {
-  const submitted = `Submitted at ${when(job.submit)}.`;
+  const submitted = `Submitted at ${when(job.submit)}.` +
+    (job.ranBefore ? ` It was requeued in the simulation, so its wait includes ${duration(job.ranBefore)} of running.` : "");
   if (job.start === undefined) {
     return job.end === undefined ? `${submitted} It has been pending for ${duration(job.wait)}${data.simulated ? ", by the simulation's clock" : ""}.` :
       `${submitted} It was cancelled without having started.`;
@@ -23,6 +24,8 @@ function course(job) {
   return `${submitted} ${start} ${end} ${job.state === "cancelled" ? "was cancelled" : "ended"} at ${when(job.end)}.`;
 }
 
+const unjudged = job => !job.causes && job.wait > (job.waitedBefore ?? 0) + (job.ranBefore ?? 0);
+
 function whyItWaited(job) {
   if (job.wait === 0) {
     return [];
@@ -30,12 +33,12 @@ function whyItWaited(job) {
   if (job.fromInput) {
     return ["The input does not record why it waited."];
   }
-  const lines = [], unseen = Math.min(job.wait, data.began - job.submit);
+  const lines = [], unseen = job.waitedBefore ?? 0;
   if (job.causes) {
     const parts = job.causes.map(({ cause, seconds }) => `${data.sampled ? "about " : ""}${duration(seconds)} for ${explained(cause)}`);
     const sample = data.sampled ? `, from ${count(job.moments, "moment")} of its wait` : "";
     lines.push(`Why it waited, reconstructed by simulation${sample}: ${parts.join("; ")}.`);
-  } else if (unseen < job.wait) {
+  } else if (unjudged(job)) {
     lines.push(`No moment of its simulated wait was judged for this page. The command why ${job.id} explains it.`);
   }
   if (unseen > 0) {
