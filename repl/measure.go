@@ -174,7 +174,7 @@ func (c *call) writePage(w io.Writer, view measure.Report, top ...html.Section) 
 	if page.Review, err = study.NewReview(c.timeline, view.Report, c.options()); err != nil {
 		return err
 	}
-	if page.Causes, err = explain.Causes(c.state, c.options()); err != nil {
+	if page.Outcomes, _, err = explain.Outcomes(c.state, c.options()); err != nil {
 		return err
 	}
 	if page.Bars, err = study.Bars(c.state, c.options()); err != nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/render/internal/sure"
 )
 
 // mostJobs keeps a page within what a browser can hold.
@@ -33,8 +35,12 @@ type job struct {
 	RanBefore    int64 `json:"ranBefore,omitempty"`
 	WaitedBefore int64 `json:"waitedBefore,omitempty"`
 
-	Cause   string `json:"cause,omitempty"`   // now, if it is pending
-	Promise *int64 `json:"promise,omitempty"` // the start that it has been promised
+	// Of a pending job, as why gives them.
+	Cause    string   `json:"cause,omitempty"`
+	Doubts   []string `json:"doubts,omitempty"`
+	Outlook  string   `json:"outlook,omitempty"`
+	Forecast *int64   `json:"forecast,omitempty"`
+
 	// Causes splits its wait since the load, and Moments is how often it was judged.
 	Causes  []study.CauseTime `json:"causes,omitempty"`
 	Moments int               `json:"moments,omitempty"`
@@ -72,45 +78,60 @@ func listedJobs(state *cluster.State, most int) (listed []cluster.Ref, unlisted 
 }
 
 func (r Report) jobs(listed []cluster.Ref) []job {
-	causes, promises := map[cluster.Ref]string{}, map[cluster.Ref]*int64{}
-	for _, finding := range r.Causes {
-		causes[finding.Job] = finding.Cause.String()
-	}
-	for _, bar := range r.Bars {
-		if bar.Promised {
-			promises[bar.Job] = new(bar.From)
-		}
-	}
-	ran, waited := map[cluster.Ref]int64{}, map[cluster.Ref]int64{}
-	for ref, life := range stats.Lives(r.State) {
-		j := r.State.Job(ref)
-		for _, s := range life {
-			if s.Allocation == nil && s.From < r.State.Began() {
-				waited[ref] += min(s.To, r.State.Began()) - s.From
-			} else if s.Allocation != nil && (j.Allocation == nil || s.From < j.Start) {
-				ran[ref] += s.To - s.From
-			}
-		}
-	}
 	rows := make([]job, len(listed))
+	rowOf := make(map[cluster.Ref]*job, len(listed))
 	for i, ref := range listed {
-		j := r.State.Job(ref)
-		spec, wait := j.Spec, r.Review.Waits[ref]
-		row := job{ID: j.ID().String(), User: clip(spec.User), Name: clip(spec.Name), Queue: clip(cmp.Or(spec.Queue, r.State.Setup().Queues[0].Name)),
-			State: j.State.String(), Submit: spec.Submit, Wait: waitOf(j, r.State.Now()),
-			Slots: stats.SlotsOf(r.State, j), Cause: causes[ref], Promise: promises[ref], Causes: wait.Causes, Moments: wait.Moments,
-			RanBefore: ran[ref], WaitedBefore: waited[ref]}
-		if a := j.Allocation; a != nil {
-			row.Start, row.FromInput, row.Queue = new(j.Start), j.Session == 0, clip(a.Queue)
-			row.Hosts = clip(hostlist.Fold(r.State.Hardware().HostNames(a)))
+		rows[i], rowOf[ref] = r.newJob(ref), &rows[i]
+	}
+	for ref, life := range stats.Lives(r.State) {
+		if row := rowOf[ref]; row != nil {
+			row.addLife(life, r.State.Began())
 		}
-		if j.Ended() {
-			row.End = new(j.End)
+	}
+	judge := sure.NewJudge(r.State)
+	for _, outcome := range r.Outcomes {
+		if row := rowOf[outcome.Job]; row != nil {
+			row.addVerdict(judge.Verdict(outcome))
 		}
-		if spec.Notes != nil && spec.Notes.RealStart != nil {
-			row.RealWait = new(max(0, *spec.Notes.RealStart-spec.Submit))
-		}
-		rows[i] = row
 	}
 	return rows
+}
+
+func (r Report) newJob(ref cluster.Ref) job {
+	j := r.State.Job(ref)
+	spec, wait := j.Spec, r.Review.Waits[ref]
+	row := job{ID: j.ID().String(), User: clip(spec.User), Name: clip(spec.Name), Queue: clip(cmp.Or(spec.Queue, r.State.Setup().Queues[0].Name)),
+		State: j.State.String(), Slots: stats.SlotsOf(r.State, j), Submit: spec.Submit, Wait: waitOf(j, r.State.Now()), Causes: wait.Causes, Moments: wait.Moments}
+	if a := j.Allocation; a != nil {
+		row.Start, row.FromInput, row.Queue = new(j.Start), j.Session == 0, clip(a.Queue)
+		row.Hosts = clip(hostlist.Fold(r.State.Hardware().HostNames(a)))
+	}
+	if j.Ended() {
+		row.End = new(j.End)
+	}
+	if spec.Notes != nil && spec.Notes.RealStart != nil {
+		row.RealWait = new(max(0, *spec.Notes.RealStart-spec.Submit))
+	}
+	return row
+}
+
+func (j *job) addLife(life []stats.Stretch, began int64) {
+	for _, s := range life {
+		if s.Allocation == nil {
+			j.WaitedBefore += max(0, min(s.To, began)-s.From)
+		} else if j.Start == nil || s.From < *j.Start {
+			j.RanBefore += s.To - s.From
+		}
+	}
+}
+
+func (j *job) addVerdict(v sure.Verdict) {
+	j.Cause, j.Doubts, j.Outlook = v.Cause.String(), v.Doubts, v.Outlook.String()
+	if v.Start < cluster.Forever {
+		j.Forecast = new(v.Start)
+	}
+	// What cannot be judged now could not be judged in the replay either.
+	if v.Cause == explain.Unknown {
+		j.Causes = nil
+	}
 }

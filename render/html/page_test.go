@@ -77,7 +77,7 @@ func reportOf(t *testing.T, timeline *sim.Timeline) Report {
 	var err error
 	r.Bars, err = study.Bars(state, alloc.Options{})
 	must(t, err)
-	r.Causes, err = explain.Causes(state, alloc.Options{})
+	r.Outcomes, _, err = explain.Outcomes(state, alloc.Options{})
 	must(t, err)
 	r.Review, err = study.NewReview(timeline, r.View.Report, alloc.Options{})
 	must(t, err)

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -25,9 +26,9 @@ type Report struct {
 	Pending []Pending // the first in line
 
 	// These may be left out.
-	Causes []explain.Finding // of all pending jobs
-	Review *study.Review
-	Top    []Section // to go above the charts
+	Outcomes []explain.Outcome // of all pending jobs
+	Review   *study.Review
+	Top      []Section // to go above the charts
 }
 
 // A Pending is a job that waits, with its answer and its trace.
@@ -49,9 +50,7 @@ func (r Report) Write(w io.Writer) error {
 		Sections: r.sections(), Terms: reportTerms(),
 		About: []string{fmt.Sprintf("%s; order %s, backfill %s. %s", render.Count(len(setup.Hosts), "host"), setup.Policy.Order, setup.Policy.Backfill,
 			r.View.Headline()), r.provenance()}}
-	for _, job := range r.Pending {
-		p.Pending = append(p.Pending, pendingJob{job.Job, clip(job.User), clip(job.Name), r.age(job.Job), job.Cause, text(job.Why), text(job.Trace)})
-	}
+	p.Pending = r.answers(p.Data.Jobs)
 	if pending := r.State.Count(cluster.Pending); pending > len(r.Pending) {
 		p.PendingNote = fmt.Sprintf("%d of %d are explained here: the first in line, and one element of an array. "+
 			"The list of jobs has every cause, and why JOB explains any job.", len(r.Pending), pending)
@@ -121,17 +120,17 @@ func (r Report) sections() []section {
 	return slices.Concat(waitBars(view.Report), newSections(append(sections, notModelled(r.State.Setup()))...))
 }
 
-// age is how long ago a job was submitted, or nothing if there is no such job.
-func (r Report) age(text string) string {
-	id, err := cluster.ParseJobID(text)
-	if err != nil {
-		return ""
+// answers heads each answer with the age and the cause that its job has in the list.
+func (r Report) answers(jobs []job) []pendingJob {
+	var answers []pendingJob
+	for _, p := range r.Pending {
+		answer := pendingJob{Job: p.Job, User: clip(p.User), Name: clip(p.Name), Cause: p.Cause, Why: text(p.Why), Trace: text(p.Trace)}
+		if i := slices.IndexFunc(jobs, func(j job) bool { return j.ID == p.Job }); i >= 0 {
+			answer.Age, answer.Cause = units.RoughDuration(jobs[i].Wait), cmp.Or(jobs[i].Cause, p.Cause)
+		}
+		answers = append(answers, answer)
 	}
-	spec, err := r.State.FindSpec(id)
-	if err != nil {
-		return ""
-	}
-	return units.RoughDuration(r.State.Now() - spec.Submit)
+	return answers
 }
 
 // when spells a time as the script does.

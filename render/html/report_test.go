@@ -105,13 +105,25 @@ func TestJobsSayWhyTheyWaitedAndWhatIsSimulated(t *testing.T) {
 	b.says("#about", "simulated")
 	b.expect(texts(".answer .age"), "waiting 6h15m")
 	b.says("#jobs th", "simulated wait", "simulated cause", "real wait")
-	b.says("#jobs .job", "4di6h15m so farresources", "1ana1h (input)not recorded")
+	b.says("#jobs .job", "4di6h15m so farresourcesin 9d17h", "1ana1h (input)not recorded")
 	b.search("cy")
 	b.says(".story", "In the simulation it started at 2026-12-25 23:00:00 on n0, after waiting 5h30m.", "On the real cluster it waited 1h30m",
 		"reconstructed by simulation: 4h for resources (not enough is free); 1h for begin", "does not record why it waited for the 30m before the load")
 	b.expect(texts(".answer"), "")
 	b.search("ana")
 	b.says(".story", "By the input it started at 2026-12-25 17:00:00", "In the simulation it ended", "The input does not record why it waited.")
+}
+
+func TestAJobThatCannotBeJudgedGetsNoCause(t *testing.T) {
+	d := capture()
+	d.Jobs[2].Hold, d.Jobs[2].Notes = true, &cluster.Notes{Unread: "a bad field"}
+	r := reportOn(t, d, hour)
+	r.Pending = []Pending{{Job: "3", Cause: "held"}}
+	b := open(t, desktop, r.Write)
+	b.search("cy")
+	b.says("#jobs .job", "unknown (not sure)")
+	b.says(".story", "That is not sure: its record could not be read: a bad field.")
+	b.expect(`/held|hold/.test(byId("jobs").textContent + byId("why").textContent)`, "false")
 }
 
 func TestARequeuedJobIsNotSaidToHaveWaitedWhileItRan(t *testing.T) {
@@ -225,6 +237,8 @@ func TestPrintingLosesNothing(t *testing.T) {
 	b.eval(`dispatchEvent(new Event("beforeprint"))`)
 	b.says("pre", "NumCPUs=256")
 	b.expect(`all("#jobs .job").length`, "40")
+	b.expect(texts("thead button"), "") // they would keep the headings from being repeated
+	b.expect(`getComputedStyle(all("th")[0], "::before").content`, `"who"`)
 	b.expect(`all("html, .table, pre").filter(e => e.scrollWidth > e.clientWidth).length`, "0")
 	b.expect(`all(".table").filter(e => e.scrollHeight > e.clientHeight).length`, "0")
 	b.expect(`(s => [s.printColorAdjust, s.backgroundColor])(getComputedStyle(all(".legend i")[0]))`, "exact,rgb(66, 105, 208)")

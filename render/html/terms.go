@@ -54,6 +54,7 @@ func causeMeanings() map[string]string {
 		"priority":      "behind other jobs",
 		"fragmentation": "enough is free, but not in the right shape",
 		"resources":     "not enough is free",
+		"unknown":       "whypend cannot tell",
 		"ready":         "about to start",
 	}
 }

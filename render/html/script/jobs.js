@@ -25,7 +25,8 @@ function search(query) {
 
 function jobColumns() {
   const text = (title, key) => ({ title, key, cell: key });
-  const cause = job => mainCause(job) || (unjudged(job) ? "not judged" : job.waitedBefore ? "not recorded" : "");
+  const cause = job => mainCause(job) + (job.doubts ? " (not sure)" : "") || (unjudged(job) ? "not judged" : job.waitedBefore ? "not recorded" : "");
+  const forecast = job => job.forecast !== undefined ? "in " + duration(job.forecast - data.now) : job.outlook === "later" ? "unknown" : job.outlook ?? "";
   const wait = job => duration(job.wait) + (job.state === "pending" ? " so far" : job.fromInput && data.simulated ? " (input)" : "");
   return [
     { title: "job", key: job => job.id },
@@ -34,6 +35,7 @@ function jobColumns() {
     text("simulated cause", cause),
     data.jobs.some(job => job.realWait !== undefined) &&
       { title: "real wait", number: true, key: job => job.realWait, cell: job => job.realWait === undefined ? "" : duration(job.realWait) },
+    data.jobs.some(job => job.outlook) && { title: "forecast start", number: true, key: job => job.forecast, cell: forecast },
     text("state", job => job.state),
     { title: "slots", number: true, key: job => job.slots, cell: job => job.slots },
     { title: "submitted", number: true, key: job => job.submit, cell: job => when(job.submit) },

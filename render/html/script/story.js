@@ -38,7 +38,7 @@ function whyItWaited(job) {
     const parts = job.causes.map(({ cause, seconds }) => `${data.sampled ? "about " : ""}${duration(seconds)} for ${explained(cause)}`);
     const sample = data.sampled ? `, from ${count(job.moments, "moment")} of its wait` : "";
     lines.push(`Why it waited, reconstructed by simulation${sample}: ${parts.join("; ")}.`);
-  } else if (unjudged(job)) {
+  } else if (unjudged(job) && !job.cause) {
     lines.push(`No moment of its simulated wait was judged for this page. The command why ${job.id} explains it.`);
   }
   if (unseen > 0) {
@@ -51,14 +51,16 @@ function story(job) {
   const lines = [
     course(job),
     job.realWait !== undefined && `On the real cluster it waited ${duration(job.realWait)}; the history does not record why.`,
-    job.cause && `By simulation, its cause now is ${explained(job.cause)}.`,
-    job.promise !== undefined && `The simulated scheduler promises it a start at ${when(job.promise)}.`,
+    job.cause && `Its cause now is ${explained(job.cause)}.`,
+    job.forecast !== undefined && `The simulation forecasts a start at about ${when(job.forecast)}.`,
+    job.outlook === "never" && "In the simulation it never starts, unless something is changed.",
+    job.doubts && `That is not sure: ${job.doubts.join("; ")}.`,
     ...whyItWaited(job),
   ];
   const actions = element("p", { className: "screen" });
   if (data.hosts) {
     actions.append(linkButton("Show in the charts", () => {
-      const end = job.end ?? Math.max(data.now, job.promise ?? data.now);
+      const end = job.end ?? job.forecast ?? data.now;
       show({ query: job.id });
       showAround(job.submit, end);
       byId("hosts").scrollIntoView();

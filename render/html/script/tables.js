@@ -25,8 +25,11 @@ function makeSortable(table, sort) {
     heading.ariaSort = descending ? "descending" : "ascending";
     sort(column, descending ? -1 : 1);
   }
-  headings.forEach((heading, column) =>
-    heading.replaceChildren(element("button", { type: "button", onclick: () => press(column) }, heading.textContent)));
+  // A row with a button in it is not repeated on each printed sheet, so paper gets plain text.
+  headings.forEach((heading, column) => {
+    heading.dataset.title = heading.textContent;
+    heading.replaceChildren(element("button", { type: "button", className: "screen", onclick: () => press(column) }, heading.textContent));
+  });
   return press;
 }
 
