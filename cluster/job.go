@@ -108,7 +108,7 @@ type Notes struct {
 	Reason     string   // the real scheduler's reason for the wait
 	Estimate   *int64   // the real scheduler's estimate of the start
 	RealStart  *int64   // in a replayed history, when it really started
-	Unread     string   // why its record could not be read; its other fields are then no more than guesses
+	Unread     string   // why little is known of it, as a clause; its other fields are then no more than guesses
 	Unmodelled []string // what the job asks for that the simulation leaves out
 	Defaults   []string // what the submit command filled in, and from where
 	Refused    []string // why the real submit command would not take it

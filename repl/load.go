@@ -3,7 +3,6 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,13 +28,16 @@ const (
 	liveLSF       = "lsf"
 	// undoableLoads bounds the clusters that are kept in memory for undo alone.
 	undoableLoads = 4
+	// stageAsking is the stage of work that waits for the real scheduler.
+	stageAsking = "ask the scheduler"
 )
 
 func loadCommands() []command {
 	return []command{{
 		name: "load", group: groupLoad, args: "SOURCE", least: 1, most: 1,
 		summary: "read a cluster, in place of this one",
-		detail: "SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture folder, a workload log (.swf, .swf.gz), " +
+		detail: "SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture (a folder, or a tar or zip of one), " +
+			"a file of scontrol's output, a workload log (.swf, .swf.gz), " +
 			"example:NAME, or slurm or lsf for the live cluster. A load that fails changes nothing. " +
 			"Trace settings, kept records and breaks stay.",
 		example: "load example:backfill", complete: completeSources,
@@ -54,7 +56,7 @@ func loadCommands() []command {
 		name: "capture", group: groupLoad, args: "DIR", least: 1, most: 1,
 		summary: "write the live scheduler's output to a folder that load reads",
 		detail: "It runs read-only commands, and writes the folder whole or not at all. " +
-			"If the source is itself a capture folder, that is copied instead, so that it can be anonymized afterwards.",
+			"If the source is itself a capture, that is copied instead, so that it can be anonymized afterwards.",
 		example: "capture ticket-4711 --anonymize", complete: completeFiles,
 		flags: func(flags *pflag.FlagSet) {
 			flags.Bool("anonymize", false, "replace users, accounts, job names, paths and comments")
@@ -198,6 +200,9 @@ func (c *call) replace(name string, options scenarios.Options) (render.Result, e
 
 // open makes a source the call's simulation.
 func (c *call) open(name string, options scenarios.Options) (render.Result, error) {
+	if isLive(name) {
+		c.task.Stage(stageAsking)
+	}
 	state, warnings, err := scenarios.Load(c.ctx, name, options)
 	if err != nil {
 		return nil, err
@@ -242,18 +247,17 @@ func runCapture(c *call) (render.Result, error) {
 	return render.Say("Captured %s in %s (%s). %s", from, c.args[0], render.Count(len(folder), "file"), privacy), nil
 }
 
-// takeCapture returns the files of the source if that is a capture folder, else those of the live scheduler.
+// takeCapture returns the files of the source if that is a capture, else those of the live scheduler.
 func (c *call) takeCapture() (folder source.Folder, from string, err error) {
 	name, history := c.chosenSource(), c.text("history")
-	if info, err := os.Stat(name); !isLive(name) && err == nil && info.IsDir() {
-		if history != "" {
-			return nil, "", errors.New("--history needs the live Slurm, but the source is a folder")
+	if !isLive(name) {
+		folder, err = scenarios.ReadCapture(name)
+		if folder != nil && history != "" {
+			return nil, "", errors.New("--history needs the live Slurm, but the source is a capture")
 		}
-		folder, err = source.ReadFolder(name, slices.Concat(slurm.Files(), lsf.Files()))
-		if err == nil && len(folder) == 0 {
-			err = fmt.Errorf("%s: not a capture folder", name)
+		if folder != nil || err != nil {
+			return unpacked(folder), filepath.Base(name), err
 		}
-		return folder, "the folder " + filepath.Base(name), err
 	}
 	if !isLive(name) {
 		name, _ = defaultSource(c.depth > 0)
@@ -275,7 +279,16 @@ func (c *call) takeCapture() (folder source.Folder, from string, err error) {
 		}
 		commands = append(commands, slurm.HistoryCommand(seconds))
 	}
+	c.task.Stage(stageAsking)
 	folder, warnings, err := live.Capture(c.ctx, commands)
 	c.warn(warnings...)
 	return folder, from, err
+}
+
+// unpacked drops .gz from the names of files, whose text is no longer packed.
+func unpacked(folder source.Folder) source.Folder {
+	for i := range folder {
+		folder[i].Name = strings.TrimSuffix(folder[i].Name, ".gz")
+	}
+	return folder
 }

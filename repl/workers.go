@@ -78,6 +78,10 @@ func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.Canc
 			tick = time.After(progressTick)
 		case work := <-handle.Stalls():
 			bar.clear()
+			if work.Stage == stageAsking {
+				s.say("The scheduler's controller is slow to answer. Still waiting, for up to a minute.")
+				continue
+			}
 			s.say("warning: no progress for ten seconds: %s", render.WorkInHand(work))
 		case <-w.interrupts:
 			if interrupted {

@@ -52,7 +52,7 @@ type loaded struct {
 	locate   func(error) error // says where in the source an error of cluster.New lies
 }
 
-// Load reads a cluster from a scenario, a capture folder, an SWF log,
+// Load reads a cluster from a scenario, a capture (see ReadCapture), an SWF log,
 // example:NAME, or the live "slurm" or "lsf". It also returns warnings.
 func Load(ctx context.Context, source string, options Options) (*cluster.State, []string, error) {
 	if f := options.LoadFactor; f < 0 || math.IsNaN(f) || math.IsInf(f, 0) {
@@ -83,24 +83,16 @@ func read(ctx context.Context, name string, options Options) (loaded, error) {
 	if name == "slurm" || name == "lsf" {
 		return readLive(ctx, name, options.Replay)
 	}
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		folder, err := source.ReadFolder(name, slices.Concat(slurm.Files(), lsf.Files()))
-		if err != nil {
-			return loaded{}, err
-		}
-		if len(folder) == 0 {
-			return loaded{}, fmt.Errorf("%s: not a capture folder; expected Slurm's nodes.txt or jobs.txt, or LSF's bhosts.txt", name)
-		}
+	folder, file, err := open(name)
+	switch {
+	case err != nil:
+		return loaded{}, err
+	case folder != nil:
 		return readCapture(name, folder, options.Replay)
-	}
-	if options.Replay {
+	case options.Replay:
 		return loaded{}, errNoHistory(name)
 	}
-	file, err := readFile(name)
-	if err != nil {
-		return loaded{}, err
-	}
-	if filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) == ".swf" {
+	if extension(name) == ".swf" {
 		d, warnings, err := swf.Read(file)
 		return imported(name, d, warnings), err
 	}
@@ -123,7 +115,9 @@ func readLive(ctx context.Context, name string, replay bool) (loaded, error) {
 	case name == "lsf":
 		commands = lsf.Commands()
 	case replay:
-		commands = append(commands, slurm.HistoryCommand(replaySeconds))
+		history := slurm.HistoryCommand(replaySeconds)
+		history.Optional = false
+		commands = append(commands, history)
 	}
 	folder, warnings, err := live.Capture(ctx, commands)
 	if err != nil {

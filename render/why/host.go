@@ -110,6 +110,8 @@ func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
 	host := state.Hardware().Host(answer.Host)
 	v := hostView{Host: host.Name, Summary: fmt.Sprintf("Host %s has %s free.", host.Name, t.freeOn(answer.Host))}
 	switch {
+	case host.Completing && host.State == cluster.HostOK:
+		v.Summary += " It takes no jobs: " + t.stuckHosts([]cluster.HostID{answer.Host})[0] + "."
 	case host.State != cluster.HostOK:
 		v.Summary += " It takes no jobs, as it is " + stateWord(host.State)
 		if host.Reason != "" {

@@ -24,6 +24,9 @@ func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) rende
 			v.details = v.Caveats
 		}
 		return v
+	case job.Ended() && job.Spec.Notes != nil && job.Spec.Notes.Unread != "":
+		v.headline, v.Summary = sentence(t.named(ref)+" is not in the queue"), sentence(job.Spec.Notes.Unread)
+		return v
 	case job.Allocation == nil:
 		v.headline, v.Summary = sentence(t.named(ref)+" was cancelled"), "It never started."
 		return v
@@ -31,6 +34,13 @@ func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) rende
 	v.End = t.end(job, job.Start, job.Allocation)
 	v.Start, v.Hosts, v.traceable = new(job.Start), state.Hardware().HostNames(job.Allocation), true
 	v.headline, v.Summary, v.details = sentence(t.ran(ref)), sentence(t.whyThen(job, past)), t.whyThere(job, past)
+	if job.State == cluster.Suspended || job.State == cluster.Completing {
+		v.headline, v.Summary = t.interrupted(ref)
+		v.End, v.traceable = known(job.End), false
+	}
+	if notes := job.Spec.Notes; notes != nil && notes.Unread != "" {
+		v.Summary, v.Sure = sentence(notes.Unread), false
+	}
 	if past.Growth != nil {
 		v.Summary, v.details = sentence(t.growth(past)), append([]string{v.Summary}, v.details...)
 		v.Blockers = blockerViews(past.Holders)
@@ -40,10 +50,7 @@ func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) rende
 
 func (t wording) ran(ref cluster.Ref) string {
 	job := t.state.Job(ref)
-	var hosts []cluster.HostID
-	for _, share := range job.Allocation.Shares {
-		hosts = append(hosts, share.Host)
-	}
+	hosts := hostsOf(job)
 	switch age := t.state.Now() - job.Start; {
 	case job.State == cluster.Cancelled:
 		return fmt.Sprintf("%s ran%s from %s until it was cancelled at %s", t.named(ref), t.on(hosts), t.clock(job.Start), t.clock(job.End))

@@ -166,7 +166,7 @@ func (t wording) nearestMiss(fit *explain.Fit) string {
 }
 
 func (t wording) unavailable(fit *explain.Fit) string {
-	var clauses []string
+	clauses := t.stuckHosts(fit.OutOfService)
 	for _, state := range []cluster.HostState{cluster.HostDown, cluster.HostDrain} {
 		var hosts []cluster.HostID
 		var reasons []string

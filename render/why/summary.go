@@ -124,6 +124,10 @@ func (t wording) standing(link explain.Link) string {
 		return "has not been submitted yet"
 	case job.State == cluster.Running:
 		return "runs " + t.until(link.Job, job.End)
+	case job.State == cluster.Suspended:
+		return "is suspended"
+	case job.State == cluster.Completing:
+		return "is still completing"
 	case job.State == cluster.Cancelled:
 		return "was cancelled"
 	case job.Spec.Fails:

@@ -36,7 +36,7 @@ func Detect() cluster.Scheduler {
 // Capture runs each command once and returns their output as a capture folder,
 // with now.txt added. The output of commands that name the same file is joined
 // in their order. A command that fails, is denied, prints nothing or takes over a
-// minute is a warning; it is an error only if nothing but Optional output could be read.
+// minute is an error, or a warning if it is Optional: what it lists must not be taken to be empty.
 func Capture(ctx context.Context, commands []source.Command) (source.Folder, []string, error) {
 	return capture(ctx, commands, commandTimeout)
 }
@@ -49,7 +49,6 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		running.Go(func() { outputs[i] = run(ctx, command, timeout) })
 	}
 	running.Wait()
-	answered := slices.ContainsFunc(outputs, func(o output) bool { return !o.command.Optional && o.err == nil })
 	outputs = append(outputs, run(ctx, clockCommand(), commandTimeout))
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
@@ -61,7 +60,7 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		switch {
 		case o.err == nil:
 			folder = join(folder, o.file)
-		case !answered && !o.command.Optional:
+		case !o.command.Optional && (!o.command.Deniable || !denial.MatchString(o.err.Error())):
 			return nil, nil, fmt.Errorf("cannot read the cluster: %s", o.failure())
 		case o.command.Weakens == "":
 			warnings = append(warnings, o.failure())
@@ -76,9 +75,10 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 // scheduler's commands do, and Go takes a TZ such as CET-1 for UTC.
 func clockCommand() source.Command {
 	return source.Command{
-		File:    "now.txt",
-		Args:    []string{"/bin/sh", "-c", "command -p date +%Y-%m-%dT%H:%M:%S"},
-		Weakens: "the time of the capture is inferred from its records",
+		File:     "now.txt",
+		Args:     []string{"/bin/sh", "-c", "command -p date +%Y-%m-%dT%H:%M:%S"},
+		Optional: true,
+		Weakens:  "the time of the capture is inferred from its records",
 	}
 }
 
@@ -108,7 +108,13 @@ func (o output) failure() string {
 func run(ctx context.Context, command source.Command, timeout time.Duration) output {
 	o := output{command: command}
 	var text []byte
-	if text, o.err = execute(ctx, command.Args, timeout); o.err == nil {
+	for _, args := range append([][]string{command.Args}, command.Older...) {
+		text, o.err = execute(ctx, args, timeout)
+		if o.err == nil || !invalidArgument.MatchString(o.err.Error()) {
+			break
+		}
+	}
+	if o.err == nil {
 		o.file, o.err = source.New(command.File, text)
 	}
 	if o.err == nil && !command.Quiet && len(bytes.TrimSpace(o.file.Text)) == 0 {
@@ -116,6 +122,11 @@ func run(ctx context.Context, command source.Command, timeout time.Duration) out
 	}
 	return o
 }
+
+var (
+	denial          = regexp.MustCompile(`(?i)\bdenied\b`)
+	invalidArgument = regexp.MustCompile(`(?i)\binvalid (time|field)\b`)
+)
 
 // emptyList is how LSF, with an exit status of 255, says that there is nothing
 // to list: "No unfinished job found", "No host group defined in the system".
@@ -141,7 +152,7 @@ func execute(ctx context.Context, args []string, timeout time.Duration) ([]byte,
 	select {
 	case err = <-exited:
 	case <-ctx.Done():
-		return nil, fmt.Errorf("no answer in %gs", timeout.Seconds())
+		return nil, fmt.Errorf("no answer in %gs; the scheduler may be busy or down", timeout.Seconds())
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
@@ -185,8 +196,9 @@ var formatVariable = regexp.MustCompile(`^(` +
 	`LS[BF]_\w*(FORMAT|DISPLAY)\w*|LSB_(BJOBS_\w*|SHORT_HOSTLIST))=`)
 
 // neutral returns the environment without the user's format settings.
+// In a federation, the two LOCAL variables leave out the other clusters' jobs.
 // Where a name is there twice, the last value counts.
 func neutral(environment []string) []string {
 	return append(slices.DeleteFunc(environment, formatVariable.MatchString),
-		"SLURM_TIME_FORMAT=standard", "SLURM_BITSTR_LEN=0", "LC_ALL=C")
+		"SLURM_TIME_FORMAT=standard", "SLURM_BITSTR_LEN=0", "SCONTROL_LOCAL=1", "SACCT_LOCAL=1", "LC_ALL=C")
 }

@@ -53,7 +53,7 @@ func TestOneCommandInTrouble(t *testing.T) {
 		{"it complains on standard output", "echo 'Invalid entity'; exit 1", "(no file)", "Invalid entity"},
 		{"it is denied with status 0", "echo 'Access/permission denied' >&2", "(no file)", "Access/permission denied"},
 		{"its complaint moves the cursor", `printf 'no\033[2Jway' >&2; exit 1`, "(no file)", "no [2Jway"},
-		{"it is slow", "trap '' TERM; sleep 60", "(no file)", "no answer in 4s"},
+		{"it is slow", "trap '' TERM; sleep 60", "(no file)", "no answer in 4s; the scheduler may be busy or down"},
 		{"it is not installed", "", "(no file)", "list-limits is not on PATH"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -40,7 +40,8 @@ func Commands() []source.Command {
 	}
 	return []source.Command{
 		{File: hostsFile, Args: []string{"bhosts", "-w", "-X"}},
-		optional(jobsFile, "no job is listed, and the slots in use never come free", "bjobs", "-u", "all", "-X", "-json", "-o", jobFields),
+		{File: jobsFile, Args: []string{"bjobs", "-u", "all", "-X", "-json", "-o", jobFields}, Quiet: true,
+			Weakens: "no job is listed, and the slots in use never come free"},
 		optional(sharedFile, "waits for licences are not seen", "bhosts", "-s"),
 		optional(machinesFile, "memory and host features are not modelled", "lshosts", "-w"),
 		optional(gpusFile, "no host has GPUs, and waits for them are not seen", "lshosts", "-w", "-gpu"),

@@ -97,7 +97,11 @@ func outline(d cluster.Description) string {
 	for _, j := range d.Jobs {
 		lines = append(lines, jobLine(j)+" "+fields("user", j.User, "submit", j.Submit))
 		if j.Run != nil {
-			lines = append(lines, fields("start", j.Run.Start, "on", j.Run.Hosts, "shared", j.Run.Shared))
+			var on []string
+			for _, share := range j.Run.Hosts {
+				on = append(on, fmt.Sprintf("{%s %d %v}", share.Host, share.Slots, share.Holds))
+			}
+			lines = append(lines, fields("start", j.Run.Start, "on", on, "shared", j.Run.Shared))
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/slurm/internal/alias"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
 // Anonymize rewrites a capture as text that holds only the fields that are
 // read, with users, groups, accounts and job names replaced consistently.
-// Paths, comments and addresses are never read, so they are gone. The names of
-// nodes, partitions, features and licences stay, as do those of QOS and
-// reservations that are not named after a user or an account.
+// Paths, comments and addresses are never read, so they are gone. Other names
+// stay, unless they have that of a user, a group or an account inside them.
 func Anonymize(folder source.Folder) (source.Folder, error) {
 	c, err := parseCapture(folder)
 	if err != nil {
@@ -33,16 +33,14 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	for _, list := range c.listings() {
 		records = append(records, *list.records...)
 	}
-	a := aliases{given: map[[2]string]string{}, counts: map[string]int{}}
+	records = append(records, c.config)
+	aliases := alias.New()
 	for _, rec := range records {
-		a.replaceNames(rec)
+		replacePeople(aliases, rec)
 	}
-	for _, rec := range records { // now that every name is known
-		a.replaceDerivedNames(rec, "qos", "QOS", "QoS", "AllowQos", "DenyQos")
-		a.replaceDerivedNames(rec, "reservation", "Reservation", "ReservationName")
-		if reason := rec.get("Reason"); reason != "" {
-			rec.set("Reason", a.scrub(withoutSignature(reason)))
-		}
+	replaced := map[[2]string]string{} // by key and value, as most values recur
+	for _, rec := range records {      // now that everyone is known
+		replaceOtherNames(aliases, replaced, rec)
 	}
 	anonymous := c.files()
 	if hasHistory {
@@ -51,40 +49,16 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	return anonymous, nil
 }
 
-// aliases gives each name of a kind its replacement, numbered in the order met.
-type aliases struct {
-	given  map[[2]string]string // by kind and name
-	counts map[string]int
-}
-
-func (a aliases) of(kind, name string) string {
-	if name == "" || kind != "job" && (name == "root" || name == "ALL") {
-		return name
-	}
-	key := [2]string{kind, name}
-	if a.given[key] == "" {
-		a.counts[kind]++
-		a.given[key] = kind + strconv.Itoa(a.counts[kind])
-	}
-	return a.given[key]
-}
-
-func (a aliases) replaceNames(rec *record) {
-	for i, key := range rec.layout.keys {
+func replacePeople(aliases *alias.Table, rec *record) {
+	for _, key := range rec.layout.keys {
 		var kind string
 		switch key {
-		case "UserId", "UserName", "User", "Users":
+		case "UserId", "UserName", "User", "Users", "Owner":
 			kind = "user"
 		case "Account", "Accounts", "DefAccount", "ParentAccount", "AllowAccounts", "DenyAccounts":
 			kind = "account"
 		case "Groups", "AllowGroups":
 			kind = "group"
-		case "ClusterName":
-			kind = "cluster"
-		case "JobName", "Name":
-			if name := rec.get(key); name != "" {
-				rec.values[i] = a.of("job", name)
-			}
 		}
 		if kind == "" || rec.get(key) == "" {
 			continue
@@ -92,44 +66,100 @@ func (a aliases) replaceNames(rec *record) {
 		names := commaList(rec.get(key))
 		for n, name := range names {
 			bare := strings.TrimPrefix(name, "-") // a reservation shuts out -NAME
-			names[n] = name[:len(name)-len(bare)] + a.of(kind, withoutID(bare))
+			names[n] = name[:len(name)-len(bare)] + aliases.Personal(kind, withoutID(bare))
+		}
+		if key == "Owner" {
+			names[0] += "()"
 		}
 		rec.set(key, strings.Join(names, ","))
 	}
 }
 
-// within returns the alias of a user or account that a word is, or is made of.
-func (a aliases) within(word string) string {
-	for _, part := range append([]string{strings.TrimFunc(word, unicode.IsPunct)}, strings.FieldsFunc(word, unicode.IsPunct)...) {
-		if alias := cmp.Or(a.given[[2]string{"user", part}], a.given[[2]string{"account", part}]); alias != "" {
-			return alias
+func replaceOtherNames(aliases *alias.Table, replaced map[[2]string]string, rec *record) {
+	replace := func(key, value string) string {
+		if _, done := replaced[[2]string{key, value}]; !done {
+			replaced[[2]string{key, value}] = anonymousValue(aliases, key, value)
 		}
+		return replaced[[2]string{key, value}]
 	}
-	return ""
+	for i, key := range rec.layout.keys {
+		if rec.get(key) == "" {
+			continue
+		}
+		if key == "Reason" && rec.layout.noun == "job" {
+			key = jobReason
+		}
+		rec.values[i] = cmp.Or(replace(key, rec.values[i]), null)
+	}
+	for i, s := range rec.shares {
+		rec.shares[i].nodes, rec.shares[i].gres = replace("Nodes", s.nodes), replace("Gres", s.gres)
+	}
 }
 
-// replaceDerivedNames replaces names such as ana_3, which Slurm gives a reservation for ana.
-func (a aliases) replaceDerivedNames(rec *record, kind string, keys ...string) {
-	for _, key := range keys {
-		names := commaList(rec.get(key))
+// jobReason stands for a job's Reason, which Slurm words, where a person words a node's.
+const jobReason = "a job's Reason"
+
+// anonymousValue replaces the names in a value that is not a list of people.
+func anonymousValue(aliases *alias.Table, key, value string) string {
+	switch key {
+	case "JobName", "Name":
+		return aliases.Of("job", value)
+	case "ClusterName", "FedActiveSiblings":
+		names := commaList(value)
 		for i, name := range names {
-			if name = withoutID(name); name != usualQOS && a.within(name) != "" {
-				names[i] = a.of(kind, name)
-				rec.set(key, strings.Join(names, ","))
-			}
+			names[i] = aliases.Of("cluster", name)
 		}
+		return strings.Join(names, ",")
+	case "BurstBuffer":
+		return "(removed)"
+	case "Reason":
+		return aliases.Prose(withoutSignature(value))
+	case jobReason:
+		return anonymousReason(aliases, value)
+	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList":
+		return anonymousHosts(aliases, value)
+	case "QOS", "QoS", "AllowQos", "DenyQos":
+		return aliases.Words("qos", value)
+	case "Reservation", "ReservationName":
+		return aliases.Words("reservation", value)
+	case "Partition", "Partitions", "PartitionName", "AllowedPartitions":
+		return aliases.Words("partition", value)
+	case "Features", "AvailableFeatures", "ActiveFeatures", "Prefer", "BatchFeatures", "Constraints":
+		return aliases.Words("feature", value)
+	case "JobSubmitPlugins", "CliFilterPlugins":
+		return aliases.Words("plugin", value)
 	}
+	if strings.Contains(strings.ToLower(key), "tres") || strings.HasPrefix(key, "License") || key == "Gres" || key == "GresUsed" {
+		return aliases.Words("resource", value)
+	}
+	return value
 }
 
-// scrub keeps an administrator's words, less names, paths and addresses.
-func (a aliases) scrub(text string) string {
-	words := strings.Fields(text)
-	for i, word := range words {
-		if words[i] = cmp.Or(a.within(word), word); strings.ContainsAny(word, "@/") {
-			words[i] = "(removed)"
-		}
+// anonymousReason keeps Slurm's codes and its sentences about nodes, in which a user's name can be only by chance.
+func anonymousReason(aliases *alias.Table, reason string) string {
+	if code, nodes, found := strings.Cut(reason, "UnavailableNodes:"); found {
+		return code + "UnavailableNodes:" + anonymousHosts(aliases, nodes)
 	}
-	return strings.Join(words, " ")
+	if !strings.ContainsAny(reason, "_ :") || strings.HasPrefix(reason, "ReqNodeNotAvail") || strings.HasPrefix(reason, "Nodes") {
+		return reason
+	}
+	return aliases.Prose(reason)
+}
+
+func anonymousHosts(aliases *alias.Table, list string) string {
+	names, err := hostlist.Expand(list, cluster.MaxHosts)
+	if err != nil || list == "ALL" {
+		return aliases.Words("renamed", list)
+	}
+	changed := false
+	for i, name := range names {
+		names[i] = aliases.Name("renamed", name)
+		changed = changed || names[i] != name
+	}
+	if !changed {
+		return list
+	}
+	return hostlist.Fold(names)
 }
 
 // files writes what parseCapture reads.
@@ -156,7 +186,7 @@ func (c *capture) files() source.Folder {
 		add(list.file, out.String())
 	}
 	if c.present[configFile] {
-		add(configFile, "ClusterName = cluster1\n")
+		c.config.set("ClusterName", cmp.Or(c.config.get("ClusterName"), "cluster1"))
 		for i, value := range c.config.values {
 			if value != "" {
 				add(configFile, fmt.Sprintf("%s = %s\n", c.config.layout.keys[i], value))

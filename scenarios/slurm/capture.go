@@ -10,10 +10,13 @@ package slurm
 import (
 	"cmp"
 	"errors"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/release"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -43,7 +46,7 @@ func jsonName(file string) string { return strings.TrimSuffix(file, ".txt") + ".
 // show hidden partitions too, whose jobs hold nodes like any others.
 func Commands() []source.Command {
 	return []source.Command{
-		{File: nodesFile, Args: []string{"scontrol", "-a", "-d", "show", "nodes"},
+		{File: nodesFile, Args: []string{"scontrol", "-a", "-d", "show", "nodes"}, Deniable: true,
 			Weakens: "no node is known, so no job can be placed"},
 		{File: jobsFile, Args: []string{"scontrol", "-a", "-d", "show", "jobs"},
 			Weakens: "no job is known, so what is in use never comes free"},
@@ -60,13 +63,24 @@ func Commands() []source.Command {
 	}
 }
 
+// historyFields are those that every release's sacct has.
+const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES"
+
 // HistoryCommand is the command that lists the jobs of the last so many seconds.
 func HistoryCommand(seconds int64) source.Command {
+	sacct := func(since, fields string) []string {
+		args := []string{"sacct", "-a", "-X", "-P", "-S", since, "-E", "now", "-o", fields}
+		if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" { // scontrol follows it, but sacct does not
+			args = append(args, "-M", clusters)
+		}
+		return args
+	}
+	// Before 20.11 the start must be a date, and before 19.05 there are no constraints.
+	date := time.Unix(max(0, time.Now().Unix()-seconds), 0).Format(stampLayout)
 	return source.Command{
-		File: historyFile,
-		Args: []string{"sacct", "-a", "-X", "-P", "-S", "now-" + strconv.FormatInt(seconds, 10), "-E", "now", "-o",
-			"JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES,Constraints"},
-		Weakens: "there is no history to replay",
+		File: historyFile, Optional: true, Weakens: "there is no history to replay",
+		Args:  sacct("now-"+strconv.FormatInt(seconds, 10), historyFields+",Constraints"),
+		Older: [][]string{sacct(date, historyFields+",Constraints"), sacct(date, historyFields)},
 	}
 }
 
@@ -77,9 +91,10 @@ type capture struct {
 	config                                          *record // with no values if the file is missing
 	present                                         map[string]bool
 
-	now        int64 // from now.txt; 0 without it
-	nowIsUnix  bool
-	lastUpdate int64 // from JSON, in Unix seconds
+	now         int64 // from now.txt; 0 without it
+	nowIsUnix   bool
+	jsonVersion release.Version
+	lastUpdate  int64 // from JSON, in Unix seconds
 }
 
 // A listing is one kind of record, and where a capture keeps it.
@@ -113,9 +128,9 @@ func parseCapture(folder source.Folder) (*capture, error) {
 				err = nil // one section may be missing, even with the heading cut away
 			}
 		} else if file, found = folder.Find(jsonName(list.file)); found && list.fromJSON != nil {
-			var updated int64
-			*list.records, updated, err = list.fromJSON(list.layout, &file)
-			c.lastUpdate = max(c.lastUpdate, updated)
+			var meta jsonMeta
+			*list.records, meta, err = list.fromJSON(list.layout, &file)
+			c.lastUpdate, c.jsonVersion = max(c.lastUpdate, meta.updated), max(c.jsonVersion, meta.version)
 		} else {
 			continue
 		}
@@ -147,7 +162,7 @@ func (c *capture) parseConfig(file *source.File) error {
 		if key = strings.TrimSpace(key); !c.config.has(key) {
 			c.config.set(key, strings.TrimSpace(value))
 		}
-		found = found || c.config.has(key) || key == "ClusterName"
+		found = found || c.config.has(key)
 	}
 	if !found {
 		return file.Errorf(0, "expected the output of `scontrol show config`, with lines such as SelectType = select/cons_tres")
@@ -170,16 +185,15 @@ func (c *capture) parseNow(file source.File) error {
 	return file.Errorf(0, "expected the time of the capture, such as 2030-01-20T12:00:00")
 }
 
-// firstError returns the first value that could not be read.
-func (c *capture) firstError() error {
-	for _, list := range c.listings() {
-		for _, r := range *list.records {
-			if r.err != nil {
-				return r.err
-			}
+// version is the controller's release, or else the one that the JSON or a node shows. It is 0 if none does.
+func (c *capture) version() release.Version {
+	shown := c.jsonVersion
+	for _, node := range c.nodes {
+		if text := node.get("Version"); text != "" && shown == 0 {
+			shown = release.Parse(text)
 		}
 	}
-	return c.config.err
+	return cmp.Or(release.Parse(c.config.get("SLURM_VERSION")), shown)
 }
 
 // A clock converts the moments in records to seconds from time 0.
@@ -200,8 +214,9 @@ func (c *capture) clock() clock {
 	for _, job := range c.jobs {
 		see(job.get("SubmitTime"), 0)
 		see(job.get("LastSchedEval"), 0)
-		if isRunning(job) {
-			see(job.get("StartTime"), job.duration("RunTime"))
+		see(job.get("SuspendTime"), 0)
+		if ran, _ := runTime(job); isRunning(job) {
+			see(job.get("StartTime"), ran%cluster.Forever)
 		}
 	}
 	if latest == 0 {

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -80,7 +81,10 @@ func (d dependency) model() *cluster.Dependency {
 type jobIndex struct {
 	byNumber map[int64][]*listedJob
 	aliases  map[int64]cluster.JobID // an element's or a component's own id
-	awaited  map[int64]bool
+	// misleading are the arrays whose listed elements all ended well, though one that is forgotten did not.
+	misleading map[int64]bool
+	// forgotten are the jobs that are no longer listed, with the kind of condition that each has failed.
+	forgotten map[cluster.JobID]cluster.ConditionKind
 }
 
 // resolve points conditions at the model's ids, and drops those that are met.
@@ -101,16 +105,39 @@ func (x jobIndex) resolve(d dependency) dependency {
 			continue
 		case c.status == "unfulfilled" && !listed:
 			d.unmodelled = append(d.unmodelled, "a dependency on a job that the capture does not list")
-		case c.status == "failed" && met: // what failed has been forgotten, so the rest must not count
+		case c.status == "failed" && !listed:
+			x.forgotten[c.Job] = c.Kind
+		case c.status == "failed" && met:
+			x.misleading[c.Job.Number] = true
 		case c.status == "failed" && c.Kind == cluster.AfterOK && listed && !failed:
 			d.unmodelled = append(d.unmodelled, "a dependency that has failed on an array element that is no longer listed")
-		default:
-			x.awaited[c.Job.Number] = true
 		}
 		open = append(open, c)
 	}
 	d.conditions = open
 	return d
+}
+
+// forgottenJobs describes the jobs of which only a failed dependency tells.
+func (x jobIndex) forgottenJobs() (jobs []cluster.JobRecord) {
+	for _, id := range slices.SortedFunc(maps.Keys(x.forgotten), cluster.JobID.Compare) {
+		kind, others := x.forgotten[id], x.byNumber[id.Number]
+		_, wholeIsForgotten := x.forgotten[cluster.WholeJob(id.Number)]
+		isElement := id.Element != cluster.NoElement
+		if kind != cluster.AfterOK && kind != cluster.AfterNotOK || isElement && (wholeIsForgotten || len(others) > 0 && others[0].elements == nil) {
+			continue
+		}
+		job := cluster.JobRecord{JobSpec: cluster.JobSpec{ID: id.Number, Fails: kind == cluster.AfterOK}, Run: &cluster.RunRecord{Ended: true}}
+		job.Notes = &cluster.Notes{Unread: "Slurm no longer lists it; a dependency on it shows that it succeeded"}
+		if job.Fails {
+			job.Notes.Unread = "Slurm no longer lists it; a dependency on it shows that it failed or was cancelled"
+		}
+		if isElement {
+			job.Elements = []int32{id.Element}
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs
 }
 
 // look reports whether a condition's job is in the capture, whether it has done
@@ -122,10 +149,8 @@ func (x jobIndex) look(c cluster.Condition) (listed, met, failed bool) {
 			continue
 		}
 		rec := job.first()
-		if isPending(rec) || isRunning(rec) || isEnded(rec) {
-			listed = true
-			started, ended, failed = started && !isPending(rec), ended && isEnded(rec), failed || hasFailed(rec)
-		}
+		listed = true
+		started, ended, failed = started && !isPending(rec), ended && isIn(rec, cluster.Done), failed || hasFailed(rec)
 	}
 	switch c.Kind {
 	case cluster.AfterStart:

@@ -115,7 +115,7 @@ func (r *reader) adoptHistory(file *source.File, rows []*record) error {
 		}
 		r.jobs = append(r.jobs, jobOfRow(l, row))
 		if first = min(first, submit); row.err != nil {
-			return row.err
+			return row.file.Errorf(row.line, "job %.40s: %w", row.get("JobIDRaw", "JobID"), row.err)
 		}
 	}
 	if len(r.jobs) == 0 {

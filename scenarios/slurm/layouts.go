@@ -1,16 +1,19 @@
 package slurm
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/whypend/whypend/scenarios/internal/scontrol"
+)
 
 func nodeLayout() *layout {
 	return layout{
 		noun: "node", command: "scontrol show nodes", none: "No nodes in the system",
 		keys: strings.Fields(`NodeName CPUAlloc CPUEfctv CPUTot Sockets CoresPerSocket ThreadsPerCore
-			AvailableFeatures ActiveFeatures Features Gres GresUsed RealMemory AllocMem MemSpecLimit State Weight Partitions
-			BootTime SlurmdStartTime LastBusyTime CfgTRES AllocTRES Reason`),
-		required: []string{"CPUTot", "State"}, closing: "AllocTRES",
-		freeText: map[string]string{"Reason": "]", "Comment": "", "Extra": ""},
-		confirms: " CoresPerSocket=",
+			AvailableFeatures ActiveFeatures Features Gres GresUsed RealMemory AllocMem MemSpecLimit State Weight Owner Partitions
+			Version BootTime SlurmdStartTime LastBusyTime CfgTRES AllocTRES Reason`),
+		closing: "AllocTRES", unread: "it is set aside, and given no jobs",
+		Format: scontrol.Format{Required: []string{"CPUTot", "State"}, Confirms: " CoresPerSocket=", FreeText: []string{"Reason", "Comment", "Extra"}},
 	}.indexed()
 }
 
@@ -18,18 +21,18 @@ func jobLayout() *layout {
 	return layout{
 		noun: "job", command: "scontrol -d show jobs", none: "No jobs in the system",
 		keys: strings.Fields(`JobId ArrayJobId ArrayTaskId ArrayTaskThrottle HetJobId PackJobId JobName Name UserId
-			Priority Account QOS JobState Reason Dependency RunTime TimeLimit TimeMin
-			SubmitTime EligibleTime StartTime EndTime Deadline LastSchedEval Partition ReqNodeList ExcNodeList NodeList
+			Priority Account QOS JobState Reason Dependency ExitCode Reboot RunTime TimeLimit TimeMin
+			SubmitTime EligibleTime StartTime EndTime Deadline PreemptTime SuspendTime SecsPreSuspend LastSchedEval
+			FedActiveSiblings Partition ReqNodeList ExcNodeList NodeList
 			NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqS:C:T TRES ReqTRES AllocTRES NtasksPerN:B:S:C CoreSpec
 			MinCPUsNode MinMemoryNode MinMemoryCPU MinMemoryTRES MinTmpDiskNode Features Prefer Gres Reservation
-			OverSubscribe Shared Exclusive Contiguous Licenses Switches
+			OverSubscribe Shared Exclusive Contiguous Licenses LicensesAlloc Switches
+			BatchFeatures ThreadSpec SegmentSize BurstBuffer GresEnforceBind SpreadJob ResvPorts NtasksPerTRES
 			CpusPerTres MemPerTres TresPerJob TresPerNode TresPerSocket TresPerTask`),
-		required: []string{"JobState", "NumNodes"}, closing: "Licenses",
-		freeText: map[string]string{
-			"JobName": " UserId=", "Name": " UserId=", "Comment": " StdErr=", "AdminComment": " StdErr=", "SystemComment": " StdErr=",
-			"Command": " WorkDir=", "SubmitLine": " WorkDir=", "Extra": "", "WorkDir": "", "StdErr": "", "StdIn": "", "StdOut": "",
-		},
-		confirms: "Name=",
+		closing: "Licenses", unread: "it is set aside, and what it holds stays in use",
+		Format: scontrol.Format{Job: true, Required: []string{"JobState", "NumNodes"}, Confirms: "Name=",
+			FreeText: strings.Fields(`JobName Name WCKey MCS_label Network CrontabSpec Command SubmitLine WorkDir
+				Comment AdminComment SystemComment Extra StdErr StdIn StdOut BurstBuffer MailUser Container`)},
 	}.indexed()
 }
 
@@ -37,33 +40,34 @@ func partitionLayout() *layout {
 	return layout{
 		noun: "partition", command: "scontrol show partitions", none: "No partitions in the system",
 		keys: strings.Fields(`PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos Default QoS
-			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode Nodes PriorityTier Priority
-			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit State JobDefaults
+			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityTier Priority
+			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit PreemptMode State SelectTypeParameters JobDefaults
 			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode`),
-		required: []string{"Nodes", "State"}, closing: "JobDefaults",
+		Format: scontrol.Format{Required: []string{"Nodes", "State"}}, closing: "JobDefaults",
 	}.indexed()
 }
 
 func reservationLayout() *layout {
 	return layout{
 		noun: "reservation", command: "scontrol show reservations", none: "No reservations in the system",
-		keys:     strings.Fields(`ReservationName StartTime EndTime Nodes CoreCnt Flags CoreIDs Users Groups Accounts Licenses`),
-		required: []string{"StartTime", "EndTime", "Nodes"}, closing: "Users",
+		keys:    strings.Fields(`ReservationName StartTime EndTime Nodes CoreCnt Flags CoreIDs Users Groups Accounts Licenses QOS AllowedPartitions`),
+		closing: "Users",
+		Format:  scontrol.Format{Required: []string{"StartTime", "EndTime", "Nodes"}, Confirms: " StartTime=", FreeText: []string{"Comment"}},
 	}.indexed()
 }
 
 func licenseLayout() *layout {
 	return layout{
 		noun: "licence", command: "scontrol show licenses", none: "No licenses configured",
-		keys:     strings.Fields(`LicenseName Total Used Free Reserved`),
-		required: []string{"Total", "Used"},
+		keys:   strings.Fields(`LicenseName Total Used Free Reserved`),
+		Format: scontrol.Format{Required: []string{"Total", "Used"}},
 	}.indexed()
 }
 
 func configLayout() *layout {
 	return layout{
 		noun: "configuration", command: "scontrol show config",
-		keys: strings.Fields(`SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
+		keys: strings.Fields(`ClusterName SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
 			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			SelectType SelectTypeParameters TopologyPlugin`),
@@ -86,7 +90,7 @@ const accountingHeader = "Current Association Manager state"
 func accountingLayout(noun, keys, closing string, others ...string) *layout {
 	return layout{
 		noun: noun, command: "scontrol show assoc_mgr", none: accountingHeader,
-		keys: strings.Fields(keys), required: []string{closing}, others: others, nested: true,
+		keys: strings.Fields(keys), Format: scontrol.Format{Required: []string{closing}, Others: others, Nested: true},
 	}.indexed()
 }
 
@@ -102,6 +106,7 @@ func associationLayout() *layout {
 }
 
 func qosLayout() *layout {
-	return accountingLayout("QOS", `QOS`+sharedLimitKeys+`MinTRESPJ MaxJobsPA MaxSubmitJobsPA MaxTRESPA MaxJobsPU MaxSubmitJobsPU MaxTRESPU`,
+	return accountingLayout("QOS", `QOS`+sharedLimitKeys+`MinTRESPJ MaxJobsPA MaxSubmitJobsPA MaxTRESPA MaxJobsPU MaxSubmitJobsPU MaxTRESPU
+		MaxTRESRunMinsPA MaxTRESRunMinsPU`,
 		"GrpTRES", "UserName=", "ClusterName=")
 }

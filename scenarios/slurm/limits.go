@@ -113,7 +113,7 @@ func (l *limitReader) bounds(rec *record, owner string) []bound {
 			return slices.ContainsFunc(commaList(rec.get(key)), func(item string) bool { return isSet(item[strings.IndexByte(item, '=')+1:]) })
 		})
 	}
-	l.gaps.add(sets("GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "GrpWall"),
+	l.gaps.add(sets("GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "GrpWall"),
 		"limits on minutes of use (TRESMins, TRESRunMins, GrpWall) are not modelled: jobs may wait for those of %s", owner)
 	l.gaps.add(sets("MinTRESPJ") && rec.get("MinTRESPJ") != "cpu=1", "the least that a job must ask for (MinTRES) is not modelled for %s", owner)
 	l.refusal.add(sets("GrpSubmitJobs", "MaxSubmitJobs", "MaxSubmitJobsPU", "MaxSubmitJobsPA"),

@@ -13,18 +13,21 @@ import (
 
 // readHardware reads the nodes, their resources, and the licences.
 func (r *reader) readHardware() {
-	var nodes []*record
 	var gaps tally
 	for _, node := range r.nodes {
 		if _, twice := r.hostIDs[node.name()]; twice {
 			continue
 		}
-		if strings.ContainsAny(node.name(), "[], \t") {
+		if strings.ContainsAny(node.name(), "[], \t") || node.get("NodeName") == "" {
 			node.fail("NodeName", node.name(), errors.New("expected the name of one node"))
+			continue
 		}
-		r.hostIDs[node.name()] = len(nodes)
-		nodes = append(nodes, node)
+		r.hostIDs[node.name()] = len(r.hostRecords)
+		r.hostRecords = append(r.hostRecords, node)
 		host, book := r.readNode(node)
+		if node.err != nil {
+			host.State, host.Reason = cluster.HostDown, "set aside, as its record cannot be read: "+node.err.Error()
+		}
 		r.out.Hosts, r.ledgers = append(r.out.Hosts, host), append(r.ledgers, book)
 		gaps.add(node.has("ActiveFeatures") && len(node.get("ActiveFeatures")) != len(node.get("AvailableFeatures")),
 			"features that need a reboot count as active (%s)", host.Name)
@@ -36,7 +39,7 @@ func (r *reader) readHardware() {
 	r.readLicenses()
 
 	shared := map[[2]string][]cluster.Attr{}
-	for i, node := range nodes {
+	for i, node := range r.hostRecords {
 		key := [2]string{node.get("AvailableFeatures", "Features", "ActiveFeatures"), node.get("Gres")}
 		if _, known := shared[key]; !known {
 			shared[key] = r.attributes(key[0], key[1])

@@ -44,7 +44,7 @@ func onHosts(hosts []string, what string, doubts cluster.Answers) omission {
 }
 
 func (r *reader) noteOmissions() {
-	rows := slices.Concat(r.fileOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.partitionOmissions(),
+	rows := slices.Concat(r.fileOmissions(), r.recordOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.partitionOmissions(),
 		r.nodeOmissions(), r.reservationOmissions(), r.limitOmissions(), r.qosOmissions())
 	for _, row := range rows {
 		if row.applies {

@@ -22,6 +22,10 @@ func (r *reader) readPartitions() {
 		} else {
 			r.out.Queues = append(r.out.Queues, queue)
 		}
+		missing := r.unlistedNodes(p)
+		gaps.add(len(missing) > 0 && r.rules.ListsCloudNodes, "nodes that a partition names, but that are not listed, are left out (%s)", hostlist.Fold(missing))
+		gaps.add(len(missing) > 0 && !r.rules.ListsCloudNodes,
+			"nodes that are not listed are left out, though this release hides cloud nodes that it can start (%s)", hostlist.Fold(missing))
 		sharing := p.get("OverSubscribe", "Shared")
 		gaps.add(p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL",
 			"who is in AllowGroups is not known, so everyone may use partition %s", queue.Name)
@@ -34,7 +38,26 @@ func (r *reader) readPartitions() {
 			"OverTimeLimit is not modelled: jobs may end later than forecast in partition %s", queue.Name)
 	}
 	gaps.report(r.gap)
+	if r.defaultIsUnknown() {
+		r.gap("the capture does not say which partition is the default; a job that names none is taken to go to %s", r.out.Queues[0].Name)
+	}
 	r.site = newSite(&r.out.Setup)
+}
+
+// defaultIsUnknown is true of JSON before 26.05.
+func (r *reader) defaultIsUnknown() bool {
+	return len(r.partitions) > 1 && !slices.ContainsFunc(r.partitions, func(p *record) bool { return p.has("Default") })
+}
+
+// unlistedNodes returns those of a partition's nodes that have no record.
+func (r *reader) unlistedNodes(p *record) []string {
+	if !r.present[nodesFile] || p.get("Nodes") == "ALL" {
+		return nil
+	}
+	return slices.DeleteFunc(p.expand("Nodes", p.get("Nodes")), func(name string) bool {
+		_, listed := r.hostIDs[name]
+		return listed
+	})
 }
 
 // allPartitions adds to the listed partitions those that only nodes or jobs
@@ -131,9 +154,19 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		Time:       p.duration("DefaultTime"),
 		CPUsPerGPU: int(min(p.read(parseCount, "JobDefaults", jobDefault("DefCpuPerGPU")), cluster.MaxTasks)),
 	}
-	if cpus := p.count("MaxCPUsPerNode"); cpus > 0 {
-		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: "partition-" + queue.Name + "-cpus-per-node",
-			Per: cluster.PerHost, Queues: cluster.Names{queue.Name}, Max: []cluster.Amount{{Resource: cluster.SlotsName, Value: cpus}}})
+	// A bound of 0 lets no job in, where the model's 0 is no bound.
+	if seconds, err := parseDuration(p.get("MaxTime")); err == nil && seconds == 0 {
+		queue.MaxTime, queue.Defaults.Time = 1, cmp.Or(queue.Defaults.Time, minute)
+	}
+	limit := func(name string, per cluster.Per, resource string, most int64) {
+		r.out.Limits = append(r.out.Limits, cluster.Limit{Name: "partition-" + queue.Name + "-" + name,
+			Per: per, Queues: cluster.Names{queue.Name}, Max: []cluster.Amount{{Resource: resource, Value: most}}})
+	}
+	if p.get("MaxNodes") == "0" {
+		limit("nodes-per-job", cluster.PerJob, cluster.LimitHosts, 0)
+	}
+	if cpus := p.count("MaxCPUsPerNode"); cpus > 0 || p.get("MaxCPUsPerNode") == "0" {
+		limit("cpus-per-node", cluster.PerHost, cluster.SlotsName, cpus)
 	}
 	if schedulesMemory {
 		queue.Defaults.MemPerGPU = p.read(parseMemory, "JobDefaults", jobDefault("DefMemPerGPU"))
@@ -249,6 +282,11 @@ func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, mainten
 		v.Accounts = filter(accounts)
 	}
 	if !v.Maintenance() {
+		return
+	}
+	if rec.get("QOS", "AllowedPartitions") != "" && !maintenance {
+		v.Users = cluster.Names{"~nobody"} // everyone; with no users at all it would be maintenance
+		r.gap("reservation %s is for some QOS or partitions, and is taken to admit any job that names it", v.Name)
 		return
 	}
 	// It is for groups, or for root. Slurm has let in whoever has a job in it.

@@ -3,8 +3,10 @@ package slurm
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // usualQOS is the QOS that Slurm gives an association unless told otherwise.
@@ -58,7 +60,8 @@ func (r *reader) readPeople() {
 		}
 		u := user(name)
 		if u.Account = cmp.Or(u.Account, job.get("Account")); !usualIsUsed {
-			u.QOS = cmp.Or(u.QOS, job.get("QOS"))
+			first, _, _ := strings.Cut(job.get("QOS"), ",")
+			u.QOS = cmp.Or(u.QOS, first)
 		}
 	}
 	if usualIsUsed || slices.ContainsFunc(r.qos, func(q *record) bool { return withoutID(q.name()) == usualQOS }) {
@@ -74,4 +77,57 @@ func (r *reader) readPeople() {
 			a.Users = cluster.Names{"root"} // an empty list would admit everyone
 		}
 	}
+}
+
+// limitAccountsToThoseNamed is for the releases in which a partition's
+// accounts do not cover those below them, as a queue's do.
+func (r *reader) limitAccountsToThoseNamed() {
+	if r.rules.AccountsCoverChildren {
+		return
+	}
+	children := map[string][]string{}
+	for _, account := range r.out.Accounts {
+		children[account.Parent] = append(children[account.Parent], account.Name)
+	}
+	for i := range r.out.Queues {
+		queue := &r.out.Queues[i]
+		named := queue.Accounts
+		if !slices.ContainsFunc(named, func(name string) bool { return len(children[strings.TrimPrefix(name, "~")]) > 0 }) {
+			continue
+		}
+		if strings.HasPrefix(named[0], "~") {
+			queue.Accounts = branchesWithout(children, "", named)
+			if len(queue.Accounts) == 0 {
+				queue.Accounts = named // an empty list would admit all
+			}
+			continue
+		}
+		for _, name := range named {
+			for _, branch := range branchesWithout(children, name, named) {
+				queue.Accounts = lists.AppendNew(queue.Accounts, "~"+branch)
+			}
+		}
+	}
+}
+
+// branchesWithout returns the highest accounts below a parent that neither are named in a filter nor have a named one below them.
+func branchesWithout(children map[string][]string, parent string, filter cluster.Names) (branches cluster.Names) {
+	seen := map[string]bool{} // a damaged capture may have a cycle
+	var visit func(account string) (clean bool)
+	visit = func(account string) bool {
+		if seen[account] {
+			return false
+		}
+		seen[account] = true
+		before, clean := len(branches), account != parent && !slices.Contains(filter, account) && !slices.Contains(filter, "~"+account)
+		for _, child := range children[account] {
+			clean = visit(child) && clean
+		}
+		if clean {
+			branches = append(branches[:before], account)
+		}
+		return clean
+	}
+	visit(parent)
+	return branches
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/release"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -24,7 +25,9 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.readReservations()
 	r.readPartitions()
 	r.readPeople()
+	r.limitAccountsToThoseNamed()
 	r.readJobs()
+	r.markStuckNodes()
 	r.readLimits()
 	r.readPolicy()
 	r.readSubmitRules()
@@ -43,8 +46,13 @@ type reader struct {
 	hostIDs  map[string]int
 	ledgers  []ledger // by host
 	licensed ledger
+	rules    release.Rules
+	err      error // of the capture as a whole
 	warnings []string
 
+	hostRecords []*record // by host
+	disputed    []string  // the running jobs that their nodes do not count
+	completing  []string  // the nodes that may or may not be stuck
 	// lostReservations are those that the model cannot express.
 	lostReservations map[string]bool
 }
@@ -52,13 +60,23 @@ type reader struct {
 func newReader(c *capture) *reader {
 	r := &reader{capture: c, clock: c.clock(), hostIDs: map[string]int{}, lostReservations: map[string]bool{}}
 	r.out.Origin = cluster.Origin{Scheduler: cluster.Slurm, Epoch: r.clock.epoch}
+	version := c.version()
+	r.rules = release.Of(version)
+	if version > release.Newest {
+		r.gap("Slurm %s is newer than this whypend knows, and is read as %s", version, release.Newest)
+	}
 	return r
 }
 
 func (r *reader) result() (cluster.Description, []string, error) {
-	if err := r.firstError(); err != nil {
-		return cluster.Description{}, nil, err
+	if len(r.nodes) > 0 && !slices.ContainsFunc(r.nodes, func(node *record) bool { return node.err == nil }) {
+		first := r.nodes[0]
+		r.err = first.file.Errorf(first.line, "node %.40s: %w", first.name(), first.err)
 	}
+	if r.err != nil {
+		return cluster.Description{}, nil, r.err
+	}
+	r.noteUnread()
 	return r.out, r.warnings, nil
 }
 
@@ -152,7 +170,7 @@ func (r *reader) readPolicy() {
 		return byDefault
 	}
 	if r.setting("SchedulerType") == "sched/backfill" {
-		policy.Depth, policy.Window = int(parameter("bf_max_job_test", 500)), 60*parameter("bf_window", 1440)
+		policy.Depth, policy.Window = int(parameter("bf_max_job_test", r.rules.BackfillDepth)), 60*parameter("bf_window", 1440)
 	}
 	r.out.Policy = policy
 }

@@ -121,13 +121,14 @@ func TestReadJobs(t *testing.T) {
 		"10: c1(slots=8 mem=8000) c2(slots=2 mem=2000) (solver_host=2)",
 		"11: g1(slots=8 mem=40000 gpu=2 gpu.1g.10gb=2) c1(slots=2 mem=2000) ()",
 		"13: ended -120 fails=true",
+		"14: ended -60 fails=false",
 		"15: 1 rusage[mem=1000M/slot] span[hosts=1] after [{ok 13} {any 11}]",
 		"16: [1 3 5 7 9]%2 1 rusage[mem=1000M/slot] span[hosts=1]",
 		"17: 1-2 rusage[mem=1000M/slot] span[ptile=1:block=1] held",
 		"18: 20 rusage[mem=1000M/slot] begin 3600",
 		"19: 8 rusage[mem=40000M/host,gpu.a100=2/host] span[hosts=1]",
 	})
-	running, after, scan := d.Jobs[0], d.Jobs[3], d.Jobs[4]
+	running, after, scan := d.Jobs[0], d.Jobs[4], d.Jobs[5]
 	wantEqual(t, fmt.Sprint(running.Name, running.Submit, running.Run.Start, running.Time), fmt.Sprint("ferns, take 2", -2*hour, -hour, 4*hour))
 	wantEqual(t, *scan.Notes, cluster.Notes{Reason: "Resources", Estimate: new(int64(3 * hour)), Options: []string{"--mem-per-cpu=1000M"}})
 	if after.Req != scan.Req {
@@ -170,7 +171,8 @@ func TestReadSetup(t *testing.T) {
 		"[{root  0 [root]} {sciences root 0 [root]} {botany sciences 0 [marta]} {optics sciences 0 [oskar]}]",
 		"1 conservative 300",
 	})
-	wantEqual(t, warnings, []string{"some of what is in use belongs to no listed running job, and is taken never to come free (on c1)"})
+	wantEqual(t, warnings, []string{"nodes that a partition names, but that are not listed, are left out (g2)",
+		"some of what is in use belongs to no listed running job, and is taken never to come free (on c1)"})
 }
 
 func TestTheNodeHasTheLastWord(t *testing.T) {
@@ -179,7 +181,7 @@ func TestTheNodeHasTheLastWord(t *testing.T) {
 		change edit
 		want   string
 	}{
-		{"a job that has ended since is trimmed", replace(nodesFile, "CPUAlloc=2 ", "CPUAlloc=0 "), "10: c1(slots=8 mem=8000) c2(mem=2000) (solver_host=2)"},
+		{"a job that has ended since is trimmed", replace(nodesFile, "CPUAlloc=2 ", "CPUAlloc=0 LastBusyTime=2030-03-01T11:59:58 "), "10: c1(slots=8 mem=8000) c2(mem=2000) (solver_host=2)"},
 		{"without -d a job fills what others leave", replace(jobsFile, "     Nodes=", "     Other="), "10: c1(slots=8 mem=8000) c2(slots=2 mem=2000) (solver_host=2)"},
 	} {
 		t.Run(tc.name, func(t *testing.T) { wantEqual(t, describeJobs(readSite(t, tc.change))[0], tc.want) })
@@ -219,7 +221,7 @@ func TestBadFiles(t *testing.T) {
 		{replace(jobsFile, "", "JOBID PARTITION NAME\n7 cpu x\n"), "jobs.txt:1: expected the output of `scontrol -d show jobs`"},
 		{cut(nodesFile, "State="), "nodes.txt:26: node g1 has no State"},
 		{cut(jobsFile, "MinCPUsNode"), "job 19 has no Licenses"},
-		{replace(nodesFile, "CPUEfctv=32", "CPUEfctv=many"), `nodes.txt:26: node g1: CPUEfctv="many": expected a whole number`},
+		{replace(nodesFile, "RealMemory=", "RealMemory=many"), `nodes.txt:1: node c1: RealMemory="many`},
 		{replace(configFile, "", "nonsense"), "config.txt: expected the output of `scontrol show config`"},
 		{replace(accountingFile, "", "nonsense"), "assoc_mgr.txt:1: expected the output"},
 		{replace(nowFile, "", "noon"), "now.txt: expected the time"},
@@ -241,7 +243,6 @@ func TestGaps(t *testing.T) {
 		"AllowGroups":          replace(partitionsFile, "AllowGroups=ALL", "AllowGroups=lab"),
 		"part of a node":       replace(reservationsFile, "CoreCnt=8", "CoreCnt=2"),
 		"billing":              replace(accountingFile, "billing=N", "billing=90"),
-		"suspended":            replace(jobsFile, "JobState=FAILED", "JobState=SUSPENDED"),
 		"is cut off":           replace(jobsFile, "1-9:2%2", "1,3,5..."),
 		"SLURM_TIME_FORMAT":    replace(jobsFile, "SubmitTime=2030-03-01T10:00:00", "SubmitTime=the ides"),
 	} {
@@ -369,7 +370,7 @@ func TestAnonymize(t *testing.T) {
 	}
 	// With the names put back, it must be the capture that it came from.
 	restore := strings.NewReplacer("user1", "marta", "user2", "oskar", "account1", "botany", "account2", "optics", "account3", "sciences",
-		"ask user1", "ask marta:", "job1", "ferns, take 2", "job2", "pair", "job3", "broke", "job5", "after", "job6", "scan", "job7", "range",
+		"ask user1", "ask marta:", "job1", "ferns, take 2", "job2", "pair", "job3", "broke", "job4", "fine", "job5", "after", "job6", "scan", "job7", "range",
 		"job8", "guess", "job9", "untried", "reservation1", "marta_1")
 	for i := range folder {
 		folder[i].Text = []byte(restore.Replace(string(folder[i].Text)))

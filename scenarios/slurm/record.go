@@ -1,10 +1,15 @@
 package slurm
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/scontrol"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -14,24 +19,16 @@ type layout struct {
 	command string // that prints it
 	// keys are all that is read, and so all that Anonymize keeps. The first starts a record.
 	keys []string
-	// required keys are in every release's records. The closing key comes
-	// late in a record, so that its absence from the last shows a cut.
-	required []string
-	closing  string
-	// freeText keys have a value that a person wrote, and that may look like
-	// more keys. It runs to the end of its line, or in a one-line
-	// record to the first key at or after the given mark.
-	freeText map[string]string
-	// confirms is on a record's first line. It tells that line from a line of free text.
-	confirms string
-	none     string   // begins the sentence that stands for an empty list
-	others   []string // begin the other records of the same file
-	// nested records have headings and, on one line, braces after their Max and Min values.
-	nested bool
-	index  map[string]int
+	scontrol.Format
+	// The closing key comes late in a record, so that its absence from the last shows a cut.
+	closing string
+	none    string // begins the sentence that stands for an empty list
+	unread  string // what becomes of a record that cannot be read
+	index   map[string]int
 }
 
 func (l layout) indexed() *layout {
+	l.Start, l.unread = l.keys[0], cmp.Or(l.unread, "it is read without that")
 	l.index = make(map[string]int, len(l.keys))
 	for i, key := range l.keys {
 		l.index[key] = i
@@ -84,16 +81,29 @@ func (r *record) name() string { return r.values[0] }
 
 func (r *record) set(key, value string) {
 	if i, known := r.layout.index[key]; known {
-		if r.values[i] = value; value == "" {
-			r.values[i] = null
+		r.values[i] = cmp.Or(printable(value), null)
+	}
+}
+
+// printable replaces the tabs, newlines and escapes that Slurm lets into a name.
+func printable(text string) string {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return strings.TrimSpace(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
 		}
 	}
+	return text
 }
 
 func (r *record) fail(key, value string, err error) {
 	if r.err == nil {
-		r.err = r.file.Errorf(r.line, "%s %.40s: %s=%.40q: %v", r.layout.noun, r.name(), key, value, err)
+		r.err = fmt.Errorf("%s=%.40q: %w", key, value, err)
 	}
+}
+
+// fault says where and why the record could not be read.
+func (r *record) fault() error {
+	return source.File{Name: filepath.Base(r.file.Name)}.Errorf(r.line, "%s %.40s: %w", r.layout.noun, r.name(), r.err)
 }
 
 // read parses a value. No value and no bound are both 0.
@@ -116,42 +126,38 @@ func (r *record) memory(key string) int64 { return r.read(parseMemory, key, r.ge
 
 func (r *record) duration(key string) int64 { return r.read(parseDuration, key, r.get(key)) }
 
-// parseRecords reads scontrol's text, with one line to a record or many. Lines
-// before the first record, such as a pasted prompt, are passed over.
+// parseRecords reads scontrol's text. A record that lacks a key is marked, but a file that is cut off is an error.
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	var records []*record
-	var current *record
-	var begun, oneLine, afterFreeText, saidNone bool
-	start, margin := l.keys[0]+"=", ""
-	for number, line := range file.Lines() {
-		if !begun { // a paste may be indented as a whole
-			margin = line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	for text := range l.Records(file.Lines()) {
+		rec := newRecord(l, file, text.Line)
+		for _, field := range text.Fields {
+			rec.add(field.Key, field.Value)
 		}
-		line = strings.TrimPrefix(line, margin)
-		switch {
-		case strings.HasPrefix(line, start) && (!afterFreeText || strings.Contains(line, l.confirms) || hasKeys(line, l.required)):
-			current, begun, afterFreeText = newRecord(l, file, number), true, false
-			records = append(records, current)
-			oneLine = hasKeys(line, l.required)
-		case slices.ContainsFunc(l.others, func(other string) bool { return strings.HasPrefix(line, other) }):
-			current, begun = nil, true
-		case current == nil:
-			saidNone = saidNone || strings.HasPrefix(line, l.none)
+		if key := rec.missing(l.Required...); key != "" {
+			rec.err = fmt.Errorf("it has no %s", key)
 		}
-		if current != nil && strings.TrimSpace(line) != "" {
-			afterFreeText = current.parseLine(line, oneLine) || afterFreeText
-		} else {
-			afterFreeText = false
+		records = append(records, rec)
+	}
+	if len(records) > 0 {
+		return records, checkEnd(records)
+	}
+	for _, line := range file.Lines() {
+		if strings.HasPrefix(strings.TrimSpace(line), l.none) {
+			return nil, nil
 		}
 	}
-	if len(records) == 0 && !saidNone {
-		return nil, notRecords(l, file)
-	}
-	return records, checkComplete(records)
+	return nil, notRecords(l, file)
 }
 
-func hasKeys(line string, keys []string) bool {
-	return !slices.ContainsFunc(keys, func(key string) bool { return !strings.Contains(line, " "+key+"=") })
+// missing returns the first of the keys that the record lacks.
+func (r *record) missing(keys ...string) string {
+	for _, key := range keys {
+		if !r.has(key) {
+			return key
+		}
+	}
+	return ""
 }
 
 func notRecords(l *layout, file *source.File) error {
@@ -163,83 +169,20 @@ func notRecords(l *layout, file *source.File) error {
 	return file.Errorf(0, "is empty; expected the output of `%s`", l.command)
 }
 
-func checkComplete(records []*record) error {
-	for i, r := range records {
-		wanted := r.layout.required
-		if closing := r.layout.closing; i > 0 && i == len(records)-1 &&
-			!slices.ContainsFunc(records[:i], func(o *record) bool { return !o.has(closing) }) {
-			wanted = append(slices.Clip(wanted), closing)
-		}
-		for _, key := range wanted {
-			if !r.has(key) {
-				return r.file.Errorf(r.line, "%s %.40s has no %s; expected the whole output of `%s`, which seems cut off",
-					r.layout.noun, r.name(), key, r.layout.command)
-			}
-		}
+func checkEnd(records []*record) error {
+	last, others := records[len(records)-1], records[:len(records)-1]
+	l := last.layout
+	key := last.missing(l.Required...)
+	if key == "" && l.closing != "" && len(others) > 0 && !slices.ContainsFunc(others, func(o *record) bool { return !o.has(l.closing) }) {
+		key = last.missing(l.closing)
 	}
-	return nil
+	if key == "" {
+		return nil
+	}
+	return last.file.Errorf(last.line, "%s %.40s has no %s; expected the whole output of `%s`, which seems cut off", l.noun, last.name(), key, l.command)
 }
 
-// parseLine takes the fields of one line, and reports whether one was free
-// text. Of a repeated key the first counts, since free text comes late.
-func (r *record) parseLine(line string, oneLine bool) (hadFreeText bool) {
-	if r.layout.nested {
-		line = strings.ReplaceAll(strings.ReplaceAll(line, "{", " "), "}", " ")
-	}
-	for line = strings.TrimLeft(line, " \t"); line != ""; line = strings.TrimLeft(line, " \t") {
-		key := leadingKey(line)
-		end := valueEnd(line, len(key))
-		if mark, free := r.layout.freeText[key]; free {
-			hadFreeText = true
-			if !oneLine {
-				end = len(line)
-			} else if at := strings.Index(line, mark); at > len(key) {
-				end = valueEnd(line, at)
-			}
-		}
-		if key != "" {
-			value := line[len(key)+1 : max(end, len(key)+1)]
-			if r.layout.nested && key[0] == 'M' {
-				value, _, _ = strings.Cut(value, " ")
-			}
-			r.add(key, strings.TrimSpace(value))
-		}
-		line = line[end:]
-	}
-	return hadFreeText
-}
-
-// leadingKey returns the key that the text begins with, or nothing.
-func leadingKey(text string) string {
-	if text == "" || text[0] < 'A' || text[0] > 'Z' {
-		return ""
-	}
-	for i := 1; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '=':
-			return text[:i]
-		case c|0x20 >= 'a' && c|0x20 <= 'z', c == '_', c == ':', c == '/':
-		default:
-			return ""
-		}
-	}
-	return ""
-}
-
-// valueEnd finds the space before the next key, since values can hold spaces.
-func valueEnd(line string, from int) int {
-	for {
-		space := strings.IndexByte(line[from:], ' ')
-		if space < 0 {
-			return len(line)
-		}
-		from += space + 1
-		if leadingKey(line[from:]) != "" || strings.HasPrefix(line[from:], "NtasksPerTRES:") {
-			return from - 1
-		}
-	}
-}
-
+// add takes a field. Of a repeated key the first counts, since free text comes late.
 func (r *record) add(key, value string) {
 	if i, known := r.layout.index[key]; known {
 		if r.values[i] == "" {

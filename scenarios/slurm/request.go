@@ -163,15 +163,15 @@ func (s *site) compile(requests ...request) (compiled, error) {
 	if known, ok := s.compiled[r]; ok {
 		return known, nil
 	}
-	c, err := s.newComponent(r)
-	if err != nil {
-		return compiled{}, err
-	}
-	var req *resreq.Requirement
-	if len(c.choices) == 1 {
-		req = resreq.Of(c.single(c.choices[0]))
-	} else {
-		req = &resreq.Requirement{}
+	var c *component
+	req := &resreq.Requirement{}
+	for _, licenses := range s.licenseChoices(r.licenses) {
+		one := r
+		one.licenses = licenses
+		var err error
+		if c, err = s.newComponent(one); err != nil {
+			return compiled{}, err
+		}
 		for _, choice := range c.choices {
 			req.Terms = append(req.Terms, resreq.Term{Members: []resreq.Member{{Single: c.single(choice)}}})
 		}
@@ -187,6 +187,23 @@ func (s *site) compile(requests ...request) (compiled, error) {
 	}
 	s.compiled[r] = result
 	return result, nil
+}
+
+// licenseChoices splits a:1|b:2, of which either will do. Slurm refuses the
+// job if any choice is more than there is, so such a choice is the only one.
+func (s *site) licenseChoices(list string) []string {
+	const most = 16
+	choices := strings.Split(list, "|")
+	if len(choices) > most {
+		return []string{list}
+	}
+	for _, choice := range choices {
+		licenses, _ := parseLicenses(choice) // what cannot be read is noted when it is compiled
+		if slices.ContainsFunc(licenses, func(l gres) bool { return l.count > s.resources[s.license(l.name)].Total }) {
+			return []string{choice}
+		}
+	}
+	return choices
 }
 
 func (s *site) compileHeterogeneous(requests []request) (compiled, error) {

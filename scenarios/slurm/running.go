@@ -9,7 +9,7 @@ import (
 	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
-// A tenant is a running job's record, and the run that its holdings go to.
+// A tenant is a started job's record, and the run that its holdings go to.
 // The components of a heterogeneous job have one run.
 type tenant struct {
 	record *record
@@ -22,26 +22,49 @@ func (t tenant) isExact() bool {
 	return len(t.nodes) <= 1 || len(t.record.shares) > 0 && t.record.shares[0].cpuIDs != ""
 }
 
-// settleHoldings gives each running job what it holds, and each node and licence what is left over.
-func (r *reader) settleHoldings(tenants []tenant) {
-	var gaps tally
-	// Jobs whose split is unknown go last, so that they fill what the others leave.
-	for _, exact := range []bool{true, false} {
-		for _, t := range tenants {
-			if t.isExact() != exact {
-				continue
+// justNow is how far apart the listings of one capture can be.
+const justNow = minute
+
+// settleHoldings gives each job what it holds, and each node and licence what is left over.
+func (r *reader) settleHoldings(started []tenant) {
+	var exact, inferred, suspended, justEnded []tenant
+	for _, t := range started {
+		switch {
+		case t.run.Ended:
+			if t.run.End > -justNow && r.now != 0 && !strings.Contains(r.setting("PrivateData"), "jobs") {
+				justEnded = append(justEnded, tenant{t.record, &cluster.RunRecord{Ended: true}, t.nodes})
 			}
-			before := len(t.run.Hosts)
-			r.claimNodes(t)
-			r.claimLicenses(t)
-			gaps.add(!exact && len(t.run.Hosts) > before,
-				"the capture was made without scontrol -d, so how running jobs are split over their nodes is inferred (%s)", t.record.name())
-			gaps.add(len(t.run.Hosts)-before < len(t.nodes) && r.present[nodesFile],
-				"some running jobs are on nodes that the capture does not list (%s)", t.record.name())
+		case t.run.Suspended != nil:
+			suspended = append(suspended, t)
+		case t.isExact():
+			exact = append(exact, t)
+		default:
+			inferred = append(inferred, t)
 		}
 	}
+	// Each kind of job takes from what those before it leave. The newest go last, as a node may not count them yet.
+	slices.SortStableFunc(exact, func(a, b tenant) int { return cmp.Compare(max(a.run.Start, -justNow), max(b.run.Start, -justNow)) })
+	tenants := slices.Concat(exact, inferred, suspended)
+	var gaps tally
+	for _, t := range tenants {
+		before := len(t.run.Hosts)
+		r.claimNodes(t)
+		r.claimLicenses(t)
+		gaps.add(!t.isExact() && len(t.run.Hosts) > before,
+			"the capture was made without scontrol -d, so how running jobs are split over their nodes is inferred (%s)", t.record.name())
+		gaps.add(len(t.run.Hosts)-before < len(t.nodes) && r.present[nodesFile],
+			"some running jobs are on nodes that the capture does not list (%s)", t.record.name())
+	}
 	gaps.report(r.warn)
+	if len(r.disputed) > 0 {
+		r.gap("the lists of nodes and of jobs disagree about some running jobs, which may have ended (%s)", lists.SomeOf(r.disputed))
+	}
 	r.countThreadsOfCores(tenants)
+	// What a node still counts for a job that ended between the two listings is free by now.
+	for _, t := range justEnded {
+		r.claimNodes(t)
+		r.claimLicenses(t)
+	}
 	for _, t := range tenants {
 		if len(t.run.Hosts) > 1 {
 			t.run.Hosts = mergeShares(t.run.Hosts)
@@ -89,7 +112,7 @@ func (r *reader) claimNodes(t tenant) {
 		return spread(total/unit, room)
 	}
 
-	cpus := detailedCPUs(t.nodes, details, job.count("NumCPUs"))
+	cpus := r.detailedCPUs(t.nodes, details, job.count("NumCPUs"))
 	if cpus == nil {
 		cpus = split(cluster.SlotsName, job.count("NumCPUs"), 1)
 	}
@@ -101,6 +124,8 @@ func (r *reader) claimNodes(t tenant) {
 		counts[i] = split(g.whole(), g.count, 1)
 	}
 	hasGresDetail := slices.ContainsFunc(job.shares, func(s share) bool { return s.gres != "" })
+
+	keepsCPUs := t.run.Suspended != nil && !isHeld(job) && lacksAny(books, cpus)
 
 	for i, book := range books {
 		if book == nil {
@@ -116,8 +141,6 @@ func (r *reader) claimNodes(t tenant) {
 		case memory == 0:
 			memory = times(job.memory("MinMemoryCPU"), cpus[i])
 		}
-		holds := book.claim([]cluster.Amount{}, cluster.SlotsName, "", cpus[i])
-		holds = book.claim(holds, cluster.MemName, "", memory)
 		held, _ := parseGres(detail.gres)
 		if !hasGresDetail {
 			for n, g := range totals {
@@ -125,21 +148,85 @@ func (r *reader) claimNodes(t tenant) {
 				held = append(held, g)
 			}
 		}
-		for _, g := range held {
-			holds = book.claim(holds, g.whole(), g.resource(), g.count)
+		if r.startedSince(t, i, cpus[i]) {
+			book.admit(cluster.SlotsName, cpus[i])
+			if r.site.schedulesMemory {
+				book.admit(cluster.MemName, memory)
+			}
+			for _, g := range held {
+				book.admit(g.whole(), g.count)
+				book.admit(g.resource(), g.count)
+			}
 		}
-		t.run.Hosts = append(t.run.Hosts, cluster.HostShare{Host: t.nodes[i], Slots: int(min(max(1, cpus[i]), cluster.MaxTasks)), Holds: holds})
+		share := cluster.HostShare{Host: t.nodes[i], Slots: int(min(max(1, cpus[i]), cluster.MaxTasks)), Holds: []cluster.Amount{}}
+		if t.run.Suspended == nil || keepsCPUs {
+			share.Holds = book.claim(share.Holds, cluster.SlotsName, "", cpus[i])
+		}
+		if t.run.Suspended != nil {
+			share.Kept = int(min(lists.AmountOf(share.Holds, cluster.SlotsName), cluster.MaxTasks))
+			share.Holds = []cluster.Amount{{Resource: cluster.SlotsName, Value: min(int64(share.Slots), book.find(cluster.SlotsName).total)}}
+		}
+		share.Holds = book.claim(share.Holds, cluster.MemName, "", memory)
+		for _, g := range held {
+			share.Holds = book.claim(share.Holds, g.whole(), g.resource(), g.count)
+		}
+		t.run.Hosts = append(t.run.Hosts, share)
 	}
+}
+
+// lacksAny reports whether other jobs have taken any of a suspended job's CPUs.
+// If none seem to, it is a hidden job that uses them.
+func lacksAny(books []ledger, cpus []int64) bool {
+	for i, book := range books {
+		if book.left(cluster.SlotsName) < cpus[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// startedSince reports whether a running job is to be counted on one of its nodes though
+// that node may not count it. Only now.txt shows that the two listings belong together.
+func (r *reader) startedSince(t tenant, index int, cpus int64) bool {
+	id := r.hostIDs[t.nodes[index]]
+	slots := r.ledgers[id].find(cluster.SlotsName)
+	young, short := t.run.Start > -justNow, slots.left < cpus && slots.idle > 0
+	if t.run.Ended || t.run.Suspended != nil || !young && !short || !t.isExact() || r.sharesCPUs(t.record) {
+		return false
+	}
+	lastBusy, dated := r.clock.since(r.hostRecords[id].get("LastBusyTime"))
+	if dated && lastBusy > t.run.Start && r.hostRecords[id].count("CPUAlloc") == 0 {
+		return false // the node has been idle since, so the job has ended
+	}
+	if short && (!young || r.now == 0) && (len(r.disputed) == 0 || r.disputed[len(r.disputed)-1] != t.record.name()) {
+		r.disputed = append(r.disputed, t.record.name())
+	}
+	return r.now != 0
+}
+
+// sharesCPUs reports whether a job's CPUs may be another's too. Its node then counts them once.
+func (r *reader) sharesCPUs(job *record) bool {
+	return job.get("OverSubscribe") == "YES" || slices.ContainsFunc(r.partitions, func(p *record) bool {
+		sharing := p.get("OverSubscribe", "Shared")
+		return p.name() == job.get("Partition") && strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1"
+	})
 }
 
 // detailedCPUs returns a job's CPUs on each node, or nil if the record does not
 // give them all. JSON may count cores, in which case they are scaled up.
-func detailedCPUs(nodes []string, details map[string]share, total int64) []int64 {
+func (r *reader) detailedCPUs(nodes []string, details map[string]share, total int64) []int64 {
 	cpus := make([]int64, len(nodes))
 	var sum int64
 	for i, name := range nodes {
 		cpus[i] = countIndexes(details[name].cpuIDs)
 		sum += cpus[i]
+	}
+	// CPU_IDs counts threads even on a node whose CPUs are its cores.
+	for i := 0; sum > total && i < len(nodes); i++ {
+		if id, listed := r.hostIDs[nodes[i]]; listed && r.out.Hosts[id].Threads == 0 {
+			cores := ceilDiv(cpus[i], max(1, r.hostRecords[id].count("ThreadsPerCore")))
+			cpus[i], sum = cores, sum-cpus[i]+cores
+		}
 	}
 	if sum == 0 || sum < total && total%sum != 0 {
 		return nil
@@ -181,9 +268,12 @@ func (r *reader) claimLicenses(t tenant) {
 	if t.run.Shared == nil {
 		t.run.Shared = []cluster.Amount{}
 	}
-	first, _, _ := strings.Cut(t.record.get("Licenses"), "|")
+	first, _, _ := strings.Cut(t.record.get("LicensesAlloc", "Licenses"), "|")
 	licenses, _ := parseLicenses(first)
 	for _, license := range licenses {
+		if r.now != 0 && t.run.Start > -justNow && !t.run.Ended {
+			r.licensed.admit(r.site.license(license.name), license.count)
+		}
 		t.run.Shared = r.licensed.claim(t.run.Shared, r.site.license(license.name), "", license.count)
 	}
 }
@@ -195,7 +285,7 @@ func (r *reader) countThreadsOfCores(tenants []tenant) {
 	claimed := make([]int64, len(r.out.Hosts))
 	seen := map[*cluster.RunRecord]bool{}
 	for _, t := range tenants {
-		if seen[t.run] || t.record.has("NumTasks") {
+		if seen[t.run] || t.record.has("NumTasks") || t.run.Suspended != nil {
 			continue
 		}
 		seen[t.run] = true
@@ -228,115 +318,10 @@ func mergeShares(shares []cluster.HostShare) []cluster.HostShare {
 			continue
 		}
 		merged[i].Slots += s.Slots
+		merged[i].Kept += s.Kept
 		for _, amount := range s.Holds {
 			merged[i].Holds = lists.AddAmount(merged[i].Holds, amount.Resource, amount.Value)
 		}
 	}
 	return merged
-}
-
-// A ledger shares out what a node says is in use among the jobs that are
-// listed on it. The two lists are not taken at one instant, and jobs can be
-// hidden, so the node's word counts: jobs get no more than it has in use, and
-// what they leave is in use by no listed job.
-type ledger []ledgerEntry
-
-type ledgerEntry struct {
-	resource, partOf string
-	total            int64
-	left             int64 // for jobs to claim
-	stated           bool  // the node says how much is in use; else left began as the total
-}
-
-func (l ledger) find(resource string) *ledgerEntry {
-	for i := range l {
-		if l[i].resource == resource {
-			return &l[i]
-		}
-	}
-	return nil
-}
-
-// open adds to a resource's total.
-func (l *ledger) open(resource, partOf string, total int64) {
-	if l.find(resource) == nil {
-		*l = append(*l, ledgerEntry{resource: resource, partOf: partOf})
-	}
-	entry := l.find(resource)
-	entry.total = min(entry.total, cluster.MaxTotal-total) + total
-	entry.left = entry.total
-}
-
-// use adds to what the node says is in use.
-func (l ledger) use(resource string, amount int64) {
-	entry := l.find(resource)
-	if entry == nil {
-		return
-	}
-	if !entry.stated {
-		entry.stated, entry.left = true, 0
-	}
-	entry.left = min(entry.left, cluster.MaxTotal-amount) + amount
-}
-
-func (l ledger) left(resource string) int64 {
-	if entry := l.find(resource); entry != nil {
-		return entry.left
-	}
-	return 0
-}
-
-// claim adds up to an amount of a resource to what a job holds. With a whole
-// come as many of its parts: the wanted one first, then any.
-func (l ledger) claim(holds []cluster.Amount, whole, wantedPart string, amount int64) []cluster.Amount {
-	take := func(entry *ledgerEntry, amount int64) int64 {
-		if entry == nil || min(amount, entry.left) <= 0 {
-			return 0
-		}
-		amount = min(amount, entry.left)
-		entry.left -= amount
-		holds = lists.AddAmount(holds, entry.resource, amount)
-		return amount
-	}
-	amount = take(l.find(whole), amount)
-	if wantedPart != whole {
-		amount -= take(l.find(wantedPart), amount)
-	}
-	for i := range l {
-		if l[i].partOf == whole {
-			amount -= take(&l[i], amount)
-		}
-	}
-	return holds
-}
-
-// unlisted claims all that is in use and that no job has claimed.
-func (l ledger) unlisted() []cluster.Amount {
-	var amounts []cluster.Amount
-	for _, entry := range l {
-		if entry.stated && entry.partOf != "" {
-			amounts = l.claim(amounts, entry.partOf, entry.resource, entry.left)
-		}
-	}
-	for i := range l {
-		if l[i].stated && l[i].partOf == "" {
-			amounts = l.claim(amounts, l[i].resource, "", l[i].left)
-		}
-	}
-	return amounts
-}
-
-// spread splits a total as evenly as each place's room allows.
-func spread(total int64, room []int64) []int64 {
-	order := make([]int, len(room))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(room[a], room[b]) })
-	parts := make([]int64, len(room))
-	for done, i := range order {
-		parts[i] = min(room[i], total/int64(len(room)-done))
-		total -= parts[i]
-	}
-	return parts
 }

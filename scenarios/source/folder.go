@@ -15,13 +15,17 @@ type Folder []File
 type Command struct {
 	File     string   // where its output is kept
 	Args     []string // the program, then its arguments
-	Optional bool     // its output alone is no capture
+	Optional bool     // its failure is only a warning
 	Quiet    bool     // it may print nothing and yet have worked
-	Weakens  string   // the answers that suffer without it
+	// Deniable says that a site may hide its output from users. Being denied is then only a warning.
+	Deniable bool
+	// Older are the Args for earlier releases, tried in turn while the program calls an argument invalid.
+	Older   [][]string
+	Weakens string // the answers that suffer without it
 }
 
 // ReadFolder reads those of the named files that a folder has, in any letter
-// case. Each File's Name is its path.
+// case, packed by gzip or not. Each File's Name is its path.
 func ReadFolder(path string, names []string) (Folder, error) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
@@ -51,10 +55,13 @@ func (f Folder) Find(name string) (File, bool) {
 	return f[i], true
 }
 
-// indexOfName prefers the exact spelling to one in another letter case.
+// indexOfName prefers the exact spelling to one in another letter case, and that to the name that gzip gives.
 func indexOfName[T any](items []T, name string, nameOf func(T) string) int {
 	if i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
+	if i := slices.IndexFunc(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(items, func(item T) bool { return strings.EqualFold(nameOf(item), name+".gz") })
 }

@@ -86,7 +86,7 @@ func (j *Judge) Verdict(o explain.Outcome) Verdict {
 		return v
 	case notesOf(job).Unread != "":
 		v.Cause, v.Also, v.Outlook, v.Start = explain.Unknown, nil, explain.UnknownOutlook, cluster.Forever
-		v.Doubts = []string{"its record could not be read: " + notesOf(job).Unread}
+		v.Doubts = []string{notesOf(job).Unread}
 		return v
 	case o.Cause == explain.Held: // a hold is read, not worked out
 		if !v.Reason.Silent && j.state.AsRead() {

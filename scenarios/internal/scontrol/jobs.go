@@ -1,0 +1,107 @@
+package scontrol
+
+import (
+	"slices"
+	"strings"
+)
+
+// A job's record has two passages in which every word may be a person's. One
+// is its name, which ends at UserId. The other runs from Command to StdOut, or
+// to WorkDir for a job without a script. Nothing inside them is a field, but
+// the fields after the second one say which GPUs the job wants.
+
+const ownerKey = "UserId"
+
+// passageKey reports whether a key belongs to the second passage, and whether that passage can end with it.
+func passageKey(key string) (belongs, canEnd bool) {
+	switch key {
+	case "Command", "SubmitLine", "Comment", "AdminComment", "SystemComment", "Extra":
+		return true, false
+	case "WorkDir", "StdErr", "StdIn", "StdOut":
+		return true, true
+	}
+	return false, false
+}
+
+// inPassage reports whether the lines of a record so far must have more to come.
+func inPassage(record []string) bool {
+	if len(record) == 1 {
+		return !has(record, ownerKey) && !has(record, "JobState")
+	}
+	for _, line := range slices.Backward(record[1:]) {
+		if belongs, canEnd := passageKey(leadingKey(trimLeft(line))); belongs && line[0] == ' ' {
+			return !canEnd && !strings.HasSuffix(line, "=(null)") && has(record, "BatchFlag")
+		}
+	}
+	return !has(record, ownerKey) && !has(record, "JobState")
+}
+
+func (f *Format) jobFields(fields []Field, lines []string) []Field {
+	if slices.ContainsFunc(lines, func(line string) bool { return ownerAt(line) > 0 && hasAll([]string{line}, f.Required) }) || f.isOneLine(lines) {
+		return f.oneLineJob(fields, lines)
+	}
+	named, passage := -1, -1 // how many fields came before the rest of each passage
+	sized := false
+	for line := range f.ownLines(lines) {
+		key := leadingKey(line)
+		switch belongs, canEnd := passageKey(key); {
+		case key == "":
+		case belongs && sized:
+			if passage < 0 {
+				passage = len(fields)
+			} else if canEnd {
+				fields = fields[:passage]
+			}
+			fields = append(fields, Field{key, line[len(key)+1:]})
+		case key == ownerKey && !sized && named >= 0:
+			fields = f.appendFields(fields[:named], line, false)
+		default:
+			fields = f.appendFields(fields, line, false)
+			sized = sized || key == "NumNodes"
+		}
+		if named < 0 && len(fields) > 0 && strings.HasSuffix(fields[len(fields)-1].Key, "Name") {
+			named = len(fields)
+		}
+	}
+	return fields
+}
+
+// ownerAt finds the UserId that follows a job's name on one line, or returns -1.
+func ownerAt(line string) int {
+	group := strings.Index(line, ") GroupId=")
+	if group < 0 {
+		return -1
+	}
+	return strings.LastIndex(line[:group], " "+ownerKey+"=")
+}
+
+// oneLineJob reads the form of scontrol -o. More lines are those of its free text, or of whatever was pasted after it.
+func (f *Format) oneLineJob(fields []Field, lines []string) []Field {
+	last := 0
+	for i, line := range lines {
+		if has(lines[i:i+1], "WorkDir") || has(lines[i:i+1], "StdOut") || ownerAt(line) > 0 {
+			last = i
+		}
+	}
+	line := strings.Join(lines[:last+1], " ")
+	owner := ownerAt(line)
+	if owner < 0 {
+		owner = max(0, indexOfKey(line, ownerKey))
+	}
+	name := line[:owner]
+	for _, key := range []string{"HetJobIdSet", "PackJobIdSet", "SLUID"} {
+		if at := strings.LastIndex(name, " "+key+"="); at >= 0 {
+			name = name[:at]
+		}
+	}
+	fields, line = f.appendFields(fields, name, false), line[owner:]
+	begin := indexOfKey(line, "Command")
+	end := strings.LastIndex(line, " StdOut=")
+	if end < 0 {
+		end = strings.LastIndex(line, " WorkDir=")
+	}
+	if begin < 0 || end < begin {
+		return f.appendFields(fields, line, true)
+	}
+	return f.appendFields(f.appendFields(fields, line[:begin], true), line[end:], true)
+}

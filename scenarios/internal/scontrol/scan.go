@@ -1,0 +1,237 @@
+// Package scontrol cuts the text that scontrol prints into records and fields.
+//
+// scontrol quotes nothing. What people wrote (names, comments, command lines)
+// is printed as it is, and can hold newlines, blank lines and text that looks
+// like more fields, or like a whole record. Only its place tells it from them.
+package scontrol
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A Format describes one kind of record.
+type Format struct {
+	Start    string   // the key that begins a record
+	Confirms string   // is on a record's first line too
+	Required []string // keys of every release's records; the last is not on the first of several lines
+	Others   []string // begin the other records of the same file
+	// FreeText keys have a value that a person wrote. It runs to the end of its line.
+	FreeText []string
+	// Nested records have headings and, on one line, braces after their Max and Min values.
+	Nested bool
+	// Job records have two passages of free text, whose ends are known: see jobs.go.
+	Job bool
+}
+
+// A Field is one KEY=VALUE.
+type Field struct{ Key, Value string }
+
+// A Record is the fields that begin at a line. The slice is reused for the next record.
+type Record struct {
+	Line   int
+	Fields []Field
+}
+
+// A chunk is the lines from one that begins like a record up to the next such.
+type chunk struct {
+	number     int
+	lines      []string
+	afterBlank bool
+}
+
+// Records yields the records of some lines, whether each takes one line or
+// many. It holds two at a time. What is no record, such as a prompt, is passed over.
+func (f *Format) Records(lines iter.Seq2[int, string]) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		var record chunk
+		var fields []Field
+		flush := func() bool {
+			if len(record.lines) == 0 {
+				return true
+			}
+			fields = f.fields(fields[:0], record.lines)
+			return yield(Record{record.number, fields})
+		}
+		for next, isLast := range f.chunks(lines) {
+			if len(record.lines) > 0 && f.isTextOf(record.lines, next, isLast) {
+				record.lines = append(record.lines, next.lines...)
+				continue
+			}
+			if !flush() {
+				return
+			}
+			record.number, record.lines = next.number, append(record.lines[:0], next.lines...)
+		}
+		flush()
+	}
+}
+
+// chunks also says of each whether it is the last.
+func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[chunk, bool] {
+	return func(yield func(chunk, bool) bool) {
+		var current chunk
+		var begun, blank bool
+		start, margin := f.Start+"=", ""
+		for number, line := range lines {
+			if !begun { // a paste may be indented as a whole
+				margin = line[:len(line)-len(trimLeft(line))]
+			}
+			line = strings.TrimPrefix(line, margin)
+			starts := strings.HasPrefix(line, start)
+			if starts || slices.ContainsFunc(f.Others, func(other string) bool { return strings.HasPrefix(line, other) }) {
+				if len(current.lines) > 0 && !yield(current, false) {
+					return
+				}
+				current, begun = chunk{number, current.lines[:0], blank}, true
+			}
+			if blank = trimLeft(line) == ""; starts || len(current.lines) > 0 && !blank {
+				current.lines = append(current.lines, line)
+			}
+		}
+		if len(current.lines) > 0 {
+			yield(current, true)
+		}
+	}
+}
+
+// isTextOf reports whether a chunk is more of a record's free text.
+func (f *Format) isTextOf(record []string, next chunk, isLast bool) bool {
+	switch {
+	case len(f.FreeText) == 0:
+		return false
+	case f.Job && !next.afterBlank && inPassage(record):
+		return true
+	case hasAll(next.lines, f.Required), !slices.ContainsFunc(f.FreeText, func(key string) bool { return has(record, key) }):
+		return false
+	case !strings.Contains(next.lines[0], f.Confirms):
+		return true
+	}
+	// It lacks some fields, so it is free text, or else a damaged record.
+	if f.Job {
+		return !has(next.lines, ownerKey) && (!isLast || has(next.lines, "WorkDir") || has(next.lines, "StdOut"))
+	}
+	return !next.afterBlank && !isLast
+}
+
+func hasAll(lines, keys []string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return !has(lines, key) })
+}
+
+func has(lines []string, key string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return indexOfKey(line, key) >= 0 })
+}
+
+// indexOfKey returns where a key first stands in a line, or -1.
+func indexOfKey(line, key string) int {
+	for from := 0; ; from++ {
+		at := strings.Index(line[from:], key)
+		if at < 0 {
+			return -1
+		}
+		from += at
+		if strings.HasPrefix(line[from+len(key):], "=") && (from == 0 || line[from-1] == ' ' || line[from-1] == '\t') {
+			return from
+		}
+	}
+}
+
+func (f *Format) isOneLine(lines []string) bool { return hasAll(lines[:1], f.Required) }
+
+func (f *Format) fields(fields []Field, lines []string) []Field {
+	switch {
+	case f.Job:
+		return f.jobFields(fields, lines)
+	case f.isOneLine(lines) && !f.Nested:
+		return f.appendFields(fields, lines[0], true)
+	}
+	for line := range f.ownLines(lines) {
+		if f.Nested {
+			line = strings.ReplaceAll(strings.ReplaceAll(line, "{", " "), "}", " ")
+		} else if leadingKey(line) == "" {
+			continue
+		}
+		fields = f.appendFields(fields, line, false)
+	}
+	return fields
+}
+
+// ownLines yields a record's lines without their indentation. scontrol indents
+// all but the first, so others are a person's, unless a paste has lost the indentation.
+func (f *Format) ownLines(lines []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		isIndented := func(line string) bool { return line[0] == ' ' || line[0] == '\t' }
+		late := f.Required[len(f.Required)-1]
+		indented := slices.ContainsFunc(lines, func(line string) bool { return isIndented(line) && indexOfKey(line, late) >= 0 })
+		for i, line := range lines {
+			if (i == 0 || !indented || isIndented(line)) && !yield(trimLeft(line)) {
+				return
+			}
+		}
+	}
+}
+
+// appendFields takes the fields of one line. If that is a whole record, more can follow free text.
+func (f *Format) appendFields(fields []Field, line string, oneLine bool) []Field {
+	for line = trimLeft(line); line != ""; line = trimLeft(line) {
+		key := leadingKey(line)
+		end := valueEnd(line, len(key))
+		if end < len(line) && slices.Contains(f.FreeText, key) {
+			signature := strings.IndexByte(line, ']') // a node's reason ends in [user@time]
+			switch {
+			case !oneLine:
+				end = len(line)
+			case key == "Reason" && signature > 0:
+				end = valueEnd(line, signature)
+			}
+		}
+		if key != "" {
+			value := line[len(key)+1 : max(end, len(key)+1)]
+			if f.Nested && key[0] == 'M' {
+				value, _, _ = strings.Cut(value, " ")
+			}
+			fields = append(fields, Field{key, strings.TrimSpace(value)})
+		}
+		line = line[end:]
+	}
+	return fields
+}
+
+func trimLeft(line string) string {
+	for line != "" && (line[0] == ' ' || line[0] == '\t') {
+		line = line[1:]
+	}
+	return line
+}
+
+// leadingKey returns the key that the text begins with, or nothing.
+func leadingKey(text string) string {
+	if text == "" || text[0] < 'A' || text[0] > 'Z' {
+		return ""
+	}
+	for i := 1; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '=':
+			return text[:i]
+		case c|0x20 >= 'a' && c|0x20 <= 'z', c == '_', c == ':', c == '/':
+		default:
+			return ""
+		}
+	}
+	return ""
+}
+
+// valueEnd finds the space before the next key, since values can hold spaces.
+func valueEnd(line string, from int) int {
+	for {
+		space := strings.IndexByte(line[from:], ' ')
+		if space < 0 {
+			return len(line)
+		}
+		from += space + 1
+		if leadingKey(line[from:]) != "" || strings.HasPrefix(line[from:], "NtasksPerTRES:") {
+			return from - 1
+		}
+	}
+}

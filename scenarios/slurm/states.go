@@ -1,0 +1,176 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
+)
+
+// stateOf reads JobState. Slurm keeps a base state and flags, and prints a flag in place of the base.
+// Done stands for every way of ending.
+func stateOf(job *record) (state cluster.JobState, known bool) {
+	switch job.get("JobState") {
+	case "PENDING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "EXPEDITING":
+		return cluster.Pending, true
+	case "RUNNING", "CONFIGURING", "RESIZING", "STOPPED", "POWER_UP_NODE": // a stopped job keeps its CPUs
+		return cluster.Running, true
+	case "SUSPENDED":
+		return cluster.Suspended, true
+	case "COMPLETING", "STAGE_OUT":
+		return cluster.Completing, true
+	case "COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY", "REVOKED":
+		return cluster.Done, true
+	case "SIGNALING":
+		known = true
+	}
+	if job.get("NodeList") != "" {
+		return cluster.Running, known
+	}
+	return cluster.Pending, known
+}
+
+func isIn(job *record, states ...cluster.JobState) bool {
+	state, _ := stateOf(job)
+	return slices.Contains(states, state)
+}
+
+func isPending(job *record) bool { return isIn(job, cluster.Pending) }
+
+func isRunning(job *record) bool { return isIn(job, cluster.Running) }
+
+func isEnded(job *record) bool { return isIn(job, cluster.Done, cluster.Completing) }
+
+// isHeld is for a pending or a suspended job. Slurm sets the priority to 0 for a hold,
+// for a suspension by hand, and for a request that no nodes can meet.
+func isHeld(job *record) bool {
+	return job.get("Priority") == "0" && job.get("Reason") != "BadConstraints" ||
+		slices.Contains([]string{"REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"}, job.get("JobState"))
+}
+
+func hasFailed(job *record) bool {
+	if isIn(job, cluster.Completing) {
+		return cmp.Or(job.get("ExitCode"), "0:0") != "0:0"
+	}
+	return isEnded(job) && job.get("JobState") != "COMPLETED"
+}
+
+// runTime reads RunTime, which is INVALID if the login node's clock is behind the controller's.
+func runTime(job *record) (seconds int64, known bool) {
+	seconds, err := parseDuration(job.get("RunTime"))
+	return seconds, err == nil && seconds < cluster.Forever
+}
+
+// runOf says since when a job has run. RunTime has the last word, as it counts real
+// seconds, where the stamps follow daylight saving and include time spent suspended.
+func (r *reader) runOf(job *record) *cluster.RunRecord {
+	start, dated := r.moment(job, "StartTime")
+	changed, wasSuspended := r.moment(job, "SuspendTime") // the last suspension or resumption
+	run, until := &cluster.RunRecord{Start: min(0, start)}, int64(0)
+	if isIn(job, cluster.Suspended) {
+		until = min(0, changed)
+		run.Suspended = &until
+	}
+	ran, known := runTime(job)
+	if !known && wasSuspended { // JSON has no RunTime
+		ran, known = job.count("SecsPreSuspend")+max(0, until-changed), true
+	}
+	switch idle := until - run.Start - ran; {
+	case !known:
+		run.Start = min(run.Start, until)
+	case dated && idle > 0 && (wasSuspended || run.Suspended != nil):
+		run.Stopped = idle
+	case !dated, run.Suspended != nil, max(idle, -idle) > minute: // less is only the time between two commands
+		run.Start = until - ran
+	}
+	return run
+}
+
+// describeRun is for a running or suspended job.
+func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
+	job.Notes, job.Run = nil, r.runOf(rec)
+	job.Elements = job.Elements[:min(1, len(job.Elements))]
+	job.Hold = job.Run.Suspended != nil && isHeld(rec)
+	// A job that has been given notice of preemption ends when its grace does.
+	if _, warned := r.moment(rec, "PreemptTime"); warned && job.Run.Suspended == nil {
+		if end, ok := r.moment(rec, "EndTime"); ok {
+			job.Time = min(cmp.Or(job.Time, cluster.Forever), max(1, end-job.Run.Start-job.Run.Stopped), cluster.MaxTime)
+		}
+	}
+}
+
+// describeEnd is for a job that has ended, and so holds nothing.
+func (r *reader) describeEnd(job *cluster.JobRecord, rec *record) {
+	job.Notes = nil
+	job.Cancelled = rec.get("JobState") == "CANCELLED"
+	job.Fails = hasFailed(rec) && !job.Cancelled
+	if job.Cancelled && rec.get("NodeList") == "" {
+		return
+	}
+	start, _ := r.moment(rec, "StartTime")
+	end, _ := r.moment(rec, "EndTime")
+	job.Run = &cluster.RunRecord{Start: min(0, start), Ended: true, End: min(0, max(start, end)), Completing: isIn(rec, cluster.Completing)}
+	job.Elements = job.Elements[:min(1, len(job.Elements))]
+	names := rec.expand("NodeList", rec.get("NodeList"))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if _, listed := r.hostIDs[name]; listed {
+			job.Run.Hosts = append(job.Run.Hosts, cluster.HostShare{Host: name, Slots: 1, Holds: []cluster.Amount{}})
+		}
+	}
+}
+
+// otherCluster names the clusters of a federation that have a job, if this one is not among them.
+func (r *reader) otherCluster(job *record) string {
+	siblings, here := job.get("FedActiveSiblings"), r.config.get("ClusterName")
+	if job.get("JobState") == "REVOKED" {
+		return cmp.Or(siblings, "a sibling")
+	}
+	if here == "" || slices.Contains(commaList(siblings), here) {
+		return ""
+	}
+	return siblings
+}
+
+// stuckAfter is how long a node may be completing before it counts as stuck.
+// Slurm's defaults give up on a process after 90 s, and an epilog takes seconds.
+const stuckAfter = 5 * minute
+
+// markStuckNodes takes out of service the nodes that have been completing for long. Slurm starts nothing on them.
+func (r *reader) markStuckNodes() {
+	oldest := map[string]*cluster.JobRecord{}
+	for i := range r.out.Jobs {
+		job := &r.out.Jobs[i]
+		if job.Run == nil || !job.Run.Completing {
+			continue
+		}
+		for _, share := range job.Run.Hosts {
+			if other := oldest[share.Host]; other == nil || job.Run.End < other.Run.End {
+				oldest[share.Host] = job
+			}
+		}
+	}
+	for id, node := range r.hostRecords {
+		host := &r.out.Hosts[id]
+		if host.State != cluster.HostOK || !strings.Contains(node.get("State"), "COMPLETING") {
+			continue
+		}
+		since, dated := r.clock.since(node.get("LastBusyTime"))
+		dated, what := dated && node.count("CPUAlloc") == 0, "a job"
+		if job := oldest[host.Name]; job != nil && job.Run.End < 0 {
+			since, dated, what = job.Run.End, true, fmt.Sprint("job ", job.ID)
+		}
+		switch {
+		case dated && -since > stuckAfter:
+			host.Completing, host.Reason = true, "stuck completing "+what
+		case !dated && oldest[host.Name] == nil:
+			r.completing = append(r.completing, host.Name)
+		}
+	}
+	if len(r.completing) > 0 {
+		r.gap("nodes that are completing a hidden job are taken to be free in a moment, but may be stuck (%s)", lists.SomeOf(r.completing))
+	}
+}

@@ -1,0 +1,93 @@
+package slurm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
+)
+
+const unreadRecord = "its record cannot be read: "
+
+// setAside keeps a job in the list with no more than its name. If it waits, it
+// is kept out of the line. If it runs, it keeps what it holds, with no known end.
+func setAside(job *cluster.JobRecord, why string) {
+	notes := &cluster.Notes{Unread: why}
+	if job.Notes != nil {
+		notes.Reason, notes.Estimate = job.Notes.Reason, job.Notes.Estimate
+	}
+	job.Notes, job.Ask, job.After, job.Begin = notes, cluster.Ask{Queue: job.Queue}, nil, 0
+	if job.Run == nil {
+		job.Hold = !job.Cancelled
+	} else if job.Time == 0 {
+		job.Time = cluster.Forever
+	}
+}
+
+// noteUnread names each record that could not be read, once.
+func (r *reader) noteUnread() {
+	const named = 5
+	count := 0
+	for _, list := range append(r.listings(), listing{records: &[]*record{r.config}}) {
+		for _, rec := range *list.records {
+			if rec.err == nil {
+				continue
+			}
+			if count++; count <= named {
+				r.gap("%s; %s", rec.fault(), rec.layout.unread)
+			}
+		}
+	}
+	if count > named {
+		r.gap("%d more records cannot be read", count-named)
+	}
+}
+
+// recordOmissions lists what damaged, missing or unsettled records put in doubt.
+func (r *reader) recordOmissions() []omission {
+	isUnread := func(rec *record) bool { return rec.err != nil }
+	var contested cluster.Names
+	heldOn, heldLicenses := map[string]bool{}, []string{}
+	for _, job := range r.out.Jobs {
+		if job.Run == nil && !job.Cancelled && job.Notes != nil && strings.HasPrefix(job.Notes.Unread, unreadRecord) {
+			contested = lists.AppendNew(contested, commaList(job.Queue)...)
+		}
+		if job.Run == nil || job.Run.Suspended == nil || !job.Hold {
+			continue
+		}
+		for _, share := range job.Run.Hosts {
+			heldOn[share.Host] = true
+		}
+		for _, held := range job.Run.Shared {
+			heldLicenses = lists.AppendNew(heldLicenses, held.Resource)
+		}
+	}
+	const suspended = "when a job that was suspended by hand will resume is not known"
+	rules := slices.Concat(r.reservations, r.licenses, r.associations, r.qos, []*record{r.config})
+	rows := []omission{
+		inQueues(contested, "a pending job of this partition cannot be read", mayStop),
+		inQueues(r.partitionsOfNodes(isUnread), "a node of this partition cannot be read", movesRoom|cluster.AnswerNoHosts),
+		inQueues(namesOf(r.partitions, isUnread), "some of the partition's record cannot be read", movesRoom|cluster.AnswerRefused|cluster.AnswerNoHosts),
+		everyone(slices.ContainsFunc(rules, isUnread), "a reservation, a licence, a limit or a setting cannot be read", mayStop),
+		inQueues(namesOf(r.partitions, func(p *record) bool { return len(r.unlistedNodes(p)) > 0 }),
+			"some of the partition's nodes are not listed", cluster.AnswerNoRoom|cluster.AnswerBehind|cluster.AnswerNoHosts),
+		inQueues(r.partitionsOfNodes(func(node *record) bool { return heldOn[node.name()] }), suspended, cluster.AnswerNoRoom),
+		onHosts(r.completing, "how long the node has been completing a job is not known", mayStop),
+		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "REBOOT") }),
+			"the wait for a node to reboot is not modelled", mayStop),
+		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "BLOCKED") }),
+			"that a job keeps a whole block of nodes (--exclusive=topo) is not modelled", mayStop),
+		inQueues(namesOf(r.partitions, func(p *record) bool {
+			return p.count("MaxCPUsPerSocket") > 0 || strings.Contains(strings.ToLower(p.get("SelectTypeParameters")), "socket")
+		}), "the partition's rules for sockets are not modelled", mayStop),
+		{r.defaultIsUnknown(), cluster.Omission{What: "which partition is the default is not known", Doubts: anyWait | cluster.AnswerRefused | cluster.AnswerNoHosts,
+			Queues: cluster.Names{r.out.Queues[0].Name}, Unsubmitted: true}},
+	}
+	for _, license := range heldLicenses {
+		rows = append(rows, omission{true, cluster.Omission{What: suspended, Doubts: cluster.AnswerLimited, Resource: license}})
+	}
+	byQOS := namesOf(r.reservations, func(v *record) bool { return v.get("QOS", "AllowedPartitions") != "" })
+	return append(rows, omission{len(byQOS) > 0, cluster.Omission{What: "which QOS and partitions the reservation admits is not modelled",
+		Doubts: anyWait, Reservations: byQOS, Unsubmitted: true}})
+}
