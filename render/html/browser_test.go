@@ -84,6 +84,8 @@ func open(t *testing.T, width int64, write func(io.Writer) error) tab {
 	programs := []string{"chromium", "chromium-browser", "google-chrome"}
 	found := slices.IndexFunc(programs, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	switch {
+	case testing.Short():
+		t.Skip("a browser is slow")
 	case found < 0 && os.Getenv("WHYPEND_NEED_BROWSER") != "":
 		t.Fatalf("none of %v is installed", programs)
 	case found < 0:

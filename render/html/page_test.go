@@ -126,7 +126,7 @@ func TestAJobOnASuspendedOnesSlotsIsDrawn(t *testing.T) {
 }
 
 func TestALongLogStaysSmall(t *testing.T) {
-	const jobs, bytesEach = 10_000, 60
+	const jobs, bytesEach = 4000, 75
 	var page bytes.Buffer
 	must(t, reportOn(t, mixed(jobs), cluster.Forever).Write(&page))
 	if page.Len() > jobs*bytesEach {

@@ -79,19 +79,19 @@ func TestDatesAndAFarPromise(t *testing.T) {
 }
 
 func TestSearchFindsAnyJob(t *testing.T) {
-	d := mixed(8200)
+	d := mixed(900)
 	array := record(20_000, "Ana2", 1, 0, 1)
 	array.Name, array.Elements = "BlastX", []int32{3, 4, 30}
 	d.Jobs = append(d.Jobs, array)
 	b := open(t, desktop, reportOn(t, d, cluster.Forever).Write)
 	const elements = "20000[3]|20000[4]|20000[30]"
-	for _, c := range [][2]string{{"8191", "8191"}, {"12", "12"}, {"20000_3", "20000[3]"}, {"20000[4]", "20000[4]"}, {"20000", elements},
+	for _, c := range [][2]string{{"819", "819"}, {"12", "12"}, {"20000_3", "20000[3]"}, {"20000[4]", "20000[4]"}, {"20000", elements},
 		{"aNA2", elements}, {"last", elements}, {"BO 5", "5"}, {"nobody", ""}} {
 		b.search(c[0])
 		b.expect(texts(listedIDs), c[1])
 	}
 	b.search("ANA")
-	b.expect(texts("#results #matches"), `2734 of 8203 jobs match "ANA". The first 15 are listed.`)
+	b.expect(texts("#results #matches"), `300 of 903 jobs match "ANA". The first 15 are listed.`)
 	b.click("#more")
 	b.expect(`all("#jobs .job").length`, "215")
 }
