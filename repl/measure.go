@@ -186,6 +186,12 @@ func (c *call) writePage(w io.Writer, view measure.Report, top ...html.Section) 
 	return page.Write(w)
 }
 
+// withSweepPage writes the page that --html names, if it names one.
+func (c *call) withSweepPage(view measure.Sweep, title string, setup *cluster.Setup) (render.Result, error) {
+	err := c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteSweep(w, title, setup, view) })
+	return view, err
+}
+
 func (c *call) explainFirstInLine() ([]html.Pending, error) {
 	size := c.state.Hardware().Len() + c.state.Len() - c.state.Count(cluster.Done)
 	line := slices.CompactFunc(sched.Order(c.state), func(a, b cluster.Ref) bool { return c.state.Job(a).Spec == c.state.Job(b).Spec })

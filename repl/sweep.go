@@ -39,6 +39,7 @@ func sweepCommands() []command {
 			flags.String("seeds", "", "generate the workload from each seed of a `LIST`, such as 1-10")
 			declareTrial(flags)
 			flags.String("out", "", "write a row for each run to `FILE` (.csv or .jsonl), and the means beside it")
+			declarePage(flags)
 			flags.String("shard", "", "run only part `I/N`, for sweep merge")
 			flags.String("script", "", "run nothing, but write a Slurm job array to `FILE`")
 			flags.String("shards", "10", "the script's `N` tasks")
@@ -47,13 +48,17 @@ func sweepCommands() []command {
 		name: "sweep merge", group: groupMeasure, args: "FILE", least: 1, most: 1,
 		summary: "put a sweep's shards together, or name those that are missing",
 		detail:  "FILE is the sweep's --out. It comes out as one machine would have written it.",
-		example: "sweep merge waits.csv", complete: completeFiles, stateless: true,
+		example: "sweep merge waits.csv", complete: completeFiles, stateless: true, flags: declarePage,
 		run: func(c *call) (render.Result, error) {
 			grid, rows, err := shard.Merge(c.path(c.args[0]))
 			if err != nil {
 				return nil, err
 			}
-			return c.finishSweep(grid, rows, 0, c.args[0])
+			view, err := c.finishSweep(grid, rows, 0, c.args[0])
+			if err != nil {
+				return nil, err
+			}
+			return c.withSweepPage(view, filepath.Base(c.args[0]), &cluster.Setup{})
 		},
 	}}
 }
@@ -216,6 +221,8 @@ func runSweep(c *call) (_ render.Result, err error) {
 	switch _, err := isJSONLines(out); {
 	case out == "" && (sharded || c.text("script") != ""):
 		return nil, errors.New("--shard and --script need --out FILE, on a disk that every task can write to")
+	case c.text("html") != "" && (sharded || c.text("script") != ""):
+		return nil, errors.New("--html needs every row; give it to sweep merge, once the shards have run")
 	case out != "" && err != nil:
 		return nil, err
 	case len(c.args) == 0 && c.text("seeds") == "":
@@ -244,7 +251,11 @@ func runSweep(c *call) (_ render.Result, err error) {
 	if err == nil && out != "" {
 		err = os.Remove(part.Path(c.path(out)))
 	}
-	return view, err
+	if err != nil {
+		return nil, err
+	}
+	view.Trial = &s.trial
+	return c.withSweepPage(view, c.pageTitle(), c.state.Setup())
 }
 
 // runShard returns a shard's rows in order, and how many of them were on disk already.
@@ -287,14 +298,14 @@ func isJSONLines(out string) (bool, error) {
 }
 
 // finishSweep sums up all the rows of a grid, and writes them unless out is empty.
-func (c *call) finishSweep(grid study.Grid, rows []study.Row, resumed int, out string) (render.Result, error) {
+func (c *call) finishSweep(grid study.Grid, rows []study.Row, resumed int, out string) (measure.Sweep, error) {
 	view := measure.Sweep{Grid: grid, Rows: len(rows), Resumed: resumed, Means: grid.Summarize(rows)}
 	if out == "" {
 		return view, nil
 	}
 	asJSON, err := isJSONLines(out)
 	if err != nil {
-		return nil, err
+		return view, err
 	}
 	files := measure.SweepFiles{Grid: grid, Rows: rows, JSON: asJSON}
 	view.Files = []string{out, strings.TrimSuffix(out, filepath.Ext(out)) + ".means" + filepath.Ext(out)}

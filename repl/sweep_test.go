@@ -60,6 +60,20 @@ func TestASweepDoesNotRedoFinishedRows(t *testing.T) {
 	}
 }
 
+func TestStudiesWritePages(t *testing.T) {
+	dir := t.TempDir()
+	studyIn(t, dir, smallSweep+" --warmup 1h --html one.html; compare 'set backfill none' --until 5h --html compare.html")
+	studyIn(t, dir, smallSweep+" --out rows.csv --shard 1/1; sweep merge rows.csv --html merged.html")
+	for name, want := range map[string]string{"one.html": "first 1h are left out", "compare.html": "stopped at 5h", "merged.html": "The mean wait is"} {
+		if !strings.Contains(studyFile(t, dir, name), want) {
+			t.Errorf("%s lacks %q", name, want)
+		}
+	}
+	if output := runnerIn(dir)(smallSweep + " --out rows.csv --shard 1/2 --html part.html").Output; !strings.Contains(output, "give it to sweep merge") {
+		t.Error(output)
+	}
+}
+
 func TestReportFilesKeepNamesAsText(t *testing.T) {
 	dir := t.TempDir()
 	studyIn(t, dir, `load example:demo; add job user=@ana 'name==SUM(1,2)<b>' time=1m; run for 2m; add job 'name==SUM(1,2)<b>'; report --csv jobs.csv --html page.html`)
