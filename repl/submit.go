@@ -2,6 +2,7 @@ package repl
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
@@ -37,6 +38,28 @@ func (e *edit) submit(command submitter, scheduler cluster.Scheduler) ([]cluster
 		return nil, err
 	}
 	e.warnings = append(e.warnings, warnings...)
+	if scheduler == cluster.Slurm && e.state.Setup().Origin.Scheduler == cluster.Slurm {
+		record.After = e.withoutGoneJobs(record.After)
+	}
 	record.Hold = record.Hold || len(record.Notes.Refused) > 0
 	return []cluster.Change{cluster.AddJob{Record: record}}, nil
+}
+
+// withoutGoneJobs drops each after and afterany on a job that is not listed, which Slurm takes to have ended.
+func (e *edit) withoutGoneJobs(after *cluster.Dependency) *cluster.Dependency {
+	if after == nil {
+		return nil
+	}
+	waits := slices.DeleteFunc(slices.Clone(after.Conditions), func(c cluster.Condition) bool {
+		_, err := e.state.Find(c.Job)
+		gone := err != nil && (c.Kind == cluster.AfterAny || c.Kind == cluster.AfterStart)
+		if gone {
+			e.warnings = append(e.warnings, "job "+c.Job.String()+" is not listed, so Slurm takes it to have ended")
+		}
+		return gone
+	})
+	if len(waits) == 0 || after.Either && len(waits) < len(after.Conditions) {
+		return nil
+	}
+	return &cluster.Dependency{Conditions: waits, Either: after.Either}
 }

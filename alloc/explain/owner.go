@@ -24,6 +24,7 @@ func (o *ownerRemedies) add(step Step, edit func(spec *cluster.JobSpec, to int64
 	l := &remedy{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
 		spec := *state.Job(o.ref).Spec
 		edit(&spec, to)
+		addCPUsForMemory(state, &spec)
 		return []cluster.Change{cluster.ModifyJob{Job: state.Job(o.ref).ID(), Spec: spec}}
 	}}
 	o.remedies = append(o.remedies, l)

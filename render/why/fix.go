@@ -150,6 +150,9 @@ func (c pendingCase) how(v fixView) []string {
 	if c.scheduler() != cluster.NoScheduler {
 		prefix = "in whypend: "
 	}
+	if v.unaskable {
+		lines = append(lines, "(no sbatch options were found that ask for exactly this)")
+	}
 	for _, command := range v.Commands[:min(len(v.Commands), shown)] {
 		lines = append(lines, prefix+command)
 	}

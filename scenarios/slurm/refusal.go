@@ -97,6 +97,7 @@ func (s *Submitter) checkAtSite(o *options, user string) {
 		}
 	}
 	s.checkPartitions(o)
+	s.checkLicenseChoices(o)
 	if setup.Origin.Scheduler != cluster.Slurm {
 		return
 	}
@@ -123,6 +124,19 @@ func (s *Submitter) checkPartitions(o *options) {
 		o.refuse("partition %s is draining, and takes no new jobs", cmp.Or(o.partition, all[0]))
 	case len(unknown) > 0 && len(unknown) < len(names): // the allocator would make do with the others
 		o.refuse("there is no partition %.40s%s", unknown[0], nearest.Hint(unknown[0], all))
+	}
+}
+
+// checkLicenseChoices looks at those that the simulation leaves out: Slurm wants each to be possible.
+func (s *Submitter) checkLicenseChoices(o *options) {
+	if !strings.Contains(o.licenses, "|") {
+		return
+	}
+	choices, _ := parseLicenses(strings.ReplaceAll(o.licenses, "|", ",")) // checked with its option
+	for _, choice := range choices {
+		if license, known := s.site.resources[s.site.license(choice.name)]; known && choice.count > license.Total {
+			o.refuse("one of its choices is %d of licence %s, and the cluster has %d", choice.count, choice.name, license.Total)
+		}
 	}
 }
 

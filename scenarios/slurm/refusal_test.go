@@ -10,14 +10,15 @@ import (
 
 func strictSite() *cluster.Setup {
 	return &cluster.Setup{
-		Origin:   cluster.Origin{Scheduler: cluster.Slurm, Epoch: 1_800_000_000},
-		Submit:   cluster.SubmitRules{MaxArraySize: 101, ListedAccounts: true, QOS: []string{"normal", "long"}},
-		Accounts: []cluster.Account{{Name: "bio"}},
-		Queues:   []cluster.Queue{{Name: "cpu"}, {Name: "gpu"}, {Name: "old", Closed: true}},
+		Origin:    cluster.Origin{Scheduler: cluster.Slurm, Epoch: 1_800_000_000},
+		Submit:    cluster.SubmitRules{MaxArraySize: 101, ListedAccounts: true, QOS: []string{"normal", "long"}},
+		Resources: []cluster.Resource{{Name: "solver", Shared: true, Total: 2}},
+		Accounts:  []cluster.Account{{Name: "bio"}},
+		Queues:    []cluster.Queue{{Name: "cpu"}, {Name: "gpu"}, {Name: "old", Closed: true}},
 	}
 }
 
-// Each line was given to the sbatch of 26.05.
+// The verdicts are those of 26.05.
 func TestWhatSlurmRefusesIsNoted(t *testing.T) {
 	for line, want := range map[string]string{
 		"-A BIO -q LONG --array=100 --mem=1GB": "",
@@ -42,6 +43,7 @@ func TestWhatSlurmRefusesIsNoted(t *testing.T) {
 		"-t10 --time-min=20":                   "longer",
 		"-t10 --deadline=now+5minutes":         "deadline",
 		"--mail-type=BOGUS":                    "one of",
+		"-L solver:1|solver:3":                 "the cluster has 2",
 		"--uid=2002":                           "only root",
 	} {
 		job, _, err := submit(strictSite(), line, "")

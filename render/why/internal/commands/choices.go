@@ -56,7 +56,9 @@ func (r *restater) choices(given options, was, part *cluster.Part) options {
 	if asked := given.count("cpus-per-task", 1); given.has("mem-per-cpu") && int64(was.Block)%asked == 0 {
 		raised = int64(was.Block) / asked
 	}
-	offer("nodes", hostRange(want))
+	if want.tile > 0 || part.Span.MinHosts > 0 {
+		offer("nodes", hostRange(want))
+	}
 	offer("nodes", number(want.minHosts))
 	for _, each := range []int64{cpus, given.count("cpus-per-task", 1)} {
 		offer("ntasks", number(want.minSlots/each))
@@ -180,7 +182,16 @@ func (r *restater) spell(part *cluster.Part, ask cluster.Ask) (all options) {
 		add(usage.Scope == resreq.Pooled, "gpus", strings.TrimPrefix(item, "gpu:"))
 		add(usage.Scope == resreq.PerTask || usage.Scope == resreq.PerBlock, "gpus-per-task", strings.TrimPrefix(item, "gpu:"))
 	}
-	add(part.Select != nil, "constraint", strings.NewReplacer(" && ", "&", " || ", "|", "'", "", "_feature", "").Replace(part.Select.String()))
+	var tests []*resreq.Expr
+	for _, test := range part.Select.Conjuncts() {
+		// Where memory is not scheduled, --mem only selects the nodes.
+		least, isMemory := strings.CutPrefix(test.String(), "maxmem>=")
+		add(isMemory, "mem", least)
+		if !isMemory {
+			tests = append(tests, test)
+		}
+	}
+	add(tests != nil, "constraint", strings.NewReplacer(" && ", "&", " || ", "|", "'", "", "_feature", "").Replace(resreq.And(tests...).String()))
 	add(s.include+ask.Hosts != "", "nodelist", cmp.Or(s.include, ask.Hosts))
 	add(part.Place.Exclude != "", "exclude", part.Place.Exclude)
 	add(s.exclusive, "exclusive", "")

@@ -52,6 +52,17 @@ queues: [{name: main, max_time: 1h, defaults: {req: "rusage[mem=1G/slot]"}}]
 	}
 }
 
+func TestFewerCPUsComeWithLessMemoryUnderMaxMemPerCPU(t *testing.T) {
+	got := printed(t, `
+origin: {scheduler: slurm}
+hosts: [{name: n1, slots: 16, mem: 100G}]
+queues: [{name: main, max_mem_per_cpu: 4G, defaults: {req: "rusage[mem=1G/slot]"}}]
+jobs: [{id: 1, slots: 6, time: 1h, running_on: n1}, {id: 2, sbatch: "-c16 --mem=60G"}]`)
+	if want := "scontrol update job 2 MinMemoryNode=40960 NumTasks=1 CPUsPerTask=10 MinCPUsNode=10 NumCPUs=10"; !slices.Contains(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAnArraysRunningElementsAreLeftAlone(t *testing.T) {
 	got := printed(t, `
 origin: {scheduler: slurm}
