@@ -3,64 +3,56 @@ package alloc
 import (
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/trace"
 )
 
-func (t *attempt) placeCompound(term *term) bool {
-	if t.record != nil {
-		entry := trace.Entry{Type: trace.ResreqBegin, Of: len(term.parts), Reason: t.inQueue()}
-		for _, p := range term.parts {
-			entry.Tasks, entry.MaxTasks = entry.Tasks+p.Min, entry.MaxTasks+p.Max
-		}
-		t.record.Add(entry)
-		t.tally, t.unfilled = t.record.Counters.HostEvals, nil
-	}
-	defer t.dropFences(len(t.fences))
+func (t *attempt) placeCompound(term *request.Term) bool {
+	t.record.compoundBegun(term)
+	defer t.dropFilters(len(t.trial.Filters))
 	if len(term.Same) > 0 {
-		t.chooseClass(term)
+		t.chooseGroup(term)
 	}
 	placed := t.placeOrRearrange(term)
-	if t.record != nil {
-		if !placed {
-			t.recordAttemptReasons()
-		}
-		t.record.Add(trace.Entry{Type: trace.ResreqEnd, Result: t.outcome(placed)})
+	if !placed {
+		t.record.compoundFailed(t.result.Inexact)
 	}
+	t.record.requirementEnded(t.outcome(placed), 0)
 	return placed
 }
 
-// chooseClass fences the attempt in to the first class of hosts that holds all
-// the members, or else to the first that has any of the first member's.
-func (t *attempt) chooseClass(term *term) {
-	classes, fences := t.classesBy(term.Same...), len(t.fences)
-	t.member = 1
-	var candidates []int32
-	for _, o := range t.all(term.parts[0], t.newSupply(term.parts[0])) {
-		candidates = append(candidates, classes.of[o.host])
+// chooseGroup narrows the trial to the first group of hosts that holds all the
+// members, or else to the first that has room for any of the first member.
+func (t *attempt) chooseGroup(term *request.Term) {
+	grouping, filters := t.catalog.GroupBy(term.Same...), len(t.trial.Filters)
+	t.trial.Claims.Member = 1
+	var groups []int32
+	for _, c := range t.scan.begin(term.Parts[0]).all() {
+		groups = append(groups, grouping.Of[c.host])
 	}
-	slices.Sort(candidates)
-	if candidates = slices.Compact(candidates); len(candidates) == 0 {
+	if len(groups) == 0 {
 		return
 	}
-	fenceIn := func(class int32) {
-		t.fences = append(t.fences[:fences], t.fenceOf(classFence{term.Same, classes, []int32{class}}))
+	slices.Sort(groups)
+	groups = slices.Compact(groups)
+	narrowTo := func(group int32) {
+		t.trial.Filters = append(t.trial.Filters[:filters], groupChoice{grouping, []int32{group}}.filter())
 	}
-	for _, class := range candidates[:min(len(candidates), MaxPlans)] {
-		fenceIn(class)
+	for _, group := range groups[:min(len(groups), MaxPlans)] {
+		narrowTo(group)
 		if t.quietly(func() bool { return t.placeOrRearrange(term) }) {
-			t.unclaim(0)
+			t.trial.Claims.Truncate(0)
 			return
 		}
 	}
-	t.result.Inexact = t.result.Inexact || len(candidates) > MaxPlans
-	fenceIn(candidates[0])
+	t.result.Inexact = t.result.Inexact || len(groups) > MaxPlans
+	narrowTo(groups[0])
 }
 
 // placeOrRearrange places the members in order. If one fails that would fit by
 // itself, it looks for another way to share the hosts out, and goes through
-// them again with each member's hosts kept for it.
-func (t *attempt) placeOrRearrange(term *term) bool {
+// the members again with each one's hosts kept for it.
+func (t *attempt) placeOrRearrange(term *request.Term) bool {
 	failed := t.placeMembers(term)
 	if failed < 0 {
 		return true
@@ -68,30 +60,20 @@ func (t *attempt) placeOrRearrange(term *term) bool {
 	if failed == 0 || t.result.Stop != Room || !t.quietly(func() bool { return t.rearrange(term) }) {
 		return false
 	}
-	placed := t.placeMembers(term) < 0
-	for _, host := range t.kept {
-		t.marks[host].keptMember = 0
-	}
-	t.kept = t.kept[:0]
-	return placed
+	defer t.trial.Claims.StopKeeping()
+	return t.placeMembers(term) < 0
 }
 
 // placeMembers returns the index of the member that failed, or -1.
-func (t *attempt) placeMembers(term *term) int {
-	for i, p := range term.parts {
-		t.member = int16(i + 1)
-		if t.record != nil {
-			t.record.Enter(trace.PathMember, i+1, len(term.parts))
-		}
-		placed := t.placePart(p, len(term.parts)-i-1)
-		if t.record != nil {
-			t.record.Leave()
-		}
-		if placed && t.fault == cluster.FaultMerge {
-			if placed = false; t.record != nil {
-				t.record.Add(trace.Entry{Type: trace.MemberFailed, Number: i + 1, Of: len(term.parts), Text: t.injected()})
-			}
-			t.injected()
+func (t *attempt) placeMembers(term *request.Term) int {
+	for i, p := range term.Parts {
+		t.trial.Claims.Member = int16(i + 1)
+		t.record.enterMember(i+1, len(term.Parts))
+		placed := t.placePart(p, len(term.Parts)-i-1)
+		t.record.leave()
+		if placed && t.faults.injected == cluster.FaultMerge {
+			t.record.memberFailed(i+1, len(term.Parts), t.faults.fail(t))
+			placed = false
 		}
 		if !placed {
 			t.rollBack(0)
@@ -101,16 +83,18 @@ func (t *attempt) placeMembers(term *term) int {
 	return -1
 }
 
-// rearrange marks the hosts to keep for each member, if it finds a way to place
-// them all. Members with fixed positions are matched, which misses nothing; the
-// others are tried after them, before them, and before them backwards.
-func (t *attempt) rearrange(term *term) bool {
+// rearrange keeps hosts for each member, if it finds a way to place them all.
+// Members with fixed positions are matched, which misses nothing. The others
+// are tried after them, before them, and before them backwards.
+func (t *attempt) rearrange(term *request.Term) bool {
+	claims := &t.trial.Claims
 	var fixed, free []int
-	for i, p := range term.parts {
+	for i, p := range term.Parts {
 		if !t.placeEach(term, []int{i}) {
 			return false
 		}
-		if t.unclaim(0); p.fixed() {
+		claims.Truncate(0)
+		if p.OnePlan() {
 			fixed = append(fixed, i)
 		} else {
 			free = append(free, i)
@@ -121,78 +105,85 @@ func (t *attempt) rearrange(term *term) bool {
 	}
 	found := t.placeEach(term, free)
 	for turn := 0; !found && turn < 2; turn++ {
-		t.unclaim(0)
+		claims.Truncate(0)
 		found = t.placeEach(term, free) && t.match(term, fixed)
 		slices.Reverse(free)
 	}
-	for i := range t.claims {
-		if host := t.claims[i].Host; found {
-			t.marks[host].keptMember, t.kept = t.marks[host].member, append(t.kept, host)
-		}
+	if found {
+		claims.KeepForMembers()
 	}
-	t.unclaim(0)
+	claims.Truncate(0)
 	t.result.Inexact = t.result.Inexact || !found
 	return found
 }
 
-func (t *attempt) placeEach(term *term, members []int) bool {
+func (t *attempt) placeEach(term *request.Term, members []int) bool {
 	for _, i := range members {
-		if t.member = int16(i + 1); !t.placePart(term.parts[i], 0) {
+		t.trial.Claims.Member = int16(i + 1)
+		if !t.placePart(term.Parts[i], 0) {
 			return false
 		}
 	}
 	return true
 }
 
-// A seat is one fixed position in a matching.
-type seat struct {
-	member int
-	tasks  int
-	offers []offer
+// A fixedPosition is a position of a member that has only one plan.
+type fixedPosition struct {
+	member     int
+	tasks      int
+	candidates []candidate
 }
 
-// match claims a host for every position of some fixed members, moving earlier
-// ones along an augmenting path where a later one finds its hosts taken.
-func (t *attempt) match(term *term, members []int) bool {
-	var seats []seat
+// match claims a host for every position of some members that have only one plan.
+func (t *attempt) match(term *request.Term, members []int) bool {
+	var positions []fixedPosition
 	for _, i := range members {
-		p := term.parts[i]
-		t.member = int16(i + 1)
-		offers := slices.Clone(t.all(p, t.newSupply(p)))
-		for left := p.Min; left > 0; left -= p.largest {
-			seats = append(seats, seat{i, min(left, p.largest), offers})
+		p := term.Parts[i]
+		t.trial.Claims.Member = int16(i + 1)
+		all := slices.Clone(t.scan.begin(p).all())
+		for left := p.Min; left > 0; left -= p.Largest {
+			positions = append(positions, fixedPosition{i, min(left, p.Largest), all})
 		}
 	}
-	seated, visited := map[cluster.HostID]int{}, map[cluster.HostID]bool{}
-	var find func(s int) bool
-	find = func(s int) bool {
+	hosts, matched := matchHosts(positions)
+	for i, host := range hosts {
+		p := term.Parts[positions[i].member]
+		t.trial.Claims.Member = int16(positions[i].member + 1)
+		t.trial.Claims.Add(p, host, 1, &cluster.Position{Tasks: positions[i].tasks, Of: p.Min})
+	}
+	return matched
+}
+
+// matchHosts gives each position a host of its own, if that can be done. Where a
+// position finds its hosts taken, it moves earlier ones along an augmenting path.
+func matchHosts(positions []fixedPosition) ([]cluster.HostID, bool) {
+	holder, visited := map[cluster.HostID]int{}, map[cluster.HostID]bool{}
+	var find func(i int) bool
+	find = func(i int) bool {
 		for _, mayMove := range []bool{false, true} {
-			for _, o := range seats[s].offers {
-				other, taken := seated[o.host]
-				if int(o.tasks) < seats[s].tasks || taken != mayMove || visited[o.host] {
+			for _, c := range positions[i].candidates {
+				other, taken := holder[c.host]
+				if int(c.tasks) < positions[i].tasks || taken != mayMove || visited[c.host] {
 					continue
 				}
-				if visited[o.host] = true; !taken || find(other) {
-					seated[o.host] = s
+				visited[c.host] = true
+				if !taken || find(other) {
+					holder[c.host] = i
 					return true
 				}
 			}
 		}
 		return false
 	}
-	for s := range seats {
-		if clear(visited); !find(s) {
-			return false
+	for i := range positions {
+		clear(visited)
+		if !find(i) {
+			return nil, false
 		}
 	}
-	hosts := make([]cluster.HostID, len(seats))
-	for host, s := range seated {
-		hosts[s] = host
+	hosts := make([]cluster.HostID, len(positions))
+	for host, i := range holder {
+		hosts[i] = host
 	}
-	for s, host := range hosts {
-		p := term.parts[seats[s].member]
-		t.member = int16(seats[s].member + 1)
-		t.claim(p, host, 1, &cluster.Position{Tasks: seats[s].tasks, Of: p.Min})
-	}
-	return true
+	return hosts, true
 }

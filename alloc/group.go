@@ -6,48 +6,58 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
 
-// A group is the offers of hosts that may be used together under same, cu or ptile='!'.
+// A group is candidates that may be used together under same, cu or ptile='!'.
 type group struct {
-	supply
-	first  int32 // its class: groups go in the order of their first hosts
-	fences []classFence
+	candidates candidates
+	number     int32 // in its last grouping: groups go in the order of their first hosts
+	choices    []groupChoice
 }
 
-// A classFence admits the hosts of some classes.
-type classFence struct {
-	names   []string
-	classes *classes
-	admits  []int32
+// A groupChoice is some of a grouping's groups.
+type groupChoice struct {
+	grouping *request.Grouping
+	groups   []int32
 }
 
-func (t *attempt) fenceOf(f classFence) filter {
-	hosts := t.newHostSet()
-	for host, class := range f.classes.of {
-		if slices.Contains(f.admits, class) {
-			hosts.Set(uint(host))
-		}
+func (c groupChoice) has(host cluster.HostID) bool {
+	return slices.Contains(c.groups, c.grouping.Of[host])
+}
+
+// filter lets only the chosen groups' hosts through.
+func (c groupChoice) filter() request.Filter {
+	hosts := bitset.New(uint(len(c.grouping.Of)))
+	for host := range c.grouping.Of {
+		hosts.SetTo(uint(host), c.has(cluster.HostID(host)))
 	}
 	var values []string
-	for _, class := range f.admits {
-		values = append(values, cmp.Or(f.classes.values[class], "none"))
+	for _, group := range c.groups {
+		values = append(values, cmp.Or(c.grouping.Values[group], "none"))
 	}
-	return filter{hosts, trace.Reason{Kind: trace.OutsideGroup, By: strings.Join(f.names, ":") + "=" + strings.Join(values, ",")}}
+	return request.Filter{Hosts: hosts, Reason: trace.Reason{Kind: trace.OutsideGroup, By: strings.Join(c.grouping.Names, ":") + "=" + strings.Join(values, ",")}}
 }
 
-const totalSlotsColumn = "maxslots"
+func (g *group) room() (tasks int) {
+	for _, c := range g.candidates.found {
+		tasks += int(c.tasks)
+	}
+	return tasks
+}
 
 // tryGroups tries a part's plans in each group that has room for it. If none
 // has, it tries the roomiest, so that the hosts get verdicts.
-func (t *attempt) tryGroups(p *part, s *supply) bool {
-	if !p.grouped() {
-		return t.trySupply(p, s)
+func (t *attempt) tryGroups(p *request.Part, c *candidates) bool {
+	if !p.Grouped() {
+		return t.trySizes(p, c)
 	}
-	groups := t.groupsOf(p, t.all(p, s))
-	roomiest, tried := &group{supply: supply{tile: s.tile}}, false
+	groups := groupsOf(t.catalog, t.state.Hardware(), p, c.all())
+	roomiest, tried := &group{candidates: candidates{tile: c.tile}}, false
 	// With a range of sizes, more tasks come before an earlier group.
 	for _, tasks := range slices.Compact([]int{p.Max, p.Min}) {
 		for i := range groups {
@@ -55,106 +65,109 @@ func (t *attempt) tryGroups(p *part, s *supply) bool {
 			if g.room() > roomiest.room() {
 				roomiest = g
 			}
-			if _, roomy := t.hostsFor(p, &g.supply, tasks); roomy && t.plans.generated < MaxPlans && !t.failed() {
-				if tried = true; t.tryGroup(p, g) {
-					return true
-				}
+			if _, roomy := t.plan.hostsFor(t.trial, p, &g.candidates, tasks); !roomy || t.plans.generated >= MaxPlans || t.failed() {
+				continue
+			}
+			tried = true
+			if t.tryGroup(p, g) {
+				return true
 			}
 		}
 	}
-	t.result.Inexact = t.result.Inexact || p.Units.Max > 1 && (p.Span.MinHosts > 0 || p.queue.MaxHosts > 0 || p.required != nil || p.Pool > 0)
+	t.result.Inexact = t.result.Inexact || p.Units.Max > 1 && (p.Span.MinHosts > 0 || p.Queue.MaxHosts > 0 || p.Required != nil || p.Pool > 0)
 	return !tried && t.tryGroup(p, roomiest)
 }
 
-func (g *group) room() (tasks int) {
-	for _, o := range g.offers {
-		tasks += int(o.tasks)
+func (t *attempt) tryGroup(p *request.Part, g *group) bool {
+	defer t.dropFilters(len(t.trial.Filters))
+	// Only a traced scan looks beyond the group's own candidates.
+	for i := 0; i < len(g.choices) && t.record.on(); i++ {
+		t.trial.Filters = append(t.trial.Filters, g.choices[i].filter())
 	}
-	return tasks
+	return t.trySizes(p, &g.candidates)
 }
 
-func (t *attempt) tryGroup(p *part, g *group) bool {
-	defer t.dropFences(len(t.fences))
-	if t.record != nil {
-		for _, fence := range g.fences {
-			t.fences = append(t.fences, t.fenceOf(fence))
-		}
-	}
-	return t.trySupply(p, &g.supply)
-}
+const totalSlotsColumn = "maxslots"
 
-func (t *attempt) groupsOf(p *part, offers []offer) []group {
+func groupsOf(catalog *request.Catalog, hardware *cluster.Hardware, p *request.Part, all []candidate) []group {
 	names := p.Same
 	if p.Span.TileHost {
 		names = append(slices.Clone(names), totalSlotsColumn)
 	}
-	groups := []group{{supply: supply{offers: offers, tile: p.Span.Tile}}}
+	groups := []group{{candidates: candidates{found: all, tile: p.Span.Tile}}}
 	if len(names) > 0 {
-		groups = t.split(groups[0], names)
+		groups = groups[0].split(catalog.GroupBy(names...))
 	}
 	if p.Span.TileHost {
 		for i := range groups {
-			groups[i].tile = int(min(t.hardware.Total(cluster.Slots, groups[i].offers[0].host), cluster.MaxTasks))
+			c := &groups[i].candidates
+			c.tile = int(min(hardware.Total(cluster.Slots, c.found[0].host), cluster.MaxTasks))
 		}
-		slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.tile, a.tile) })
+		slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.candidates.tile, a.candidates.tile) })
 	}
 	if p.Units.Max == 0 {
 		return groups
 	}
 	var chosen []group
 	for _, g := range groups {
-		chosen = append(chosen, t.unitChoices(p, g)...)
+		chosen = append(chosen, g.unitChoices(p, catalog.GroupBy(p.Units.Attribute))...)
 	}
 	return chosen
 }
 
-// split divides a group by its hosts' values of some names.
-func (t *attempt) split(whole group, names []string) []group {
-	classes, byClass := t.classesBy(names...), map[int32]group{}
-	for _, o := range whole.offers {
-		class := classes.of[o.host]
-		g, seen := byClass[class]
+// narrowed returns an empty group for those of this one's hosts that are in a choice.
+func (g *group) narrowed(choice groupChoice) group {
+	return group{candidates{tile: g.candidates.tile}, choice.groups[0], append(slices.Clone(g.choices), choice)}
+}
+
+// split divides a group by a further grouping.
+func (g *group) split(grouping *request.Grouping) []group {
+	byNumber := map[int32]group{}
+	for _, c := range g.candidates.found {
+		number := grouping.Of[c.host]
+		smaller, seen := byNumber[number]
 		if !seen {
-			g = group{supply{tile: whole.tile}, class, append(slices.Clone(whole.fences), classFence{names, classes, []int32{class}})}
+			smaller = g.narrowed(groupChoice{grouping, []int32{number}})
 		}
-		g.offers = append(g.offers, o)
-		byClass[class] = g
+		smaller.candidates.found = append(smaller.candidates.found, c)
+		byNumber[number] = smaller
 	}
-	return slices.SortedFunc(maps.Values(byClass), func(a, b group) int { return cmp.Compare(a.first, b.first) })
+	return slices.SortedFunc(maps.Values(byNumber), func(a, b group) int { return cmp.Compare(a.number, b.number) })
 }
 
 // unitChoices returns the sets of compute units worth trying: each alone, then
-// the roomiest with each other in the last place. If any set holds a free split
-// or a ptile, one of these does.
-func (t *attempt) unitChoices(p *part, whole group) []group {
-	units := t.split(whole, []string{p.Units.Attribute})
+// the roomiest with each other one in the last place. If any set holds an open
+// split or a ptile, one of these does.
+func (g *group) unitChoices(p *request.Part, byUnit *request.Grouping) []group {
+	units := g.split(byUnit)
 	if p.Units.Max == 1 || len(units) < 2 {
 		return units
 	}
-	each := max(whole.tile, p.Block)
-	worth := func(g group) (positions int) {
-		for _, o := range g.offers {
-			positions += min(int(o.tasks), p.largest) / each
+	each := max(g.candidates.tile, p.Block)
+	positionsIn := func(unit group) (positions int) {
+		for _, c := range unit.candidates.found {
+			positions += min(int(c.tasks), p.Largest) / each
 		}
 		return positions
 	}
 	ranked := slices.Clone(units)
-	slices.SortStableFunc(ranked, func(a, b group) int { return cmp.Or(cmp.Compare(worth(b), worth(a)), cmp.Compare(b.room(), a.room())) })
+	slices.SortStableFunc(ranked, func(a, b group) int {
+		return cmp.Or(cmp.Compare(positionsIn(b), positionsIn(a)), cmp.Compare(b.room(), a.room()))
+	})
 	best := min(p.Units.Max, len(ranked)) - 1
 	for _, last := range ranked[best:min(len(ranked), best+MaxPlans)] {
-		fence := last.fences[len(last.fences)-1]
-		fence.admits = []int32{last.first}
-		for _, g := range ranked[:best] {
-			fence.admits = append(fence.admits, g.first)
+		choice := groupChoice{byUnit, []int32{last.number}}
+		for _, unit := range ranked[:best] {
+			choice.groups = append(choice.groups, unit.number)
 		}
-		slices.Sort(fence.admits)
-		choice := group{supply: supply{tile: whole.tile}, fences: append(slices.Clone(whole.fences), fence)}
-		for _, o := range whole.offers {
-			if slices.Contains(fence.admits, fence.classes.of[o.host]) {
-				choice.offers = append(choice.offers, o)
+		slices.Sort(choice.groups)
+		together := g.narrowed(choice)
+		for _, c := range g.candidates.found {
+			if choice.has(c.host) {
+				together.candidates.found = append(together.candidates.found, c)
 			}
 		}
-		units = append(units, choice)
+		units = append(units, together)
 	}
 	return units
 }

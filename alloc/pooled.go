@@ -4,118 +4,121 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/cluster"
 )
 
-// A pooledOffer is an offer and the most units of the pooled resource that its
+// A pooledCandidate also has the most units of the pooled resource that its
 // host gives with its smallest position.
-type pooledOffer struct {
-	offer
+type pooledCandidate struct {
+	candidate
 	units int
 }
 
 // tryPooled places a part that splits a total freely, as Slurm's --gpus does.
-// Each host gives at least one unit and takes at least one block. Since a
-// position then has two sizes, the plan keeps a host for each.
-func (t *attempt) tryPooled(p *part, s *supply) bool {
-	var offers []pooledOffer
-	for _, o := range t.all(p, s) {
-		at := cluster.Position{Tasks: max(p.smallest, min(s.tile, p.Max)), Of: p.Max}
-		if t.measure(p, o.host) {
-			if units := t.most(p, o.host, &at, &at.Units, 1, p.Pool); units > 0 {
-				offers = append(offers, pooledOffer{o, units})
-			}
+// Each host gives at least one unit and takes at least one block.
+func (t *attempt) tryPooled(p *request.Part, c *candidates) bool {
+	var pooled []pooledCandidate
+	for _, one := range c.all() {
+		at := cluster.Position{Tasks: max(p.Smallest, min(c.tile, p.Max)), Of: p.Max}
+		if !t.trial.Measure(p, one.host) {
+			continue
+		}
+		if units := t.trial.Most(p, one.host, &at, &at.Units, 1, p.Pool); units > 0 {
+			pooled = append(pooled, pooledCandidate{one, units})
 		}
 	}
-	orders := []func(a, b pooledOffer) int{
-		func(a, b pooledOffer) int { return 0 },
-		func(a, b pooledOffer) int {
-			return cmp.Or(cmp.Compare(b.units, a.units), cmp.Compare(b.tasks, a.tasks))
-		},
-		func(a, b pooledOffer) int {
-			return cmp.Or(cmp.Compare(b.tasks, a.tasks), cmp.Compare(b.units, a.units))
-		},
+	hosts := hostRangeOf(t.trial, p, p.Max)
+	if c.tile > 0 {
+		hosts = hostRange{max(hosts.least, (p.Min+c.tile-1)/c.tile), min(hosts.most, (p.Max+c.tile-1)/c.tile)}
 	}
-	for _, order := range orders {
-		slices.SortStableFunc(offers, func(a, b pooledOffer) int { return cmp.Or(membersFirst(p.required, a.host, b.host), order(a, b)) })
-		if hosts := t.planPooled(p, s, offers); hosts > 0 && t.tryPinned(p, s, offers[:hosts]) {
+	hosts.most = min(hosts.most, p.Pool)
+	for _, order := range []func(a, b pooledCandidate) int{asScanned, mostUnitsFirst, mostTasksFirst} {
+		slices.SortStableFunc(pooled, func(a, b pooledCandidate) int { return cmp.Or(membersFirst(p.Required, a.host, b.host), order(a, b)) })
+		if used := t.plan.pooled(p, pooled, c.tile, hosts); used > 0 && t.tryPinned(p, c, pooled[:used]) {
 			return true
 		}
 	}
 	if t.plans.generated > 0 {
 		return false
 	}
-	return t.tryPooledShortfall(p, s, offers)
+	slices.SortStableFunc(pooled, func(a, b pooledCandidate) int { return cmp.Compare(b.units, a.units) })
+	t.result.Inexact = t.result.Inexact || c.tile == 0 && mayHoldBoth(p, pooled, hosts)
+	return t.plan.pooledShortfall(p, pooled, c.tile, hosts) && t.tryPlan(p, c, fromCandidates)
 }
 
-// pooledHosts returns the numbers of hosts that a pooled part may have.
-func (t *attempt) pooledHosts(p *part, s *supply) (least, most int) {
-	least, most = t.hostRange(p, p.Max)
-	if s.tile > 0 {
-		least, most = max(least, (p.Min+s.tile-1)/s.tile), min(most, (p.Max+s.tile-1)/s.tile)
-	}
-	return least, min(most, p.Pool)
+func asScanned(_, _ pooledCandidate) int { return 0 }
+
+func mostUnitsFirst(a, b pooledCandidate) int {
+	return cmp.Or(cmp.Compare(b.units, a.units), cmp.Compare(b.tasks, a.tasks))
 }
 
-// planPooled plans for the first offers that suffice, and returns how many they are, or 0.
-func (t *attempt) planPooled(p *part, s *supply, offers []pooledOffer) int {
-	least, most := t.pooledHosts(p, s)
-	hosts, units, blocks := 0, p.Pool, (p.Min+p.Block-1)/p.Block
-	for ; hosts < least || units > 0 || blocks > 0 && s.tile == 0; hosts++ {
-		if hosts >= most || hosts == len(offers) {
-			return 0
-		}
-		units, blocks = units-offers[hosts].units, blocks-p.blocksOf(offers[hosts].offer)
-	}
-	units, tasks := p.Pool, max(p.Min, min(p.Max, hosts*max(s.tile, p.Block)))
-	t.plan = t.plan[:0]
-	for i, o := range offers[:hosts] {
-		toCome := hosts - i - 1
-		at := position{tasks: min(s.tile, tasks), units: min(o.units, units-toCome), repeat: 1}
-		if s.tile == 0 {
-			at.tasks = min(p.blocksOf(o.offer)*p.Block, tasks-toCome*p.Block)
-		}
-		if at.tasks <= 0 {
-			return 0
-		}
-		t.plan, units, tasks = append(t.plan, at), units-at.units, tasks-at.tasks
-	}
-	return hosts
+func mostTasksFirst(a, b pooledCandidate) int {
+	return cmp.Or(cmp.Compare(b.tasks, a.tasks), cmp.Compare(b.units, a.units))
 }
 
-func (t *attempt) tryPinned(p *part, s *supply, offers []pooledOffer) bool {
-	for i, o := range offers {
-		t.marks[o.host].keptPosition = int32(i + 1)
+// tryPinned tries the plan with a host kept for each position. Positions of two
+// sizes, tasks and units, could otherwise take each other's hosts.
+func (t *attempt) tryPinned(p *request.Part, c *candidates, pinned []pooledCandidate) bool {
+	for i, one := range pinned {
+		t.trial.Claims.KeepForPosition(one.host, i+1)
 	}
-	placed := t.tryPlan(p, s, true)
-	for _, o := range offers {
-		t.marks[o.host].keptPosition = 0
+	placed := t.tryPlan(p, c, fromCandidates)
+	for _, one := range pinned {
+		t.trial.Claims.KeepForPosition(one.host, 0)
 	}
 	return placed
 }
 
-// tryPooledShortfall is tryShortfall for a pooled part.
-func (t *attempt) tryPooledShortfall(p *part, s *supply, offers []pooledOffer) bool {
-	least, most := t.pooledHosts(p, s)
-	slices.SortStableFunc(offers, func(a, b pooledOffer) int { return cmp.Compare(b.units, a.units) })
-	offered, blocks := 0, 0
-	for _, o := range offers[:max(0, min(most, len(offers)))] {
-		offered += o.units
+// mayHoldBoth reports whether some choice of hosts may hold both the units and
+// the tasks, although no sort found one. Those with the most units come first.
+func mayHoldBoth(p *request.Part, pooled []pooledCandidate, hosts hostRange) bool {
+	units, blocks := 0, 0
+	for i, one := range pooled {
+		if i < hosts.most {
+			units += one.units
+		}
+		blocks += p.Blocks(one.tasks)
 	}
-	for _, o := range offers {
-		blocks += p.blocksOf(o.offer)
+	return units >= p.Pool && blocks*p.Block >= p.Min && len(pooled) >= hosts.least
+}
+
+// pooled plans for the first candidates that suffice, and returns how many they are, or 0.
+func (n *plan) pooled(p *request.Part, pooled []pooledCandidate, tile int, allowed hostRange) int {
+	hosts, units, blocks := 0, p.Pool, (p.Min+p.Block-1)/p.Block
+	for ; hosts < allowed.least || units > 0 || blocks > 0 && tile == 0; hosts++ {
+		if hosts >= allowed.most || hosts == len(pooled) {
+			return 0
+		}
+		units, blocks = units-pooled[hosts].units, blocks-p.Blocks(pooled[hosts].tasks)
 	}
-	// Some choice of hosts may hold both the units and the tasks, if neither sort found one.
-	t.result.Inexact = t.result.Inexact || offered >= p.Pool && blocks*p.Block >= p.Min && len(offers) >= least && s.tile == 0
-	each := max(s.tile, p.Block)
-	hosts := max(1, least, min(most, len(offers)+1))
+	units, tasks := p.Pool, max(p.Min, min(p.Max, hosts*max(tile, p.Block)))
+	n.set()
+	for i, one := range pooled[:hosts] {
+		toCome := hosts - i - 1
+		at := position{tasks: min(tile, tasks), units: min(one.units, units-toCome), repeat: 1}
+		if tile == 0 {
+			at.tasks = min(p.Blocks(one.tasks)*p.Block, tasks-toCome*p.Block)
+		}
+		if at.tasks <= 0 {
+			return 0
+		}
+		n.positions, units, tasks = append(n.positions, at), units-at.units, tasks-at.tasks
+	}
+	return hosts
+}
+
+// pooledShortfall is shortfall for a pooled part. It reports whether there is such a plan.
+func (n *plan) pooledShortfall(p *request.Part, pooled []pooledCandidate, tile int, allowed hostRange) bool {
+	each := max(tile, p.Block)
+	hosts := max(1, allowed.least, min(allowed.most, len(pooled)+1))
 	units, tasks := p.Pool, max(p.Min, min(p.Max, hosts*each))
-	t.plan = t.plan[:0]
-	for i := 0; i < hosts-1 && i < len(offers); i++ {
-		at := position{tasks: each, units: max(1, min(offers[i].units, units-(hosts-i-1))), repeat: 1}
-		t.plan, units, tasks = append(t.plan, at), units-at.units, tasks-each
+	n.set()
+	for i := 0; i < hosts-1 && i < len(pooled); i++ {
+		at := position{tasks: each, units: max(1, min(pooled[i].units, units-(hosts-i-1))), repeat: 1}
+		n.positions, units, tasks = append(n.positions, at), units-at.units, tasks-each
 	}
-	unmatched := hosts - 1 - len(t.plan)
-	t.plan = append(t.plan, position{each, 1, unmatched}, position{max(1, tasks-unmatched*each), max(1, units-unmatched), 1})
-	return hosts <= p.Pool && t.tryPlan(p, s, true)
+	unmatched := hosts - 1 - len(n.positions)
+	n.positions = append(n.positions, position{each, 1, unmatched}, position{max(1, tasks-unmatched*each), max(1, units-unmatched), 1})
+	return hosts <= p.Pool
 }

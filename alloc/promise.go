@@ -3,9 +3,11 @@ package alloc
 import (
 	"slices"
 
-	"github.com/whypend/whypend/alloc/internal/ahead"
+	"github.com/whypend/whypend/alloc/internal/avail"
+	"github.com/whypend/whypend/alloc/internal/index"
+	"github.com/whypend/whypend/alloc/internal/request"
+	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/trace"
 )
 
 // A Promise is a start that later jobs of the same session must not delay.
@@ -23,113 +25,77 @@ func (p *Promise) Meets(allocation *cluster.Allocation, before int64) bool {
 	})
 }
 
-// promises is what one session keeps for the jobs that it could not start.
-type promises struct {
-	round     int // counts the sessions
-	plain     bool
-	made      []Promise
-	calendars []ahead.Calendar // by host
-	held      []cluster.HostID // the hosts that have any
-	outline   outline
-	// profiles are for what is promised out of the cluster's total: shared
-	// resources, and slots in a plain session.
-	profiles []*ahead.Profile
-	spare    []*ahead.Profile
-	blocks   []closure
-	stopped  uint // hosts in blocks
+// session is what the allocator knows of the session in hand, besides its promises.
+type session struct {
+	number    int
+	slotsOnly bool      // promises are for a number of slots, on no hosts in particular
+	shown     []Promise // as many of the promises as Promises has returned
+	mostShut  uint      // the hosts of the largest queue that is blocked
 }
 
 // BeginSession forgets the last session's promises.
 func (a *Allocator) BeginSession() {
-	p := &a.promises
-	for _, host := range p.held {
-		p.calendars[host].Clear()
-	}
-	p.outline.drawn = false
-	*p = promises{round: p.round + 1, plain: a.state.Plain() && a.options.Filter == nil, made: p.made[:0],
-		calendars: p.calendars, outline: p.outline, held: p.held[:0], spare: append(p.spare, p.profiles...), profiles: p.profiles[:0]}
+	a.promises.Clear()
+	a.gaps.Clear()
+	a.session = session{number: a.session.number + 1, slotsOnly: a.state.Plain() && a.options.Filter == nil, shown: a.session.shown[:0]}
 }
 
+func (a *Allocator) moment(x *indexes) index.Moment {
+	return index.Moment{Session: a.session.number, Epoch: x.hosts.Epoch()}
+}
+
+// Plain reports whether promises are for a time only, and pin no hosts.
+func (a *Allocator) Plain() bool { return a.session.slotsOnly }
+
 // Promises returns those made in this session, until the next begins.
-func (a *Allocator) Promises() []Promise { return a.promises.made }
+func (a *Allocator) Promises() []Promise {
+	for _, promise := range a.promises.Made[len(a.session.shown):] {
+		a.session.shown = append(a.session.shown, Promise(promise))
+	}
+	return a.session.shown
+}
 
 // Promise keeps the earliest start of a job that finds no room now. It reports
 // false for a job that waits for anything else, or has no known start.
 func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
-	if !a.waitsForRoom(ref) {
+	if a.Gated(ref) {
 		return false, nil
 	}
-	if a.Plain() {
-		return a.promiseSlots(ref), nil
+	before := cluster.Forever
+	if a.policy.Window > 0 {
+		before = a.state.Now() + a.policy.Window + 1
 	}
-	start, decision := a.earliest(ref, NoFaults, a.windowEnd(), a.plansAsSlurm(ref))
+	if a.session.slotsOnly {
+		return slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool {
+			return a.lacksOnlyRoom(ref, q) && a.promises.BookSlots(ref, int64(q.Terms[0].Parts[0].Min), q.TimeLimit(a.state.Job(ref).Spec), before)
+		}), nil
+	}
+	if !slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool { return a.lacksOnlyRoom(ref, q) }) {
+		return false, nil
+	}
+	start, decision := a.earliest(ref, NoFaults, before, a.plansAsSlurm(ref))
 	if decision.Stop != Placed {
 		return false, decision.Err
 	}
-	p, allocation := &a.promises, decision.Allocation
-	promise := Promise{ref, start, cluster.Later(start, decision.TimeLimit), allocation}
-	if p.calendars == nil {
-		p.calendars = make([]ahead.Calendar, a.hardware.Len())
-	}
-	for i, share := range allocation.Shares {
-		calendar := &p.calendars[share.Host]
-		if len(calendar.Holds) == 0 {
-			p.held = append(p.held, share.Host)
-		}
-		calendar.Add(ahead.Hold{From: start, Until: promise.End, Promise: int32(len(p.made)), Share: int32(i)})
-	}
-	a.redraw(allocation)
-	// Slurm's plans keep nodes and nothing else.
-	if a.policy.Keep == cluster.KeepAmounts {
-		for _, held := range allocation.Shared {
-			a.profileOf(held.Resource).Add(start, promise.End, -held.Amount)
-		}
-	}
-	p.made = append(p.made, promise)
+	a.promises.Book(avail.Promise{Job: ref, Start: start, End: cluster.Later(start, decision.TimeLimit), Allocation: decision.Allocation})
+	a.gaps.Follow(decision.Allocation)
 	return true, nil
-}
-
-// windowEnd returns the first start that is too far off to be promised.
-func (a *Allocator) windowEnd() int64 {
-	if a.policy.Window == 0 {
-		return cluster.Forever
-	}
-	return a.state.Now() + a.policy.Window + 1
-}
-
-func (a *Allocator) promiseSlots(ref cluster.Ref) bool {
-	job := a.state.Job(ref)
-	for _, option := range a.shapeOf(job).options {
-		if !a.eligible(ref, option) {
-			continue
-		}
-		slots, length, profile := int64(option.terms[0].parts[0].Min), option.TimeLimit(job.Spec), a.profileOf(cluster.Slots)
-		if start := profile.Earliest(slots, length); start < a.windowEnd() {
-			profile.Add(start, cluster.Later(start, length), -slots)
-			a.promises.made = append(a.promises.made, Promise{Job: ref, Start: start, End: cluster.Later(start, length)})
-			return true
-		}
-	}
-	return false
 }
 
 // Block shuts the hosts of a job's queues for the rest of the session, if the
 // job waits for room. It reports whether any host is left open.
 func (a *Allocator) Block(ref cluster.Ref) bool {
-	p := &a.promises
-	for _, option := range a.shapeOf(a.state.Job(ref)).options {
-		if a.Gated(ref) || !a.eligible(ref, option) || a.heldByRules(ref) {
+	for _, queue := range a.queuesOf(ref) {
+		if a.Gated(ref) || !a.lacksOnlyRoom(ref, queue) || a.heldByRules(ref) {
 			continue
 		}
-		for _, part := range option.terms[0].parts {
-			hosts := a.state.QueueHosts(part.Queue)
-			if !slices.ContainsFunc(p.blocks, func(c closure) bool { return c.hosts == hosts }) {
-				p.blocks = append(p.blocks, closure{hosts, -1, ref})
-			}
-			p.stopped = max(p.stopped, hosts.Count())
+		for _, part := range queue.Terms[0].Parts {
+			hosts := a.state.QueueHosts(part.Part.Queue)
+			a.promises.Block(hosts, ref)
+			a.session.mostShut = max(a.session.mostShut, hosts.Count())
 		}
 	}
-	return p.stopped == 0 || p.stopped < a.hardware.Present().Count()
+	return a.session.mostShut == 0 || a.session.mostShut < a.hardware.Present().Count()
 }
 
 // heldByRules reports whether a job is over a limit that shows only on the
@@ -149,116 +115,48 @@ func (a *Allocator) heldByRules(ref cluster.Ref) bool {
 // Blockers returns the jobs that Block has acted on in this session.
 func (a *Allocator) Blockers() []cluster.Ref {
 	var refs []cluster.Ref
-	for _, block := range a.promises.blocks {
-		refs = append(refs, block.job)
+	for _, block := range a.promises.Blocks {
+		refs = append(refs, block.Job)
 	}
 	return slices.Compact(refs)
 }
 
-// waitsForRoom reports whether room is all that a job can lack: it is offered
-// to the allocator, is within its limits and licences, and could run one day.
-func (a *Allocator) waitsForRoom(ref cluster.Ref) bool {
-	return !a.Gated(ref) && slices.ContainsFunc(a.shapeOf(a.state.Job(ref)).options, func(o *option) bool { return a.eligible(ref, o) })
-}
-
-func (a *Allocator) eligible(ref cluster.Ref, o *option) bool {
-	if o.possible == no || !a.admits(a.state.Job(ref), o, 0) {
+// lacksOnlyRoom reports whether room is all that a job can lack in a queue: the
+// queue admits it, it is within its limits and licences, and it could run one day.
+func (a *Allocator) lacksOnlyRoom(ref cluster.Ref, queue *request.InQueue) bool {
+	if !a.rules.Admits(a.state.Job(ref), queue, 0) || !a.fitsEmptied(ref, queue) {
 		return false
 	}
-	if o.possible == unknown {
-		// A filter's answer is for one job, so it is not remembered for the twins.
-		fits := a.begin(ref, o, Empty|NoReservations|NoLimits|NoFaults, nil).decide().Stop == Placed
-		if a.options.Filter == nil {
-			o.possible = knowing(fits)
-		}
-		if !fits {
-			return false
-		}
-	}
-	if len(a.state.Setup().Limits) == 0 && !o.shared && a.state.Job(ref).Spec.Reservation == "" {
-		return true
-	}
-	t := a.begin(ref, o, NoFaults, nil)
-	if reason := t.ownReservation(); reason.Kind != trace.NoReason {
+	trial := a.begin(ref, queue, NoFaults).trial
+	if _, shutOut := trial.OwnReservation(); shutOut {
 		return false
 	}
-	return slices.ContainsFunc(o.terms, func(term *term) bool {
-		stop, _ := t.clusterStop(term)
-		return stop == Placed || stop == Room
-	})
+	return slices.ContainsFunc(queue.Terms, func(term *request.Term) bool { return len(unmetBy(trial, term)) == 0 })
 }
 
-// keeperOf returns the first promise that holds some of a resource in a window.
-func (p *promises) keeperOf(r cluster.ResourceID, from, until int64) (first Promise, found bool) {
-	for _, promise := range p.made {
-		holds := promise.Allocation == nil || promise.Allocation.Total(r) > 0
-		if holds && promise.Start < until && promise.End > from && (!found || promise.Start < first.Start) {
-			first, found = promise, true
+// fitsEmptied reports whether a job would fit in a queue if nothing else were there.
+func (a *Allocator) fitsEmptied(ref cluster.Ref, queue *request.InQueue) bool {
+	if queue.ID < len(a.possible) && a.possible[queue.ID] != unknown {
+		return a.possible[queue.ID] == yes
+	}
+	t := a.begin(ref, queue, Empty|NoReservations|NoLimits|NoFaults)
+	t.decide()
+	if !(t.trial.Read | a.extender.reads()).Has(request.ReadsJob | request.ReadsSpec | request.ReadsOwner) {
+		a.possible = append(a.possible, make([]knowledge, max(0, queue.ID+1-len(a.possible)))...)
+		a.possible[queue.ID] = knowing(t.result.Stop == Placed)
+	}
+	return t.result.Stop == Placed
+}
+
+// unmetBy makes the cluster-wide check of each part of a term by itself. It
+// returns the rows that fail, but for those where only a promise is in the way.
+func unmetBy(trial *rule.Trial, term *request.Term) (unmet []rule.Row) {
+	for _, p := range term.Parts {
+		for _, row := range trial.Unmet(rule.Smallest(p)) {
+			if !row.Promised {
+				unmet = append(unmet, row)
+			}
 		}
 	}
-	return first, found
-}
-
-func (p *promises) profile(r cluster.ResourceID) *ahead.Profile {
-	for _, profile := range p.profiles {
-		if profile.Resource == r {
-			return profile
-		}
-	}
-	return nil
-}
-
-// take counts a job that starts against the profiles.
-func (p *promises) take(allocation *cluster.Allocation, from, until int64) {
-	for _, profile := range p.profiles {
-		profile.Add(from, until, -allocation.Total(profile.Resource))
-	}
-}
-
-// giveBack counts a running job as gone (+1), or as there again (-1).
-func (p *promises) giveBack(a *Allocator, allocation *cluster.Allocation, deadline, sign int64) {
-	for _, profile := range p.profiles {
-		profile.Add(a.state.Now(), deadline, sign*a.usable(allocation, profile.Resource))
-	}
-}
-
-// usable returns how much of a resource others can have once an allocation ends.
-func (a *Allocator) usable(allocation *cluster.Allocation, r cluster.ResourceID) int64 {
-	if r != cluster.Slots {
-		return allocation.Total(r)
-	}
-	slots := allocation.Slots
-	for i, share := range allocation.Shares {
-		if !a.hardware.Up().Test(uint(share.Host)) {
-			slots -= allocation.Row(i)[0]
-		}
-	}
-	return slots
-}
-
-// profileOf returns a resource's profile, making it from the running jobs if need be.
-func (a *Allocator) profileOf(r cluster.ResourceID) *ahead.Profile {
-	p := &a.promises
-	if existing := p.profile(r); existing != nil {
-		return existing
-	}
-	if len(p.spare) == 0 {
-		p.spare = append(p.spare, &ahead.Profile{})
-	}
-	made := p.spare[len(p.spare)-1]
-	p.spare = p.spare[:len(p.spare)-1]
-	free := a.state.SharedFree(r)
-	if r == cluster.Slots {
-		free = a.state.OpenSlots()
-	}
-	made.Reset(r, a.state.Now(), free)
-	for _, release := range a.ends.List(a.state) {
-		amount := release.Slots
-		if r != cluster.Slots || !a.allUp {
-			amount = a.usable(a.state.Job(release.Job).Allocation, r)
-		}
-		made.Release(release.Deadline, amount)
-	}
-	p.profiles = append(p.profiles, made)
-	return made
+	return unmet
 }

@@ -1,0 +1,96 @@
+package alloc
+
+import (
+	"github.com/whypend/whypend/alloc/internal/avail"
+	"github.com/whypend/whypend/alloc/internal/index"
+	"github.com/whypend/whypend/alloc/internal/request"
+	"github.com/whypend/whypend/alloc/internal/rule"
+	"github.com/whypend/whypend/alloc/internal/shortcut"
+	"github.com/whypend/whypend/cluster"
+)
+
+// A Class is jobs that get the same decision. It can be compared, and be a map's key.
+type Class struct {
+	jobs   request.Class
+	assume Assume
+}
+
+// ClassOf returns the jobs that Decide answers as it does this one, under some
+// assumptions. It follows from what the rules that bear on the job read.
+func (a *Allocator) ClassOf(ref cluster.Ref, assume Assume) Class {
+	reads := a.rules.Reads(ref, avail.Assume(assume)) | a.extender.reads()
+	return Class{request.ClassOf(ref, a.state.Job(ref), reads), assume}
+}
+
+// TestsWhatIsFree reports whether a job's select looks at free amounts, so that
+// it may match a busy host and no empty one.
+func (a *Allocator) TestsWhatIsFree(ref cluster.Ref) bool {
+	return a.catalog.Of(a.state.Job(ref)).TestsFree
+}
+
+// Hopeless reports, at next to no cost, that a job is sure to find no room now.
+// So then is a job with the same request and a longer time limit.
+func (a *Allocator) Hopeless(w cluster.Waiting) bool {
+	if int64(w.LeastSlots) > a.state.OpenSlots() {
+		return true
+	}
+	job := a.state.Job(w.Ref)
+	if slots := a.promises.Profile(cluster.Slots); slots != nil && job.Spec.Time != 0 {
+		return !slots.HoldsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
+	}
+	fails, _ := a.asItIs.failures.Cover(job, a.moment(&a.asItIs))
+	return fails
+}
+
+// NoTwinCanStart reports whether the rest of the session is sure to start no
+// job with the same request, whatever its time limit; of a throttled array, no
+// element with the same throttle.
+func (a *Allocator) NoTwinCanStart(w cluster.Waiting) bool {
+	job := a.state.Job(w.Ref)
+	_, anyTime := a.asItIs.failures.Cover(job, a.moment(&a.asItIs))
+	return int64(w.LeastSlots) > a.state.OpenSlots() || anyTime || a.rules.Throttled(job)
+}
+
+// HasVictims reports whether any running job is one that a pending job may evict.
+func (a *Allocator) HasVictims(ref cluster.Ref) bool {
+	x := a.withoutVictimsOf(ref)
+	return x != nil && x.victims.Any()
+}
+
+// HopelessByEviction reports that a job that HasVictims would find no room even
+// with all of them gone. So then would a longer job with the same request and,
+// if anyTime is set, a shorter one too.
+func (a *Allocator) HopelessByEviction(ref cluster.Ref) (hopeless, anyTime bool) {
+	if a.options.Without.Has(shortcut.VictimsFirst) {
+		return false, false
+	}
+	x, job := a.withoutVictimsOf(ref), a.state.Job(ref)
+	if known, _ := x.failures.Cover(job, a.moment(x)); !known {
+		// Victims give back their shares of limits too, so limits are left to the real decision.
+		decision, read := a.decideWith(x, ref, NoLimits|NoFaults, nil)
+		a.remember(x, ref, &decision, read)
+	}
+	return x.failures.Cover(job, a.moment(x))
+}
+
+// withoutVictimsOf returns the indexes that count as gone all whom a job may
+// evict from its highest queue; nil if it can evict no one, ever.
+func (a *Allocator) withoutVictimsOf(ref cluster.Ref) *indexes {
+	if a.policy.Preempt == cluster.PreemptOff {
+		return nil
+	}
+	queue := a.queuesOf(ref)[0].Queue
+	if queue == nil {
+		return nil
+	}
+	preemptor := rule.PreemptorIn(queue)
+	for _, x := range a.evicting {
+		if x.preemptor == preemptor {
+			return x
+		}
+	}
+	victims := avail.NewVictims(a.state, func(_ *cluster.Job, held *cluster.Allocation) bool { return preemptor.MayEvict(a.state, held) })
+	x := &indexes{preemptor: preemptor, victims: victims, hosts: index.NewHosts(avail.FreeNow{State: a.state, Victims: victims}, a.options.Without)}
+	a.evicting = append(a.evicting, x)
+	return x
+}

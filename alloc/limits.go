@@ -1,0 +1,79 @@
+package alloc
+
+import (
+	"slices"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Use is what one user, account or queue holds of one bound of a limit.
+type Use struct {
+	Limit, Subject, Resource string
+	Used, Max                int64
+}
+
+// Uses returns what running jobs hold under each limit that counts over the
+// whole cluster, in the order of the limits.
+func (a *Allocator) Uses() (uses []Use) {
+	for _, use := range a.rules.Usage.Uses() {
+		uses = append(uses, Use(use))
+	}
+	return uses
+}
+
+// RunningOver returns the running jobs that count on a limit which is exceeded.
+func (a *Allocator) RunningOver(limit string) (refs []cluster.Ref) {
+	for ref, job := range a.state.Running() {
+		if a.rules.Usage.Exceeds(job, limit) {
+			refs = append(refs, ref)
+		}
+	}
+	slices.Sort(refs)
+	return refs
+}
+
+// SharingLimit returns the running jobs that count with a job on a limit, soonest deadline first.
+func (a *Allocator) SharingLimit(ref cluster.Ref, limit string) []cluster.Ref {
+	return a.rules.Usage.Sharing(a.state.Job(ref), a.firstAdmitting(ref, 0).QueueName, limit)
+}
+
+// Unmet returns the rows of the cluster-wide check that a job fails, limits
+// first. It returns none if any of its queues and alternatives passes.
+func (a *Allocator) Unmet(ref cluster.Ref, assume Assume) (first []trace.Reason) {
+	for _, queue := range a.queuesOf(ref) {
+		if !a.admits(ref, queue, assume) {
+			continue
+		}
+		trial := a.begin(ref, queue, assume|NoFaults).trial
+		for _, term := range queue.Terms {
+			rows := unmetBy(trial, term)
+			if len(rows) == 0 {
+				return nil
+			}
+			if first != nil {
+				continue
+			}
+			for _, row := range rows {
+				first = append(first, row.Reason)
+			}
+		}
+	}
+	return first
+}
+
+// LimitsOnHosts returns a row for each bound that a placement would break on each of its hosts.
+func (a *Allocator) LimitsOnHosts(ref cluster.Ref, assume Assume, placement *cluster.Allocation) (rows []trace.Reason) {
+	c, found := funnel{a, ref}.nearest(assume | NoLimits)
+	if !found {
+		return nil
+	}
+	trial, p := a.begin(ref, c.queue, assume|NoFaults).trial, c.term.Parts[0]
+	for _, share := range placement.Shares {
+		at := cluster.Position{Tasks: int(share.Tasks), Units: 1, Of: p.Min}
+		for _, refusal := range trial.JudgeBy(trace.Limit, p, share.Host, &at) {
+			rows = append(rows, trial.Reason(p, refusal, share.Host))
+		}
+	}
+	return rows
+}
