@@ -61,6 +61,9 @@ func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 	switch {
 	case verdict.Verdict != trace.Accepted:
 		v.Summary = fmt.Sprintf("Host %s does not take %s now:", v.Host, t.named(ref))
+	case verdict.Cause == explain.Ready && t.scheduler() != cluster.NoScheduler: // only why JOB judges whether that is sure
+		v.Summary = fmt.Sprintf("Host %s would do for %s, and nothing that whypend can see is in the job's way. For more: %s",
+			v.Host, t.named(ref), source.Join("why", v.Job))
 	case verdict.Cause == explain.Ready:
 		v.Summary = fmt.Sprintf("Host %s would do for %s, which is about to start on the first hosts that do.", v.Host, t.named(ref))
 	default:

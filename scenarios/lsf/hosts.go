@@ -113,7 +113,7 @@ func (r *reader) readMachines() (map[int]int64, error) {
 		return cpus, nil
 	}
 	if !anyHostHas(r.Hosts, cluster.MemName) {
-		r.gap(machinesFile + " gives no host's memory: memory is not modelled")
+		r.omit(fits, machinesFile+" gives no host's memory: memory is not modelled")
 	}
 	for i, host := range r.Hosts {
 		if _, listed := cpus[i]; !listed {
@@ -196,11 +196,11 @@ func (r *reader) settleHosts() {
 		held := r.held.onHost[i]
 		if unlisted := listed.slotsInUse() - lists.AmountOf(held, cluster.SlotsName); unlisted > 0 {
 			host.Unlisted, held = slotCount(unlisted), lists.AddAmount(held, cluster.SlotsName, unlisted)
-			r.gap("jobs that are not listed use slots on %s: these never come free, and the jobs' memory and GPUs look free", host.Name)
+			r.omit(fits, "jobs that are not listed use slots on %s: these never come free, and the jobs' memory and GPUs look free", host.Name)
 		}
 		host.Oversubscribed = slices.ContainsFunc(held, func(a cluster.Amount) bool { return a.Value > lists.AmountOf(host.Total, a.Resource) })
 		if reserved, _ := listed.number("RSV"); reserved > 0 {
-			r.gap("slots that LSF keeps for pending jobs (RSV) on %s look free", host.Name)
+			r.omit(fits, "slots that LSF keeps for pending jobs (RSV) on %s look free", host.Name)
 		}
 		exclusive := strings.EqualFold(listed.cell["STATUS"], "closed_Excl")
 		if exclusive && lists.AmountOf(held, cluster.SlotsName) < lists.AmountOf(host.Total, cluster.SlotsName) {

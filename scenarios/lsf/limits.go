@@ -74,7 +74,7 @@ func (r *reader) readLimits() {
 	for _, block := range r.limits {
 		limit := cluster.Limit{Name: cmp.Or(lookUp(block, "NAME"), "limit")}
 		if !r.readLimit(&limit, block) {
-			r.gap("limit %s is not modelled: it is for a set of hosts, an application or a group that is not listed", limit.Name)
+			r.omit(fits, "limit %s is not modelled: it is for a set of hosts, an application or a group that is not listed", limit.Name)
 		} else if len(limit.Max) > 0 {
 			r.addLimit(limit)
 		}
@@ -136,7 +136,7 @@ func (r *reader) readBound(limit *cluster.Limit, bound setting) {
 		ok = ok && r.site.Kind(name) == resreq.SharedCount
 	}
 	if !ok {
-		r.gap("these bounds are not modelled: %s", bound.key+" of limit "+limit.Name)
+		r.omit(fits, "these bounds are not modelled: %s", bound.key+" of limit "+limit.Name)
 	} else if !slices.ContainsFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == name }) {
 		limit.Max = append(limit.Max, cluster.Amount{Resource: name, Value: value})
 	}

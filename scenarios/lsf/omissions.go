@@ -10,6 +10,12 @@ import (
 // fits is the answers that rest on nothing else stopping a job that has room.
 const fits = cluster.AnswerReady | cluster.AnswerBehind
 
+// omit records a gap that puts some kinds of answer in doubt for every job, as the capture does not show whom it touches.
+func (r *reader) omit(doubts cluster.Answers, text string, subjects ...string) {
+	f := r.warn(text, subjects...)
+	f.weakens, f.doubts = true, doubts
+}
+
 // noteOmissions lists the capture's files, and says which answers the missing ones put in doubt.
 func (r *reader) noteOmissions() {
 	doubts := map[string]cluster.Answers{
@@ -51,6 +57,7 @@ func (r *reader) noteQueueOmissions(listed listedQueue) {
 		{sets("RUN_WINDOW", "RUN_WINDOWS", "DISPATCH_WINDOW", "DISPATCH_WINDOWS"), "the queue's time window", fits},
 		{sets("SLOT_POOL") || listed.cell["JL/P"] != "", "a slot pool, or a slot limit for each processor,", fits},
 		{sets("SEND_JOBS_TO"), "forwarding to other clusters", cluster.AnswerNoRoom | cluster.AnswerNoHosts},
+		{listed.fields == nil, "what only `bqueues -l` shows of a queue", fits},
 		{listed.loadThresholds, "the queue's load threshold", fits},
 	} {
 		if row.applies {

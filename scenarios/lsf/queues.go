@@ -62,7 +62,7 @@ func (r *reader) readQueue(listed listedQueue) cluster.Queue {
 	}
 	list := plainList(lookUp(listed.fields, "HOSTS"))
 	if choice := r.hosts.choose(list); r.namesUnknownGroup(list) {
-		r.gap("queue %s names a host group that is not listed, and is given every host", queue.Name)
+		r.omit(fits, "queue %s names a host group that is not listed, and is given every host", queue.Name)
 	} else if !choice.everyHost {
 		queue.Hosts = hostlist.Fold(choice.names)
 	}
@@ -77,7 +77,7 @@ func (r *reader) readQueue(listed listedQueue) cluster.Queue {
 		queue.Defaults.Req = parsed.req
 	}
 	if !single || len(parsed.left) > 0 {
-		r.gap("RES_REQ of queue %s is not modelled in full", queue.Name)
+		r.omit(fits, "RES_REQ of queue %s is not modelled in full", queue.Name)
 	}
 	return queue
 }

@@ -36,6 +36,7 @@ type finding struct {
 	subjects []string
 	seen     map[string]bool
 	weakens  bool
+	doubts   cluster.Answers
 }
 
 // Read builds the cluster that a capture shows, and returns warnings about
@@ -103,6 +104,9 @@ func (r *reader) report() (warnings []string) {
 		warnings = append(warnings, text)
 		if f.weakens {
 			r.Origin.Gaps = append(r.Origin.Gaps, text)
+		}
+		if f.doubts != 0 {
+			r.Origin.Omissions = append(r.Origin.Omissions, cluster.Omission{What: text, Doubts: f.doubts})
 		}
 	}
 	return warnings

@@ -31,7 +31,7 @@ func (r *reader) readReservation(name string, rows []row) {
 	first := rows[0].cell
 	start, end, ok := parseWindow(first["TIME_WINDOW"], r.clock)
 	if !ok {
-		r.gap("reservation %s is not modelled: only a window that comes once is read", name)
+		r.omit(fits, "reservation %s is not modelled: only a window that comes once is read", name)
 		return
 	}
 	var hosts []string
@@ -43,7 +43,7 @@ func (r *reader) readReservation(name string, rows []row) {
 		if i, known := r.hosts.byName[match[1]]; known {
 			hosts = lists.AppendNew(hosts, match[1])
 			if slots, _ := parseWhole(match[2]); int64(slots) < lists.AmountOf(r.Hosts[i].Total, cluster.SlotsName) {
-				r.gap("reservation %s has only some slots of a host, but is taken to have all", name)
+				r.omit(cluster.AnswerNoRoom, "reservation %s has only some slots of a host, but is taken to have all", name)
 			}
 		}
 	}
