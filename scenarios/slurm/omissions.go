@@ -158,8 +158,17 @@ func (r *reader) partitionOmissions() []omission {
 	byGroup := inQueues(with(func(p *record) bool { return p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL" }),
 		"who is in the partition's AllowGroups is not known", anyWait)
 	byGroup.Unsubmitted = true // Slurm has admitted the jobs that it lists
+	var unlisted cluster.Names
+	if listed := with(func(*record) bool { return true }); len(listed) > 0 {
+		for _, queue := range r.out.Queues {
+			if !slices.Contains(listed, queue.Name) {
+				unlisted = append(unlisted, queue.Name)
+			}
+		}
+	}
 	return []omission{
 		byGroup,
+		inQueues(unlisted, "the partition's limits and defaults are not in the capture", mayStop),
 		inQueues(with(func(p *record) bool {
 			sharing := p.get("OverSubscribe", "Shared")
 			return strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES")
