@@ -115,6 +115,7 @@ func (s *State) handBack(left *Job) {
 			}
 			free := max(0, s.Free(Slots, share.Host))
 			switch others := s.displacers(job, share.Host); {
+			case left == nil && len(s.hardware.hosts[share.Host].Unlisted) > 0: // a hidden job may have them
 			case len(others) == 0, left != nil && startedAfter(left, job) && !startedAfter(others[0], job):
 				givenUp[i] -= min(givenUp[i], free) // no one else can have them
 			case left != nil && (startedAfter(left, job) || !startedAfter(others[0], job)):

@@ -175,6 +175,8 @@ type hostView struct {
 	Total  map[string]int64 `json:"total"`
 	Used   map[string]int64 `json:"used"`
 	Attrs  string           `json:"attrs,omitempty"`
+
+	stuck bool // completing, which is no state of its own in JSON
 }
 
 // NewHosts returns the view of a set of hosts.
@@ -206,7 +208,8 @@ func NewHosts(state *cluster.State, set *bitset.BitSet) Hosts {
 			last.Used = maps.Clone(used)
 		}
 		host := hardware.Host(id)
-		view.Hosts = append(view.Hosts, hostView{host.Name, host.State.String(), host.Reason, last.Total, last.Used, attrsText(host.Attrs)})
+		view.Hosts = append(view.Hosts, hostView{host.Name, host.State.String(), host.Reason, last.Total, last.Used, attrsText(host.Attrs),
+			host.Completing && host.State == cluster.HostOK})
 	}
 	return view
 }
@@ -247,6 +250,9 @@ func (h Hosts) Text(p *Printer) {
 	table := NewTable(append(titles, "HOSTS")...)
 	lines, names := h.alike(func(host *hostView) string {
 		line := host.State
+		if host.stuck {
+			line = "completing"
+		}
 		for _, resource := range h.resources {
 			if line += "\t"; host.Total[resource.Name] > 0 {
 				line += Amount(host.Used[resource.Name], resource.Size) + "/" + Amount(host.Total[resource.Name], resource.Size)

@@ -105,6 +105,25 @@ func TestOptionalOutputAloneIsAnError(t *testing.T) {
 	}
 }
 
+func TestAListingThatFailsIsNeverTakenToBeEmpty(t *testing.T) {
+	for complaint, isError := range map[string]bool{"Socket timed out": true, "Access/permission denied": false} {
+		standIns(t, map[string]string{"list-nodes": "echo N", "list-limits": "echo " + complaint + " >&2; exit 1"})
+		commands := twoCommands("limits.txt")
+		commands[1].Optional, commands[1].Deniable = false, true
+		if _, warnings, err := Capture(t.Context(), commands); (err != nil) != isError || !strings.Contains(fmt.Sprint(warnings, err), complaint) {
+			t.Errorf("%s gave %q, %v", complaint, warnings, err)
+		}
+	}
+}
+
+func TestOlderArgumentsAreTriedInTurn(t *testing.T) {
+	standIns(t, map[string]string{"list": `case $1 in new) echo Invalid time specification >&2; exit 1;; esac; echo $1 $SCONTROL_LOCAL`})
+	folder, _, err := Capture(t.Context(), []source.Command{{File: "list.txt", Args: []string{"list", "new"}, Older: [][]string{{"list", "old"}, {"list", "oldest"}}}})
+	if got := text(folder, "list.txt"); err != nil || got != "old 1\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestCommandsRunOnceAndShareAFile(t *testing.T) {
 	bin := standIns(t, map[string]string{
 		"list-nodes":  `echo ran >> "$0.log"; sleep 0.2; printf first`,

@@ -184,7 +184,7 @@ func TestReleases(t *testing.T) {
 }
 
 func TestNewerRequests(t *testing.T) {
-	const memory, plain = "MinMemoryCPU=1000M\n   Command=/home/ana", "2 rusage[mem=1000M/slot,gpu=1/host] span[hosts=1]"
+	const memory, plain = "MinMemoryCPU=1000M\n   Command=/home/ana", "2 rusage[mem=1000M/slot,gpu=1/host] span[hosts=1]."
 	for with, want := range map[string]string{
 		"MinMemoryCPU=1000M OverSubscribe=NO Exclusive=NO":            plain,
 		"MinMemoryCPU=1000M OverSubscribe=NO Exclusive=NODE":          "exclusive",
@@ -194,7 +194,11 @@ func TestNewerRequests(t *testing.T) {
 		"MinMemoryTRES=2G MemPerTres=gres/gpu:5120 ReqTRES=mem=4096M": "mem=2G/slot",
 	} {
 		d, _ := readFolder(t, oneNodeSite(memory, with+"\n   Command=/home/ana"))
-		if got := describeAsk(d.Jobs[1].Ask); !strings.Contains(got, want) || d.Jobs[1].Exclusive != (want == "exclusive") {
+		got := describeAsk(d.Jobs[1].Ask) + "."
+		if d.Jobs[1].Exclusive {
+			got = "exclusive"
+		}
+		if !strings.Contains(got, want) {
 			t.Errorf("%s gave %s", with, got)
 		}
 	}
