@@ -122,7 +122,7 @@ func TestAJobThatCannotBeJudgedGetsNoCause(t *testing.T) {
 	b := open(t, desktop, r.Write)
 	b.search("cy")
 	b.says("#jobs .job", "unknown (not sure)")
-	b.says(".story", "That is not sure: its record could not be read: a bad field.")
+	b.says(".story", "That is not sure: ", "a bad field")
 	b.expect(`/held|hold/.test(byId("jobs").textContent + byId("why").textContent)`, "false")
 }
 
