@@ -107,6 +107,7 @@ type JobSpec struct {
 type Notes struct {
 	Reason     string   // the real scheduler's reason for the wait
 	Estimate   *int64   // the real scheduler's estimate of the start
+	Eligible   *int64   // when a hold, a dependency or a begin time let it go, if that was after it came
 	RealStart  *int64   // in a replayed history, when it really started
 	Unread     string   // why little is known of it, as a clause; its other fields are then no more than guesses
 	Unmodelled []string // what the job asks for that the simulation leaves out

@@ -50,6 +50,7 @@ func commands() []command {
 		loadCommands(),
 		lookCommands(),
 		whyCommands(),
+		likelyCommands(),
 		changeCommands(),
 		timeCommands(),
 		traceCommands(),

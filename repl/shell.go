@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/whypend/whypend/alloc"
@@ -45,6 +46,7 @@ type Shell struct {
 
 	selections *alloc.SelectCache
 	filter     alloc.Filter
+	learned    atomic.Pointer[learned] // of the cluster that was last asked about
 
 	shelf      trace.Shelf
 	shelfMutex sync.Mutex // a task that was left behind may still read the shelf

@@ -30,7 +30,7 @@ func whyCommands() []command {
 		summary: "give the cause and the start of every pending job", example: "why all",
 		run: func(c *call) (render.Result, error) {
 			outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
-			return why.List(c.state, outcomes, cutShort, "No job is pending."), err
+			return c.withLikely(why.List(c.state, outcomes, cutShort, "No job is pending.")), err
 		},
 	}, {
 		name: "why host", group: groupExplain, args: "HOST", least: 1, most: 1,
@@ -83,7 +83,7 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return why.Pending(c.state, answer), nil
+	return c.withLikely(why.Pending(c.state, answer)), nil
 }
 
 // whyMine always gives a list, so that its JSON has one shape.
@@ -100,7 +100,7 @@ func (c *call) whyMine() (render.Result, error) {
 	}
 	outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
 	outcomes = slices.DeleteFunc(outcomes, func(o explain.Outcome) bool { return c.state.Job(o.Job).Spec.User != c.user })
-	return why.List(c.state, outcomes, cutShort, none), err
+	return c.withLikely(why.List(c.state, outcomes, cutShort, none)), err
 }
 
 func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {

@@ -136,7 +136,8 @@ func atTimeZero(d cluster.Description) cluster.Description {
 		}
 		if j.Notes = clone(j.Notes); j.Notes != nil {
 			j.Notes.Estimate, j.Notes.RealStart = clone(j.Notes.Estimate), clone(j.Notes.RealStart)
-			shift(j.Notes.Estimate, j.Notes.RealStart)
+			j.Notes.Eligible = clone(j.Notes.Eligible)
+			shift(j.Notes.Estimate, j.Notes.RealStart, j.Notes.Eligible)
 		}
 	}
 	return d

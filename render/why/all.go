@@ -22,21 +22,26 @@ type allView struct {
 	now   int64
 	none  string
 	notes []string // the caveats, cut down
+
+	learnable []cluster.Ref // the jobs that may have a likely start
+	anyLikely bool
 }
 
 // A prospectView is one job's prospect.
 type prospectView struct {
-	Job      string `json:"job"`
-	Name     string `json:"name"`
-	User     string `json:"user"`
-	Queue    string `json:"queue"`
-	Position int    `json:"position"`
-	Sure     bool   `json:"sure"`
-	Outlook  string `json:"outlook"`
-	Cause    string `json:"cause"`
-	Start    *int64 `json:"start"`
-	End      *int64 `json:"end"`
+	Job      string      `json:"job"`
+	Name     string      `json:"name"`
+	User     string      `json:"user"`
+	Queue    string      `json:"queue"`
+	Position int         `json:"position"`
+	Sure     bool        `json:"sure"`
+	Outlook  string      `json:"outlook"`
+	Cause    string      `json:"cause"`
+	Start    *int64      `json:"start"`
+	End      *int64      `json:"end"`
+	Likely   *likelyView `json:"likely,omitempty"`
 
+	ref    cluster.Ref
 	phrase string
 }
 
@@ -58,7 +63,10 @@ func List(state *cluster.State, outcomes []explain.Outcome, cutShort bool, none 
 		all.Jobs[i] = prospectView{
 			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, o.Allocation), Position: o.Position,
 			Sure: verdict.Sure(), Outlook: verdict.Outlook.String(), Cause: verdict.Cause.String(),
-			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), phrase: t.phrase(verdict),
+			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), ref: o.Job, phrase: t.phrase(verdict),
+		}
+		if learnable(job, &verdict) {
+			all.learnable = append(all.learnable, o.Job)
 		}
 	}
 	if cutShort {
@@ -108,12 +116,19 @@ func (a allView) Text(p *render.Printer) {
 		return
 	}
 	table, tally := render.NewTable(">#", "JOB", "USER", "STARTS", "CAUSE", "THE JOB"), map[string]int{}
+	if a.anyLikely {
+		table = render.NewTable(">#", "JOB", "USER", "LIKELY IN", "ON PAPER", "CAUSE", "THE JOB")
+	}
 	var unsure int
 	for _, row := range a.Jobs {
 		if !row.Sure {
 			unsure++
 		}
-		table.Add(row.Position, row.Job, row.User, row.starts(p, a.now), row.Cause, row.phrase)
+		if a.anyLikely {
+			table.Add(row.Position, row.Job, row.User, row.likely(a.now), row.starts(p, a.now), row.Cause, row.phrase)
+		} else {
+			table.Add(row.Position, row.Job, row.User, row.starts(p, a.now), row.Cause, row.phrase)
+		}
 		tally[row.Cause]++
 	}
 	p.Table(table)

@@ -33,6 +33,7 @@ type jobView struct {
 	Position *int          `json:"position"`
 	Start    *int64        `json:"start"`
 	End      *int64        `json:"end"`
+	Likely   *likelyView   `json:"likely,omitempty"`
 	Hosts    []string      `json:"hosts"`
 	Blockers []blockerView `json:"blockers"`
 	Fixes    []fixView     `json:"fixes"`
@@ -43,6 +44,7 @@ type jobView struct {
 	SchedulerReason   string `json:"scheduler_reason,omitempty"`
 	SchedulerEstimate *int64 `json:"scheduler_estimate,omitempty"`
 
+	pending      *pendingCase // nil for a job in another state
 	headline     string
 	lead         []string // if there are any, the sentences that follow the headline in place of the summary
 	showFunnel   bool
@@ -64,7 +66,7 @@ func Pending(state *cluster.State, answer *explain.Answer) render.Result {
 		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
 		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
 		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
-		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(),
+		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c,
 	}
 	for _, cause := range c.verdict.Also {
 		v.Also = append(v.Also, cause.String())
@@ -192,7 +194,9 @@ func (c pendingCase) notes() cluster.Notes {
 	return *c.job.Spec.Notes
 }
 
-func (c pendingCase) headline() string {
+func (c pendingCase) headline() string { return c.subject() + " " + c.outlook() + "." }
+
+func (c pendingCase) subject() string {
 	var about []string
 	if c.job.Spec.User != "" {
 		about = append(about, c.job.Spec.User)
@@ -201,7 +205,7 @@ func (c pendingCase) headline() string {
 		about = append(about, "queue "+queue)
 	}
 	about = append(about, ordinal(c.answer.Position)+" in line")
-	return fmt.Sprintf("Job %s (%s) %s.", c.job.ID(), strings.Join(about, ", "), c.outlook())
+	return fmt.Sprintf("Job %s (%s)", c.job.ID(), strings.Join(about, ", "))
 }
 
 // outlook completes "the job ...". It says "can start now" and "never" only of an answer that is sure.

@@ -52,51 +52,25 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	return r.result()
 }
 
-// parseHistory reads sacct's parsable output by its heading. A column of free
-// text can hold the separator, and takes the fields that are too many.
+// parseHistory makes a record of each row of sacct's output.
 func parseHistory(file *source.File) ([]*record, error) {
-	l := historyLayout()
-	var columns []string
+	l, table := historyLayout(), sacctTable{file: file}
 	var rows []*record
-	freeText := -1
 	for number, line := range file.Lines() {
-		fields := strings.Split(strings.TrimSpace(line), "|")
-		switch {
-		case len(fields) == 1 && (columns == nil || !strings.ContainsAny(line[:min(1, len(line))], "0123456789")):
-			continue // blank, or a pasted prompt
-		case columns == nil:
-			if !strings.Contains(strings.ToLower(line), "jobid") || strings.Contains(line, " ") && strings.Contains(line, "sacct") {
-				continue
-			}
-			for i, name := range fields {
-				if at := slices.IndexFunc(l.keys, func(key string) bool { return strings.EqualFold(key, name) }); at >= 0 {
-					fields[i] = l.keys[at]
-				}
-			}
-			columns = fields
-			if freeText = slices.Index(columns, "Constraints"); freeText < 0 {
-				freeText = slices.Index(columns, "JobName")
-			}
+		fields, err := table.split(number, line)
+		if err != nil {
+			return nil, err
+		}
+		if fields == nil {
 			continue
 		}
-		if extra := len(fields) - len(columns); extra > 0 && freeText >= 0 {
-			fields = slices.Replace(fields, freeText, freeText+extra+1, strings.Join(fields[freeText:freeText+extra+1], "|"))
-		}
-		if len(fields) != len(columns) {
-			return nil, file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(columns))
-		}
 		row := newRecord(l, file, number)
-		for i, column := range columns {
+		for i, column := range table.columns {
 			row.set(column, fields[i])
 		}
 		rows = append(rows, row)
 	}
-	for _, needed := range [][]string{{"JobID", "JobIDRaw"}, {"Submit"}, {"Start"}, {"End", "Elapsed"}, {"AllocTRES", "ReqTRES", "NCPUS", "AllocCPUS", "ReqCPUS"}} {
-		if !slices.ContainsFunc(needed, func(name string) bool { return slices.Contains(columns, name) }) {
-			return nil, file.Errorf(0, "has no column %s; expected the output of `%s`", needed[0], strings.Join(HistoryCommand(7*day).Args, " "))
-		}
-	}
-	return rows, nil
+	return rows, table.checkHeading()
 }
 
 // adoptHistory puts the jobs that ran in place of the capture's own, and moves time 0 to the first.

@@ -201,9 +201,12 @@ func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobInde
 		job.Notes.Estimate = &estimate
 	}
 	// A job submitted a moment after now.txt was written has no begin time.
-	if eligible, _ := r.moment(rec, "EligibleTime"); eligible > 0 {
-		if submit, _ := r.moment(rec, "SubmitTime"); eligible > submit {
+	eligible, known := r.moment(rec, "EligibleTime")
+	if submit, _ := r.moment(rec, "SubmitTime"); known && eligible > submit {
+		if eligible > 0 {
 			job.Begin = eligible
+		} else {
+			job.Notes.Eligible = &eligible
 		}
 	}
 	d, err := parseDependency(rec.get("Dependency"))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -13,6 +14,7 @@ import (
 const (
 	idField        = 0
 	submitField    = 1
+	waitField      = 2
 	runtimeField   = 3
 	allocatedField = 4
 	requestedField = 7
@@ -35,6 +37,7 @@ type workload struct {
 	users              []string
 	userIndex          map[int64]int
 	warnings           []string
+	past               func(cluster.PastJob) // if set, it takes the jobs as they really ran
 }
 
 // A figure is a number and the line that gave it, which is 0 if none did.
@@ -50,9 +53,9 @@ type job struct {
 	part                                   bool
 }
 
-func scan(file source.File) (*workload, error) {
+func scan(file source.File, past func(cluster.PastJob)) (*workload, error) {
 	lines := min(bytes.Count(file.Text, []byte{'\n'}), len(file.Text)/(2*fieldCount)) + 1
-	l := &workload{file: file, jobs: make([]job, 0, lines), userIndex: map[int64]int{}}
+	l := &workload{file: file, jobs: make([]job, 0, lines), userIndex: map[int64]int{}, past: past}
 	number, begun := 0, false
 	for line := range bytes.Lines(file.Text) {
 		number++
@@ -114,6 +117,10 @@ func (l *workload) readJob(line []byte, number int) error {
 	var fields [fieldCount]int64
 	if err := readFields(line, &fields); err != nil {
 		return err
+	}
+	if l.past != nil {
+		l.passOn(&fields)
+		return nil
 	}
 	l.jobs = append(l.jobs, job{
 		id:         fields[idField],

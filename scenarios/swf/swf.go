@@ -19,7 +19,7 @@ import (
 // with every job that can be simulated still to be submitted. The warnings
 // count the other jobs, by reason.
 func Read(file source.File) (cluster.Description, []string, error) {
-	log, err := scan(file)
+	log, err := scan(file, nil)
 	if err != nil {
 		return cluster.Description{}, nil, err
 	}

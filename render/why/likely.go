@@ -1,0 +1,191 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/sure"
+)
+
+// Likely is what a site's history says of some pending jobs.
+type Likely struct {
+	// Starts has the 10th, 50th and 90th percentile of each start that the history can judge.
+	Starts map[cluster.Ref][3]int64
+	// Span is the length of the history, 0 if there is none, and Age how long before the snapshot it ends.
+	Span, Age int64
+	OneUser   bool // it holds only one user's jobs
+	CanLearn  bool // the learn command would read more of it
+}
+
+// A likelyView is in the unit of start, and from its origin.
+type likelyView struct {
+	P10 int64 `json:"p10"`
+	P50 int64 `json:"p50"`
+	P90 int64 `json:"p90"`
+}
+
+// WithLikely adds likely starts to a result of Pending or List. It calls ask
+// only if the result has jobs whose wait a history could judge.
+func WithLikely(state *cluster.State, result render.Result, ask func(jobs []cluster.Ref) Likely) render.Result {
+	t := wording{state}
+	if t.scheduler() != cluster.Slurm || !state.AsRead() { // the history is not that of a changed cluster
+		return result
+	}
+	switch v := result.(type) {
+	case jobView:
+		if v.pending != nil && learnable(v.pending.job, &v.pending.verdict) {
+			v.pending.addLikely(&v, ask([]cluster.Ref{v.pending.answer.Job}))
+		}
+		return v
+	case allView:
+		if len(v.learnable) > 0 {
+			t.addLikelyToAll(&v, ask(v.learnable))
+		}
+		return v
+	}
+	return result
+}
+
+// learnable reports whether a job waits as those in a history did: for room,
+// its turn or a limit. A doubt about a rule of the whole site does not stand in
+// the way, since the history followed that rule. A doubt about this job does.
+func learnable(job *cluster.Job, v *sure.Verdict) bool {
+	ordinary := func(cause explain.Cause) bool {
+		return slices.Contains([]explain.Cause{explain.Ready, explain.Resources, explain.Fragmentation, explain.Priority, explain.Limit}, cause)
+	}
+	switch {
+	case v.Outlook != explain.Now && v.Outlook != explain.Later:
+		return false
+	case v.Agreement == sure.Differs || !v.Reason.Silent && len(v.Reason.Fits) == 0:
+		return false
+	case job.Spec.Reservation != "" || job.Spec.Notes != nil && len(job.Spec.Notes.Unmodelled) > 0:
+		return false
+	}
+	return ordinary(v.Cause) && !slices.ContainsFunc(v.Also, func(c explain.Cause) bool { return !ordinary(c) && c != explain.Reservation })
+}
+
+// of returns a job's likely start, or nil. The history has only jobs that had
+// to wait, so it cannot judge one that has room and has only just come.
+func (l Likely) of(state *cluster.State, ref cluster.Ref, hasRoom bool) *likelyView {
+	const justCome = 60
+	starts, found := l.Starts[ref]
+	if !found || hasRoom && state.Now()-state.Job(ref).Spec.EligibleSince() < justCome {
+		return nil
+	}
+	return &likelyView{starts[0], starts[1], starts[2]}
+}
+
+func (c pendingCase) addLikely(v *jobView, l Likely) {
+	hasRoom := c.verdict.Outlook == explain.Now
+	v.Likely = l.of(c.state, c.answer.Job, hasRoom)
+	if v.Likely == nil && (hasRoom || v.Start == nil) {
+		return
+	}
+	note := l.note(v.Likely != nil)
+	v.Caveats, v.details = append(v.Caveats, note), replaceOrAdd(v.details, c.assumption(), note)
+	if v.Likely == nil {
+		return
+	}
+	low, middle, high := v.Likely.rounded(c.state.Now())
+	when := fmt.Sprintf("in about %s (8 in 10: %s to %s)", middle, low, high)
+	if hasRoom && v.Sure {
+		v.lead = []string{v.Summary, "If it stays pending, it is likely to start " + when + "."}
+		return
+	}
+	v.headline, v.lead = c.subject()+" is likely to start "+when+".", []string{v.Summary}
+	if !v.Sure {
+		v.headline = c.subject() + " may start " + when + ", but whypend is not sure."
+	}
+	if v.Start != nil && !hasRoom {
+		v.lead = slices.Insert(v.lead, 0, fmt.Sprintf("On paper, with whole limits and no arrivals: %s, on %s.", c.at(*v.Start), c.hosts(c.answer.Hosts)))
+	}
+}
+
+func (t wording) addLikelyToAll(all *allView, l Likely) {
+	for i := range all.Jobs {
+		row := &all.Jobs[i]
+		row.Likely = l.of(t.state, row.ref, row.Outlook == explain.Now.String())
+		all.anyLikely = all.anyLikely || row.Likely != nil
+	}
+	note := l.note(all.anyLikely)
+	all.Caveats = append(all.Caveats, note)
+	if all.anyLikely {
+		note = "8 in 10 jobs start within the range. " + note + " On paper, jobs use their whole limits and none arrive."
+	}
+	all.notes = replaceOrAdd(all.notes, t.assumption(), note)
+}
+
+func replaceOrAdd(sentences []string, old, with string) []string {
+	if i := slices.Index(sentences, old); i >= 0 {
+		return slices.Replace(sentences, i, i+1, with)
+	}
+	return append(sentences, with)
+}
+
+// note says where a likely start comes from, or why there is none.
+func (l Likely) note(given bool) string {
+	const old = 7 * 24 * 3600
+	history := units.RoughDuration(l.Span) + " of this site's history"
+	if l.OneUser {
+		history = units.RoughDuration(l.Span) + " of one user's history"
+	}
+	var note string
+	switch {
+	case l.Span == 0 && l.CanLearn:
+		return "Times are on paper: whole limits, no arrivals. For likely ones, say learn."
+	case l.Span == 0:
+		return "Times are on paper: whole limits, no arrivals. For likely ones, capture with --history 28d."
+	case given:
+		note = "Likely starts are learned from " + history + "."
+	default:
+		note = "Times are on paper: whole limits, no arrivals. There are too few like waits in " + history + " for likely ones."
+	}
+	if l.Age >= old {
+		note += " That ended " + roundHard(l.Age) + " ago."
+		if l.CanLearn {
+			note += " To bring it up to date, say learn."
+		}
+	}
+	return note
+}
+
+// likely words the cell of a list.
+func (row prospectView) likely(now int64) string {
+	if row.Likely == nil {
+		return "-"
+	}
+	low, middle, high := row.Likely.rounded(now)
+	if !row.Sure {
+		middle += "?"
+	}
+	return middle + " (" + low + " to " + high + ")"
+}
+
+func (v likelyView) rounded(now int64) (low, middle, high string) {
+	const horizon = 29 * 24 * 3600 // longer waits are not told apart
+	high = roundHard(v.P90 - now)
+	if v.P90-now > horizon {
+		high += " or more"
+	}
+	return roundHard(v.P10 - now), roundHard(v.P50 - now), high
+}
+
+// roundHard spells the nearest of a few round lengths, since a forecast is no finer than that.
+func roundHard(seconds int64) string {
+	const m, h, d = 60, 3600, 24 * 3600
+	round := [...]int64{m, 2 * m, 5 * m, 10 * m, 15 * m, 20 * m, 30 * m, 45 * m, h, 2 * h, 3 * h, 4 * h, 6 * h, 8 * h, 12 * h, 18 * h, 24 * h, 30 * h, 36 * h, 2 * d}
+	for i, length := range round[:len(round)-1] {
+		switch {
+		case seconds >= (length+round[i+1])/2:
+		case length < h:
+			return fmt.Sprint(length/m, "m")
+		default:
+			return fmt.Sprint(length/h, "h")
+		}
+	}
+	return fmt.Sprint(max(2, (seconds+d/2)/d), "d")
+}
