@@ -42,7 +42,7 @@ func TestDecisionsAndCountersAreTheReferences(t *testing.T) {
 			w.Jobs = append(w.Jobs, cluster.JobRecord{JobSpec: cluster.JobSpec{ID: id, Ask: ask}})
 		}
 		state := load(t, w)
-		allocator := alloc.New(state, alloc.Options{})
+		allocator := alloc.New(state, d.options())
 		for ref := range cluster.Ref(state.Len()) {
 			spec, before := state.Job(ref).Spec, freeAmounts(state)
 			want, counters := reference{state}.decide(spec.Req.Terms[0].Members[0].Single, spec.MinSlots)
@@ -62,7 +62,7 @@ func TestDecisionsAndCountersAreTheReferences(t *testing.T) {
 	})
 }
 
-// Hosts with many slots or much memory, but not both, are what the frontier is for.
+// Hosts with many slots or much memory, but not both, are what the index of the most free is for.
 func TestManyDistinctFailuresRuleNothingOutThatFits(t *testing.T) {
 	eachSeed(t, 3, func(t *testing.T, d dice) {
 		var w cluster.Description
@@ -98,7 +98,7 @@ func TestASingleRequirementIsPlacedIfItCanBe(t *testing.T) {
 			oneOf(d, "", "", " same[model]", " cu[type=rack:maxcus=1]", " cu[type=rack:maxcus=2]", " place[include=h001]")
 		state := withJob(t, cluster.Setup{Hosts: d.busyHosts(2 + d.IntN(4)), Policy: cluster.Policy{Pick: cluster.Pick(d.IntN(4))}}, tasks, 0, text)
 		single, r := state.Job(0).Spec.Req.Terms[0].Members[0].Single, reference{state}
-		decision := alloc.New(state, alloc.Options{}).Decide(0, 0, nil)
+		decision := alloc.New(state, d.options()).Decide(0, 0, nil)
 		placed := make([]int, state.Hardware().Len())
 		for _, share := range sharesOf(decision) {
 			placed[share.Host] = int(share.Tasks)
@@ -117,7 +117,7 @@ func TestACompoundOfFixedPositionsIsPlacedIfItCanBe(t *testing.T) {
 	eachSeed(t, 600, func(t *testing.T, d dice) {
 		text := fmt.Sprintf("1*{%s} + 3*{%s} + 4*{%s}", d.single(""), d.single("hosts=1", "ptile=2"), d.single("hosts=1", "ptile=3"))
 		state := withJob(t, cluster.Setup{Hosts: d.hosts(4 + d.IntN(3))}, 0, 0, text)
-		decision := alloc.New(state, alloc.Options{}).Decide(0, 0, nil)
+		decision := alloc.New(state, d.options()).Decide(0, 0, nil)
 		exists := reference{state}.exists(state.Job(0).Spec.Req.Terms[0].Members, make([]bool, state.Hardware().Len()))
 		if (decision.Stop == alloc.Placed) != exists || decision.Inexact {
 			t.Fatalf("%s: got %+v, but a placement exists: %v", text, decision, exists)

@@ -18,8 +18,15 @@ type Class struct {
 // ClassOf returns the jobs that Decide answers as it does this one, under some
 // assumptions. It follows from what the rules that bear on the job read.
 func (a *Allocator) ClassOf(ref cluster.Ref, assume Assume) Class {
-	reads := a.rules.Reads(ref, avail.Assume(assume)) | a.extender.reads()
-	return Class{request.ClassOf(ref, a.state.Job(ref), reads), assume}
+	job, setup := a.state.Job(ref), a.state.Setup()
+	// An assumption that changes nothing is made always, so that one answer serves with it and without.
+	if len(setup.Limits) == 0 {
+		assume |= NoLimits
+	}
+	if len(setup.Reservations) == 0 && job.Spec.Reservation == "" {
+		assume |= NoReservations
+	}
+	return Class{request.ClassOf(ref, job, a.rules.Reads(ref, avail.Assume(assume))|a.extender.reads()), assume}
 }
 
 // TestsWhatIsFree reports whether a job's select looks at free amounts, so that

@@ -96,7 +96,7 @@ func (t *attempt) holdsUp(p *request.Part, earlier int) bool {
 
 // fill claims a host for each position. It returns the number of the one that it could not fill, or 0.
 func (t *attempt) fill(p *request.Part, c *candidates, tasks int) int {
-	number := 0
+	number, observed := 0, t.record.on() || t.faults.injected != cluster.NoFault
 	for _, planned := range t.plan.positions {
 		next := 0 // the candidates before this one have refused a position of this size
 		for range planned.repeat {
@@ -105,7 +105,13 @@ func (t *attempt) fill(p *request.Part, c *candidates, tasks int) int {
 			if number == 1 && p.Divided {
 				at.Others = t.plan.afterFirst(t.state.Hardware().Len())
 			}
-			host, found := t.findHost(p, c, number, &at, &next)
+			var host cluster.HostID
+			var found bool
+			if observed {
+				host, found = t.findHost(p, c, number, &at, &next)
+			} else {
+				host, found = t.firstCandidate(p, c, number, &at, &next)
+			}
 			if !found {
 				return number
 			}
@@ -116,7 +122,7 @@ func (t *attempt) fill(p *request.Part, c *candidates, tasks int) int {
 	return 0
 }
 
-// findHost finds a position's host: by judging every host if the job is traced, else among the candidates.
+// findHost is firstCandidate for a job that is traced or has a fault. A traced job has every host judged.
 func (t *attempt) findHost(p *request.Part, c *candidates, number int, at *cluster.Position, next *int) (host cluster.HostID, found bool) {
 	t.record.positionBegun(number, at)
 	text, failed := t.faults.at(t, cluster.FaultScan)

@@ -53,9 +53,10 @@ func (a *Allocator) OwnReservation(ref cluster.Ref) trace.Reason {
 	return reason
 }
 
-// ReservationsOn returns the reservations of others that a job would run into if it started now on an allocation.
-func (a *Allocator) ReservationsOn(ref cluster.Ref, allocation *cluster.Allocation) []trace.Reason {
+// ReservationsOn returns the reservations of others that a job would run into
+// if it started now on some hosts, in one of its queues.
+func (a *Allocator) ReservationsOn(ref cluster.Ref, queue string, hosts []cluster.HostID) []trace.Reason {
 	queues := a.queuesOf(ref)
-	queue := queues[slices.IndexFunc(queues, func(q *request.InQueue) bool { return q.QueueName == allocation.Queue })]
-	return a.begin(ref, queue, NoLimits|NoFaults).trial.ReservationsOn(allocation)
+	i := slices.IndexFunc(queues, func(q *request.InQueue) bool { return q.QueueName == queue })
+	return a.begin(ref, queues[max(0, i)], NoLimits|NoFaults).trial.ReservationsOn(hosts)
 }

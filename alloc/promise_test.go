@@ -18,7 +18,7 @@ type tiledJob struct {
 	model      string
 }
 
-// The sweep lets hosts sleep and remembers what they will have free. This looks at every host at every time.
+// The search for a start lets hosts sleep and remembers what they will have free. This looks at every host at every time.
 func TestAPromiseOfWholeHostsIsTheEarliestBesideThoseBeforeIt(t *testing.T) {
 	checked := 0
 	eachSeed(t, 10, func(t *testing.T, d dice) {
@@ -33,7 +33,7 @@ func TestAPromiseOfWholeHostsIsTheEarliestBesideThoseBeforeIt(t *testing.T) {
 				Runtime: d.Int64N(2) * 2000, Ask: cluster.Ask{MinSlots: want.hosts * int(want.slots), Req: parse(t, &w.Setup, text)}}})
 		}
 		state := load(t, w)
-		eachSession(t, state, sched.Observer{}, func(clock *sim.Clock) {
+		eachSession(t, d, state, sched.Observer{}, func(clock *sim.Clock) {
 			promises := must(clock.Promises())(t)
 			for i, promise := range promises {
 				spec := state.Job(promise.Job).Spec

@@ -22,7 +22,9 @@ type candidates struct {
 }
 
 // has reports whether there is a candidate at an index, finding it if need be.
-func (c *candidates) has(i int) bool {
+func (c *candidates) has(i int) bool { return i < len(c.found) || c.findUpTo(i) }
+
+func (c *candidates) findUpTo(i int) bool {
 	for i >= len(c.found) && c.more != nil {
 		if next, ok := c.more.next(); ok {
 			c.found = append(c.found, next)

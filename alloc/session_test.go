@@ -32,9 +32,9 @@ func advance(t *testing.T, timeline *sim.Timeline, goal sim.Goal) *sim.Timeline 
 }
 
 // eachSession runs a state to its end, and calls check after every session.
-func eachSession(t *testing.T, state *cluster.State, observer sched.Observer, check func(*sim.Clock)) {
+func eachSession(t *testing.T, d dice, state *cluster.State, observer sched.Observer, check func(*sim.Clock)) {
 	t.Helper()
-	for clock := sim.NewClock(state, alloc.Options{}); clock.Next() < cluster.Forever; check(clock) {
+	for clock := sim.NewClock(state, d.options()); clock.Next() < cluster.Forever; check(clock) {
 		if err := clock.Step(observer); err != nil {
 			t.Fatal(err)
 		}
@@ -48,33 +48,13 @@ func same(t *testing.T, what string, want, got *cluster.State) {
 	}
 }
 
-// Tracing every job also turns off every short cut: twins, offers and owed promises.
 func TestTracingChangesNoDecision(t *testing.T) {
 	eachSeed(t, 500, func(t *testing.T, d dice) {
 		state := load(t, d.eitherWorld())
 		traced := state.Clone()
 		control := &trace.Control{All: true, Level: trace.Level(d.IntN(2)), LineBound: 50, Deliver: (*trace.Record).Release}
-		eachSession(t, traced, sched.Observer{Control: control}, func(*sim.Clock) {})
+		eachSession(t, d, traced, sched.Observer{Control: control}, func(*sim.Clock) {})
 		same(t, "tracing changed the schedule", runToEnd(t, state), traced)
-	})
-}
-
-// A long queue that nothing joins is walked by lanes, on hosts of more than one word.
-func TestALongQueueIsScheduledAsIfEachJobHadItsTurn(t *testing.T) {
-	eachSeed(t, 20, func(t *testing.T, d dice) {
-		w := d.eitherWorld()
-		w.Policy.Order, w.Policy.Preempt, w.Policy.Depth, w.Hosts = cluster.OrderPriority, cluster.PreemptOff, 5, d.hosts(oneOf(d, 8, 70))
-		kinds := w.Jobs
-		w.Jobs = nil
-		for id := range int64(500) {
-			job := oneOf(d, kinds...)
-			job.ID, job.Submit, job.Time, job.Runtime = id+1, 0, 600+d.Int64N(4*hour), d.Int64N(2)*(1+d.Int64N(4*hour))
-			w.Jobs = append(w.Jobs, job)
-		}
-		state := load(t, w)
-		byTurns := state.Clone()
-		eachSession(t, byTurns, sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}, func(*sim.Clock) {})
-		same(t, "lanes changed the schedule", byTurns, runToEnd(t, state))
 	})
 }
 
@@ -82,7 +62,7 @@ func TestNothingIsOverCommittedAndAllComesBack(t *testing.T) {
 	eachSeed(t, 300, func(t *testing.T, d dice) {
 		state := load(t, d.world())
 		empty := freeAmounts(state)
-		eachSession(t, state, sched.Observer{}, func(clock *sim.Clock) {
+		eachSession(t, d, state, sched.Observer{}, func(clock *sim.Clock) {
 			if slices.Min(freeAmounts(state)) < 0 {
 				t.Fatalf("over-committed at %d: %v", state.Now(), freeAmounts(state))
 			}
@@ -132,7 +112,7 @@ func TestEasyStartsTheFirstWaitingJobByItsPromise(t *testing.T) {
 	promised := 0
 	eachSeed(t, 300, func(t *testing.T, d dice) {
 		state, latest := load(t, d.orderly(cluster.BackfillEasy)), map[cluster.Ref]int64{}
-		eachSession(t, state, sched.Observer{}, func(clock *sim.Clock) {
+		eachSession(t, d, state, sched.Observer{}, func(clock *sim.Clock) {
 			for _, promise := range must(clock.Promises())(t) {
 				if known, ok := latest[promise.Job]; !ok || promise.Start < known {
 					latest[promise.Job] = promise.Start
@@ -154,7 +134,7 @@ func TestEasyStartsTheFirstWaitingJobByItsPromise(t *testing.T) {
 func TestConservativeStartsNothingThatDelaysAPromise(t *testing.T) {
 	eachSeed(t, 200, func(t *testing.T, d dice) {
 		state := load(t, d.orderly(cluster.BackfillConservative))
-		eachSession(t, state, sched.Observer{}, func(clock *sim.Clock) {
+		eachSession(t, d, state, sched.Observer{}, func(clock *sim.Clock) {
 			promises := must(clock.Promises())(t)
 			for _, at := range promises {
 				if over := overbooked(state, promises, at.Start); len(over) > 0 {

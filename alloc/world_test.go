@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/shortcut"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
@@ -133,7 +134,7 @@ func (d dice) world() cluster.Description {
 		limit.Name = "limit"
 		w.Limits = []cluster.Limit{limit}
 	}
-	asks := make([]cluster.Ask, 12) // fewer than the jobs, so that there are twins
+	asks := make([]cluster.Ask, 12) // fewer than the jobs, so that some jobs ask alike
 	for i := range asks {
 		asks[i] = d.anyAsk(&w.Setup)
 	}
@@ -179,9 +180,19 @@ func load(tb testing.TB, d cluster.Description) *cluster.State {
 	return state
 }
 
+// options turn off no short cut, all of them, or a random half.
+func (d dice) options() alloc.Options {
+	return alloc.Options{Without: oneOf(d, shortcut.None, shortcut.All, shortcut.Set(d.Uint32())&shortcut.All)}
+}
+
 func runToEnd(tb testing.TB, state *cluster.State) *cluster.State {
 	tb.Helper()
-	if err := sim.NewClock(state, alloc.Options{}).RunUntil(cluster.Forever); err != nil {
+	return runWith(tb, state, alloc.Options{})
+}
+
+func runWith(tb testing.TB, state *cluster.State, options alloc.Options) *cluster.State {
+	tb.Helper()
+	if err := sim.NewClock(state, options).RunUntil(cluster.Forever); err != nil {
 		tb.Fatal(err)
 	}
 	return state

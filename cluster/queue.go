@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -41,18 +43,35 @@ func queuedBefore(a, b queueItem) bool {
 // Tier returns what a pending job is sorted by first: the priority of its best queue.
 func (s *State) Tier(ref Ref) int64 { return s.queueItem(ref).tier }
 
+func (s *State) waiting(ref Ref) Waiting {
+	if spec := s.Job(ref).Spec; spec.Req == nil || !hasCounts(spec.Req) {
+		return Waiting{ref, int32(max(1, spec.MinSlots))}
+	}
+	return Waiting{ref, 1}
+}
+
+// QueuesOf returns the indexes of those of an Ask's queues that exist, highest priority first.
+func (s *State) QueuesOf(ask *Ask) []int { return s.appendQueues(nil, ask) }
+
+func (s *State) appendQueues(queues []int, ask *Ask) []int {
+	for name := range strings.SplitSeq(ask.Queue, ",") {
+		if q := s.QueueIndex(name); q >= 0 {
+			queues = append(queues, q)
+		}
+	}
+	if len(queues) > 1 {
+		slices.SortStableFunc(queues, func(a, b int) int { return cmp.Compare(s.rules.Queues[b].Priority, s.rules.Queues[a].Priority) })
+	}
+	return queues
+}
+
 func (s *State) queueItem(ref Ref) queueItem {
 	job := s.Job(ref)
-	w := queueItem{Waiting: Waiting{ref, 1}, submit: job.Spec.Submit, id: job.ID()}
-	if job.Spec.Req == nil || !hasCounts(job.Spec.Req) {
-		w.LeastSlots = int32(max(1, job.Spec.MinSlots))
-	}
+	w := queueItem{Waiting: s.waiting(ref), submit: job.Spec.Submit, id: job.ID()}
 	if s.rules.Policy.Order != OrderFCFS {
 		w.priority, w.tier = job.Spec.Priority, math.MinInt64
-		for name := range strings.SplitSeq(job.Spec.Queue, ",") {
-			if q := s.QueueIndex(name); q >= 0 {
-				w.tier = max(w.tier, s.rules.Queues[q].Priority)
-			}
+		if queues := s.appendQueues(make([]int, 0, 4), &job.Spec.Ask); len(queues) > 0 {
+			w.tier = s.rules.Queues[queues[0]].Priority
 		}
 	}
 	if job.Requeues != nil && job.Requeues.AtHead {
@@ -73,7 +92,7 @@ func (s *State) enqueue(ref Ref) {
 	if last, ok := s.pending.Max(); ok && queuedBefore(item, last) {
 		s.cutIn++
 	}
-	s.joined++
+	s.joined.push(ref)
 	s.pending.ReplaceOrInsert(item)
 	if spec.conditional() {
 		s.conditional++
@@ -108,7 +127,32 @@ func (s *State) Queue() iter.Seq[Waiting] {
 }
 
 // Joined changes whenever a job enters the queue.
-func (s *State) Joined() int { return s.joined }
+func (s *State) Joined() int { return s.joined.size }
+
+// JoinedSince yields the jobs that have entered the queue since Joined had a value, and are still in it.
+func (s *State) JoinedSince(joined int) iter.Seq[Waiting] {
+	return func(yield func(Waiting) bool) {
+		for i := joined; i < s.joined.size; i++ {
+			if ref := *s.joined.at(i); s.Job(ref).State == Pending && !yield(s.waiting(ref)) {
+				return
+			}
+		}
+	}
+}
+
+// Ahead yields the jobs that stand before a pending one, nearest first.
+func (s *State) Ahead(ref Ref) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		s.pending.DescendLessOrEqual(s.queueItem(ref), func(item queueItem) bool { return item.Ref == ref || yield(item.Ref) })
+	}
+}
+
+// Behind yields the jobs that stand after a pending one, nearest first.
+func (s *State) Behind(ref Ref) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		s.pending.AscendGreaterOrEqual(s.queueItem(ref), func(item queueItem) bool { return item.Ref == ref || yield(item.Ref) })
+	}
+}
 
 // CutIn changes whenever a job enters the queue anywhere but at its end.
 func (s *State) CutIn() int { return s.cutIn }

@@ -88,10 +88,10 @@ type State struct {
 	growers          []Ref // waiting to grow, oldest job first; replaced, never written
 	suspended        []Ref // replaced, never written
 	counts           [jobStates]int
-	joined           int // counts the jobs that have entered the queue
-	cutIn            int // counts those of them that did not go to its end
-	conditional      int // pending jobs with a dependency, a begin time or a throttle
-	shaped           int // pending jobs that ask for more than a number of slots
+	joined           paged[Ref] // the jobs that have entered the queue, in that order
+	cutIn            int        // counts those of them that did not go to its end
+	conditional      int        // pending jobs with a dependency, a begin time or a throttle
+	shaped           int        // pending jobs that ask for more than a number of slots
 	last             JobID
 	journal          paged[Note]
 }
@@ -120,7 +120,7 @@ func (s *State) Clone() *State {
 	}
 	c.sharedFree = slices.Clone(s.sharedFree)
 	c.tenants, c.jobs, c.usage, c.journal = s.tenants.clone(), s.jobs.clone(), s.usage.clone(), s.journal.clone()
-	c.asks, c.owners = s.asks.clone(), s.owners.clone()
+	c.asks, c.owners, c.joined = s.asks.clone(), s.owners.clone(), s.joined.clone()
 	c.ids, c.pending, c.caches = s.ids.Clone(), s.pending.Clone(), s.caches.Clone()
 	c.running, c.events, c.arrivals = s.running.Clone(), s.events.Clone(), s.arrivals.Clone()
 	return &c

@@ -114,7 +114,7 @@ func (in *inquiry) blameReservation(answer *Answer, o *Obstacle, without alloc.A
 		return
 	}
 	free := in.decide(answer.Job, without|roomOnly|alloc.NoReservations)
-	o.Reasons = in.reservationsOn(answer.Job, append(hostsOf(free.Allocation), answer.Hosts...), free.TimeLimit)
+	o.Reasons = in.allocator.ReservationsOn(answer.Job, free.Allocation.Queue, append(hostsOf(free.Allocation), answer.Hosts...))
 	end := func(r trace.Reason) int64 {
 		if r.Until > answer.Start {
 			return -1

@@ -20,7 +20,7 @@ type inquiry struct {
 	clock  *sim.Clock     // of the trial
 	line   []cluster.Ref  // the jobs that had a turn
 	turns  map[cluster.Ref]turn
-	totals map[probe][]trace.Reason
+	totals map[alloc.Class][]trace.Reason
 
 	subject cluster.Ref // NoJob if every job is asked about
 	// These three describe the moment of the subject's turn.
@@ -45,7 +45,7 @@ func inquire(given *cluster.State, options alloc.Options, subject cluster.Ref, v
 		return nil, fmt.Errorf("job %s is not pending", state.Job(subject).ID())
 	}
 	in := &inquiry{prober: newProber(state, options), trial: state.Clone(), subject: subject,
-		turns: map[cluster.Ref]turn{}, totals: map[probe][]trace.Reason{}}
+		turns: map[cluster.Ref]turn{}, totals: map[alloc.Class][]trace.Reason{}}
 	in.clock = sim.NewClock(in.trial, options)
 	err := in.clock.Session(sched.Observer{Turn: func(ref cluster.Ref, _ int) bool {
 		if last := len(in.line) - 1; last >= 0 && in.line[last] == subject {
@@ -161,7 +161,7 @@ func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume
 		return
 	}
 	if !in.fits(ref, assume) {
-		found.temporary(Reservation, in.reservationsOn(ref, hostsOf(free.Allocation), free.TimeLimit)...)
+		found.temporary(Reservation, in.allocator.ReservationsOn(ref, free.Allocation.Queue, hostsOf(free.Allocation))...)
 		return
 	}
 	// Some limits show only on the hosts: one for each host, or one that whole cores exceed.
@@ -174,10 +174,7 @@ func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume
 }
 
 func (in *inquiry) freeTotals(ref cluster.Ref, assume alloc.Assume) []trace.Reason {
-	key := probe{ask: in.state.Job(ref).AskID, job: cluster.NoJob, assume: assume}
-	if in.options.Filter != nil || !in.allocator.AllAdmit(ref) {
-		key.job = ref
-	}
+	key := in.allocator.ClassOf(ref, assume)
 	totals, known := in.totals[key]
 	if !known {
 		totals = in.allocator.Totals(ref, assume)

@@ -15,48 +15,27 @@ type prober struct {
 	state            *cluster.State
 	options          alloc.Options
 	allocator        *alloc.Allocator
-	answers          map[probe]alloc.Decision
+	answers          map[alloc.Class]alloc.Decision
 	vainDependencies map[cluster.Ref]bool // the results of dependsInVain
 	awaitedMayStart  map[cluster.Ref]bool // the results of awaitsOneThatMayStart
 	err              error                // the first error that the allocator met
 }
 
-// A probe is the key of a remembered decision. Jobs with equal probes get the same decision.
-type probe struct {
-	ask, owner int32
-	job        cluster.Ref // set only under an extender, which may treat equal requests differently
-	time       int64
-	assume     alloc.Assume
-}
-
 func newProber(state *cluster.State, options alloc.Options) *prober {
 	return &prober{state: state, options: options, allocator: alloc.New(state, options),
-		answers: map[probe]alloc.Decision{}, vainDependencies: map[cluster.Ref]bool{}, awaitedMayStart: map[cluster.Ref]bool{}}
+		answers: map[alloc.Class]alloc.Decision{}, vainDependencies: map[cluster.Ref]bool{}, awaitedMayStart: map[cluster.Ref]bool{}}
 }
 
 // decide asks whether a job fits under assumptions, with no job ahead of it.
 func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
-	job, setup := p.state.Job(ref), p.state.Setup()
-	if len(setup.Limits) == 0 {
-		assume |= alloc.NoLimits
-	}
-	if len(setup.Reservations) == 0 && job.Spec.Reservation == "" {
-		assume |= alloc.NoReservations
-	}
-	key := probe{job.AskID, job.OwnerID, cluster.NoJob, job.Spec.Time, assume}
-	if p.options.Filter != nil {
-		key.job = ref
-	}
-	if impersonal := alloc.NoLimits | alloc.NoReservations; assume&impersonal == impersonal && p.allocator.AllAdmit(ref) {
-		key.owner, key.time = -1, 0
-	}
+	key := p.allocator.ClassOf(ref, assume)
 	decision, known := p.answers[key]
 	if !known {
 		decision = p.allocator.Decide(ref, assume|alloc.NoFaults, nil)
 		p.answers[key] = decision
 	}
 	if decision.Stop == alloc.Failed {
-		p.err = cmp.Or(p.err, decision.Err, fmt.Errorf("job %s cannot be judged: %s", job.ID(), decision.Reason.Detail))
+		p.err = cmp.Or(p.err, decision.Err, fmt.Errorf("job %s cannot be judged: %s", p.state.Job(ref).ID(), decision.Reason.Detail))
 	}
 	return decision
 }
@@ -143,7 +122,7 @@ func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, b
 		return own, false
 	}
 	placed := p.decide(ref, without|emptied)
-	reasons := p.reservationsOn(ref, hostsOf(placed.Allocation), placed.TimeLimit)
+	reasons := p.allocator.ReservationsOn(ref, placed.Allocation.Queue, hostsOf(placed.Allocation))
 	for _, reason := range reasons {
 		if endless(p.state.Setup().Reservations[p.state.ReservationIndex(reason.By)]) {
 			return reason, true
@@ -153,20 +132,6 @@ func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, b
 		return reasons[0], true
 	}
 	return own, true
-}
-
-// reservationsOn returns the reservations of others that a job would run into
-// if it started now on some hosts.
-func (p *prober) reservationsOn(ref cluster.Ref, hosts []cluster.HostID, timeLimit int64) (reasons []trace.Reason) {
-	now := p.state.Now()
-	for i, r := range p.state.Setup().Reservations {
-		start, end := r.Next(now)
-		reserved := func(host cluster.HostID) bool { return p.state.ReservationHosts(i).Test(uint(host)) }
-		if r.Name != p.state.Job(ref).Spec.Reservation && start < cluster.Later(now, timeLimit) && slices.ContainsFunc(hosts, reserved) {
-			reasons = append(reasons, trace.Reason{Kind: trace.Reserved, By: r.Name, At: start, Until: end, Need: timeLimit})
-		}
-	}
-	return reasons
 }
 
 func limitRows(rows []trace.Reason) []trace.Reason {

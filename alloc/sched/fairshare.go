@@ -2,10 +2,8 @@ package sched
 
 import (
 	"cmp"
-	"maps"
 	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -14,83 +12,132 @@ import (
 // fairShare is who has used how much, as a session begins: what ended jobs were
 // charged, decayed, and what running jobs have used so far.
 type fairShare struct {
-	state    *cluster.State
-	accounts map[string]int64 // with those below them
-	users    map[cluster.Owner]int64
+	state     *cluster.State
+	accounts  map[string]*standing
+	payers    map[cluster.Owner]*payer
+	byOwnerID []*payer
+	all       []*payer
+}
+
+// A standing is the usage of an account, with those below it, or of a user in an account.
+type standing struct {
+	who           string // "user ana"
+	usage, shares int64
+}
+
+// A payer is a user in an account.
+type payer struct {
+	path []*standing // the accounts from the top, and then the user
+	// These are sums over its running jobs, from which their usage follows at any time.
+	slots, slotsTimesStart int64
 }
 
 func newFairShare(state *cluster.State) *fairShare {
-	f := &fairShare{state, map[string]int64{}, map[cluster.Owner]int64{}}
-	for past := range state.PastUsage() {
-		f.users[cluster.Owner{User: past.User, Account: past.Account}] += state.Setup().Policy.Decay(past.Amount, state.Now()-past.At)
-	}
+	f := &fairShare{state: state, accounts: map[string]*standing{}, payers: map[cluster.Owner]*payer{}}
 	for _, job := range state.Running() {
-		f.users[cluster.Owner{User: job.Spec.User, Account: job.Spec.Account}] += job.Allocation.Slots * (state.Now() - job.Start)
-	}
-	for owner, usage := range f.users {
-		for _, account := range state.Lineage(owner.Account) {
-			f.accounts[account] += usage
-		}
+		f.count(job, job.Allocation, +1)
 	}
 	return f
 }
 
-// standings returns the usage and shares of a job's accounts, from the top, and then of its user.
-func (f *fairShare) standings(spec *cluster.JobSpec) []trace.Reason {
-	var standings []trace.Reason
-	add := func(who string, usage, shares int64) {
-		standings = append(standings, trace.Reason{Kind: trace.FairShare, Detail: who, Need: usage, Max: max(1, shares)})
+// count follows a job that has started (+1) or stopped (-1).
+func (f *fairShare) count(job *cluster.Job, allocation *cluster.Allocation, sign int64) {
+	p := f.payerOf(job)
+	p.slots += sign * allocation.Slots
+	p.slotsTimesStart += sign * allocation.Slots * job.Start
+}
+
+func (f *fairShare) payerOf(job *cluster.Job) *payer {
+	if missing := int(job.OwnerID) + 1 - len(f.byOwnerID); missing > 0 {
+		f.byOwnerID = append(f.byOwnerID, make([]*payer, missing)...)
 	}
-	for _, name := range slices.Backward(f.state.Lineage(spec.Account)) {
-		if name != "" {
-			add("account "+name, f.accounts[name], cmp.Or(f.state.Account(name), &cluster.Account{}).Shares)
+	if f.byOwnerID[job.OwnerID] == nil {
+		f.byOwnerID[job.OwnerID] = f.payer(job.Spec.User, job.Spec.Account)
+	}
+	return f.byOwnerID[job.OwnerID]
+}
+
+func (f *fairShare) payer(user, account string) *payer {
+	key := cluster.Owner{User: user, Account: account}
+	if known := f.payers[key]; known != nil {
+		return known
+	}
+	p := &payer{}
+	for _, name := range slices.Backward(f.state.Lineage(account)) {
+		if name == "" {
+			continue
+		}
+		if f.accounts[name] == nil {
+			f.accounts[name] = &standing{who: "account " + name, shares: max(1, cmp.Or(f.state.Account(name), &cluster.Account{}).Shares)}
+		}
+		p.path = append(p.path, f.accounts[name])
+	}
+	p.path = append(p.path, &standing{who: "user " + user, shares: max(1, cmp.Or(f.state.User(user), &cluster.User{}).Shares)})
+	f.payers[key], f.all = p, append(f.all, p)
+	return p
+}
+
+// update works out every standing as of now.
+func (f *fairShare) update() {
+	now, policy := f.state.Now(), &f.state.Setup().Policy
+	for _, p := range f.all {
+		for _, s := range p.path {
+			s.usage = 0
 		}
 	}
-	add("user "+spec.User, f.users[cluster.Owner{User: spec.User, Account: spec.Account}], cmp.Or(f.state.User(spec.User), &cluster.User{}).Shares)
-	return standings
+	for _, p := range f.all {
+		p.charge(p.slots*now - p.slotsTimesStart)
+	}
+	for past := range f.state.PastUsage() {
+		f.payer(past.User, past.Account).charge(policy.Decay(past.Amount, now-past.At))
+	}
+}
+
+func (p *payer) charge(usage int64) {
+	for _, s := range p.path {
+		s.usage += usage
+	}
+}
+
+// rank sorts bands by queue priority, and then by standing.
+func (f *fairShare) rank(bands []*band) {
+	f.update()
+	compare := func(a, b *band) int {
+		if a.tier != b.tier {
+			return cmp.Compare(b.tier, a.tier)
+		}
+		return slices.CompareFunc(a.payer.path, b.payer.path, compareStandings)
+	}
+	slices.SortFunc(bands, compare)
+	for i, b := range bands {
+		b.rank = i
+		if i > 0 && compare(bands[i-1], b) == 0 {
+			b.rank = bands[i-1].rank
+		}
+	}
+}
+
+// compareStandings compares usage for each share, without dividing.
+func compareStandings(a, b *standing) int {
+	highA, lowA := bits.Mul64(uint64(a.usage), uint64(b.shares))
+	highB, lowB := bits.Mul64(uint64(b.usage), uint64(a.shares))
+	if highA != highB {
+		return cmp.Compare(highA, highB)
+	}
+	return cmp.Compare(lowA, lowB)
+}
+
+func (p *payer) reasons() (reasons []trace.Reason) {
+	for _, s := range p.path {
+		reasons = append(reasons, trace.Reason{Kind: trace.FairShare, Detail: s.who, Need: s.usage, Max: s.shares})
+	}
+	return reasons
 }
 
 // Standings returns what sets a job's place under fair share: a FairShare
 // reason for each of its accounts, from the top, and one for its user.
 func Standings(state *cluster.State, ref cluster.Ref) []trace.Reason {
-	return newFairShare(state).standings(state.Job(ref).Spec)
-}
-
-// compareStandings compares usage for each share, without dividing.
-func compareStandings(a, b trace.Reason) int {
-	highA, lowA := bits.Mul64(uint64(a.Need), uint64(b.Max))
-	highB, lowB := bits.Mul64(uint64(b.Need), uint64(a.Max))
-	return cmp.Or(cmp.Compare(highA, highB), cmp.Compare(lowA, lowB))
-}
-
-// queue returns the pending jobs by queue priority, then standing, then as under priority order.
-func (f *fairShare) queue() []cluster.Waiting {
-	queue := slices.Collect(f.state.Queue())
-	standings := map[int32][]trace.Reason{}
-	for _, w := range queue {
-		if job := f.state.Job(w.Ref); standings[job.OwnerID] == nil {
-			standings[job.OwnerID] = f.standings(job.Spec)
-		}
-	}
-	compare := func(a, b int32) int { return slices.CompareFunc(standings[a], standings[b], compareStandings) }
-	owners := slices.SortedFunc(maps.Keys(standings), compare)
-	ranks := make(map[int32]int, len(owners))
-	for i, owner := range owners {
-		if ranks[owner] = i; i > 0 && compare(owners[i-1], owner) == 0 {
-			ranks[owner] = ranks[owners[i-1]]
-		}
-	}
-	// The queue comes sorted by tier, so each tier is sorted by itself.
-	for rest := queue; len(rest) > 0; {
-		tier := f.state.Tier(rest[0].Ref)
-		size := sort.Search(len(rest), func(i int) bool { return f.state.Tier(rest[i].Ref) != tier })
-		byRank := make([][]cluster.Waiting, len(owners))
-		for _, w := range rest[:size] {
-			rank := ranks[f.state.Job(w.Ref).OwnerID]
-			byRank[rank] = append(byRank[rank], w)
-		}
-		copy(rest, slices.Concat(byRank...))
-		rest = rest[size:]
-	}
-	return queue
+	f := newFairShare(state)
+	f.update()
+	return f.payerOf(state.Job(ref)).reasons()
 }

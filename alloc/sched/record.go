@@ -28,7 +28,8 @@ func (s *Scheduler) newRecord(ref cluster.Ref) *trace.Record {
 		return nil
 	}
 	record := s.Control.NewRecord(Header(s.state, job.ID(), job.Spec.User))
-	if record.Position = s.position; job.Spec.Fault == cluster.FaultArena {
+	record.Position = s.position
+	if job.Spec.Fault == cluster.FaultArena {
 		record.Starve()
 	}
 	return record
@@ -40,18 +41,25 @@ func (s *Scheduler) recordNoDecision(ref cluster.Ref, record *trace.Record) bool
 		record.Kind, record.Reason = trace.NoSchedObj, gates[0]
 		return true
 	}
-	if s.stopped {
+	if s.backfill.stopped {
 		blockers := s.allocator.Blockers()
 		record.Kind = trace.PendNoReason
 		record.Reason = trace.Reason{Kind: trace.QueueBlocked, By: s.state.Job(blockers[len(blockers)-1]).ID().String()}
 		return true
 	}
-	if s.shares != nil {
-		for _, standing := range s.shares.standings(s.state.Job(ref).Spec) {
+	if shares := s.line.shares; shares != nil {
+		for _, standing := range shares.payerOf(s.state.Job(ref)).reasons() {
 			record.Add(trace.Entry{Type: trace.Event, Reason: standing})
 		}
 	}
 	return false
+}
+
+func (s *Scheduler) recordEviction(victim cluster.Ref, record *trace.Record) {
+	if job := s.state.Job(victim); record != nil {
+		record.Add(trace.Entry{Type: trace.Event,
+			Reason: trace.Reason{Kind: trace.Preempted, By: job.ID().String(), Detail: job.Allocation.Queue, At: job.Start}})
+	}
 }
 
 // recordOutcome finishes a decision's record. The journal's notes from an index on are its doing.

@@ -90,15 +90,15 @@ func splitIdle(allocator *alloc.Allocator, findings []explain.Finding, promises 
 func hostsWanted(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) (wanted, reserved *bitset.BitSet) {
 	state := allocator.State()
 	wanted, reserved = &bitset.BitSet{}, &bitset.BitSet{}
-	type twins struct {
-		ask   int32
+	type alike struct {
+		class alloc.Class
 		cause explain.Cause
 	}
-	seen, shutOut := map[twins]bool{}, &bitset.BitSet{}
+	seen, shutOut := map[alike]bool{}, &bitset.BitSet{}
 	for _, f := range findings {
 		job := state.Job(f.Job)
 		waitsForRoom := f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources
-		key := twins{job.AskID, f.Cause}
+		key := alike{allocator.ClassOf(f.Job, emptied), f.Cause}
 		switch {
 		case seen[key]:
 		case f.Cause == explain.Reservation && job.Spec.Reservation == "":
@@ -118,9 +118,11 @@ func hostsWanted(allocator *alloc.Allocator, findings []explain.Finding, r clust
 	return wanted, reserved
 }
 
+const emptied = alloc.Empty | alloc.NoReservations
+
 // usableHosts returns the hosts that could take some of a job if they were empty.
 func usableHosts(allocator *alloc.Allocator, ref cluster.Ref) *bitset.BitSet {
-	survey, _ := allocator.Survey(ref, alloc.Empty|alloc.NoReservations)
+	survey, _ := allocator.Survey(ref, emptied)
 	hosts := allocator.State().Hardware().Present().Clone()
 	for _, demand := range survey.Demands {
 		hosts.InPlaceIntersection(demand.Hosts)

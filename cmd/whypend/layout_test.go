@@ -23,13 +23,19 @@ type layer struct {
 func layers() []layer {
 	base := []string{"arena", "trace", "cluster", "alloc/pool"}
 	core := append(slices.Clone(base), "alloc", "alloc/sched", "alloc/sim", "alloc/explain", "alloc/study")
+	inner := []string{"alloc/internal/avail", "alloc/internal/request", "alloc/internal/rule", "alloc/internal/shortcut", "alloc/internal/index"}
 	return []layer{
 		{"arena", nil, true},
 		{"trace", []string{"arena"}, true},
 		{"cluster", nil, true},
 		{"alloc/pool", nil, true},
-		{"alloc", base, true},
-		{"alloc/sched", core[:5], true},
+		{"alloc/internal/shortcut", nil, true},
+		{"alloc/internal/avail", []string{"cluster"}, true},
+		{"alloc/internal/request", append(inner[:1:1], "trace", "cluster"), true},
+		{"alloc/internal/rule", append(inner[:2:2], "trace", "cluster"), true},
+		{"alloc/internal/index", append(inner[:2:2], "alloc/internal/shortcut", "cluster"), true},
+		{"alloc", slices.Concat(base, inner), true},
+		{"alloc/sched", slices.Concat(core[:5], inner[1:4]), true},
 		{"alloc/sim", core[:6], true},
 		{"alloc/explain", core[:7], true},
 		{"alloc/study", core[:8], true},

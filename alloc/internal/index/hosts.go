@@ -40,18 +40,29 @@ func (x *Hosts) Epoch() int { return x.epoch }
 func (x *Hosts) Follow(allocation *cluster.Allocation, sign int64) {
 	if sign < 0 {
 		x.epoch++
+		last := int32(-1)
 		for _, share := range allocation.Shares {
-			x.freed.add(int32(share.Host >> 6))
+			if word := int32(share.Host >> 6); word != last {
+				x.freed.add(word)
+				last = word
+			}
 		}
 	}
 	x.bySlots.follow(x.free, allocation)
-	for i := 0; x.open != nil && i < len(allocation.Shares); i++ {
-		host := allocation.Shares[i].Host
-		if bit := uint64(1) << (host & 63); x.free.On(cluster.Slots, host) > 0 {
-			x.open[host>>6] |= bit
-		} else {
-			x.open[host>>6] &^= bit
+	if x.open == nil {
+		return
+	}
+	for shares := allocation.Shares; len(shares) > 0; {
+		word := shares[0].Host >> 6
+		free, open := x.free.Block(cluster.Slots, int(word)), x.open[word]
+		for ; len(shares) > 0 && shares[0].Host>>6 == word; shares = shares[1:] {
+			if i := shares[0].Host & 63; free[i] > 0 {
+				open |= 1 << i
+			} else {
+				open &^= 1 << i
+			}
 		}
+		x.open[word] = open
 	}
 }
 

@@ -26,6 +26,8 @@ type Part struct {
 	// Divided says that an amount is split among the positions. What a host must
 	// have then depends on the whole plan, and not only on its own tasks.
 	Divided bool
+	// SlotsOnly says that a task takes one slot of any host, and nothing else.
+	SlotsOnly bool
 
 	hardware     *cluster.Hardware
 	text         string
@@ -64,6 +66,7 @@ func (c *Catalog) newPart(ask *cluster.Ask, source *cluster.Part, reservation in
 		}
 	}
 	p.Smallest, p.Largest = p.positionBounds()
+	p.SlotsOnly = len(p.Needs) == 1 && !p.Place.Exclusive && !c.hardware.Threaded()
 	p.Floor = make([]int64, len(p.Needs))
 	for i := range p.Needs {
 		need := p.Needs[i]

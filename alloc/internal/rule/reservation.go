@@ -3,8 +3,6 @@ package rule
 import (
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-
 	"github.com/whypend/whypend/alloc/internal/avail"
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/cluster"
@@ -54,22 +52,17 @@ func (t *Trial) NextReserved(reservation int, after int64) (start, end int64) {
 	return t.state.Setup().Reservations[reservation].Next(after)
 }
 
-// ReservationsOn returns a reason for each reservation that shuts any of an allocation's hosts
+// ReservationsOn returns a reason for each reservation that shuts any of some hosts
 // during the window. Its Need is the window's length.
-func (t *Trial) ReservationsOn(allocation *cluster.Allocation) (reasons []trace.Reason) {
+func (t *Trial) ReservationsOn(hosts []cluster.HostID) (reasons []trace.Reason) {
 	for _, shut := range t.shut {
 		reason := shut.rule.reason(t, nil, Refusal{Key: RefusalKey{index: shut.index}})
-		if reason.Kind == trace.Reserved && UsesAny(allocation, shut.hosts) {
+		if reason.Kind == trace.Reserved && slices.ContainsFunc(hosts, func(host cluster.HostID) bool { return shut.hosts.Test(uint(host)) }) {
 			reason.Need = t.View.Length
 			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
-}
-
-// UsesAny reports whether an allocation has any of some hosts.
-func UsesAny(allocation *cluster.Allocation, hosts *bitset.BitSet) bool {
-	return slices.ContainsFunc(allocation.Shares, func(s cluster.Share) bool { return hosts.Test(uint(s.Host)) })
 }
 
 const ownReservationReads = request.ReadsOwner

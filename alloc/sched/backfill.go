@@ -1,0 +1,116 @@
+package sched
+
+import (
+	"cmp"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/shortcut"
+	"github.com/whypend/whypend/cluster"
+)
+
+// Depth returns for how many jobs a session keeps room at most.
+func Depth(policy cluster.Policy) int {
+	switch policy.Backfill {
+	case cluster.BackfillGreedy:
+		return 0
+	case cluster.BackfillEasy:
+		return 1
+	case cluster.BackfillNone:
+		return cluster.DepthAll
+	}
+	return cmp.Or(policy.Depth, cluster.DefaultDepth)
+}
+
+// backfill keeps room for the jobs that a session has passed over.
+//
+// A promise matters only to a later job that would otherwise start, and most
+// sessions have few of those. So promises are deferred: a second cursor trails
+// the walk, and makes them, in order, only when a later job fits without them.
+// It always catches up before a job starts or is traced. That gives the same
+// decisions as making each promise at once, because a job that does not fit
+// beside some promises does not fit beside more.
+type backfill struct {
+	allocator *alloc.Allocator
+	policy    cluster.Policy
+	off       shortcut.Set
+
+	deferred cursor
+	left     int  // promises that may still be made
+	stopped  bool // with no backfill: no host is left open
+
+	// The walk is at this job, or with NoJob past the last. Between turns it is paused.
+	walkAt cluster.Ref
+	paused bool
+}
+
+func (b *backfill) begin(l *line) {
+	b.deferred.begin(l, false)
+	b.left, b.stopped, b.paused = Depth(b.policy), false, true
+}
+
+func (b *backfill) walkedTo(ref cluster.Ref) { b.walkAt, b.paused = ref, false }
+
+func (b *backfill) pause() { b.paused = true }
+
+// nextDeferred returns the first job that was passed over and has not had its promise.
+func (b *backfill) nextDeferred() (cluster.Ref, bool) {
+	if b.paused || b.left == 0 || b.stopped || b.deferred.line == nil {
+		return cluster.NoJob, false
+	}
+	next, ok := b.deferred.peek()
+	return next.Ref, ok && next.Ref != b.walkAt
+}
+
+// promise gives the job that nextDeferred returned what the policy keeps for it.
+func (b *backfill) promise(ref cluster.Ref) error {
+	b.deferred.advance()
+	if b.policy.Backfill == cluster.BackfillNone {
+		b.stopped = !b.allocator.Block(ref)
+		return nil
+	}
+	made, err := b.allocator.Promise(ref)
+	if made {
+		b.left--
+	}
+	return err
+}
+
+func (b *backfill) promiseAll() error {
+	for ref, ok := b.nextDeferred(); ok; ref, ok = b.nextDeferred() {
+		if err := b.promise(ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayFitBeside makes deferred promises for as long as a job fits beside those
+// made so far. True means only that it may fit.
+func (b *backfill) mayFitBeside(w cluster.Waiting) (bool, error) {
+	if b.off.Has(shortcut.DeferredPromises) {
+		return true, nil
+	}
+	a := b.allocator
+	// Only a long list of promises that pin hosts is worth a trial decision.
+	tryFirst := b.policy.Backfill == cluster.BackfillConservative && !a.Plain() && !a.TestsWhatIsFree(w.Ref) && !b.off.Has(shortcut.TrialDecisions)
+	var trial alloc.Decision
+	stale := tryFirst
+	for ref, ok := b.nextDeferred(); ok; ref, ok = b.nextDeferred() {
+		if stale {
+			trial = a.Decide(w.Ref, alloc.NoFaults, nil)
+			if trial.Stop != alloc.Placed && !trial.Inexact {
+				return false, trial.Err
+			}
+		}
+		left := b.left
+		if err := b.promise(ref); err != nil || a.Hopeless(w) {
+			return false, err
+		}
+		stale = false
+		if trial.Allocation != nil && b.left < left {
+			promises := a.Promises()
+			stale = promises[len(promises)-1].Meets(trial.Allocation, cluster.Later(a.State().Now(), trial.TimeLimit))
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,243 @@
+// Package sched runs one scheduling session: it walks the pending queue once,
+// in policy order, and starts what the allocator finds room for.
+package sched
+
+import (
+	"math"
+	"slices"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/shortcut"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
+)
+
+// A Scheduler runs sessions on an allocator's state.
+type Scheduler struct {
+	allocator *alloc.Allocator
+	state     *cluster.State
+	policy    cluster.Policy
+	task      *pool.Task
+	off       shortcut.Set
+	mayEvict  bool // the policy and the queues let some job evict another
+
+	line     *line // made by the first session
+	turns    cursor
+	backfill backfill
+	lastWalk walkEnd
+
+	// These describe the session in hand.
+	Observer
+	position int
+}
+
+// An Observer watches a session. It changes no decision that is made.
+type Observer struct {
+	Control *trace.Control
+	// Turn is called before each pending job is considered; false ends the
+	// session there. Jobs that come after the last free slot get their turns too.
+	Turn func(ref cluster.Ref, position int) bool
+	// Until is called after each start; true ends the session there.
+	Until func() bool
+}
+
+// watchesEachJob reports whether every job must get its turn, even one that is known to fail.
+func (o *Observer) watchesEachJob() bool { return o.Control != nil || o.Turn != nil }
+
+// New returns a scheduler. The task, which may be nil, is told how far it is.
+func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
+	state := allocator.State()
+	setup := state.Setup()
+	s := &Scheduler{allocator: allocator, state: state, policy: setup.Policy, task: task, off: allocator.Options().Without}
+	s.mayEvict = s.policy.Preempt != cluster.PreemptOff &&
+		slices.ContainsFunc(setup.Queues, func(q cluster.Queue) bool { return q.Priority != setup.Queues[0].Priority })
+	s.backfill = backfill{allocator: allocator, policy: s.policy, off: s.off}
+	return s
+}
+
+// Run runs one session now. Its only error is that the task was given up.
+func (s *Scheduler) Run(observer Observer) error {
+	s.state.BeginSession()
+	s.task.Session(s.state.Session())
+	s.Observer, s.position = observer, 0
+	s.allocator.BeginSession()
+	if observer.Control != nil {
+		s.allocator.ShowHosts(observer.Control.Hosts)
+	}
+	serveGrowth(s.allocator)
+	if s.line == nil {
+		s.line = newLine(s.state)
+		if s.line.shares != nil {
+			s.allocator.Watch(s.line.shares.count)
+		}
+	}
+	skip := !observer.watchesEachJob()
+	s.line.beginSession(skip && !s.off.Has(shortcut.ClassQueues))
+	s.backfill.begin(s.line)
+	s.turns.begin(s.line, skip)
+	if skip && s.lastWalk.epoch != 0 && s.lastWalk == s.walkEnd(s.lastWalk.place) {
+		s.turns.resumeAfter(s.lastWalk.place)
+	}
+	s.lastWalk = walkEnd{}
+	return s.walk()
+}
+
+// walk gives the pending jobs their turns, less those that are known to fail.
+func (s *Scheduler) walk() error {
+	watched := s.watchesEachJob()
+	for {
+		s.backfill.pause()
+		if !watched {
+			s.turns.mostSlots = s.mostSlots()
+			if s.backfill.stopped || s.turns.mostSlots == 0 {
+				return nil
+			}
+		}
+		next, ok := s.turns.peek()
+		if !ok {
+			s.backfill.walkedTo(cluster.NoJob)
+			s.lastWalk = s.walkEnd(s.line.lastPlace)
+			return nil
+		}
+		s.backfill.walkedTo(next.Ref)
+		s.position++
+		if s.Turn != nil && !s.Turn(next.Ref, s.position) {
+			return nil
+		}
+		started, err := s.consider(next)
+		if err != nil {
+			return err
+		}
+		if started && s.Until != nil && s.Until() {
+			s.backfill.pause()
+			return nil
+		}
+	}
+}
+
+// mostSlots returns the most slots that a job could get now.
+func (s *Scheduler) mostSlots() int32 {
+	if s.mayEvict {
+		return math.MaxInt32
+	}
+	return int32(min(s.state.OpenSlots(), math.MaxInt32))
+}
+
+// A walkEnd is what a walk that came to the end of the line leaves for the next.
+// Half of a workload log's sessions are for an arrival and nothing else. While
+// the walkEnd stays the same, such a session need look only at the new jobs.
+type walkEnd struct {
+	epoch, cutIn int
+	place        int64
+}
+
+// walkEnd is zero unless the pending jobs are as in a workload log. There only
+// room that comes back, or a job that cuts in, changes what is promised to whom.
+func (s *Scheduler) walkEnd(place int64) walkEnd {
+	logLike := s.allocator.Plain() && s.state.Plain() && s.state.Unconditional() && len(s.state.Setup().Limits) == 0
+	if !logLike || s.policy.Window > 0 || s.line.shares != nil || s.mayEvict || s.off.Has(shortcut.NewJobsOnly) {
+		return walkEnd{}
+	}
+	return walkEnd{s.allocator.Epoch(), s.state.CutIn(), place}
+}
+
+// consider gives the job at the cursor its turn, and moves on.
+func (s *Scheduler) consider(next entry) (started bool, err error) {
+	var record *trace.Record
+	if s.Control != nil {
+		record = s.newRecord(next.Ref)
+	}
+	evicts := s.mayEvict && s.allocator.HasVictims(next.Ref)
+	evictedBefore := len(s.line.evicted.all.jobs)
+	mayStart := record != nil
+	if !mayStart {
+		mayStart, err = s.mayStart(next, evicts)
+	}
+	if mayStart {
+		started, err = s.decide(next.Ref, evicts, record)
+	}
+	if record != nil && err == nil {
+		s.Control.Deliver(record)
+	}
+	if started {
+		s.turns.remove()
+	} else if next.class != noClass {
+		s.learnFrom(next, evicts)
+	}
+	s.turns.advance()
+	if len(s.line.evicted.all.jobs) > evictedBefore {
+		// Room has come back, so jobs that the walk meant to skip may fit after all.
+		s.line.forgetFailures()
+		s.turns.resumeAfter(next.place)
+	}
+	return started, err
+}
+
+// mayStart rules out, with as few promises as it can, a job that cannot start.
+func (s *Scheduler) mayStart(next entry, evicts bool) (bool, error) {
+	if s.backfill.stopped || !evicts && s.allocator.Hopeless(next.Waiting) || s.allocator.Gated(next.Ref) {
+		return false, nil
+	}
+	if !evicts {
+		return s.backfill.mayFitBeside(next.Waiting)
+	}
+	if hopeless, _ := s.allocator.HopelessByEviction(next.Ref); hopeless {
+		return false, nil
+	}
+	if err := s.backfill.promiseAll(); err != nil {
+		return false, err
+	}
+	hopeless, _ := s.allocator.HopelessByEviction(next.Ref)
+	return !hopeless, nil
+}
+
+// decide asks the allocator, with every promise to the jobs ahead in place.
+func (s *Scheduler) decide(ref cluster.Ref, evicts bool, record *trace.Record) (bool, error) {
+	if err := s.backfill.promiseAll(); err != nil {
+		return false, err
+	}
+	if record != nil && s.recordNoDecision(ref, record) || s.backfill.stopped {
+		return false, nil
+	}
+	if evicts {
+		for _, victim := range (eviction{s.allocator, s.state, ref}).victims() {
+			s.recordEviction(victim, record)
+			s.line.readAll() // or reading on would come upon the victim
+			s.allocator.Requeue(victim, cluster.NoResource)
+			s.line.addEvicted(victim)
+		}
+	}
+	decision := s.allocator.Decide(ref, 0, record)
+	notes := s.state.JournalLen()
+	if decision.Stop == alloc.Placed {
+		s.allocator.Start(ref, decision)
+	}
+	if record != nil {
+		s.recordOutcome(record, decision, notes)
+	}
+	return decision.Stop == alloc.Placed, decision.Err
+}
+
+// learnFrom tells the line which jobs of a class will fail as this one has.
+func (s *Scheduler) learnFrom(failed entry, evicts bool) {
+	var hopeless, anyTime bool
+	switch job := s.state.Job(failed.Ref); {
+	case s.allocator.Gated(failed.Ref):
+		anyTime = sharesGates(job)
+	case evicts:
+		hopeless, anyTime = s.allocator.HopelessByEviction(failed.Ref)
+	default:
+		anyTime = s.allocator.NoTwinCanStart(failed.Waiting)
+		hopeless = !anyTime && s.allocator.Hopeless(failed.Waiting)
+	}
+	if anyTime {
+		s.line.fail(failed.class, 0)
+	} else if hopeless {
+		s.line.fail(failed.class, failed.time)
+	}
+}
+
+// KeepPromises makes all that the session has deferred so far, for a caller that
+// wants to see them. Nothing may have changed since.
+func (s *Scheduler) KeepPromises() error { return s.backfill.promiseAll() }
