@@ -137,8 +137,10 @@ func perGPU(list string) int64 {
 // Slurm's guess, as is the number before a dash; TRES has the least asked for.
 func readSize(job *record, q *request) {
 	shown, most, isRange := strings.Cut(job.get("NumNodes"), "-")
-	if sizes, _, err := parseArray(job.get("NumNodes")); err == nil && strings.ContainsAny(job.get("NumNodes"), ",:") {
-		shown, most, isRange = fmt.Sprint(sizes[0]), fmt.Sprint(sizes[len(sizes)-1]), true
+	if strings.ContainsAny(job.get("NumNodes"), ",:") {
+		if sizes, _, err := parseArray(job.get("NumNodes")); err == nil {
+			shown, most, isRange = fmt.Sprint(sizes[0]), fmt.Sprint(sizes[len(sizes)-1]), true
+		}
 	}
 	q.minNodes = job.read(parseCount, "NumNodes", shown)
 	q.maxNodes = job.read(parseCount, "NumNodes", most)

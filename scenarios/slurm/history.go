@@ -31,6 +31,9 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 		return cluster.Description{}, nil, errors.New("the capture lists no nodes to replay sacct.txt on")
 	}
 	r := newReader(c)
+	if len(rows) > 0 && file.Text[len(file.Text)-1] != '\n' {
+		r.warn("%s does not end in a newline, so its last row may be cut off (job %s)", historyFile, rows[len(rows)-1].get("JobIDRaw", "JobID"))
+	}
 	if err := r.adoptHistory(&file, rows); err != nil {
 		return cluster.Description{}, nil, err
 	}

@@ -234,3 +234,11 @@ func TestAnonymizeFindsNamesInNames(t *testing.T) {
 	}
 	wantEqual(t, standing(t, anonymous), standing(t, folder))
 }
+
+func TestAHistoryThatIsCutSaysSo(t *testing.T) {
+	_, warnings, err := ReadHistory(siteFolder(t, func(_, text string) string { return strings.TrimSpace(text) }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantOneContaining(t, warnings, "its last row may be cut off")
+}
