@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ import (
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
 	"github.com/whypend/whypend/repl/internal/likely"
+	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
 	"github.com/whypend/whypend/scenarios/slurm"
 	"github.com/whypend/whypend/scenarios/source"
@@ -51,7 +53,7 @@ func likelyCommands() []command {
 }
 
 func runLearn(c *call) (render.Result, error) {
-	if c.historyPath() != "" {
+	if c.ownHistory() != nil {
 		return render.Say("This capture has its own history, which why uses. There is nothing to learn."), nil
 	}
 	if !c.isThisSlurm() {
@@ -115,15 +117,15 @@ func (c *call) proceed(done, total int) error {
 
 // wholeHistory returns all the history that the source has.
 func (c *call) wholeHistory() (*likely.History, error) {
-	path := c.historyPath()
-	if path == "" && c.isThisSlurm() {
+	scan := c.ownHistory()
+	if scan == nil && c.isThisSlurm() {
 		return c.queryHistory()
 	}
 	if c.text("history") != "" {
 		return nil, errors.New("--history needs the live Slurm, but the source is another")
 	}
-	if path != "" {
-		return c.readHistory(path, cluster.Forever)
+	if scan != nil {
+		return c.readHistory(scan, cluster.Forever)
 	}
 	if !strings.HasSuffix(strings.TrimSuffix(strings.ToLower(c.source), ".gz"), ".swf") {
 		return nil, errors.New("the source has no history; expected the live Slurm, a capture made with --history 28d, or a workload log")
@@ -136,28 +138,40 @@ func (c *call) wholeHistory() (*likely.History, error) {
 	return history, swf.ScanPastJobs(file, history.Add)
 }
 
-// historyPath returns the path of the capture's own history, or "".
-func (c *call) historyPath() string {
-	if isLive(c.source) || c.state.Setup().Origin.Scheduler != cluster.Slurm {
-		return ""
+// ownHistory returns a function that reads a capture's own history, or nil if the source has none.
+func (c *call) ownHistory() func(add func(cluster.PastJob)) error {
+	info, err := os.Stat(c.source)
+	if isLive(c.source) || err != nil || c.state.Setup().Origin.Scheduler != cluster.Slurm {
+		return nil
 	}
-	entries, _ := os.ReadDir(c.source) // a scenario that was saved from a capture is no folder
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), accountingFile) {
-			return filepath.Join(c.source, entry.Name())
+	if info.Mode().IsRegular() { // an archive, which cannot be read in part
+		folder, _ := scenarios.ReadCapture(c.source) // it has been loaded once
+		if file, found := folder.Find(accountingFile); found {
+			return func(add func(cluster.PastJob)) error {
+				return slurm.ScanPastJobs(file.Name, bytes.NewReader(file.Text), add)
+			}
 		}
+		return nil
 	}
-	return ""
+	entries, _ := os.ReadDir(c.source) // a pipe has none
+	i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), accountingFile) })
+	if i < 0 {
+		return nil
+	}
+	path := filepath.Join(c.source, entries[i].Name())
+	return func(add func(cluster.PastJob)) error {
+		return source.Stream(path, func(in io.Reader) error { return slurm.ScanPastJobs(path, in, add) })
+	}
 }
 
 // readAt returns when the source was read, on the site's wall clock.
 func (c *call) readAt() int64 { return c.state.Setup().Origin.Epoch + c.state.Began() }
 
 // readHistory reads the last so many seconds of a capture's history.
-func (c *call) readHistory(path string, length int64) (*likely.History, error) {
+func (c *call) readHistory(scan func(add func(cluster.PastJob)) error, length int64) (*likely.History, error) {
 	c.task.Stage("history")
 	history := likely.NewHistory(likely.NewSite(c.state), max(0, c.readAt()-length), c.readAt())
-	return history, source.Stream(path, func(in io.Reader) error { return slurm.ScanPastJobs(path, in, history.Add) })
+	return history, scan(history.Add)
 }
 
 // queryHistory asks the live Slurm for its history, one slice after another.

@@ -54,8 +54,8 @@ func (c *call) lessons() *likely.Lessons {
 }
 
 func (c *call) readLessons() (*likely.Lessons, error) {
-	if path := c.historyPath(); path != "" {
-		history, err := c.readHistory(path, likely.Window)
+	if scan := c.ownHistory(); scan != nil {
+		history, err := c.readHistory(scan, likely.Window)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +82,7 @@ func (c *call) readLessons() (*likely.Lessons, error) {
 // withLikely adds likely starts to an answer of why.
 func (c *call) withLikely(answer render.Result) render.Result {
 	return why.WithLikely(c.state, answer, func(jobs []cluster.Ref) why.Likely {
-		found, lessons := why.Likely{CanLearn: c.isThisSlurm() && c.historyPath() == ""}, c.lessons()
+		found, lessons := why.Likely{CanLearn: c.isThisSlurm()}, c.lessons()
 		if lessons != nil {
 			found.Starts, found.OneUser = lessons.Starts(c.state, jobs), lessons.OneUser
 			found.Span, found.Age = max(1, lessons.Until-lessons.From), c.readAt()-lessons.Until

@@ -20,21 +20,22 @@ func ReadCapture(path string) (source.Folder, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, nil //nolint:nilerr // an example, or a mistake that loading reports
 	}
-	folder, _, err := open(path)
+	folder, _, err := open(path, true)
 	return folder, err
 }
 
 func captureFiles() []string { return slices.Concat(slurm.Files(), lsf.Files()) }
 
 // open reads a path once, as it may be a pipe. It returns a capture, or else a file.
-func open(path string) (source.Folder, source.File, error) {
+// A folder's history can be huge, and is left out unless it is asked for.
+func open(path string, withHistory bool) (source.Folder, source.File, error) {
 	info, err := os.Stat(path)
 	if err != nil || strings.HasPrefix(path, examplePrefix) {
 		file, err := readFile(path)
 		return nil, file, err
 	}
 	if info.IsDir() {
-		folder, err := openFolder(path)
+		folder, err := openFolder(path, withHistory)
 		return folder, source.File{}, err
 	}
 	files, isArchive, err := source.ReadAny(path)
@@ -63,8 +64,9 @@ func isCapture(folder source.Folder) bool {
 	})
 }
 
-func openFolder(path string) (source.Folder, error) {
-	folder, err := source.ReadFolder(path, captureFiles())
+func openFolder(path string, withHistory bool) (source.Folder, error) {
+	names := slices.DeleteFunc(captureFiles(), func(name string) bool { return !withHistory && name == slurm.HistoryCommand(0).File })
+	folder, err := source.ReadFolder(path, names)
 	if err != nil || isCapture(folder) {
 		return folder, err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
 )
@@ -71,9 +70,8 @@ func learnable(job *cluster.Job, v *sure.Verdict) bool {
 // of returns a job's likely start, or nil. The history has only jobs that had
 // to wait, so it cannot judge one that has room and has only just come.
 func (l Likely) of(state *cluster.State, ref cluster.Ref, hasRoom bool) *likelyView {
-	const justCome = 60
 	starts, found := l.Starts[ref]
-	if !found || hasRoom && state.Now()-state.Job(ref).Spec.EligibleSince() < justCome {
+	if !found || hasRoom && state.Now()-state.Job(ref).Spec.EligibleSince() < minute {
 		return nil
 	}
 	return &likelyView{starts[0], starts[1], starts[2]}
@@ -128,10 +126,10 @@ func replaceOrAdd(sentences []string, old, with string) []string {
 
 // note says where a likely start comes from, or why there is none.
 func (l Likely) note(given bool) string {
-	const old = 7 * 24 * 3600
-	history := units.RoughDuration(l.Span) + " of this site's history"
+	const old = 7 * day
+	history := roundHard(l.Span) + " of this site's history"
 	if l.OneUser {
-		history = units.RoughDuration(l.Span) + " of one user's history"
+		history = roundHard(l.Span) + " of one user's history"
 	}
 	var note string
 	switch {
@@ -165,27 +163,52 @@ func (row prospectView) likely(now int64) string {
 	return middle + " (" + low + " to " + high + ")"
 }
 
+// rounded rounds the range outwards, so that a narrow one does not shrink to a point.
 func (v likelyView) rounded(now int64) (low, middle, high string) {
-	const horizon = 29 * 24 * 3600 // longer waits are not told apart
-	high = roundHard(v.P90 - now)
+	const horizon = 29 * day // longer waits are not told apart
+	from, _ := roundLengths(v.P10 - now)
+	_, to := roundLengths(v.P90 - now)
+	low, middle, high = spellRound(from), roundHard(v.P50-now), spellRound(to)
 	if v.P90-now > horizon {
 		high += " or more"
 	}
-	return roundHard(v.P10 - now), roundHard(v.P50 - now), high
+	return low, middle, high
 }
 
-// roundHard spells the nearest of a few round lengths, since a forecast is no finer than that.
-func roundHard(seconds int64) string {
-	const m, h, d = 60, 3600, 24 * 3600
-	round := [...]int64{m, 2 * m, 5 * m, 10 * m, 15 * m, 20 * m, 30 * m, 45 * m, h, 2 * h, 3 * h, 4 * h, 6 * h, 8 * h, 12 * h, 18 * h, 24 * h, 30 * h, 36 * h, 2 * d}
-	for i, length := range round[:len(round)-1] {
-		switch {
-		case seconds >= (length+round[i+1])/2:
-		case length < h:
-			return fmt.Sprint(length/m, "m")
-		default:
-			return fmt.Sprint(length/h, "h")
+const (
+	minute = 60
+	hour   = 60 * minute
+	day    = 24 * hour
+)
+
+// roundLengths returns the round lengths on either side of one. There are few, since a forecast is no finer.
+func roundLengths(seconds int64) (below, above int64) {
+	for _, length := range [...]int64{
+		minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 20 * minute, 30 * minute, 45 * minute,
+		hour, 2 * hour, 3 * hour, 4 * hour, 6 * hour, 8 * hour, 12 * hour, 18 * hour, 24 * hour, 30 * hour, 36 * hour, 2 * day,
+	} {
+		if seconds < length {
+			return below, length
 		}
+		below = length
 	}
-	return fmt.Sprint(max(2, (seconds+d/2)/d), "d")
+	return seconds / day * day, (seconds + day - 1) / day * day
+}
+
+func roundHard(seconds int64) string {
+	below, above := roundLengths(seconds)
+	if below > 0 && seconds-below < above-seconds {
+		return spellRound(below)
+	}
+	return spellRound(above)
+}
+
+func spellRound(length int64) string {
+	switch {
+	case length < hour:
+		return fmt.Sprint(length/minute, "m")
+	case length < 2*day:
+		return fmt.Sprint(length/hour, "h")
+	}
+	return fmt.Sprint(length/day, "d")
 }
