@@ -32,8 +32,8 @@ type Stage struct {
 	Bites bool
 }
 
-// describe adds the evidence to a verdict.
-func (in *inquiry) describe(answer *Answer, f future) {
+// describeCause adds the evidence that needs no forecast.
+func (in *inquiry) describeCause(answer *Answer) {
 	ref, policy := answer.Job, in.state.Setup().Policy
 	if policy.Order == cluster.OrderFairShare {
 		answer.Standings = sched.Standings(in.state, ref)
@@ -51,9 +51,15 @@ func (in *inquiry) describe(answer *Answer, f future) {
 			answer.Chain = in.chain(ref)
 		case Impossible, Unavailable, Fragmentation, Resources:
 			o.Fit = in.fit(ref, o.Cause, without)
-		case Reservation:
-			in.blameReservation(answer, o, without)
 		}
+	}
+}
+
+// describeWait names what is in the way until the job starts, as far as the future shows it.
+func (in *inquiry) describeWait(answer *Answer, f future) {
+	if o := answer.obstacle(Reservation); o != nil {
+		_, without := in.permanent(answer.Job)
+		in.blameReservation(answer, o, without)
 	}
 	in.nameBlockers(answer, f)
 }

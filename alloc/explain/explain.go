@@ -8,6 +8,8 @@
 package explain
 
 import (
+	"slices"
+
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -108,36 +110,91 @@ func causeOf(obstacles []Obstacle) Cause {
 
 // Why explains a pending job.
 func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
-	in, err := inquire(state, options, ref, nil)
+	if with == Full {
+		return WhyInStages(state, ref, options, Listener{})
+	}
+	in, answer, err := findCause(state, ref, options)
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{Obstacles: in.obstacles(ref), Line: in.state.Count(cluster.Pending)}
-	var future future
-	switch {
-	case len(answer.Obstacles) == 0:
-		future.state = in.trial
-	case in.needsForecast(ref):
-		future, err = in.forecast([]cluster.Ref{ref})
-		if err != nil {
-			return nil, err
-		}
-	}
-	answer.Prospect = in.prospect(Finding{ref, len(in.line), causeOf(answer.Obstacles)}, future)
-	answer.CutShort = future.cutShort
-	if answer.Start < cluster.Forever {
-		answer.allocation = future.firstRun(ref).allocation
-		answer.Hosts = hostsOf(answer.allocation)
-	}
-	if with == Verdict || in.err != nil {
-		return answer, in.err
-	}
-	in.describe(answer, future)
-	// The only fix for a job that would be refused is the one that the refusal names.
-	if answer.Outlook != Now && in.err == nil && !in.state.Job(ref).Spec.Refused() {
-		in.err = in.findFixes(answer, future)
+	if _, err := in.findStart(answer); err != nil {
+		return nil, err
 	}
 	return answer, in.err
+}
+
+// A Listener hears each stage of an answer before the next, slower one begins.
+// It gets a copy that it may keep. Either function may be nil.
+type Listener struct {
+	// Cause is called before the forecast. The answer has no start yet, and its outlook is Later.
+	Cause func(*Answer)
+	// Start is called before the search for fixes.
+	Start func(*Answer)
+}
+
+// WhyInStages is Why in Full: the cause, which takes one session, then the start, then the fixes.
+func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, listener Listener) (*Answer, error) {
+	in, answer, err := findCause(state, ref, options)
+	if err != nil {
+		return nil, err
+	}
+	in.describeCause(answer)
+	if listener.Cause != nil && in.err == nil && len(answer.Obstacles) > 0 && in.needsForecast(ref) {
+		early := answer.clone()
+		in.describeWait(early, future{})
+		listener.Cause(early)
+	}
+	future, err := in.findStart(answer)
+	if err != nil {
+		return nil, err
+	}
+	if in.err == nil {
+		in.describeWait(answer, future)
+	}
+	// The only fix for a job that would be refused is the one that the refusal names.
+	if answer.Outlook == Now || in.err != nil || in.state.Job(ref).Spec.Refused() {
+		return answer, in.err
+	}
+	if listener.Start != nil {
+		listener.Start(answer.clone())
+	}
+	return answer, in.findFixes(answer, future)
+}
+
+// findCause runs the trial session, and returns an answer that has no start yet.
+func findCause(state *cluster.State, ref cluster.Ref, options alloc.Options) (*inquiry, *Answer, error) {
+	in, err := inquire(state, options, ref, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	answer := &Answer{Obstacles: in.obstacles(ref), Line: in.state.Count(cluster.Pending)}
+	answer.Prospect = Prospect{Finding: Finding{ref, len(in.line), causeOf(answer.Obstacles)}, Outlook: Later, Start: cluster.Forever}
+	return in, answer, nil
+}
+
+// findStart runs the forecast, if the job needs one, and gives the answer its outlook, start and hosts.
+func (in *inquiry) findStart(answer *Answer) (f future, err error) {
+	switch {
+	case len(answer.Obstacles) == 0:
+		f.state = in.trial
+	case in.needsForecast(answer.Job):
+		if f, err = in.forecast([]cluster.Ref{answer.Job}); err != nil {
+			return f, err
+		}
+	}
+	answer.Prospect, answer.CutShort = in.prospect(answer.Finding, f), f.cutShort
+	if answer.Start < cluster.Forever {
+		answer.allocation = f.firstRun(answer.Job).allocation
+		answer.Hosts = hostsOf(answer.allocation)
+	}
+	return f, nil
+}
+
+// clone returns a copy that later stages leave as it is.
+func (a *Answer) clone() *Answer {
+	c := *a
+	c.Obstacles = slices.Clone(a.Obstacles)
+	return &c
 }
 
 func (a *Answer) has(cause Cause) bool { return a.obstacle(cause) != nil }
