@@ -30,10 +30,18 @@ func Amount(n int64, size bool) string {
 
 // Count spells a number of things: "1 host", "2 hosts", "2 entries".
 func Count(n int, noun string) string {
-	if stem, ok := strings.CutSuffix(noun, "ry"); n != 1 && ok {
-		noun = stem + "ries"
-	} else if n != 1 {
-		noun += "s"
+	if n != 1 {
+		noun = plural(noun)
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+func plural(noun string) string {
+	if stem, ok := strings.CutSuffix(noun, "ry"); ok {
+		return stem + "ries"
+	}
+	if strings.HasSuffix(noun, "ss") {
+		return noun + "es"
+	}
+	return noun + "s"
 }

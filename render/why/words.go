@@ -21,6 +21,15 @@ func (t wording) epoch() int64 { return t.state.Setup().Origin.Epoch }
 
 func (t wording) scheduler() cluster.Scheduler { return t.state.Setup().Origin.Scheduler }
 
+// words are the site's own: nodes and partitions, or hosts and queues.
+func (t wording) words() render.Words { return render.WordsFor(t.state) }
+
+// say is fmt.Sprintf in the site's words: "{hosts} of {queue} %s".
+func (t wording) say(format string, args ...any) string { return t.words().Sprintf(format, args...) }
+
+// id spells a job's id for people. JSON has JobID.String.
+func (t wording) id(ref cluster.Ref) string { return t.words().Job(t.state.Job(ref).ID()) }
+
 // known returns nil, which is JSON's null, for a time that never comes.
 func known(time int64) *int64 {
 	if time >= cluster.Forever {
@@ -151,9 +160,9 @@ func stateWord(state cluster.HostState) string {
 func (t wording) named(ref cluster.Ref) string {
 	job := t.state.Job(ref)
 	if job.Spec.User == "" {
-		return "job " + job.ID().String()
+		return "job " + t.id(ref)
 	}
-	return fmt.Sprintf("job %s (%s)", job.ID(), job.Spec.User)
+	return fmt.Sprintf("job %s (%s)", t.id(ref), job.Spec.User)
 }
 
 // resource is what people call so many of a resource.
@@ -173,7 +182,7 @@ func (t wording) resource(name string, n int64) string {
 	case name == cluster.LimitJobs:
 		noun = "job"
 	case name == cluster.LimitHosts:
-		noun = "host"
+		noun = t.say("{host}")
 	case t.isLicence(name):
 		noun = name + " licence"
 	default:

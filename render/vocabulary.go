@@ -1,0 +1,89 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// Words are what a site calls things. Text for people takes these nouns from
+// here; JSON fields, commands and scenario keys are the same everywhere.
+type Words struct {
+	Host, Queue, Slot, Session, Element string
+
+	underscore bool // an array's element is 12_3, not 12[3]
+}
+
+// WordsFor returns the words of the scheduler that a cluster was read from.
+func WordsFor(state *cluster.State) Words {
+	if state.Setup().Origin.Scheduler == cluster.Slurm {
+		return Words{Host: "node", Queue: "partition", Slot: "CPU", Session: "pass", Element: "task", underscore: true}
+	}
+	return Words{Host: "host", Queue: "queue", Slot: "slot", Session: "session", Element: "element"}
+}
+
+// Say fills in a text's {host}, {queue}, {slot}, {session} and {element}. Each may
+// be plural, and in capitals for a heading: {hosts}, {Host}, {HOSTS}. The text must
+// be the program's own: a name from a cluster goes in as an argument of Sprintf.
+func (w Words) Say(text string) string {
+	var said strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "{")
+		key, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return said.String() + text
+		}
+		said.WriteString(before + w.word(key))
+		text = after
+	}
+}
+
+// Sprintf is fmt.Sprintf with the format passed through Say.
+func (w Words) Sprintf(format string, args ...any) string { return fmt.Sprintf(w.Say(format), args...) }
+
+func (w Words) word(key string) string {
+	singular, isPlural := strings.CutSuffix(strings.ToLower(key), "s")
+	var word string
+	switch singular {
+	case "host":
+		word = w.Host
+	case "queue":
+		word = w.Queue
+	case "slot":
+		word = w.Slot
+	case "session":
+		word = w.Session
+	case "element":
+		word = w.Element
+	}
+	if word == "" {
+		return "{" + key + "}"
+	}
+	if isPlural {
+		word = plural(word)
+	}
+	switch {
+	case key == strings.ToUpper(key):
+		return strings.ToUpper(word)
+	case key != strings.ToLower(key):
+		return strings.ToUpper(word[:1]) + word[1:]
+	}
+	return word
+}
+
+// Job spells a job's id as the site's own commands do.
+func (w Words) Job(id cluster.JobID) string {
+	if w.underscore && id.Element != cluster.NoElement {
+		return fmt.Sprintf("%d_%d", id.Number, id.Element)
+	}
+	return id.String()
+}
+
+// Array spells some elements of an array, given as ranges such as "1-5,9".
+func (w Words) Array(number int64, ranges string) string {
+	if w.underscore {
+		return fmt.Sprintf("%d_[%s]", number, ranges)
+	}
+	return fmt.Sprintf("%d[%s]", number, ranges)
+}
