@@ -7,7 +7,6 @@
 package likely
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/whypend/whypend/cluster"
@@ -70,11 +69,15 @@ func (h *History) add(r row) {
 	h.rows = append(h.rows, r)
 }
 
-// shorten drops the quarter of the rows that ended first.
+// shorten drops the quarter of the rows that ended first, or else any quarter.
 func (h *History) shorten() {
-	slices.SortStableFunc(h.rows, func(a, b row) int { return cmp.Compare(b.End, a.End) })
-	h.rows = h.rows[:maxRows*3/4]
-	h.from = min(h.rows[len(h.rows)-1].End, h.until)
+	ended, quarter := inOrderOf(h.rows, func(r *row) int64 { return r.End }), len(h.rows)/4
+	if len(ended) <= quarter {
+		h.rows = slices.Delete(h.rows, 0, quarter)
+		return
+	}
+	h.from = h.rows[ended[quarter]].End
+	h.rows = slices.DeleteFunc(h.rows, func(r row) bool { return r.End <= h.from })
 }
 
 // asOf returns the history as it could have been read at an earlier time.
@@ -88,7 +91,11 @@ func (h *History) asOf(now int64) *History {
 
 // settle orders the rows as they became eligible, and narrows the span to what they cover.
 func (h *History) settle() {
-	slices.SortStableFunc(h.rows, func(a, b row) int { return cmp.Compare(a.Eligible, b.Eligible) })
+	ordered := make([]row, 0, len(h.rows))
+	for _, i := range inOrderOf(h.rows, func(r *row) int64 { return r.Eligible }) {
+		ordered = append(ordered, h.rows[i])
+	}
+	h.rows = ordered
 	// sacct lists the jobs that were alive at its start, however old. So a history is whole only from its first end.
 	firstEnd, last := h.until, h.from
 	for _, r := range h.rows {

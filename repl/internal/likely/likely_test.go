@@ -119,6 +119,15 @@ func TestItBeatsTheOtherForecasts(t *testing.T) {
 	}
 }
 
+func TestALongHistoryLosesItsEarliestDays(t *testing.T) {
+	h := historyOf(NewSite(testState(t, "")), busyJobs(20), 30*day)
+	before := len(h.rows)
+	h.shorten()
+	if len(h.rows) > before*3/4 || h.from < 4*day || h.from > 6*day || slices.ContainsFunc(h.rows, func(r row) bool { return r.End <= h.from }) {
+		t.Errorf("%d of %d rows are left, from time %d", len(h.rows), before, h.from)
+	}
+}
+
 func TestPlays(t *testing.T) {
 	site := NewSite(testState(t, ""))
 	job := func(queue string, slots, gpus, limit int64) cluster.PastJob {
