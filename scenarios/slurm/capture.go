@@ -10,7 +10,6 @@ package slurm
 import (
 	"cmp"
 	"errors"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -64,17 +63,11 @@ func Commands() []source.Command {
 }
 
 // historyFields are those that every release's sacct has.
-const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES"
+const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES,ReqTRES"
 
 // HistoryCommand is the command that lists the jobs of the last so many seconds.
 func HistoryCommand(seconds int64) source.Command {
-	sacct := func(since, fields string) []string {
-		args := []string{"sacct", "-a", "-X", "-P", "-S", since, "-E", "now", "-o", fields}
-		if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" { // scontrol follows it, but sacct does not
-			args = append(args, "-M", clusters)
-		}
-		return args
-	}
+	sacct := func(since, fields string) []string { return sacctArgs(since, "now", fields) }
 	// Before 20.11 the start must be a date, and before 19.05 there are no constraints.
 	date := time.Unix(max(0, time.Now().Unix()-seconds), 0).Format(stampLayout)
 	return source.Command{

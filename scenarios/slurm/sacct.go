@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -79,14 +80,21 @@ func (t *sacctTable) checkHeading() error {
 	return nil
 }
 
+func sacctArgs(since, until, fields string) []string {
+	args := []string{"sacct", "-a", "-X", "-P", "-S", since, "-E", until, "-o", fields}
+	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" { // scontrol follows it, but sacct does not
+		args = append(args, "-M", clusters)
+	}
+	return args
+}
+
 // PastJobsCommand is the command that lists, for ScanPastJobs, the jobs that
 // were eligible or running between two times of the site's wall clock.
 func PastJobsCommand(from, until int64) source.Command {
 	stamp := func(at int64) string { return time.Unix(at, 0).UTC().Format(stampLayout) }
 	return source.Command{
 		File: historyFile,
-		Args: []string{"sacct", "-a", "-X", "-P", "-S", stamp(from), "-E", stamp(until), "-o",
-			"JobIDRaw,User,Partition,Submit,Eligible,Start,End,Timelimit,NCPUS,AllocTRES,ReqTRES"},
+		Args: sacctArgs(stamp(from), stamp(until), "JobIDRaw,User,Partition,Submit,Eligible,Start,End,Timelimit,NCPUS,AllocTRES,ReqTRES"),
 	}
 }
 
