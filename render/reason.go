@@ -15,19 +15,19 @@ func Reason(r trace.Reason, epoch int64) string { return reasonOver(r, 1, epoch)
 
 // reasonOver words a reason that some hosts share. Its Free is then the most that any had.
 func reasonOver(r trace.Reason, hosts int, epoch int64) string {
-	switch {
-	case r.Kind == trace.NoReason:
-		return ""
-	case r.Kind < trace.HostState:
+	switch r.Kind.Topic() {
+	case trace.AboutRoom:
 		return roomReason(r, hosts, epoch)
-	case r.Kind < trace.UnknownResource:
+	case trace.AboutHost:
 		return hostReason(r, hosts)
-	case r.Kind < trace.Held:
+	case trace.AboutPlan:
 		return planReason(r)
-	case r.Kind < trace.FairShare:
+	case trace.AboutGate:
 		return gateReason(r, epoch)
+	case trace.AboutEvent:
+		return eventReason(r, epoch)
 	}
-	return eventReason(r, epoch)
+	return ""
 }
 
 // NeedAndFree spells a reason's two amounts, exactly if they would round to the same.

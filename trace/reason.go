@@ -81,18 +81,88 @@ const (
 	CacheEvicted // as CacheReused
 	CacheSpilled // as CacheEvicted, and the units went to the resource's spill
 	RunningSince // the job was already running in the input, since At
+
+	// Released values never change, so a new kind goes here, whatever its topic. Give it a row in reasonRows.
+
+	reasonKinds = iota
 )
 
-// ReasonNames lists the spelling of each ReasonKind, by value.
-func ReasonNames() []string {
-	return []string{"", "short", "promised", "reserved", "queue_blocked", "over_limit",
-		"host_state", "outside_queue", "outside_hosts", "excluded", "outside_reservation", "outside_group", "mismatch", "mismatch_free",
-		"rejected", "claimed_by", "kept_for", "failure",
-		"unknown_resource", "too_few_hosts", "too_few_tasks", "required_host", "none_found", "plan_limit",
-		"held", "dependency", "dependency_never", "begin", "throttle", "queue_unknown", "queue_stopped", "queue_shuts_out",
-		"queue_time", "queue_max_hosts", "queue_min_hosts", "account_shuts_out",
-		"reservation_unknown", "reservation_shuts_out", "reservation_inactive",
-		"fair_share", "preempted", "cache_reused", "cache_evicted", "cache_spilled", "running_since"}
+// A Topic is what a kind of reason is about.
+type Topic uint8
+
+// The topics. NoReason has none.
+const (
+	NoTopic    Topic = iota
+	AboutRoom        // too little room
+	AboutHost        // a host that will not do
+	AboutPlan        // a plan that will not do
+	AboutGate        // a job that is not offered to the allocator, or not let into its reservation
+	AboutEvent       // something that happened
+)
+
+type reasonRow struct {
+	name  string
+	topic Topic
 }
 
-func (k ReasonKind) String() string { return ReasonNames()[k] }
+func reasonRows() [reasonKinds]reasonRow {
+	return [reasonKinds]reasonRow{
+		Short:               {"short", AboutRoom},
+		Promised:            {"promised", AboutRoom},
+		Reserved:            {"reserved", AboutRoom},
+		QueueBlocked:        {"queue_blocked", AboutRoom},
+		OverLimit:           {"over_limit", AboutRoom},
+		HostState:           {"host_state", AboutHost},
+		OutsideQueue:        {"outside_queue", AboutHost},
+		OutsideHosts:        {"outside_hosts", AboutHost},
+		Excluded:            {"excluded", AboutHost},
+		OutsideReservation:  {"outside_reservation", AboutHost},
+		OutsideGroup:        {"outside_group", AboutHost},
+		Mismatch:            {"mismatch", AboutHost},
+		MismatchFree:        {"mismatch_free", AboutHost},
+		Rejected:            {"rejected", AboutHost},
+		ClaimedBy:           {"claimed_by", AboutHost},
+		KeptFor:             {"kept_for", AboutHost},
+		Failure:             {"failure", AboutHost},
+		UnknownResource:     {"unknown_resource", AboutPlan},
+		TooFewHosts:         {"too_few_hosts", AboutPlan},
+		TooFewTasks:         {"too_few_tasks", AboutPlan},
+		RequiredHost:        {"required_host", AboutPlan},
+		NoneFound:           {"none_found", AboutPlan},
+		PlanLimit:           {"plan_limit", AboutPlan},
+		Held:                {"held", AboutGate},
+		Dependency:          {"dependency", AboutGate},
+		DependencyNever:     {"dependency_never", AboutGate},
+		Begin:               {"begin", AboutGate},
+		Throttle:            {"throttle", AboutGate},
+		QueueUnknown:        {"queue_unknown", AboutGate},
+		QueueStopped:        {"queue_stopped", AboutGate},
+		QueueShutsOut:       {"queue_shuts_out", AboutGate},
+		QueueTime:           {"queue_time", AboutGate},
+		QueueMaxHosts:       {"queue_max_hosts", AboutGate},
+		QueueMinHosts:       {"queue_min_hosts", AboutGate},
+		AccountShutsOut:     {"account_shuts_out", AboutGate},
+		ReservationUnknown:  {"reservation_unknown", AboutGate},
+		ReservationShutsOut: {"reservation_shuts_out", AboutGate},
+		ReservationInactive: {"reservation_inactive", AboutGate},
+		FairShare:           {"fair_share", AboutEvent},
+		Preempted:           {"preempted", AboutEvent},
+		CacheReused:         {"cache_reused", AboutEvent},
+		CacheEvicted:        {"cache_evicted", AboutEvent},
+		CacheSpilled:        {"cache_spilled", AboutEvent},
+		RunningSince:        {"running_since", AboutEvent},
+	}
+}
+
+// ReasonNames lists the spelling of each ReasonKind, by value.
+func ReasonNames() (names []string) {
+	for _, row := range reasonRows() {
+		names = append(names, row.name)
+	}
+	return names
+}
+
+func (k ReasonKind) String() string { return reasonRows()[k].name }
+
+// Topic returns what the kind is about.
+func (k ReasonKind) Topic() Topic { return reasonRows()[k].topic }
