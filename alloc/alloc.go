@@ -69,6 +69,7 @@ type Allocator struct {
 	sums     sums
 
 	session  session
+	gated    gatedJobs
 	watchers []func(job *cluster.Job, allocation *cluster.Allocation, sign int64)
 	attempt  attempt
 	search   startSearch
@@ -143,14 +144,16 @@ func (a *Allocator) Grow(ref cluster.Ref) {
 	a.account(ref, a.state.Job(ref).Allocation, +1)
 }
 
-// Lend is State.Lend. The job still counts against its limits.
+// Lend is State.Lend. The job's share of its limits is lent too.
 func (a *Allocator) Lend(ref cluster.Ref) (restore func()) {
 	job := *a.state.Job(ref)
+	a.rules.Usage.CountOnLimits(&job, -1)
 	takeBack := a.state.Lend(ref)
 	a.hostsChanged(job.Allocation, -1)
 	a.promises.GiveBack(job.Allocation, job.Deadline, +1)
 	return func() {
 		takeBack()
+		a.rules.Usage.CountOnLimits(&job, +1)
 		a.hostsChanged(job.Allocation, +1)
 		a.promises.GiveBack(job.Allocation, job.Deadline, -1)
 	}

@@ -20,7 +20,7 @@ func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
 	return a.earliest(ref, assume, cluster.Forever, false)
 }
 
-func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, asSlurm bool) (int64, Decision) {
+func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, toPromise bool) (int64, Decision) {
 	start, best := cluster.Forever, Decision{Stop: Room}
 	for _, queue := range a.queuesOf(ref) {
 		if !a.rules.Admits(a.state.Job(ref), queue, avail.Assume(assume)) {
@@ -29,7 +29,7 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, asSlu
 		for i, term := range queue.Terms {
 			t := a.begin(ref, queue, assume)
 			at, found := a.search.earliest(i, min(start, before))
-			if found && asSlurm {
+			if found && toPromise && a.plansAsSlurm(ref, term) {
 				t.trial.Claims.Truncate(0)
 				at, found = slurmBackfill{t, a.promises, a.releases, &a.search, i}.plan(at, min(start, before))
 			}

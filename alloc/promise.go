@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
 )
 
 // A Promise is a start that later jobs of the same session must not delay.
@@ -37,7 +38,50 @@ type session struct {
 func (a *Allocator) BeginSession() {
 	a.promises.Clear()
 	a.gaps.Clear()
-	a.session = session{number: a.session.number + 1, slotsOnly: a.state.Plain() && a.options.Filter == nil, shown: a.session.shown[:0]}
+	a.session = session{number: a.session.number + 1, slotsOnly: a.onlySlotsMatter(), shown: a.session.shown[:0]}
+}
+
+// onlySlotsMatter reports whether the number of free slots alone decides which
+// of the jobs that can be offered fit, as in a workload log.
+func (a *Allocator) onlySlotsMatter() bool {
+	switch {
+	case a.options.Filter != nil || !a.state.Uniform():
+		return false
+	case a.state.Plain():
+		return true
+	}
+	// Some job asks for more than slots. That counts only if it can be offered.
+	if a.gated.joined == a.state.Joined() && !slices.ContainsFunc(a.gated.jobs, a.mayBeOffered) {
+		return true
+	}
+	a.gated = gatedJobs{jobs: a.gated.jobs[:0]}
+	for w := range a.state.Queue() {
+		if a.state.Job(w.Ref).Spec.Plain() {
+			continue
+		}
+		if a.mayBeOffered(w.Ref) {
+			return false
+		}
+		a.gated.jobs = append(a.gated.jobs, w.Ref)
+	}
+	a.gated.joined = a.state.Joined()
+	return true
+}
+
+// gatedJobs are all the pending jobs that ask for more than slots, at a time when
+// none of them could be offered. They spare each session a walk of the queue.
+type gatedJobs struct {
+	jobs   []cluster.Ref
+	joined int // State.Joined, when they were listed
+}
+
+// mayBeOffered reports whether a job can pass its gates in this session.
+func (a *Allocator) mayBeOffered(ref cluster.Ref) bool {
+	job := a.state.Job(ref)
+	opensMidway := func(gate trace.Reason) bool {
+		return gate.Kind == trace.Throttle || gate.Kind == trace.Dependency && job.Spec.After.WaitsForAStart()
+	}
+	return job.State == cluster.Pending && !slices.ContainsFunc(a.rules.Gates(job), func(gate trace.Reason) bool { return !opensMidway(gate) })
 }
 
 func (a *Allocator) moment(x *indexes) index.Moment {
@@ -73,7 +117,7 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	if !slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool { return a.lacksOnlyRoom(ref, q) }) {
 		return false, nil
 	}
-	start, decision := a.earliest(ref, NoFaults, before, a.plansAsSlurm(ref))
+	start, decision := a.earliest(ref, NoFaults, before, true)
 	if decision.Stop != Placed {
 		return false, decision.Err
 	}

@@ -11,14 +11,20 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// slurmPlanWork bounds, in promises times hosts, how far down the queue a
-// session plans as Slurm does, which costs ten times as much as the earliest
-// start. Further down, small differences have upset the likeness anyway.
+// slurmPlanWork bounds, in promises times the hosts that a job could use, how far
+// down the queue a session plans as Slurm does. That costs ten times as much as the
+// earliest start, and further down small differences have upset the likeness anyway.
 const slurmPlanWork = 20_000
 
-func (a *Allocator) plansAsSlurm(ref cluster.Ref) bool {
-	return a.policy.Pick == cluster.PickSlurm && a.policy.Keep == cluster.KeepHosts && a.policy.Backfill == cluster.BackfillConservative &&
-		len(a.promises.Made)*len(a.state.Setup().Hosts) < slurmPlanWork && a.state.Job(ref).Spec.Reservation == ""
+func (a *Allocator) plansAsSlurm(ref cluster.Ref, term *request.Term) bool {
+	if a.policy.Pick != cluster.PickSlurm || a.policy.Keep != cluster.KeepHosts || a.policy.Backfill != cluster.BackfillConservative {
+		return false
+	}
+	hosts := 0
+	for _, p := range term.Parts {
+		hosts = max(hosts, p.Selection.Up)
+	}
+	return len(a.promises.Made)*hosts < slurmPlanWork && a.state.Job(ref).Spec.Reservation == ""
 }
 
 // slurmBackfill plans one alternative of a job as Slurm's backfill does.

@@ -102,3 +102,14 @@ func TestSlurmsBackfillPlans(t *testing.T) {
 		})
 	}
 }
+
+func TestHostsThatNoJobCanUseMoveNoPlan(t *testing.T) {
+	w := fullUntil(slurmPolicy(), []int64{1000, 1020, 9000, 9020}, []int{2, 1})
+	w.Jobs[len(w.Jobs)-2].Time, w.Jobs[len(w.Jobs)-1].Time = 10*hour, 10*hour
+	for i := range 20_000 {
+		w.Hosts = append(w.Hosts, cluster.Host{Name: fmt.Sprint("down", i), Total: amounts(1, 0, 0), State: cluster.HostDown})
+	}
+	if got, want := promisedStarts(t, w), []int64{1020, 9020}; !slices.Equal(got, want) {
+		t.Errorf("the plans start at %v, want %v", got, want)
+	}
+}

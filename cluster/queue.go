@@ -80,7 +80,8 @@ func (s *State) queueItem(ref Ref) queueItem {
 	return w
 }
 
-func (a *Ask) plain() bool {
+// Plain reports whether it asks for a number of slots and nothing else.
+func (a *Ask) Plain() bool {
 	return a.Req == nil && a.MaxSlots <= max(1, a.MinSlots) && a.Hosts == "" && a.Reservation == "" && !a.Exclusive && a.Fault == NoFault
 }
 
@@ -97,7 +98,7 @@ func (s *State) enqueue(ref Ref) {
 	if spec.conditional() {
 		s.conditional++
 	}
-	if !spec.plain() {
+	if !spec.Plain() {
 		s.shaped++
 	}
 	if spec.Begin != 0 && spec.Begin > s.now {
@@ -111,7 +112,7 @@ func (s *State) dequeue(ref Ref) {
 	if spec.conditional() {
 		s.conditional--
 	}
-	if !spec.plain() {
+	if !spec.Plain() {
 		s.shaped--
 	}
 	if spec.Begin != 0 {
@@ -239,4 +240,9 @@ func (s *State) JudgeAll(d *Dependency) Fulfilment {
 		return best
 	}
 	return worst
+}
+
+// WaitsForAStart reports whether another job's start, and so a session, can meet the dependency, which may be nil.
+func (d *Dependency) WaitsForAStart() bool {
+	return d != nil && slices.ContainsFunc(d.Conditions, func(c Condition) bool { return c.Kind == AfterStart })
 }

@@ -69,7 +69,7 @@ func (r *rules) checkQueues(w *Hardware) error {
 	return checkEach(KindQueue, r.Queues, queueName, func(q *Queue) error {
 		set, err := w.HostSet(q.Hosts)
 		r.queueHosts = append(r.queueHosts, set)
-		r.uniform = r.uniform && set.Equal(w.present) && q.MinHosts == 0 && q.MaxHosts == 0 && !q.Exclusive && q.Defaults.Req == nil
+		r.uniform = r.uniform && set.IsSuperSet(w.up) && q.MinHosts == 0 && q.MaxHosts == 0 && !q.Exclusive && q.Defaults.Req == nil
 		if q.MaxHosts > 0 && q.MinHosts > q.MaxHosts {
 			return errors.New("min_hosts is above max_hosts")
 		}

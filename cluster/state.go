@@ -247,3 +247,6 @@ func (s *State) OpenSlots() int64 { return s.openSlots }
 // Plain reports whether only the number of free slots decides which pending
 // jobs fit, as in a workload log. A promise is then for a time, not for hosts.
 func (s *State) Plain() bool { return s.rules.uniform && s.shaped == 0 }
+
+// Uniform reports whether no rule tells one slot from another.
+func (s *State) Uniform() bool { return s.rules.uniform }

@@ -317,7 +317,7 @@ func sharesGates(job *cluster.Job) bool {
 	if job.Element == cluster.NoElement || !spec.Hold && spec.After == nil && spec.Begin == 0 && spec.Throttle == 0 {
 		return false
 	}
-	return spec.After == nil || !slices.ContainsFunc(spec.After.Conditions, func(c cluster.Condition) bool { return c.Kind == cluster.AfterStart })
+	return !spec.After.WaitsForAStart()
 }
 
 func (b *band) queueFor(e entry) *queue {

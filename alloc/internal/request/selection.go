@@ -29,6 +29,7 @@ type Selection struct {
 	Matching *bitset.BitSet // pass every filter
 	Usable   *bitset.BitSet // and are up
 	Count    int            // of Matching
+	Up       int            // of Usable
 }
 
 type selectionKey struct {
@@ -74,6 +75,7 @@ func (c *Catalog) selectionFor(key selectionKey, static []*resreq.Expr) *Selecti
 		}), reason)
 	}
 	s.Usable, s.Count = s.Matching.Intersection(c.hardware.Up()), int(s.Matching.Count())
+	s.Up = int(s.Usable.Count())
 	c.selections[key] = s
 	return s
 }

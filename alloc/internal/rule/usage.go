@@ -177,6 +177,11 @@ func (u *Usage) Count(job *cluster.Job, allocation *cluster.Allocation, sign int
 	}
 }
 
+// CountOnLimits takes a job that goes on running off its limits (-1), or puts it back (+1).
+func (u *Usage) CountOnLimits(job *cluster.Job, sign int64) {
+	u.countOnLimits(job, job.Allocation, sign)
+}
+
 func (u *Usage) countOnLimits(job *cluster.Job, allocation *cluster.Allocation, sign int64) {
 	for _, t := range u.talliesOf(job, allocation.Queue) {
 		if t.limit.Per&cluster.PerJob != 0 {

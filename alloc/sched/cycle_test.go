@@ -114,3 +114,34 @@ func TestFairShareGoesByAccountThenUser(t *testing.T) {
 		t.Errorf("the order is %v, want %v", got, want)
 	}
 }
+
+func TestAVictimGivesBackItsShareOfALimit(t *testing.T) {
+	d := oneHost(8, cluster.Policy{Preempt: cluster.PreemptRequeue})
+	d.Limits = []cluster.Limit{{Name: "per-host", Per: cluster.PerHost, Max: []cluster.Amount{{Resource: "slots", Value: 8}}}}
+	d.Jobs = []cluster.JobRecord{running(1, 8), job(2, 8, 100)}
+	d.Jobs[1].Queue = "high"
+	if got := pendingAfter(t, d); !slices.Equal(got, []int64{1}) {
+		t.Errorf("pending: %v, want only the victim", got)
+	}
+}
+
+// Job 3 is promised 4 slots at 91 s. Pinned to n1 they would keep job 4 waiting; on no host in particular they do not.
+func TestAJobThatCannotBeOfferedChangesNoPromise(t *testing.T) {
+	for name, gate := range map[string]func(*cluster.JobRecord){
+		"held":          func(j *cluster.JobRecord) { j.Hold = true },
+		"not yet due":   func(j *cluster.JobRecord) { j.Begin = 1000 },
+		"unknown queue": func(j *cluster.JobRecord) { j.Queue = "none" },
+		"dependent": func(j *cluster.JobRecord) {
+			j.After = &cluster.Dependency{Conditions: []cluster.Condition{{Kind: cluster.AfterOK, Job: cluster.WholeJob(3)}}}
+		},
+	} {
+		d := oneHost(4, cluster.Policy{})
+		d.Hosts = append(d.Hosts, cluster.Host{Name: "n2", Total: d.Hosts[0].Total})
+		d.Jobs = []cluster.JobRecord{running(1, 2), running(2, 4), job(3, 4, 100), job(4, 2, 500), job(5, 1, 100)}
+		d.Jobs[1].Run, d.Jobs[4].Exclusive = &cluster.RunRecord{Start: d.Jobs[0].Run.Start, Hosts: []cluster.HostShare{{Host: "n2"}}}, true
+		gate(&d.Jobs[4])
+		if got := pendingAfter(t, d); !slices.Equal(got, []int64{3, 5}) {
+			t.Errorf("%s: pending: %v, want 3 and 5", name, got)
+		}
+	}
+}
