@@ -160,6 +160,7 @@ type Queue struct {
 	NoExclusive        bool // bsub refuses -x
 	Defaults           QueueDefaults
 	MaxMemPerCPU       int64 // sbatch adds CPUs to stay within it
+	Billing            Billing
 }
 
 // QueueDefaults fill what a job leaves out. Req gives each rusage item, span,
@@ -193,7 +194,7 @@ type Limit struct {
 	Queues   Names
 	QOS      Names
 	Hosts    string   // with PerHost, the hosts that it holds on; empty is all
-	Max      []Amount // resources, LimitJobs and LimitHosts (distinct hosts)
+	Max      []Amount // resources, and what LimitCounts names
 	Unlisted []Amount // with PerAll: in use by no listed job, for ever
 	MaxTime  int64    // of each job; 0: unbounded
 }
@@ -203,6 +204,9 @@ const (
 	LimitJobs  = "jobs"
 	LimitHosts = "hosts"
 )
+
+// LimitCounts lists what a limit can bound besides resources. LimitHosts is distinct hosts.
+func LimitCounts() []string { return []string{LimitJobs, LimitHosts, LimitBilling} }
 
 // A Reservation keeps whole hosts for the jobs that name it. With neither
 // users nor accounts it is maintenance, and no job may name it.

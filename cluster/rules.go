@@ -82,8 +82,12 @@ func (r *rules) checkLimits(w *Hardware) error {
 		r.uniform = r.uniform && l.Per&PerHost == 0
 		for _, bound := range l.Max {
 			r.uniform = r.uniform && bound.Resource != LimitHosts
-			if name := bound.Resource; name != LimitJobs && name != LimitHosts && w.ResourceID(name) == NoResource {
-				return fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, append(w.ResourceNames(), LimitJobs, LimitHosts)))
+			switch name := bound.Resource; {
+			case w.ResourceID(name) != NoResource:
+			case !slices.Contains(LimitCounts(), name):
+				return fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, append(w.ResourceNames(), LimitCounts()...)))
+			case name == LimitBilling && l.Per&PerHost != 0:
+				return errors.New("billing is for a whole job, and cannot be limited for each host")
 			}
 		}
 		_, err := w.HostSet(l.Hosts)

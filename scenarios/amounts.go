@@ -117,6 +117,37 @@ func (rules amountRules) measure(r *reader, name string) (*measure, error) {
 	return nil, fmt.Errorf("unknown resource %.60q%s", name, nearest.Hint(name, append(r.resourceNames(), rules.counts...)))
 }
 
+var weightsCodec = codec[[]cluster.Weight]{
+	read: readWeights,
+	write: func(_ *writer, weights []cluster.Weight) value {
+		var entries []value
+		for _, weight := range weights {
+			entries = append(entries, literal(strconv.FormatFloat(weight.PerUnit, 'f', -1, 64)).under(weight.Resource))
+		}
+		return collection(mapKind, entries)
+	},
+	schema: func() *jsonschema.Schema { return mapSchema(scalarSchema()) },
+}
+
+func readWeights(r *reader, v *value) (weights []cluster.Weight, err error) {
+	entries, err := v.entries()
+	for i := range entries {
+		entry := &entries[i]
+		if entry.kind == nullKind {
+			continue
+		}
+		if _, err := (amountRules{}).measure(r, entry.key); err != nil {
+			return nil, at(entry, err)
+		}
+		perUnit, err := strconv.ParseFloat(entry.text, 64)
+		if err != nil || math.IsNaN(perUnit) || perUnit < 0 || perUnit > cluster.MaxTotal {
+			return nil, within(entry, entry.expected("a weight such as 0.25"))
+		}
+		weights = append(weights, cluster.Weight{Resource: entry.key, PerUnit: perUnit})
+	}
+	return weights, err
+}
+
 var attrsCodec = codec[[]cluster.Attr]{
 	read: readAttrs,
 	write: func(_ *writer, attrs []cluster.Attr) value {

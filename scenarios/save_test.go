@@ -122,6 +122,8 @@ func (f *filler) special(example any) any {
 		return cluster.Per(f.IntN(32))
 	case []cluster.Amount:
 		return []cluster.Amount{{Resource: "slots", Value: 1 + f.Int64N(3)}, {Resource: "mem", Value: 1 + f.Int64N(1<<40)}}[f.IntN(2):]
+	case []cluster.Weight:
+		return []cluster.Weight{{Resource: "mem", PerUnit: f.Float64()}}
 	case []cluster.Attr:
 		return []cluster.Attr{{Name: pick(f, "null", "a b", "7", "<<"), Value: pick(f, resreq.NumberValue(1), resreq.NumberValue(-2.5),
 			resreq.SizeValue(0), resreq.SizeValue(3<<30), resreq.TextValue("true"), resreq.TextValue("8g"), resreq.TextValue("null"), resreq.TextValue(""))}}

@@ -184,6 +184,10 @@ var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
 		func(q *cluster.Queue) *cluster.QueueDefaults { return &q.Defaults }),
 	field("max_mem_per_cpu", "sbatch adds CPUs to stay within this.", sizeCodec,
 		func(q *cluster.Queue) *int64 { return &q.MaxMemPerCPU }),
+	field("billing", "What one unit of each resource is billed; of a size, one GiB. Default: 1 for a slot.", weightsCodec,
+		func(q *cluster.Queue) *[]cluster.Weight { return &q.Billing.Weights }),
+	field("billing_by", "Whether a job is billed the sum of those terms, or the largest.", either("sum", "largest"),
+		func(q *cluster.Queue) *bool { return &q.Billing.Largest }),
 )
 
 var queueDefaultKeys = newTable("defaults", cluster.QueueDefaults{},
@@ -197,7 +201,7 @@ var queueDefaultKeys = newTable("defaults", cluster.QueueDefaults{},
 		func(d *cluster.QueueDefaults) *int64 { return &d.MemPerGPU }),
 )
 
-var limitAmounts = amountRules{counts: []string{cluster.LimitJobs, cluster.LimitHosts}}.codec()
+var limitAmounts = amountRules{counts: cluster.LimitCounts()}.codec()
 
 var limitKeys = newTable("limit", cluster.Limit{},
 	field("name", "The limit's name.", nameCodec,
@@ -215,7 +219,7 @@ var limitKeys = newTable("limit", cluster.Limit{},
 	field("hosts", "With per: host, the hosts that it holds on.", hostlistCodec,
 		func(l *cluster.Limit) *string { return &l.Hosts }),
 	key[cluster.Limit]{
-		name: "max", doc: "The most of each resource, of jobs, of hosts, and of one job's time.",
+		name: "max", doc: "The most of each resource, of jobs, of hosts, of billing, and of one job's time.",
 		schema: limitAmounts.schema, read: readMax,
 		write: func(w *writer, l *cluster.Limit) value {
 			entries := limitAmounts.write(w, l.Max).items

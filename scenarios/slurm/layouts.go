@@ -42,7 +42,7 @@ func partitionLayout() *layout {
 		keys: strings.Fields(`PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos Default QoS
 			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityTier Priority
 			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit PreemptMode State SelectTypeParameters JobDefaults
-			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode`),
+			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode TRESBillingWeights`),
 		Format: scontrol.Format{Required: []string{"Nodes", "State"}}, closing: "JobDefaults",
 	}.indexed()
 }
@@ -68,7 +68,7 @@ func configLayout() *layout {
 	return layout{
 		noun: "configuration", command: "scontrol show config",
 		keys: strings.Fields(`ClusterName SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
-			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType
+			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType PriorityFlags
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			SelectType SelectTypeParameters TopologyPlugin`),
 	}.indexed()

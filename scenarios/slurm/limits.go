@@ -46,6 +46,7 @@ type limitReader struct {
 }
 
 func (r *reader) readLimits() {
+	r.readBilling()
 	if !r.enforces("limits") {
 		return
 	}
@@ -98,11 +99,11 @@ func (l *limitReader) bounds(rec *record, owner string) []bound {
 		add(field.per, cluster.LimitJobs, field.jobs, rec.get(field.jobs))
 		for _, item := range commaList(rec.get(field.tres)) {
 			tres, text, _ := strings.Cut(item, "=")
-			if resource, known := l.resourceOfTRES(tres); known {
+			if resource, known := l.resourceOfTRES(tres); known && (resource != cluster.LimitBilling || field.per != perJobAndNode) {
 				add(field.per, resource, field.tres, text)
 			} else {
 				l.gaps.add(isSet(text) && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/"),
-					"limits on billing and other weighted amounts are not modelled: jobs may wait for those of %s", owner)
+					"limits on energy, disk, or billing for each node are not modelled: jobs may wait for those of %s", owner)
 			}
 		}
 	}
@@ -123,7 +124,7 @@ func (l *limitReader) bounds(rec *record, owner string) []bound {
 
 func isSet(limit string) bool { return withoutID(limit) != "" && withoutID(limit) != "N" }
 
-func (l *limitReader) resourceOfTRES(tres string) (string, bool) {
+func (r *reader) resourceOfTRES(tres string) (string, bool) {
 	switch kind, name, _ := strings.Cut(tres, "/"); kind {
 	case "cpu":
 		return cluster.SlotsName, true
@@ -131,12 +132,14 @@ func (l *limitReader) resourceOfTRES(tres string) (string, bool) {
 		return cluster.MemName, true
 	case "node":
 		return cluster.LimitHosts, true
+	case "billing":
+		return cluster.LimitBilling, true
 	case "gres", "license":
 		resource := resourceName(strings.Replace(name, ":", ".", 1))
 		if kind == "license" {
-			resource = l.site.license(name)
+			resource = r.site.license(name)
 		}
-		_, declared := l.site.resources[resource]
+		_, declared := r.site.resources[resource]
 		return resource, declared || resource == cluster.GPUName
 	}
 	return "", false

@@ -242,7 +242,7 @@ func TestGaps(t *testing.T) {
 		"preemption":           replace(configFile, "= OFF", "= REQUEUE\nPreemptType = preempt/qos"),
 		"AllowGroups":          replace(partitionsFile, "AllowGroups=ALL", "AllowGroups=lab"),
 		"part of a node":       replace(reservationsFile, "CoreCnt=8", "CoreCnt=2"),
-		"billing":              replace(accountingFile, "billing=N", "billing=90"),
+		"energy":               replace(accountingFile, "billing=N", "energy=90"),
 		"is cut off":           replace(jobsFile, "1-9:2%2", "1,3,5..."),
 		"SLURM_TIME_FORMAT":    replace(jobsFile, "SubmitTime=2030-03-01T10:00:00", "SubmitTime=the ides"),
 	} {

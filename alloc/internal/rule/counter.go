@@ -25,8 +25,8 @@ type counter struct {
 
 // counterFor returns the counter for a name in a limit's Max.
 func counterFor(state *cluster.State, name string) counter {
-	for _, c := range []counter{jobsCounter(), hostsCounter()} {
-		if c.name == name {
+	for _, c := range []counter{jobsCounter(), hostsCounter(), billingCounter(state)} {
+		if c.name == name && state.Hardware().ResourceID(name) == cluster.NoResource {
 			return c
 		}
 	}
@@ -67,6 +67,16 @@ func hostsCounter() counter {
 				}
 			}
 			return int64(added + max(0, want.Hosts-reusable))
+		},
+	}
+}
+
+func billingCounter(state *cluster.State) counter {
+	return counter{
+		name: cluster.LimitBilling, resource: cluster.NoResource,
+		used: func(_ *cluster.Job, a *cluster.Allocation) int64 { return state.Billed(a) },
+		least: func(t *Trial, _ *tally, want Want) int64 {
+			return t.Queue.Queue.Billing.Of(t.hardware, func(r cluster.ResourceID) int64 { return t.Claims.least(want, r) })
 		},
 	}
 }
