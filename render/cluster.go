@@ -34,6 +34,7 @@ type Status struct {
 	Gaps       []string        `json:"not_modelled"`
 	Warnings   []string        `json:"warnings"`
 
+	words       Words
 	epoch, next int64
 	due         bool
 	hostStates  [cluster.HostDown + 1]int
@@ -67,7 +68,7 @@ func NewStatus(state *cluster.State, source string, warnings []string) Status {
 		Suspended: state.Count(cluster.Suspended), Completing: state.Count(cluster.Completing),
 		Policy: policyView{policy.Order.String(), policy.Backfill.String(), policy.Pick.String(), policy.Preempt.String(),
 			policy.Keep.String(), strconv.Itoa(cmp.Or(policy.Depth, cluster.DefaultDepth))},
-		Gaps: setup.Origin.Gaps, Warnings: warnings, epoch: setup.Origin.Epoch, next: state.NextEvent(), due: state.Due(),
+		Gaps: setup.Origin.Gaps, Warnings: warnings, words: WordsFor(state), epoch: setup.Origin.Epoch, next: state.NextEvent(), due: state.Due(),
 	}
 	if policy.Depth == cluster.DepthAll {
 		s.Policy.Depth = "all"
@@ -108,11 +109,11 @@ func (s Status) jobCounts() string {
 func (s Status) Text(p *Printer) {
 	next := "nothing more will happen"
 	if s.due {
-		next = "a session is due"
+		next = s.words.Say("a {session} is due")
 	} else if s.next < cluster.Forever {
 		next = "the next event is at " + When(s.next, s.epoch)
 	}
-	p.Line("%s at %s, after %s; %s", p.Strong(s.Name), When(s.Time, s.epoch), Count(s.Session, "session"), next)
+	p.Line("%s at %s, after %s; %s", p.Strong(s.Name), When(s.Time, s.epoch), Count(s.Session, s.words.Say("{session}")), next)
 	hosts := strconv.Itoa(s.Hosts)
 	for _, state := range []cluster.HostState{cluster.HostDrain, cluster.HostDown} {
 		if n := s.hostStates[state]; n > 0 {
@@ -121,9 +122,9 @@ func (s Status) Text(p *Printer) {
 	}
 	var used []string
 	for _, r := range s.Resources {
-		used = append(used, fmt.Sprintf("%s %s/%s", r.Name, Amount(r.Used, r.size), Amount(r.Total, r.size)))
+		used = append(used, fmt.Sprintf("%s %s/%s", s.words.resource(r.Name), Amount(r.Used, r.size), Amount(r.Total, r.size)))
 	}
-	p.fact("hosts", hosts)
+	p.fact(s.words.Say("{hosts}"), hosts)
 	p.fact("in use", strings.Join(used, ", "))
 	p.fact("jobs", s.jobCounts())
 	p.fact("policy", fmt.Sprintf("order %s, backfill %s, pick %s, preempt %s, keep %s, depth %s",
@@ -142,15 +143,10 @@ func (p *Printer) fact(label, value string) {
 
 // beside prints a label, and text that starts in a column and wraps to it.
 func (p *Printer) beside(label Styled, column int, text string) {
-	line := ""
-	for word := range strings.SplitSeq(Clean(text), " ") {
-		if line != "" && p.style.Width > 0 && column+width(line+word) > p.style.Width {
-			p.emit(fmt.Sprintf("  %-*s %s", column-3, label, line))
-			label, line = Styled{}, ""
-		}
-		line += word + " "
+	for _, line := range p.wrap(Clean(text), column) {
+		p.emit(fmt.Sprintf("  %-*s %s", column-3, label, line))
+		label = Styled{}
 	}
-	p.emit(fmt.Sprintf("  %-*s %s", column-3, label, line))
 }
 
 // Loaded is the Status of a cluster that has just been read, in one line.
@@ -158,13 +154,14 @@ type Loaded struct{ Status }
 
 // Text prints the line.
 func (l Loaded) Text(p *Printer) {
-	p.Paragraph(0, fmt.Sprintf("Loaded %s at %s: %s; jobs: %s.", l.Name, When(l.Time, l.epoch), Count(l.Hosts, "host"), l.jobCounts()))
+	p.Paragraph(0, fmt.Sprintf("Loaded %s at %s: %s; jobs: %s.", l.Name, When(l.Time, l.epoch), Count(l.Hosts, l.words.Say("{host}")), l.jobCounts()))
 }
 
 // Hosts is the view of some hosts.
 type Hosts struct {
 	Hosts []hostView `json:"hosts"`
 
+	words     Words
 	resources []cluster.Resource // that are not shared
 }
 
@@ -182,7 +179,7 @@ type hostView struct {
 // NewHosts returns the view of a set of hosts.
 func NewHosts(state *cluster.State, set *bitset.BitSet) Hosts {
 	hardware := state.Hardware()
-	var view Hosts
+	view := Hosts{words: WordsFor(state)}
 	var ids []cluster.ResourceID
 	for i, resource := range hardware.Resources() {
 		if resource.Name != "" && !resource.Shared {
@@ -240,14 +237,14 @@ func (h Hosts) alike(text func(*hostView) string) (texts []string, names map[str
 // Text prints one line for all the hosts that are alike, and then their attributes and reasons.
 func (h Hosts) Text(p *Printer) {
 	if len(h.Hosts) == 0 {
-		p.Line("There are no hosts.")
+		p.Line("%s", h.words.Say("There are no {hosts}."))
 		return
 	}
 	titles := []string{">N", "STATE"}
 	for _, resource := range h.resources {
-		titles = append(titles, ">"+strings.ToUpper(resource.Name))
+		titles = append(titles, ">"+strings.ToUpper(h.words.resource(resource.Name)))
 	}
-	table := NewTable(append(titles, "HOSTS")...)
+	table := NewTable(append(titles, h.words.Say("{HOSTS}"))...)
 	lines, names := h.alike(func(host *hostView) string {
 		line := host.State
 		if host.stuck {
@@ -271,8 +268,8 @@ func (h Hosts) Text(p *Printer) {
 		}
 		table.Add(append(row, hostlist.Fold(names[line]))...)
 	}
-	p.Table(table.withoutEmptyColumns())
-	p.Line("%s", p.Dim("Amounts are used/total, on each host."))
+	p.Table(table.WithoutEmptyColumns())
+	p.Line("%s", p.Dim(h.words.Say("Amounts are used/total, on each {host}.")))
 	h.notes(p, "Attributes", func(host *hostView) string { return host.Attrs })
 	h.notes(p, "Reasons", func(host *hostView) string { return host.Reason })
 }
@@ -285,20 +282,6 @@ func (h Hosts) notes(p *Printer, title string, note func(*hostView) string) {
 		}
 		p.beside(p.Plain(hostlist.Fold(names[text])), 15, text)
 	}
-}
-
-// withoutEmptyColumns needs every row to be whole.
-func (t Table) withoutEmptyColumns() Table {
-	for i := len(t.Columns) - 1; i >= 0; i-- {
-		if slices.ContainsFunc(t.rows, func(row []Styled) bool { return row[i].text != "" }) {
-			continue
-		}
-		t.Columns = slices.Delete(t.Columns, i, i+1)
-		for r, row := range t.rows {
-			t.rows[r] = slices.Delete(row, i, i+1)
-		}
-	}
-	return t
 }
 
 // lengthText spells a length of time, of which 0 is none.

@@ -13,7 +13,7 @@ import (
 
 // entryText words an entry as one line, without its indent.
 func entryText(e *trace.Entry, epoch int64) string {
-	reason := reasonOver(e.Reason, max(1, e.Count), epoch)
+	reason := ownWords().reasonOver(e.Reason, max(1, e.Count), epoch)
 	switch e.Type {
 	case trace.ResreqBegin:
 		return requirementBegin(e)
@@ -226,7 +226,7 @@ func entryLines(entries []trace.Entry, epoch int64) []string {
 		for i := range n {
 			e := &entries[i]
 			lines = append(lines, Clean(fmt.Sprintf("%*d %-*s  %s  %s", count, e.Count, verdict, verdictText(e.Verdicts),
-				e.Hosts+spaces(hosts-width(e.Hosts)), reasonOver(e.Reason, e.Count, epoch))))
+				e.Hosts+spaces(hosts-width(e.Hosts)), ownWords().reasonOver(e.Reason, e.Count, epoch))))
 		}
 		entries = entries[n:]
 	}

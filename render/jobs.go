@@ -18,6 +18,7 @@ import (
 type Jobs struct {
 	Jobs []jobView `json:"jobs"`
 
+	words Words
 	epoch int64
 	all   int // in the cluster, listed or not
 }
@@ -45,7 +46,7 @@ type hostPart struct {
 
 // NewJobs returns the view of the jobs that are wanted, given each with its queue.
 func NewJobs(state *cluster.State, wanted func(job *cluster.Job, queue string) bool) Jobs {
-	view := Jobs{epoch: state.Setup().Origin.Epoch, all: state.Len(), Jobs: make([]jobView, 0, state.Len())}
+	view := Jobs{words: WordsFor(state), epoch: state.Setup().Origin.Epoch, all: state.Len(), Jobs: make([]jobView, 0, state.Len())}
 	for _, job := range state.Jobs() {
 		if wanted(job, queueOf(state, job)) {
 			view.Jobs = append(view.Jobs, newJobView(state, job))
@@ -100,19 +101,15 @@ func (j *jobView) likeElement(other *jobView) bool {
 }
 
 // foldElements names some elements of one array: 12[1-4,7].
-func foldElements(jobs []jobView) string {
+func (w Words) foldElements(jobs []jobView) string {
 	if len(jobs) == 1 {
-		return jobs[0].ID
+		return w.Job(jobs[0].id)
 	}
-	var runs []string
-	for first := 0; first < len(jobs); {
-		last := first
-		for last+1 < len(jobs) && jobs[last+1].id.Element == jobs[last].id.Element+1 {
-			last++
-		}
-		runs, first = append(runs, rangeText(int(jobs[first].id.Element), int(jobs[last].id.Element))), last+1
+	elements := make([]int32, len(jobs))
+	for i := range jobs {
+		elements[i] = jobs[i].id.Element
 	}
-	return fmt.Sprintf("%d[%s]", jobs[0].id.Number, strings.Join(runs, ","))
+	return w.Array(jobs[0].id.Number, Ranges(elements))
 }
 
 func foldHostsOf(jobs ...jobView) string {
@@ -154,19 +151,19 @@ func (v Jobs) Text(p *Printer) {
 		}
 		return
 	}
-	table := NewTable("JOB", "STATE", "USER", "QUEUE", ">SLOTS", ">SUBMIT", ">START", ">END", "HOSTS")
+	table := NewTable("JOB", "STATE", "USER", v.words.Say("{QUEUE}"), v.words.Say(">{SLOTS}"), ">SUBMIT", ">START", ">END", v.words.Say("{HOSTS}"))
 	for rest := v.Jobs; len(rest) > 0; {
 		job, n := &rest[0], 1
 		for n < len(rest) && job.likeElement(&rest[n]) {
 			n++
 		}
-		table.Add(foldElements(rest[:n]), job.stateText(p), job.User, job.Queue, rangeText(job.least, job.most),
+		table.Add(v.words.foldElements(rest[:n]), job.stateText(p), job.User, job.Queue, rangeText(job.least, job.most),
 			briefTime(&job.Submit, v.epoch), briefTime(job.Start, v.epoch), briefTime(job.End, v.epoch), foldHostsOf(rest[:n]...))
 		rest = rest[n:]
 	}
-	p.Table(table.withoutEmptyColumns())
+	p.Table(table.WithoutEmptyColumns())
 	if screenful := 50; p.style.Width > 0 && len(table.rows) > screenful && len(v.Jobs) == v.all {
-		p.Line("%s", p.Dim(Count(v.all, "job")+"; --state, --user and --queue list fewer."))
+		p.Line("%s", p.Dim(Count(v.all, "job")+v.words.Say("; --state, --user and --{queue} list fewer.")))
 	}
 }
 
@@ -181,6 +178,7 @@ type JobDetail struct {
 	Unmodelled  []string      `json:"not_modelled"`
 	Unread      string        `json:"unread,omitempty"`
 
+	words Words
 	facts [][2]string
 }
 
@@ -201,8 +199,8 @@ func NewJobDetail(state *cluster.State, id cluster.JobID) (JobDetail, error) {
 	}
 	job := state.Job(ref)
 	spec := job.Spec
-	v := JobDetail{jobView: newJobView(state, job), Account: spec.Account, QOS: spec.QOS}
-	v.ID = id.String()
+	v := JobDetail{jobView: newJobView(state, job), Account: spec.Account, QOS: spec.QOS, words: WordsFor(state)}
+	v.ID, v.id = id.String(), id
 	if spec.Notes != nil {
 		v.Defaults, v.Unmodelled = slices.Clip(spec.Notes.Defaults), spec.Notes.Unmodelled
 	}
@@ -227,12 +225,12 @@ func NewJobDetail(state *cluster.State, id cluster.JobID) (JobDetail, error) {
 				counts = append(counts, fmt.Sprintf("%d %s", n, cluster.JobState(jobState)))
 			}
 		}
-		text := Count(v.Request.Elements, "element") + ": " + strings.Join(counts, ", ")
+		text := Count(v.Request.Elements, v.words.Say("{element}")) + ": " + strings.Join(counts, ", ")
 		if spec.Throttle > 0 {
 			text += fmt.Sprintf("; at most %d at once", spec.Throttle)
 		}
 		if id.Element == cluster.NoElement {
-			text += "; the lines above are those of " + job.ID().String()
+			text += "; the lines above are those of " + v.words.Job(job.ID())
 		}
 		v.add("array", text)
 	}
@@ -245,17 +243,17 @@ func (v *JobDetail) addRequest(state *cluster.State, spec *cluster.JobSpec, requ
 	term, limit := &request.Terms[0], request.TimeLimit(spec)
 	var totals []string
 	if hosts, stated := term.Hosts(); stated {
-		v.Request.Hosts, totals = &hosts, []string{"hosts " + strconv.Itoa(hosts)}
+		v.Request.Hosts, totals = &hosts, []string{v.words.Say("{hosts} ") + strconv.Itoa(hosts)}
 	}
 	for i, resource := range state.Hardware().Resources() {
 		total, exact := term.Total(cluster.ResourceID(i))
 		switch {
 		case exact && total > 0:
-			totals = append(totals, resource.Name+" "+resource.Format(total))
+			totals = append(totals, v.words.resource(resource.Name)+" "+resource.Format(total))
 		case total > 0:
-			totals = append(totals, resource.Name+" "+resource.Format(total)+" or more")
+			totals = append(totals, v.words.resource(resource.Name)+" "+resource.Format(total)+" or more")
 		case !exact:
-			totals = append(totals, resource.Name+" as the hosts have it")
+			totals = append(totals, v.words.resource(resource.Name)+v.words.Say(" as the {hosts} have it"))
 		}
 		if fields := []**int64{&v.Request.Slots, &v.Request.Mem, &v.Request.GPU}; i < len(fields) && exact && total > 0 {
 			*fields[i] = &total
@@ -263,7 +261,8 @@ func (v *JobDetail) addRequest(state *cluster.State, spec *cluster.JobSpec, requ
 	}
 	v.Request.Time = finite(limit)
 	v.add("asks for", strings.Join(append(totals, "time "+cmp.Or(lengthText(limit), "unlimited")), ", "))
-	label := "as"
+	options, label := AsOptions(state, spec), "as"
+	v.add(label, options)
 	for _, term := range request.Terms {
 		for _, part := range term.Parts {
 			tasks := rangeText(part.Min, part.Max) + " tasks"
@@ -274,7 +273,10 @@ func (v *JobDetail) addRequest(state *cluster.State, spec *cluster.JobSpec, requ
 			if len(part.Unknown) > 0 {
 				text += " (the cluster has no " + strings.Join(part.Unknown, " or ") + ")"
 			}
-			v.add(label, text)
+			// A Slurm job that has started is known only by what it holds.
+			if options == "" && (spec.Notes != nil || !state.AsRead() || state.Setup().Origin.Scheduler != cluster.Slurm) {
+				v.add(label, text)
+			}
 			v.Requirement, label = append(v.Requirement, text), "and"
 		}
 		label = "or"
@@ -288,7 +290,7 @@ func (v *JobDetail) addRequest(state *cluster.State, spec *cluster.JobSpec, requ
 			if id := state.Hardware().ResourceID(more.Resource); id != cluster.NoResource {
 				amount = state.Hardware().Resources()[id].Format(more.Value)
 			}
-			v.add("grows", fmt.Sprintf("by %s %s a host, after %s", more.Resource, amount, units.Duration(step.After)))
+			v.add("grows", v.words.Sprintf("by %s %s a {host}, after %s", more.Resource, amount, units.Duration(step.After)))
 		}
 	}
 	if request.Queue != nil && (spec.Notes == nil || len(spec.Notes.Defaults) == 0) {
@@ -304,16 +306,16 @@ func (v *JobDetail) addQueueDefaults(spec *cluster.JobSpec, request *cluster.Req
 		if queue.Defaults.Time == 0 {
 			from = "the maximum"
 		}
-		v.Defaults = append(v.Defaults, fmt.Sprintf("time %s: %s of queue %s", lengthText(*v.Request.Time), from, queue.Name))
+		v.Defaults = append(v.Defaults, v.words.Sprintf("time %s: %s of {queue} %s", lengthText(*v.Request.Time), from, queue.Name))
 	}
 	if defaults := queue.Defaults.Req; defaults != nil {
 		filled := spec.Req.Map(func(own resreq.Single) resreq.Single { return own.Under(defaults.Terms[0].Members[0].Single) })
 		if filled.String() != spec.Req.String() {
-			v.Defaults = append(v.Defaults, fmt.Sprintf("%s, where the job does not say otherwise: from queue %s", defaults, queue.Name))
+			v.Defaults = append(v.Defaults, v.words.Sprintf("%s, where the job does not say otherwise: from {queue} %s", defaults, queue.Name))
 		}
 	}
 	if queue.Exclusive {
-		v.Defaults = append(v.Defaults, "whole hosts: from queue "+queue.Name)
+		v.Defaults = append(v.Defaults, v.words.Say("whole {hosts}: from {queue} ")+queue.Name)
 	}
 }
 
@@ -332,7 +334,7 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 	if after := spec.After; after != nil {
 		var conditions []string
 		for _, condition := range after.Conditions {
-			conditions = append(conditions, condition.Kind.String()+":"+condition.Job.String())
+			conditions = append(conditions, condition.Kind.String()+":"+v.words.Job(condition.Job))
 		}
 		separator := " and "
 		if after.Either {
@@ -341,7 +343,7 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 		v.add("after", strings.Join(conditions, separator))
 	}
 	if v.Start != nil {
-		v.add("start", fmt.Sprintf("%s, on %s", When(*v.Start, epoch), cmp.Or(foldHostsOf(v.jobView), "hosts outside this cluster")))
+		v.add("start", fmt.Sprintf("%s, on %s", When(*v.Start, epoch), cmp.Or(foldHostsOf(v.jobView), v.words.Say("{hosts} outside this cluster"))))
 	}
 	if job.Suspension != nil {
 		v.add("suspended", "since "+When(job.Suspension.Since, epoch))
@@ -365,13 +367,13 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 
 // Text prints the job, one fact a line.
 func (v JobDetail) Text(p *Printer) {
-	about := []string{v.User, "queue " + v.Queue}
+	about := []string{v.User, v.words.Say("{queue} ") + v.Queue}
 	for i, value := range []string{v.Account, v.QOS, v.Name} {
 		if value != "" {
 			about = append(about, []string{"account ", "QOS ", "name "}[i]+value)
 		}
 	}
-	p.Line("%s (%s): %s", p.Strong("Job "+v.ID), strings.Join(about, ", "), v.stateText(p))
+	p.Line("%s (%s): %s", p.Strong("Job "+v.words.Job(v.id)), strings.Join(about, ", "), v.stateText(p))
 	for _, fact := range v.facts {
 		p.fact(fact[0], fact[1])
 	}
@@ -388,7 +390,7 @@ type Submission struct {
 	Job      string   `json:"job"`
 	Warnings []string `json:"warnings"`
 
-	queue string
+	queue string // with the site's word for one
 }
 
 // NewSubmission returns the view of a state's latest job.
@@ -396,7 +398,7 @@ func NewSubmission(state *cluster.State, warnings []string) Submission {
 	id, _ := state.Last()
 	view := Submission{Job: id.String(), Warnings: warnings}
 	for ref := range state.Elements(id) {
-		view.queue = queueOf(state, state.Job(ref))
+		view.queue = WordsFor(state).Say("{queue} ") + queueOf(state, state.Job(ref))
 		break
 	}
 	return view
@@ -404,5 +406,5 @@ func NewSubmission(state *cluster.State, warnings []string) Submission {
 
 // Text says that nothing real has happened.
 func (s Submission) Text(p *Printer) {
-	p.Line("Submitted job %s to queue %s, in the simulation only.", p.Strong(s.Job), s.queue)
+	p.Line("Submitted job %s to %s, in the simulation only.", p.Strong(s.Job), s.queue)
 }

@@ -76,19 +76,38 @@ func (p *Printer) emit(line string) {
 // Blank prints an empty line.
 func (p *Printer) Blank() { p.emit("") }
 
+// Width returns the columns that a line may take, or 0 if the output is no terminal.
+func (p *Printer) Width() int { return p.style.Width }
+
 // Paragraph prints indented text, broken between words to fit the width.
 func (p *Printer) Paragraph(indent int, text string) {
-	margin, line, used := spaces(indent), []string(nil), indent
-	for word := range strings.SplitSeq(Clean(text), " ") {
+	for _, line := range p.wrap(Clean(text), indent) {
+		p.emit(spaces(indent) + line)
+	}
+}
+
+// Heading prints a paragraph that stands out.
+func (p *Printer) Heading(text string) {
+	for _, line := range p.wrap(Clean(text), 0) {
+		p.Line("%s", p.Strong(line))
+	}
+}
+
+// wrap breaks clean text into lines that fit to the right of a column.
+func (p *Printer) wrap(text string, column int) (lines []string) {
+	line, used := []string(nil), column
+	for word := range strings.SplitSeq(text, " ") {
 		size := width(word)
 		if p.style.Width > 0 && len(line) > 0 && used+size > p.style.Width {
-			p.emit(margin + strings.Join(line, " "))
-			line, used = line[:0], indent
+			lines, line, used = append(lines, strings.Join(line, " ")), line[:0], column
 		}
 		line, used = append(line, word), used+size+1
 	}
-	p.emit(margin + strings.Join(line, " "))
+	return append(lines, strings.Join(line, " "))
 }
+
+// Shorten cleans text, and cuts it to so many columns.
+func Shorten(text string, columns int) string { return ruler().Truncate(Clean(text), columns, "...") }
 
 // Styled is text with a colour, for use as an argument of Line or as a cell.
 type Styled struct {

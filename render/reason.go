@@ -11,19 +11,22 @@ import (
 )
 
 // Reason words a reason as a clause that says what was needed and what was there.
-func Reason(r trace.Reason, epoch int64) string { return reasonOver(r, 1, epoch) }
+func Reason(r trace.Reason, epoch int64) string { return ownWords().Reason(r, epoch) }
+
+// Reason is the function Reason, in a site's words.
+func (w Words) Reason(r trace.Reason, epoch int64) string { return w.reasonOver(r, 1, epoch) }
 
 // reasonOver words a reason that some hosts share. Its Free is then the most that any had.
-func reasonOver(r trace.Reason, hosts int, epoch int64) string {
+func (w Words) reasonOver(r trace.Reason, hosts int, epoch int64) string {
 	switch r.Kind.Topic() {
 	case trace.AboutRoom:
 		return roomReason(r, hosts, epoch)
 	case trace.AboutHost:
-		return hostReason(r, hosts)
+		return w.hostReason(r, hosts)
 	case trace.AboutPlan:
-		return planReason(r)
+		return w.planReason(r)
 	case trace.AboutGate:
-		return gateReason(r, epoch)
+		return w.gateReason(r, epoch)
 	case trace.AboutEvent:
 		return eventReason(r, epoch)
 	}
@@ -82,13 +85,13 @@ func timeLimit(seconds int64) string {
 	return units.Duration(seconds)
 }
 
-func hostReason(r trace.Reason, hosts int) string {
+func (w Words) hostReason(r trace.Reason, hosts int) string {
 	switch r.Kind {
 	case trace.HostState:
 		state := map[string]string{"drain": "drained", "down": "down", "": "down or drained"}[r.By]
 		return state + prefixed(": ", r.Detail)
 	case trace.OutsideQueue:
-		return "not in queue " + r.By
+		return w.Say("not in {queue} ") + r.By
 	case trace.OutsideHosts:
 		return "the job may use only " + r.By
 	case trace.Excluded:
@@ -96,7 +99,7 @@ func hostReason(r trace.Reason, hosts int) string {
 	case trace.OutsideReservation:
 		return "not in the job's reservation " + r.By
 	case trace.OutsideGroup:
-		return "this plan is for hosts with " + r.By
+		return w.Say("this plan is for {hosts} with ") + r.By
 	case trace.Mismatch:
 		return mismatch(r, hosts)
 	case trace.MismatchFree:
@@ -142,17 +145,17 @@ func holder(r trace.Reason, several string) string {
 	return several
 }
 
-func planReason(r trace.Reason) string {
+func (w Words) planReason(r trace.Reason) string {
 	switch r.Kind {
 	case trace.UnknownResource:
 		return "needs " + r.Resource + ", but the cluster has no such resource"
 	case trace.TooFewHosts:
-		return fmt.Sprintf("needs %s, %d matching", Count(int(r.Need), "host"), r.Free)
+		return fmt.Sprintf("needs %s, %d matching", Count(int(r.Need), w.Say("{host}")), r.Free)
 	case trace.TooFewTasks:
-		return fmt.Sprintf("needs %s, but has only %s to put on them", Count(int(r.Need), "host"), Count(int(r.Free), "task"))
+		return fmt.Sprintf("needs %s, but has only %s to put on them", Count(int(r.Need), w.Say("{host}")), Count(int(r.Free), "task"))
 	case trace.RequiredHost:
 		if r.Detail != "" {
-			return "must run on " + r.By + ", but the cluster has no host " + r.Detail
+			return "must run on " + r.By + w.Say(", but the cluster has no {host} ") + r.Detail
 		}
 		return "must run on " + r.By
 	case trace.PlanLimit:
@@ -161,30 +164,30 @@ func planReason(r trace.Reason) string {
 	return "the search is not exhaustive, so a placement may still exist"
 }
 
-func gateReason(r trace.Reason, epoch int64) string {
+func (w Words) gateReason(r trace.Reason, epoch int64) string {
 	switch r.Kind {
 	case trace.Held:
 		return "it is on hold"
 	case trace.Dependency:
-		return "it waits for " + phrase.Awaited(r.By, r.Detail)
+		return "it waits for " + phrase.Awaited(w.JobNamed(r.By), r.Detail)
 	case trace.DependencyNever:
-		return "it waits for " + phrase.Awaited(r.By, r.Detail) + ", which can never happen"
+		return "it waits for " + phrase.Awaited(w.JobNamed(r.By), r.Detail) + ", which can never happen"
 	case trace.Begin:
 		return "it may not begin before " + When(r.At, epoch)
 	case trace.Throttle:
-		return fmt.Sprintf("array %s already runs the %s that it may run at once", r.By, Count(int(r.Max), "element"))
+		return fmt.Sprintf("array %s already runs the %s that it may run at once", r.By, Count(int(r.Max), w.Say("{element}")))
 	case trace.QueueUnknown:
-		return "there is no queue " + r.By + nearestName(r)
+		return w.Say("there is no {queue} ") + r.By + nearestName(r)
 	case trace.QueueStopped:
-		return "queue " + r.By + " is stopped"
+		return w.Say("{queue} ") + r.By + " is stopped"
 	case trace.QueueShutsOut:
-		return "queue " + r.By + " does not admit " + r.Detail
+		return w.Say("{queue} ") + r.By + " does not admit " + r.Detail
 	case trace.QueueTime:
-		return fmt.Sprintf("needs %s, queue %s allows %s", timeLimit(r.Need), r.By, timeLimit(r.Max))
+		return w.Sprintf("needs %s, {queue} %s allows %s", timeLimit(r.Need), r.By, timeLimit(r.Max))
 	case trace.QueueMaxHosts:
-		return fmt.Sprintf("needs %s, queue %s allows %d", Count(int(r.Need), "host"), r.By, r.Max)
+		return w.Sprintf("needs %s, {queue} %s allows %d", Count(int(r.Need), w.Say("{host}")), r.By, r.Max)
 	case trace.QueueMinHosts:
-		return fmt.Sprintf("uses at most %s, queue %s wants at least %d", Count(int(r.Need), "host"), r.By, r.Max)
+		return w.Sprintf("uses at most %s, {queue} %s wants at least %d", Count(int(r.Need), w.Say("{host}")), r.By, r.Max)
 	case trace.AccountShutsOut:
 		return "account " + r.By + " does not admit user " + r.Detail
 	case trace.ReservationUnknown:

@@ -44,7 +44,7 @@ func TestReasons(t *testing.T) {
 		{trace.Reason{Kind: trace.Promised, By: "7", At: 3600}, 1, "kept for job 7, promised a start at 1h"},
 		{trace.Reason{Kind: trace.Mismatch, By: "model==a100", Resource: "model"}, 12, "model==a100, but they have no model"},
 	} {
-		if got := reasonOver(tc.reason, tc.hosts, 0); got != tc.want {
+		if got := ownWords().reasonOver(tc.reason, tc.hosts, 0); got != tc.want {
 			t.Errorf("got %q, want %q", got, tc.want)
 		}
 	}

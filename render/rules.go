@@ -14,6 +14,8 @@ import (
 // Queues is the view of the queues. The first is the default.
 type Queues struct {
 	Queues []queueView `json:"queues"`
+
+	words Words
 }
 
 type queueView struct {
@@ -29,9 +31,9 @@ type queueView struct {
 
 // NewQueues returns the view of a state's queues.
 func NewQueues(state *cluster.State) Queues {
-	var view Queues
+	view := Queues{words: WordsFor(state)}
 	for _, q := range state.Setup().Queues {
-		row := queueView{Name: q.Name, State: "open", Priority: q.Priority, Hosts: q.Hosts, MaxTime: finite(q.MaxTime), Rules: queueRules(&q)}
+		row := queueView{Name: q.Name, State: "open", Priority: q.Priority, Hosts: q.Hosts, MaxTime: finite(q.MaxTime), Rules: view.words.queueRules(&q)}
 		if q.Stopped {
 			row.State = "stopped"
 		}
@@ -52,16 +54,16 @@ func NewQueues(state *cluster.State) Queues {
 	return view
 }
 
-func queueRules(q *cluster.Queue) []string {
-	rules := filters(q.Users, q.Accounts, nil, q.QOS)
+func (w Words) queueRules(q *cluster.Queue) []string {
+	rules := w.filters(q.Users, q.Accounts, nil, q.QOS)
 	rule := func(applies bool, text string) {
 		if applies {
 			rules = append(rules, text)
 		}
 	}
-	rule(q.MinHosts > 0, "at least "+Count(q.MinHosts, "host")+" a job")
-	rule(q.MaxHosts > 0, "at most "+Count(q.MaxHosts, "host")+" a job")
-	rule(q.Exclusive, "whole hosts")
+	rule(q.MinHosts > 0, "at least "+Count(q.MinHosts, w.Say("{host}"))+" a job")
+	rule(q.MaxHosts > 0, "at most "+Count(q.MaxHosts, w.Say("{host}"))+" a job")
+	rule(q.Exclusive, w.Say("whole {hosts}"))
 	rule(q.MaxMemPerCPU > 0, "at most "+units.Size(q.MaxMemPerCPU)+" a CPU")
 	rule(q.Defaults.Time > 0, "default time "+lengthText(q.Defaults.Time))
 	rule(q.Defaults.Req != nil, "default "+q.Defaults.Req.String())
@@ -71,10 +73,10 @@ func queueRules(q *cluster.Queue) []string {
 }
 
 // filters words those of some filters that are not empty.
-func filters(users, accounts, queues, qos cluster.Names) (words []string) {
+func (w Words) filters(users, accounts, queues, qos cluster.Names) (words []string) {
 	for i, names := range []cluster.Names{users, accounts, queues, qos} {
 		if len(names) > 0 {
-			words = append(words, []string{"user ", "account ", "queue ", "QOS "}[i]+strings.Join(names, ","))
+			words = append(words, []string{"user ", "account ", w.Say("{queue} "), "QOS "}[i]+strings.Join(names, ","))
 		}
 	}
 	return words
@@ -82,7 +84,7 @@ func filters(users, accounts, queues, qos cluster.Names) (words []string) {
 
 // Text prints a table, and under it each queue's other rules.
 func (v Queues) Text(p *Printer) {
-	table := NewTable("QUEUE", "STATE", ">PRIORITY", ">RUNNING", ">PENDING", ">MAX TIME", "HOSTS")
+	table := NewTable(v.words.Say("{QUEUE}"), "STATE", ">PRIORITY", ">RUNNING", ">PENDING", ">MAX TIME", v.words.Say("{HOSTS}"))
 	for i, q := range v.Queues {
 		name, state, limit := q.Name, p.Plain(q.State), "unlimited"
 		if i == 0 && len(v.Queues) > 1 {
@@ -111,6 +113,7 @@ func (v Queues) Text(p *Printer) {
 type Limits struct {
 	Limits []limitView `json:"limits"`
 
+	words Words
 	sizes map[string]bool // the resources whose amounts are bytes
 }
 
@@ -134,7 +137,7 @@ type limitUse struct {
 
 // NewLimits returns the view of a state's limits.
 func NewLimits(state *cluster.State, uses []alloc.Use) Limits {
-	view, byLimit := Limits{sizes: map[string]bool{}}, map[string][]limitUse{}
+	view, byLimit := Limits{words: WordsFor(state), sizes: map[string]bool{}}, map[string][]limitUse{}
 	for _, resource := range state.Setup().Resources {
 		view.sizes[resource.Name] = resource.Size
 	}
@@ -142,7 +145,7 @@ func NewLimits(state *cluster.State, uses []alloc.Use) Limits {
 		byLimit[use.Limit] = append(byLimit[use.Limit], limitUse{use.Subject, use.Resource, use.Used, use.Max})
 	}
 	for _, limit := range state.Setup().Limits {
-		row := limitView{Name: limit.Name, Filters: filters(limit.Users, limit.Accounts, limit.Queues, limit.QOS),
+		row := limitView{Name: limit.Name, Filters: ownWords().filters(limit.Users, limit.Accounts, limit.Queues, limit.QOS),
 			Max: map[string]int64{}, MaxTime: finite(limit.MaxTime), Uses: byLimit[limit.Name], bounds: limit.Max}
 		for i, name := range []string{"user", "account", "queue", "host", "job"} {
 			if limit.Per&(cluster.PerUser<<i) != 0 {
@@ -168,17 +171,17 @@ func (v Limits) Text(p *Printer) {
 	for _, limit := range v.Limits {
 		var bounds []string
 		for _, bound := range limit.bounds {
-			bounds = append(bounds, bound.Resource+" "+Amount(bound.Value, v.sizes[bound.Resource]))
+			bounds = append(bounds, v.words.resource(bound.Resource)+" "+Amount(bound.Value, v.sizes[bound.Resource]))
 		}
 		if limit.MaxTime != nil {
 			bounds = append(bounds, "a job's time "+lengthText(*limit.MaxTime))
 		}
 		scope := "in all"
 		if len(limit.Per) > 0 {
-			scope = "per " + strings.Join(limit.Per, " and ")
+			scope = "per " + strings.Join(v.words.firstWords(limit.Per), " and ")
 		}
 		if len(limit.Filters) > 0 {
-			scope += ", for " + strings.Join(limit.Filters, ", ")
+			scope += ", for " + strings.Join(v.words.firstWords(limit.Filters), ", ")
 		}
 		p.Line("%s: at most %s %s", p.Strong(limit.Name), strings.Join(bounds, ", "), scope)
 		table := NewTable("", "", ">", "")
@@ -188,16 +191,28 @@ func (v Limits) Text(p *Printer) {
 			if use.Used >= use.Max {
 				note = p.Warn("reached")
 			}
-			table.Add(cmp.Or(use.Subject, "in all"), use.Resource, Amount(use.Used, size)+"/"+Amount(use.Max, size), note)
+			table.Add(cmp.Or(use.Subject, "in all"), v.words.resource(use.Resource), Amount(use.Used, size)+"/"+Amount(use.Max, size), note)
 		}
 		p.Table(table)
 	}
+}
+
+// firstWords puts the site's word for the kind that begins each phrase: "queue gpu".
+func (w Words) firstWords(phrases []string) (said []string) {
+	for _, phrase := range phrases {
+		if kind, _, _ := strings.Cut(phrase, " "); kind == "queue" || kind == "host" || kind == "hosts" {
+			phrase = w.word(kind) + phrase[len(kind):]
+		}
+		said = append(said, phrase)
+	}
+	return said
 }
 
 // Reservations is the view of the reservations.
 type Reservations struct {
 	Reservations []reservationView `json:"reservations"`
 
+	words Words
 	epoch int64
 }
 
@@ -214,7 +229,7 @@ type reservationView struct {
 
 // NewReservations returns the view of a state's reservations.
 func NewReservations(state *cluster.State) Reservations {
-	view := Reservations{epoch: state.Setup().Origin.Epoch}
+	view := Reservations{words: WordsFor(state), epoch: state.Setup().Origin.Epoch}
 	for _, r := range state.Setup().Reservations {
 		row := reservationView{Name: r.Name, State: "to come", Hosts: r.Hosts, Every: finite(r.Every), Users: r.Users, Accounts: r.Accounts}
 		start, end := r.Next(state.Now())
@@ -237,16 +252,16 @@ func (v Reservations) Text(p *Printer) {
 		p.Line("There are no reservations.")
 		return
 	}
-	table := NewTable("RESERVATION", "STATE", ">START", ">END", ">EVERY", "HOSTS", "FOR")
+	table := NewTable("RESERVATION", "STATE", ">START", ">END", ">EVERY", v.words.Say("{HOSTS}"), "FOR")
 	for _, r := range v.Reservations {
 		every := ""
 		if r.Every != nil {
 			every = lengthText(*r.Every)
 		}
-		owners := strings.Join(filters(r.Users, r.Accounts, nil, nil), ", ")
+		owners := strings.Join(v.words.filters(r.Users, r.Accounts, nil, nil), ", ")
 		table.Add(r.Name, r.State, briefTime(&r.Start, v.epoch), cmp.Or(briefTime(r.End, v.epoch), "never"), every, r.Hosts, cmp.Or(owners, "maintenance"))
 	}
-	p.Table(table.withoutEmptyColumns())
+	p.Table(table.WithoutEmptyColumns())
 }
 
 func rangeText(least, most int) string {

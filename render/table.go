@@ -17,6 +17,7 @@ type Table struct {
 	Indent  int
 	Columns []Column
 	rows    [][]Styled
+	mayCut  []string // if it is Fitted: the titles of the columns that may be cut
 }
 
 // NewTable returns a table with these titles. One that starts with > is of a
@@ -43,6 +44,27 @@ func (t *Table) Add(cells ...any) {
 	t.rows = append(t.rows, row)
 }
 
+// WithoutEmptyColumns needs every row to be whole.
+func (t Table) WithoutEmptyColumns() Table {
+	for i := len(t.Columns) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(t.rows, func(row []Styled) bool { return row[i].text != "" }) {
+			continue
+		}
+		t.Columns = slices.Delete(t.Columns, i, i+1)
+		for r, row := range t.rows {
+			t.rows[r] = slices.Delete(row, i, i+1)
+		}
+	}
+	return t
+}
+
+// Fitted returns a table that, when it is too wide, cuts only the columns with
+// these titles, and then wraps its last column.
+func (t Table) Fitted(mayCut ...string) Table {
+	t.mayCut = append([]string{}, mayCut...)
+	return t
+}
+
 const (
 	columnGap    = 2
 	narrowestCut = 10 // a cell cut any shorter says nothing
@@ -62,6 +84,11 @@ func (p *Printer) Table(t Table) {
 		var line strings.Builder
 		line.WriteString(spaces(t.Indent))
 		for i, cell := range row {
+			if t.mayCut != nil && i == len(t.Columns)-1 {
+				p.endRow(line.String(), t.Indent+sum(widths[:i])+i*columnGap, cell)
+				line.Reset()
+				break
+			}
 			size := width(cell.text)
 			if size > widths[i] {
 				cell.text = ruler().Truncate(cell.text, widths[i], "...")
@@ -73,8 +100,25 @@ func (p *Printer) Table(t Table) {
 				line.WriteString(cell.painted() + spaces(padding+columnGap))
 			}
 		}
-		p.emit(line.String())
+		if t.mayCut == nil || len(row) < len(t.Columns) {
+			p.emit(line.String())
+		}
 	}
+}
+
+// endRow prints the start of a row, and its last cell wrapped to a column.
+func (p *Printer) endRow(start string, column int, last Styled) {
+	for _, text := range p.wrap(last.text, column) {
+		p.emit(start + Styled{text, last.color}.painted())
+		start = spaces(column)
+	}
+}
+
+func sum(numbers []int) (total int) {
+	for _, n := range numbers {
+		total += n
+	}
+	return total
 }
 
 func (t Table) widths(limit int) []int {
@@ -84,14 +128,12 @@ func (t Table) widths(limit int) []int {
 			widths[i] = max(widths[i], width(cell.text))
 		}
 	}
-	total := t.Indent - columnGap
-	for _, w := range widths {
-		total += w + columnGap
-	}
+	total := t.Indent + sum(widths) + (len(widths)-1)*columnGap
 	for ; limit > 0 && total > limit; total-- {
 		widest := -1
 		for i, w := range widths {
-			if !t.Columns[i].Right && w > narrowestCut && (widest < 0 || w > widths[widest]) {
+			mayCut := !t.Columns[i].Right && (t.mayCut == nil || slices.Contains(t.mayCut, t.Columns[i].Title))
+			if mayCut && w > narrowestCut && (widest < 0 || w > widths[widest]) {
 				widest = i
 			}
 		}

@@ -122,7 +122,7 @@ func turnedVerdict(change *diff.HostChange, epoch int64) string {
 		if e.Verdicts == trace.Shortfall {
 			verdict = "short of " + cmp.Or(e.Reason.Resource, "room")
 		}
-		verdicts, reasons = append(verdicts, verdict), append(reasons, reasonOver(e.Reason, e.Count, epoch))
+		verdicts, reasons = append(verdicts, verdict), append(reasons, ownWords().reasonOver(e.Reason, e.Count, epoch))
 	}
 	before, after := "accepted", strings.Join(slices.Compact(verdicts), " and ")+" ("+strings.Join(reasons, "; ")+")"
 	if change.NowAccepted {

@@ -2,9 +2,12 @@ package render
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // Words are what a site calls things. Text for people takes these nouns from
@@ -20,6 +23,11 @@ func WordsFor(state *cluster.State) Words {
 	if state.Setup().Origin.Scheduler == cluster.Slurm {
 		return Words{Host: "node", Queue: "partition", Slot: "CPU", Session: "pass", Element: "task", underscore: true}
 	}
+	return ownWords()
+}
+
+// ownWords are those of scenarios, of traces and of LSF.
+func ownWords() Words {
 	return Words{Host: "host", Queue: "queue", Slot: "slot", Session: "session", Element: "element"}
 }
 
@@ -72,6 +80,14 @@ func (w Words) word(key string) string {
 	return word
 }
 
+// JobNamed is Job for an id that is already spelt, as in a trace.Reason.
+func (w Words) JobNamed(text string) string {
+	if id, err := cluster.ParseJobID(text); err == nil {
+		return w.Job(id)
+	}
+	return text
+}
+
 // Job spells a job's id as the site's own commands do.
 func (w Words) Job(id cluster.JobID) string {
 	if w.underscore && id.Element != cluster.NoElement {
@@ -86,4 +102,42 @@ func (w Words) Array(number int64, ranges string) string {
 		return fmt.Sprintf("%d_[%s]", number, ranges)
 	}
 	return fmt.Sprintf("%d[%s]", number, ranges)
+}
+
+// Ranges spells sorted indexes as in 1-4,7.
+func Ranges(indexes []int32) string {
+	var runs []string
+	for first := 0; first < len(indexes); {
+		last := first
+		for last+1 < len(indexes) && indexes[last+1] == indexes[last]+1 {
+			last++
+		}
+		runs, first = append(runs, rangeText(int(indexes[first]), int(indexes[last]))), last+1
+	}
+	return strings.Join(runs, ",")
+}
+
+// resource returns the name of a resource, or of what a limit bounds, for a list of amounts.
+func (w Words) resource(name string) string {
+	if name == cluster.SlotsName || name == cluster.LimitHosts {
+		return w.word(name)
+	}
+	return name
+}
+
+// AsOptions returns what a job asks of the hosts as options of sbatch, or "" if those are not known.
+// A change to the simulation may have outdated them.
+func AsOptions(state *cluster.State, spec *cluster.JobSpec) string {
+	if spec.Notes == nil || !state.AsRead() || state.Setup().Origin.Scheduler != cluster.Slurm {
+		return ""
+	}
+	options := slices.Clone(spec.Notes.Options)
+	for i, option := range options {
+		name, value, _ := strings.Cut(option, "=")
+		megabytes, err := strconv.Atoi(strings.TrimSuffix(value, "M"))
+		if strings.HasPrefix(name, "--mem") && err == nil && megabytes > 0 && megabytes%1024 == 0 {
+			options[i] = fmt.Sprintf("%s=%dG", name, megabytes/1024)
+		}
+	}
+	return source.Join(options...)
 }

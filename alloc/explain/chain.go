@@ -44,6 +44,26 @@ func (in *inquiry) chain(ref cluster.Ref) (chain []Link) {
 	}
 }
 
+// rootOf explains the last job of a chain, or returns nil if that does not wait.
+func (in *inquiry) rootOf(chain []Link) *Answer {
+	if len(chain) == 0 {
+		return nil
+	}
+	last := chain[len(chain)-1]
+	if last.Cycle || last.Cause == Ready || last.Cause == Dependency {
+		return nil
+	}
+	own, root, err := findCause(in.state, last.Job, in.options)
+	if err != nil {
+		in.err = cmp.Or(in.err, err)
+		return nil
+	}
+	own.describeCause(root)
+	own.describeWait(root, future{})
+	in.err = cmp.Or(in.err, own.err)
+	return root
+}
+
 // decidingLink returns the unmet condition that should be met last, or first if any one will do.
 func (in *inquiry) decidingLink(after *cluster.Dependency) (Link, bool) {
 	var unmet []Link

@@ -38,6 +38,7 @@ func (in *inquiry) describeCause(answer *Answer) {
 	if policy.Order == cluster.OrderFairShare {
 		answer.Standings = sched.Standings(in.state, ref)
 	}
+	answer.Rivals = in.rivalsAhead()
 	answer.PastDepth = policy.Backfill == cluster.BackfillConservative && len(in.promises) >= sched.Depth(policy)
 	for note := range in.trial.Journal(in.notes) {
 		if note.Kind == cluster.NoteRequeued {
@@ -49,6 +50,7 @@ func (in *inquiry) describeCause(answer *Answer) {
 		switch o := &answer.Obstacles[i]; o.Cause {
 		case Dependency:
 			answer.Chain = in.chain(ref)
+			answer.Root = in.rootOf(answer.Chain)
 		case Impossible, Unavailable, Fragmentation, Resources:
 			o.Fit = in.fit(ref, o.Cause, without)
 		}

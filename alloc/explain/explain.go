@@ -56,10 +56,11 @@ type Prospect struct {
 // Detail is how much Why works out.
 type Detail uint8
 
-// Verdict is an Answer's Prospect and Obstacles; Full is all of it.
+// Verdict is an Answer's Prospect and Obstacles; Full is all of it; NoFixes is all but its fixes.
 const (
 	Verdict Detail = iota
 	Full
+	NoFixes
 )
 
 // An Answer explains one pending job.
@@ -71,10 +72,12 @@ type Answer struct {
 	CutShort bool
 
 	Line      int            // how many jobs are pending
+	Rivals    int            // how many of those ahead of it compete for its hosts
 	Standings []trace.Reason // under fair share, what sets its place
 	// PastDepth says that it stands too far back to be promised a start.
 	PastDepth bool
-	Chain     []Link // if it waits for a dependency: the way to the job that really waits
+	Chain     []Link  // if it waits for a dependency: the way to the job that really waits
+	Root      *Answer // the cause of the chain's last job, if that is pending; it has no forecast
 	Blockers  []Blocker
 	Preempts  []cluster.Ref // if it is Ready: the jobs that are requeued to make room
 	Fixes     []Fix
@@ -117,8 +120,13 @@ func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Deta
 	if err != nil {
 		return nil, err
 	}
-	if _, err := in.findStart(answer); err != nil {
+	future, err := in.findStart(answer)
+	if err != nil {
 		return nil, err
+	}
+	if with == NoFixes && in.err == nil {
+		in.describeCause(answer)
+		in.describeWait(answer, future)
 	}
 	return answer, in.err
 }
@@ -139,7 +147,7 @@ func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, l
 		return nil, err
 	}
 	in.describeCause(answer)
-	if listener.Cause != nil && in.err == nil && len(answer.Obstacles) > 0 && in.needsForecast(ref) {
+	if listener.Cause != nil && in.err == nil && len(answer.Obstacles) > 0 && !answer.Obstacles[0].Never && in.needsForecast(ref) {
 		early := answer.clone()
 		in.describeWait(early, future{})
 		listener.Cause(early)

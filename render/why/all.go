@@ -1,17 +1,12 @@
 package why
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
-	"github.com/whypend/whypend/scenarios/source"
 )
 
 // An allView is the prospects of many jobs.
@@ -19,9 +14,10 @@ type allView struct {
 	Jobs    []prospectView `json:"jobs"`
 	Caveats []string       `json:"caveats"`
 
-	now   int64
+	wording
 	none  string
 	notes []string // the caveats, cut down
+	long  bool     // it has a row for each job or array, even if they overflow a screen
 
 	learnable []cluster.Ref // the jobs that may have a likely start
 	anyLikely bool
@@ -41,8 +37,9 @@ type prospectView struct {
 	End      *int64      `json:"end"`
 	Likely   *likelyView `json:"likely,omitempty"`
 
-	ref    cluster.Ref
-	phrase string
+	ref   cluster.Ref
+	cause explain.Cause
+	leads bool // the scheduler's reason is the answer
 }
 
 // All is List for bare prospects. Without their other obstacles and their hosts, it judges less well which are sure.
@@ -56,93 +53,52 @@ func All(state *cluster.State, prospects []explain.Prospect, cutShort bool, none
 
 // List returns the view of some outcomes; none is what to say if there are none.
 func List(state *cluster.State, outcomes []explain.Outcome, cutShort bool, none string) render.Result {
+	return Listing{Outcomes: outcomes, CutShort: cutShort, None: none}.View(state)
+}
+
+// A Listing is what goes into a list of jobs.
+type Listing struct {
+	Outcomes []explain.Outcome
+	CutShort bool
+	Others   []cluster.Ref // jobs that were asked about, and are not pending
+	None     string        // what to say if there are no jobs
+	Long     bool          // do not fold it to fit a screen
+}
+
+// View returns the view of the list.
+func (l Listing) View(state *cluster.State) render.Result {
 	t, judge := wording{state}, sure.NewJudge(state)
-	all := allView{Jobs: make([]prospectView, len(outcomes)), now: state.Now(), none: none, Caveats: []string{t.assumption()}}
-	for i, o := range outcomes {
+	all := allView{Jobs: make([]prospectView, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Caveats: []string{t.assumption()}}
+	for i, o := range l.Outcomes {
 		job, verdict := state.Job(o.Job), judge.Verdict(o)
 		all.Jobs[i] = prospectView{
 			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, o.Allocation), Position: o.Position,
 			Sure: verdict.Sure(), Outlook: verdict.Outlook.String(), Cause: verdict.Cause.String(),
-			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), ref: o.Job, phrase: t.phrase(verdict),
+			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
 		}
 		if learnable(job, &verdict) {
 			all.learnable = append(all.learnable, o.Job)
 		}
 	}
-	if cutShort {
-		all.Caveats = append(all.Caveats, fmt.Sprintf("The forecast stops after %d sessions, so later starts are unknown.", explain.MaxSessions))
+	for _, ref := range l.Others {
+		all.Jobs = append(all.Jobs, t.notPendingRow(ref))
 	}
-	all.notes = slices.Concat(all.Caveats, t.gaps())
+	if l.CutShort {
+		all.Caveats = append(all.Caveats, t.say("The forecast stops after %d {sessions}, so later starts are unknown.", explain.MaxSessions))
+	}
+	all.notes = slices.Clone(all.Caveats)
 	all.Caveats = append(all.Caveats, state.Setup().Origin.Gaps...)
 	return all
 }
 
-// phrase completes "the job ...".
-func (t wording) phrase(verdict sure.Verdict) string {
-	switch {
-	case verdict.Leads:
-		return "waits because, " + t.schedulerName() + " says, " + verdict.Reason.Meaning
-	case verdict.Cause == explain.Ready && !verdict.Sure():
-		return "has room, and may start"
+func (t wording) notPendingRow(ref cluster.Ref) prospectView {
+	job := t.state.Job(ref)
+	row := prospectView{
+		Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, job.Allocation),
+		Sure: true, Outlook: job.State.String(), ref: ref,
 	}
-	return causePhrase(verdict.Cause)
-}
-
-// starts words when a job starts, with a question mark if that is not sure.
-func (row prospectView) starts(p *render.Printer, now int64) render.Styled {
-	switch {
-	case !row.Sure && row.Start != nil && *row.Start == now:
-		return p.Warn("maybe now?")
-	case !row.Sure && row.Start != nil:
-		return p.Warn(wait(*row.Start-now) + "?")
-	case !row.Sure && row.Outlook == explain.Never.String():
-		return p.Warn("none found?")
-	case !row.Sure:
-		return p.Warn("unknown?")
-	case row.Start != nil && *row.Start == now:
-		return p.Good("now")
-	case row.Start != nil:
-		return p.Plain(wait(*row.Start - now))
-	case row.Outlook == explain.Later.String():
-		return p.Warn("unknown")
+	if job.Allocation != nil {
+		row.Start, row.End = new(job.Start), t.end(job, job.Start, job.Allocation)
 	}
-	return p.Bad(row.Outlook)
-}
-
-// Text prints a line for each job, and a tally by cause.
-func (a allView) Text(p *render.Printer) {
-	if len(a.Jobs) == 0 {
-		p.Line("%s", a.none)
-		return
-	}
-	table, tally := render.NewTable(">#", "JOB", "USER", "STARTS", "CAUSE", "THE JOB"), map[string]int{}
-	if a.anyLikely {
-		table = render.NewTable(">#", "JOB", "USER", "LIKELY IN", "ON PAPER", "CAUSE", "THE JOB")
-	}
-	var unsure int
-	for _, row := range a.Jobs {
-		if !row.Sure {
-			unsure++
-		}
-		if a.anyLikely {
-			table.Add(row.Position, row.Job, row.User, row.likely(a.now), row.starts(p, a.now), row.Cause, row.phrase)
-		} else {
-			table.Add(row.Position, row.Job, row.User, row.starts(p, a.now), row.Cause, row.phrase)
-		}
-		tally[row.Cause]++
-	}
-	p.Table(table)
-	var counts []string
-	for _, cause := range slices.SortedFunc(maps.Keys(tally), func(x, y string) int { return cmp.Or(tally[y]-tally[x], cmp.Compare(x, y)) }) {
-		counts = append(counts, fmt.Sprint(tally[cause], " ", cause))
-	}
-	p.Blank()
-	p.Paragraph(0, render.Count(len(a.Jobs), "pending job")+": "+strings.Join(counts, ", ")+".")
-	if unsure > 0 {
-		p.Paragraph(0, "A question mark says that whypend is not sure: "+render.Count(unsure, "answer")+". For the reasons, say doctor.")
-	}
-	for _, note := range a.notes {
-		p.Paragraph(0, note)
-	}
-	p.Line("%s", p.Dim("For the details and what would help: why "+source.Join(a.Jobs[0].Job)))
+	return row
 }

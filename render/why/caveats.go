@@ -7,7 +7,6 @@ import (
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
 )
 
@@ -20,7 +19,7 @@ func (c pendingCase) caveats() (caveats []string) {
 		caveats = append(caveats, "This moment's pass has run already, so in the simulation it waits for the next event or change.")
 	}
 	if answer.CutShort {
-		caveats = append(caveats, fmt.Sprintf("The forecast stops after %d sessions.", explain.MaxSessions))
+		caveats = append(caveats, c.say("The forecast stops after %d {sessions}.", explain.MaxSessions))
 	}
 	if answer.PastDepth && answer.Outlook == explain.Later {
 		caveats = append(caveats, "It stands too far back to be promised a start (policy depth), so jobs behind it may pass it.")
@@ -47,21 +46,17 @@ func (c pendingCase) doubts() []string {
 	return []string{opening + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
 }
 
-// gaps owns up to what a capture lacks, in about two lines.
-func (t wording) gaps() []string {
-	const room = 150
-	gaps := t.state.Setup().Origin.Gaps
-	if len(gaps) == 0 {
-		return nil
+// gaps owns up to what a capture lacks that names this job or its queue. The judge has weighed
+// the rest, and made a doubt of whatever bears on the answer.
+func (c pendingCase) gaps() (cautions []string) {
+	names := append(strings.Split(c.job.Spec.Queue, ","), fmt.Sprint(c.job.Spec.ID))
+	for _, gap := range c.state.Setup().Origin.Gaps {
+		words := strings.FieldsFunc(gap, func(r rune) bool { return strings.ContainsRune(" ,;:()", r) })
+		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) }) {
+			cautions = append(cautions, "Caution: "+strings.TrimSuffix(gap, ".")+".")
+		}
 	}
-	text, shown := strings.TrimSuffix(gaps[0], "."), 1
-	for ; shown < len(gaps) && len(text)+len(gaps[shown]) <= room; shown++ {
-		text += "; " + strings.TrimSuffix(gaps[shown], ".")
-	}
-	if shown < len(gaps) {
-		text += ". The doctor command lists " + render.Count(len(gaps)-shown, "more gap")
-	}
-	return []string{"Caution: " + text + "."}
+	return cautions
 }
 
 func (t wording) assumption() string {

@@ -243,7 +243,7 @@ func (t wording) lessOf(s explain.Step) string {
 		from = "all"
 	}
 	exact := cluster.Resource{Size: s.Size}.Format(s.To)
-	return t.spelt(s.Subject, s.To, s.Size, exact) + scopeWords(s.Scope) + " instead of " + from
+	return t.spelt(s.Subject, s.To, s.Size, exact) + t.scopeWords(s.Scope) + " instead of " + from
 }
 
 // onFewerHosts is an aside for a job whose span ties its hosts to its tasks.

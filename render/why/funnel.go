@@ -21,12 +21,16 @@ type stageView struct {
 
 func printFunnel(p *render.Printer, stages []stageView) {
 	table := render.Table{Indent: 2, Columns: []render.Column{{Right: true}, {}, {}}}
-	for _, stage := range stages {
+	for i, stage := range stages {
 		alone := ""
 		if stage.Alone != stage.Together {
-			alone = fmt.Sprintf("(%d taken alone)", stage.Alone)
+			alone = fmt.Sprintf("(true of %d of the %d)", stage.Alone, stages[0].Alone)
 		}
-		table.Add(stage.Together, stage.Demand, p.Dim(alone))
+		demand := stage.Demand
+		if i > 1 {
+			demand = "of those " + demand
+		}
+		table.Add(stage.Together, demand, p.Dim(alone))
 	}
 	p.Table(table)
 }
@@ -38,7 +42,7 @@ func (t wording) funnel(fit *explain.Fit) []stageView {
 		return nil
 	}
 	queue := fit.Funnel[0]
-	stages := []stageView{{forCount(queue.Alone, "host", "hosts") + " in " + queueOf(fit), queue.Alone, queue.Together}}
+	stages := []stageView{{forCount(queue.Alone, t.say("{host}"), t.say("{hosts}")) + " in " + t.queueOf(fit), queue.Alone, queue.Together}}
 	for _, stage := range t.biting(fit) {
 		demand := t.demand(stage.Reason, stage.Together)
 		if stage.Reason.Kind == trace.Short && !fit.Emptied {
@@ -50,11 +54,11 @@ func (t wording) funnel(fit *explain.Fit) []stageView {
 }
 
 // queueOf names a job's queue, unless that is the one of a cluster which has none.
-func queueOf(fit *explain.Fit) string {
+func (t wording) queueOf(fit *explain.Fit) string {
 	if fit.Part.QueueName == cluster.DefaultQueue {
 		return "the cluster"
 	}
-	return "queue " + fit.Part.QueueName
+	return t.say("{queue} ") + fit.Part.QueueName
 }
 
 // biting returns the demands that stop some host of the queue. One for GPUs is

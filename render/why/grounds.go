@@ -10,33 +10,8 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
-
-// chain spells out a dependency of several steps, and points to the job that really waits.
-func (c pendingCase) chain() (sentences []string) {
-	const shown = 8
-	chain := c.answer.Chain
-	if len(chain) == 0 {
-		return nil
-	}
-	if len(chain) > 1 {
-		ids := []string{c.job.ID().String()}
-		for _, link := range chain {
-			ids = append(ids, link.Condition.Job.String())
-		}
-		if len(ids) > shown {
-			ids = slices.Concat(ids[:shown/2], []string{fmt.Sprintf("(%d more)", len(ids)-shown)}, ids[len(ids)-shown/2:])
-		}
-		sentences = append(sentences, "Each waits for the next: "+strings.Join(ids, " -> ")+".")
-	}
-	if last := chain[len(chain)-1]; !last.Cycle && last.Cause != explain.Ready {
-		id := c.state.Job(last.Job).ID().String()
-		sentences = append(sentences, fmt.Sprintf("For what holds job %s up: %s", id, source.Join("why", id)))
-	}
-	return sentences
-}
 
 // memoryNote explains an amount of memory that is in the way, if the job's owner never wrote it.
 func (c pendingCase) memoryNote() (sentences []string) {
@@ -50,11 +25,11 @@ func (c pendingCase) memoryNote() (sentences []string) {
 		return nil
 	}
 	usage := fit.Part.Usage[at]
-	if each := scopeWords(usage.Scope); !usage.All && usage.Scope != resreq.PerHost && each != "" && fit.Tasks > 1 {
+	if each := c.scopeWords(usage.Scope); !usage.All && usage.Scope != resreq.PerHost && each != "" && fit.Tasks > 1 {
 		sentences = append(sentences, fmt.Sprintf("Its memory adds up: it asks for %s%s.", render.Amount(usage.Amount, true), each))
 	}
 	if !slices.ContainsFunc(ownUsage(c.job.Spec), isMemory) {
-		sentences = append(sentences, "It names no memory itself, so it has the default of "+queueOf(fit)+".")
+		sentences = append(sentences, "It names no memory itself, so it has the default of "+c.queueOf(fit)+".")
 	}
 	return sentences
 }
@@ -91,11 +66,11 @@ func (c pendingCase) inTheWay() (sentences []string) {
 		var ids []string
 		for _, b := range c.answer.Blockers {
 			if b.Role == role && b.Cause == c.answer.Cause {
-				blockers, ids = append(blockers, b), append(ids, b.Name)
+				blockers, ids = append(blockers, b), append(ids, c.id(b.Job))
 			}
 		}
 		// The summary has named the first job that is ahead.
-		if len(ids) == 0 || len(ids) == 1 && c.answer.Cause == explain.Priority && role != explain.GoesFirst && c.answer.Blockers[0].Name == ids[0] {
+		if len(ids) == 0 || len(ids) == 1 && c.answer.Cause == explain.Priority && role != explain.GoesFirst && c.answer.Blockers[0].Name == blockers[0].Name {
 			continue
 		}
 		clause := c.blocker(blockers[0])
@@ -161,7 +136,7 @@ func (c pendingCase) place() []string {
 	by := "time of submission"
 	switch c.state.Setup().Policy.Order {
 	case cluster.OrderPriority:
-		by = fmt.Sprintf("queue priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
+		by = c.say("{queue} priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
 	case cluster.OrderFairShare:
 		var standings []string
 		for _, r := range c.answer.Standings {

@@ -60,15 +60,15 @@ func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdi
 	v := hostView{Host: state.Hardware().Host(host).Name, Job: state.Job(ref).ID().String(), Verdicts: verdict.Verdict.Names()}
 	switch {
 	case verdict.Verdict != trace.Accepted:
-		v.Summary = fmt.Sprintf("Host %s does not take %s now:", v.Host, t.named(ref))
+		v.Summary = t.say("{Host} %s does not take %s now:", v.Host, t.named(ref))
 	case verdict.Cause == explain.Ready && t.scheduler() != cluster.NoScheduler: // only why JOB judges whether that is sure
-		v.Summary = fmt.Sprintf("Host %s would do for %s, and nothing that whypend can see is in the job's way. For more: %s",
-			v.Host, t.named(ref), source.Join("why", v.Job))
+		v.Summary = t.say("{Host} %s would do for %s, and nothing that whypend can see is in the job's way. For more: %s",
+			v.Host, t.named(ref), source.Join("why", t.id(ref)))
 	case verdict.Cause == explain.Ready:
-		v.Summary = fmt.Sprintf("Host %s would do for %s, which is about to start on the first hosts that do.", v.Host, t.named(ref))
+		v.Summary = t.say("{Host} %s would do for %s, which is about to start on the first {hosts} that do.", v.Host, t.named(ref))
 	default:
-		v.Summary = fmt.Sprintf("Host %s has room for some or all of %s, but the job %s. For more: %s",
-			v.Host, t.named(ref), causePhrase(verdict.Cause), source.Join("why", v.Job))
+		v.Summary = t.say("{Host} %s has room for some or all of %s, but the job %s. For more: %s",
+			v.Host, t.named(ref), t.causePhrase(verdict.Cause), source.Join("why", t.id(ref)))
 	}
 	for _, reason := range verdict.Reasons {
 		v.Reasons = append(v.Reasons, t.objection(reason, 1))
@@ -92,26 +92,26 @@ func (t wording) objection(r trace.Reason, jobs int) string {
 	case r.Kind == trace.Short:
 		return needs + ", and " + free + " free"
 	case r.Kind == trace.Promised:
-		return fmt.Sprintf("its room is promised to job %s %s, and %s could still be running then", r.By, t.from(r.At), forCount(jobs, "the job", "they"))
+		return fmt.Sprintf("its room is promised to job %s %s, and %s could still be running then", t.words().JobNamed(r.By), t.from(r.At), forCount(jobs, "the job", "they"))
 	case r.Kind == trace.Reserved && r.At <= t.state.Now():
 		return "it is kept for reservation " + r.By
 	case r.Kind == trace.Reserved:
 		return fmt.Sprintf("reservation %s takes it %s, and %s could still be running then", r.By, t.from(r.At), forCount(jobs, "the job", "they"))
 	case r.Kind == trace.OutsideQueue:
-		return "it is not in " + forCount(jobs, "the job's queue", "their queues")
+		return "it is not in " + forCount(jobs, t.say("the job's {queue}"), t.say("their {queues}"))
 	case r.Kind == trace.Mismatch || r.Kind == trace.MismatchFree:
-		return forCount(jobs, "the job needs ", "each needs ") + render.Reason(r, t.epoch())
+		return forCount(jobs, "the job needs ", "each needs ") + t.reason(r)
 	case r.Kind == trace.HostState:
-		return "it is " + render.Reason(r, t.epoch())
+		return "it is " + t.reason(r)
 	}
-	return render.Reason(r, t.epoch())
+	return t.reason(r)
 }
 
 // Host returns the view of why a host's free room is not used.
 func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
 	t := wording{state}
 	host := state.Hardware().Host(answer.Host)
-	v := hostView{Host: host.Name, Summary: fmt.Sprintf("Host %s has %s free.", host.Name, t.freeOn(answer.Host))}
+	v := hostView{Host: host.Name, Summary: t.say("{Host} %s has %s free.", host.Name, t.freeOn(answer.Host))}
 	switch {
 	case host.Completing && host.State == cluster.HostOK:
 		v.Summary += " It takes no jobs: " + t.stuckHosts([]cluster.HostID{answer.Host})[0] + "."
@@ -159,9 +159,9 @@ func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
 			rest += refusal.Jobs
 			continue
 		}
-		first := t.state.Job(refusal.First).ID()
-		who := forCount(refusal.Jobs, fmt.Sprint("job ", first), fmt.Sprintf("%d jobs, such as %s", refusal.Jobs, first))
-		why := forCount(refusal.Jobs, "the job ", "each ") + causePhrase(refusal.Cause)
+		first := t.id(refusal.First)
+		who := forCount(refusal.Jobs, "job "+first, fmt.Sprintf("%d jobs, such as %s", refusal.Jobs, first))
+		why := forCount(refusal.Jobs, "the job ", "each ") + t.causePhrase(refusal.Cause)
 		if refusal.Reason.Kind != trace.NoReason {
 			why = t.objection(refusal.Reason, refusal.Jobs)
 		}

@@ -151,11 +151,8 @@ func (l Likely) note(given bool) string {
 	return note
 }
 
-// likely words the cell of a list.
+// likely words the cell of a list, for a job that has a likely start.
 func (row prospectView) likely(now int64) string {
-	if row.Likely == nil {
-		return "-"
-	}
 	low, middle, high := row.Likely.rounded(now)
 	if !row.Sure {
 		middle += "?"

@@ -13,7 +13,7 @@ import (
 // NotPending returns the view of an answer about a job that has started, or has yet to be submitted.
 func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) render.Result {
 	t, job := wording{state}, state.Job(ref)
-	v := jobView{Job: job.ID().String(), Name: job.Spec.Name, Queue: t.queueName(job, job.Allocation), Sure: true, Outlook: job.State.String()}
+	v := jobView{Job: job.ID().String(), spelt: t.id(ref), Name: job.Spec.Name, Queue: t.queueName(job, job.Allocation), Sure: true, Outlook: job.State.String()}
 	switch {
 	case job.State == cluster.Future:
 		v.headline, v.Start = sentence(t.named(ref)+" will be submitted "+t.at(job.Spec.Submit)), known(past.Start)
@@ -66,13 +66,13 @@ func (t wording) whyThen(job *cluster.Job, past *explain.Past) string {
 	waited := "it waited " + units.RoughDuration(job.Start-job.Spec.Submit)
 	switch {
 	case job.Session == 0:
-		return "it had started before the simulation began, so whypend did not choose its hosts"
+		return t.say("it had started before the simulation began, so whypend did not choose its {hosts}")
 	case job.Start == job.Spec.Submit:
 		return "it started as soon as it was submitted"
 	case past.Waited == nil:
 		return waited + ", and started in the first pass that saw it"
 	}
-	waited += ", most recently " + waitedFor(past.Waited.Cause)
+	waited += ", most recently " + t.waitedFor(past.Waited.Cause)
 	if len(past.Freed) == 0 {
 		return waited
 	}
@@ -80,14 +80,14 @@ func (t wording) whyThen(job *cluster.Job, past *explain.Past) string {
 }
 
 // waitedFor completes "it waited ...".
-func waitedFor(cause explain.Cause) string {
+func (t wording) waitedFor(cause explain.Cause) string {
 	return [...]string{
 		explain.Held:          "on hold",
 		explain.Dependency:    "for another job",
 		explain.Begin:         "for its begin time",
-		explain.Queue:         "because its queue refused it",
-		explain.Impossible:    "because no hosts suited it",
-		explain.Unavailable:   "for hosts that were down or drained",
+		explain.Queue:         t.say("because its {queue} refused it"),
+		explain.Impossible:    t.say("because no {hosts} suited it"),
+		explain.Unavailable:   t.say("for {hosts} that were down or drained"),
 		explain.ArrayLimit:    "for its turn in its array",
 		explain.Limit:         "because of a limit",
 		explain.License:       "for a licence",
@@ -103,7 +103,7 @@ func (t wording) whyThere(job *cluster.Job, past *explain.Past) []string {
 	if job.Session == 0 {
 		return nil
 	}
-	took := fmt.Sprintf("session %d took the first hosts with room, in the order of pick policy %q", job.Session, t.state.Setup().Policy.Pick)
+	took := t.say("{session} %d took the first {hosts} with room, in the order of pick policy %q", job.Session, t.state.Setup().Policy.Pick)
 	var passed []string
 	for _, line := range past.PassedOver[:min(len(past.PassedOver), shown)] {
 		passed = append(passed, line.Hosts+" ("+t.drawback(line.Reason)+")")
@@ -122,7 +122,7 @@ func (t wording) drawback(r trace.Reason) string {
 	case trace.Mismatch, trace.MismatchFree:
 		return "no match for " + r.By
 	}
-	return render.Reason(r, t.epoch())
+	return t.reason(r)
 }
 
 func (t wording) growth(past *explain.Past) string {
@@ -130,7 +130,7 @@ func (t wording) growth(past *explain.Past) string {
 	resource := w.Resources()[short.Resource]
 	stopped := fmt.Sprintf("it is stopped, waiting to grow by %s on %s", t.amount(resource.Name, short.More, resource.Size), w.Host(short.Host).Name)
 	if short.OverCap {
-		return fmt.Sprintf("%s, which can never happen: it would hold %s, and the host has %s", stopped,
+		return t.say("%s, which can never happen: it would hold %s, and the {host} has %s", stopped,
 			render.Amount(short.Demand, resource.Size), render.Amount(w.Total(short.Resource, short.Host), resource.Size))
 	}
 	stopped += fmt.Sprintf(", where %s %s free", render.Amount(short.Free, resource.Size), isOrAre(short.Free, resource.Size))

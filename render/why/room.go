@@ -15,11 +15,11 @@ import (
 )
 
 // where leads a clause with the queue, alternative and part that a fit is of, if the job has several.
-func where(fit *explain.Fit) string {
+func (t wording) where(fit *explain.Fit) string {
 	var lead string
 	switch {
 	case fit.Queue.Of > 1:
-		lead = "it fits in none of its queues; in " + fit.Part.QueueName + ", "
+		lead = t.say("it fits in none of its {queues}; in ") + fit.Part.QueueName + ", "
 	case fit.Alternative.Of > 1:
 		lead = "none of its alternatives fits; "
 	}
@@ -39,20 +39,20 @@ func (t wording) usable(fit *explain.Fit) string {
 		return s.Reason.Kind == trace.Short || s.Reason.Kind == trace.MismatchFree || s.Reason.Kind == trace.HostState
 	})
 	if demands := t.demands(filters, 0); len(filters) > 0 && len(demands) <= longest && !fit.Jointly {
-		return "the hosts that " + demands
+		return t.say("the {hosts} that ") + demands
 	}
-	return "the hosts that it can use"
+	return t.say("the {hosts} that it can use")
 }
 
 // takesWhole is an aside on a request for whole hosts, which its amounts do not show.
-func takesWhole(fit *explain.Fit) string {
+func (t wording) takesWhole(fit *explain.Fit) string {
 	switch {
 	case fit.Jointly:
 		return ""
 	case fit.Part.Place.Exclusive:
-		return " (it is exclusive, so it takes whole hosts)"
+		return t.say(" (it is exclusive, so it takes whole {hosts})")
 	case slices.ContainsFunc(fit.Part.Usage, func(u resreq.Usage) bool { return u.All && u.Resource == cluster.MemName }):
-		return " (it takes all the memory of each host)"
+		return t.say(" (it takes all the memory of each {host})")
 	}
 	return ""
 }
@@ -60,26 +60,26 @@ func takesWhole(fit *explain.Fit) string {
 func (c pendingCase) impossible(r trace.Reason, fit *explain.Fit) string {
 	switch {
 	case r.Kind == trace.NoneFound:
-		return "no placement was found even on empty hosts, though the search for a request like this is not exhaustive"
+		return c.say("no placement was found even on empty {hosts}, though the search for a request like this is not exhaustive")
 	case r.Kind == trace.Short:
 		return fmt.Sprintf("it needs %s, and the cluster has %s in all", c.amount(r.Resource, r.Need, r.Size), render.Amount(r.Max, r.Size))
 	case fit == nil:
-		return "no hosts could hold it even if they were empty"
+		return c.say("no {hosts} could hold it even if they were empty")
 	case fit.Fault.Kind == trace.UnknownResource:
 		name := fit.Fault.Resource
-		return where(fit) + "it asks for " + c.plural(name) + ", which this cluster does not have" + nearest.Hint(name, c.state.Hardware().ResourceNames())
+		return c.where(fit) + "it asks for " + c.plural(name) + ", which this cluster does not have" + nearest.Hint(name, c.state.Hardware().ResourceNames())
 	case fit.Fault.Kind != trace.NoReason:
-		return where(fit) + "it " + render.Reason(fit.Fault, c.epoch())
+		return c.where(fit) + "it " + c.reason(fit.Fault)
 	case len(fit.Conflict) > 0:
-		return where(fit) + c.conflict(fit)
+		return c.where(fit) + c.conflict(fit)
 	}
 	for _, total := range fit.Totals {
 		if total.Need > total.Free {
 			need, have := render.NeedAndFree(total)
-			return fmt.Sprintf("%sit needs %s, and %s have only %s between them", where(fit), c.spelt(total.Resource, total.Need, total.Size, need), c.usable(fit), have)
+			return fmt.Sprintf("%sit needs %s, and %s have only %s between them", c.where(fit), c.spelt(total.Resource, total.Need, total.Size, need), c.usable(fit), have)
 		}
 	}
-	return where(fit) + "even if they were empty, the hosts could not " + c.shape(fit)
+	return c.where(fit) + c.say("even if they were empty, the {hosts} could not ") + c.shape(fit)
 }
 
 // shape completes "the hosts cannot ...", with what a job asks beyond what each host must have.
@@ -101,9 +101,9 @@ func (t wording) shape(fit *explain.Fit) string {
 	on := ""
 	switch same := slices.Concat(fit.Term.Same, part.Same); {
 	case fit.Jointly && len(fit.Term.Same) > 0:
-		return "give each of its parts hosts of its own, all with the same " + listed(fit.Term.Same)
+		return t.say("give each of its parts {hosts} of its own, all with the same ") + listed(fit.Term.Same)
 	case fit.Jointly:
-		return "give each of its parts hosts of its own"
+		return t.say("give each of its parts {hosts} of its own")
 	case fit.Split && fit.Room < fit.Tasks:
 		return fmt.Sprintf("hold more than %d of its %s", fit.Room, all)
 	case len(same) > 0:
@@ -113,9 +113,9 @@ func (t wording) shape(fit *explain.Fit) string {
 	case part.Place.Include != "":
 		on = "and include " + part.Place.Include
 	case part.Span.MaxHosts > 0:
-		on = "on " + render.Count(part.Span.MaxHosts, "host")
+		on = "on " + render.Count(part.Span.MaxHosts, t.say("{host}"))
 	case queue.MaxHosts > 0:
-		on = fmt.Sprintf("on the %s that queue %s allows a job", render.Count(queue.MaxHosts, "host"), queue.Name)
+		on = t.say("on the %s that {queue} %s allows a job", render.Count(queue.MaxHosts, t.say("{host}")), queue.Name)
 	default:
 		on = "split as it asks"
 	}
@@ -128,17 +128,17 @@ func (t wording) shape(fit *explain.Fit) string {
 // conflict words the fewest demands that cannot be met together, and the nearest miss.
 func (t wording) conflict(fit *explain.Fit) string {
 	demands, last := fit.Conflict[1:], fit.Conflict[len(fit.Conflict)-1]
-	has := queueOf(fit) + " has none"
+	has := t.queueOf(fit) + " has none"
 	if last.Together > 0 {
-		has = fmt.Sprintf("%s has only %d", queueOf(fit), last.Together)
+		has = fmt.Sprintf("%s has only %d", t.queueOf(fit), last.Together)
 	}
-	hosts := forCount(fit.Hosts, "a host", render.Count(fit.Hosts, "host"))
+	hosts := forCount(fit.Hosts, t.say("a {host}"), render.Count(fit.Hosts, t.say("{host}")))
 	listsHosts := last.Reason.Kind == trace.RequiredHost || last.Reason.Kind == trace.OutsideHosts
 	switch {
 	case len(demands) == 0:
 		return fmt.Sprintf("it needs %s, and %s", hosts, has)
 	case len(demands) == 1 && listsHosts && last.Together == 0:
-		return fmt.Sprintf("it asks to run on %s, outside %s", last.Reason.By, queueOf(fit))
+		return fmt.Sprintf("it asks to run on %s, outside %s", last.Reason.By, t.queueOf(fit))
 	}
 	return fmt.Sprintf("it needs %s that %s, and %s%s", hosts, t.demands(demands, fit.Hosts), has, t.nearestMiss(fit))
 }
@@ -156,7 +156,7 @@ func (t wording) nearestMiss(fit *explain.Fit) string {
 		}
 		return fmt.Sprintf(": the largest %d%s have %s or more", fit.Hosts, ofThose, have)
 	case r.Kind == trace.Mismatch && r.Detail != "" && last.Together == 0 && ofThose == "":
-		return fmt.Sprintf(": the hosts' %s is %s", r.Resource, strings.ReplaceAll(r.Detail, ", ", " or "))
+		return t.say(": the {hosts}' %s is %s", r.Resource, strings.ReplaceAll(r.Detail, ", ", " or "))
 	case r.Kind == trace.Mismatch:
 		if near, found := explain.NearestAttribute(t.state, r.By); found {
 			return fmt.Sprintf("; did you mean %q?", near)
@@ -184,12 +184,12 @@ func (t wording) unavailable(fit *explain.Fit) string {
 		}
 		clauses = append(clauses, clause)
 	}
-	return "it can run only with hosts that are out of service: " + cmp.Or(listed(clauses), "they are down or drained")
+	return t.say("it can run only with {hosts} that are out of service: ") + cmp.Or(listed(clauses), "they are down or drained")
 }
 
 func (t wording) fragmentation(fit *explain.Fit) string {
 	if fit == nil {
-		return "enough is free in all, but not on the same hosts"
+		return t.say("enough is free in all, but not on the same {hosts}")
 	}
 	var wanted, free, tests []string
 	for _, stage := range t.lacking(fit) {
@@ -202,7 +202,7 @@ func (t wording) fragmentation(fit *explain.Fit) string {
 	}
 	suited := fit.Funnel[len(fit.Funnel)-1].Together
 	if fit.Jointly || suited >= fit.Hosts || len(wanted)+len(tests) == 0 {
-		return where(fit) + "enough is free in all, but the hosts cannot " + t.shape(fit)
+		return t.where(fit) + t.say("enough is free in all, but the {hosts} cannot ") + t.shape(fit)
 	}
 	var meets []string
 	if len(wanted) > 0 {
@@ -211,17 +211,17 @@ func (t wording) fragmentation(fit *explain.Fit) string {
 	if len(tests) > 0 {
 		meets = append(meets, forCount(max(1, suited), "matches ", "match ")+listed(tests)+" with what it has free now")
 	}
-	clause := "no one host " + listed(meets)
+	clause := t.say("no one {host} ") + listed(meets)
 	if suited > 0 {
-		clause = fmt.Sprintf("only %s %s", render.Count(suited, "host"), listed(meets))
+		clause = fmt.Sprintf("only %s %s", render.Count(suited, t.say("{host}")), listed(meets))
 	}
 	if fit.Hosts > 1 {
-		clause += fmt.Sprintf(", and it needs %d such hosts", fit.Hosts)
+		clause += t.say(", and it needs %d such {hosts}", fit.Hosts)
 	}
 	if len(free) > 0 {
 		clause = fmt.Sprintf("%s have %s free in all, but %s", t.usable(fit), listed(free), clause)
 	}
-	return where(fit) + clause + takesWhole(fit)
+	return t.where(fit) + clause + t.takesWhole(fit)
 }
 
 // lacking returns the demands on what is free that some host does not meet, and
@@ -252,7 +252,7 @@ func (t wording) resources(short []trace.Reason, fit *explain.Fit) string {
 		needs, free = append(needs, t.spelt(r.Resource, r.Need, r.Size, need)), append(free, t.spelt(r.Resource, r.Free, r.Size, have))
 	}
 	if fit == nil {
-		return fmt.Sprintf("it needs %s, and the hosts have %s free", listed(needs), listed(free))
+		return t.say("it needs %s, and the {hosts} have %s free", listed(needs), listed(free))
 	}
-	return fmt.Sprintf("%sit needs %s%s, and %s have %s free", where(fit), listed(needs), takesWhole(fit), t.usable(fit), listed(free))
+	return fmt.Sprintf("%sit needs %s%s, and %s have %s free", t.where(fit), listed(needs), t.takesWhole(fit), t.usable(fit), listed(free))
 }

@@ -15,14 +15,9 @@ func (t wording) schedulerName() string { return sure.SchedulerName(t.scheduler(
 
 // lookAt words what to look at for the scheduler's reason, with the job's id as that scheduler spells it.
 func (c pendingCase) lookAt() string {
-	id := c.job.ID()
-	spelt := id.String()
-	switch {
-	case id.Element == cluster.NoElement:
-	case c.scheduler() == cluster.LSF:
+	spelt := c.id(c.answer.Job)
+	if c.job.Element != cluster.NoElement && c.scheduler() == cluster.LSF {
 		spelt = "'" + spelt + "'"
-	default:
-		spelt = fmt.Sprintf("%d_%d", id.Number, id.Element)
 	}
 	return "Look at " + strings.ReplaceAll(c.verdict.Reason.LookAt, "JOB", spelt) + "."
 }

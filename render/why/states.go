@@ -45,7 +45,7 @@ func (t wording) completing(ref cluster.Ref) (headline, summary string) {
 	if t.state.StuckCompleting(job) {
 		return headline, "it is stuck, and no job starts there meanwhile; " + stuckAdvice
 	}
-	return headline, "its hosts are clearing up after it, which usually takes seconds"
+	return headline, t.say("its {hosts} are clearing up after it, which usually takes seconds")
 }
 
 const stuckAdvice = "an administrator must end the process or the epilog that hangs, or restart the node"

@@ -8,7 +8,6 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -19,7 +18,7 @@ func (c pendingCase) summary() string {
 	case len(answer.Obstacles) == 0 && len(answer.Preempts) > 0:
 		var ids []string
 		for _, ref := range answer.Preempts {
-			ids = append(ids, c.state.Job(ref).ID().String())
+			ids = append(ids, c.id(ref))
 		}
 		return "the scheduler's next pass makes room for it by stopping and requeueing " + jobList(ids, 3)
 	case len(answer.Obstacles) == 0 && !c.verdict.Sure():
@@ -27,7 +26,7 @@ func (c pendingCase) summary() string {
 	case len(answer.Obstacles) == 0:
 		return "nothing is in its way: the scheduler's next pass starts it"
 	case answer.Obstacles[0].Never && answer.Cause != explain.Dependency && answer.Start < cluster.Forever:
-		return "the hosts would not suit it if they were empty, and do not now, but they will as other jobs come and go"
+		return c.say("the {hosts} would not suit it if they were empty, and do not now, but they will as other jobs come and go")
 	}
 	return c.obstacle(answer.Obstacles[0])
 }
@@ -36,7 +35,7 @@ func (c pendingCase) summary() string {
 func (c pendingCase) also(o explain.Obstacle) string {
 	lacksRoom := o.Cause == explain.Fragmentation || o.Cause == explain.Resources
 	if lacksRoom && c.has(explain.Unavailable) {
-		return sentence("also, with every host in service: " + c.obstacle(o))
+		return sentence(c.say("also, with every {host} in service: ") + c.obstacle(o))
 	}
 	return sentence("also: " + c.obstacle(o))
 }
@@ -68,7 +67,7 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 	case explain.Unavailable:
 		return c.unavailable(o.Fit)
 	case explain.ArrayLimit:
-		return fmt.Sprintf("array %s may run only %s at once, and others of its elements go first", first.By, render.Count(int(first.Max), "element"))
+		return c.say("array %s may run only %s at once, and others of its {elements} go first", first.By, render.Count(int(first.Max), c.say("{element}")))
 	case explain.Limit:
 		return c.limit(first, o.Never)
 	case explain.License:
@@ -82,7 +81,7 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 	case explain.Resources:
 		return c.resources(o.Reasons, o.Fit)
 	}
-	return render.Reason(first, c.epoch())
+	return c.reason(first)
 }
 
 // heldByAdministrator goes by Slurm's reason, as nothing else tells who holds a job.
@@ -90,73 +89,27 @@ func (c pendingCase) heldByAdministrator() bool {
 	return c.job.Spec.Hold && c.notes().Reason == "JobHeldAdmin"
 }
 
-func (c pendingCase) dependency() string {
-	chain := c.answer.Chain
-	first, last := chain[0], chain[len(chain)-1]
-	waits := "it waits for " + awaited(first.Condition)
-	if after := c.job.Spec.After; after.Either && len(after.Conditions) > 1 {
-		waits += fmt.Sprintf(" (or for %s)", render.Count(len(after.Conditions)-1, "other job"))
-	}
-	switch {
-	case last.Cycle:
-		return waits + ", and the dependencies form a cycle"
-	case len(chain) > 1:
-		return fmt.Sprintf("%s, and through it for %s; job %s %s", waits, awaited(last.Condition), last.Condition.Job, c.standing(last))
-	}
-	return waits + ", and that job " + c.standing(last)
-}
-
-func awaited(c cluster.Condition) string { return phrase.Awaited(c.Job.String(), c.Kind.String()) }
-
-// standing completes "the job that it depends on ...".
-func (t wording) standing(link explain.Link) string {
-	if link.Job == cluster.NoJob {
-		return "is not known"
-	}
-	switch job := t.state.Job(link.Job); {
-	case !job.Ended() && job.Spec.Fails && link.Condition.Kind == cluster.AfterOK:
-		return "is set to fail"
-	case !job.Ended() && !job.Spec.Fails && link.Condition.Kind == cluster.AfterNotOK && link.Cause != explain.Held:
-		return "is taken to succeed"
-	case job.State == cluster.Pending:
-		return causePhrase(link.Cause)
-	case job.State == cluster.Future:
-		return "has not been submitted yet"
-	case job.State == cluster.Running:
-		return "runs " + t.until(link.Job, job.End)
-	case job.State == cluster.Suspended:
-		return "is suspended"
-	case job.State == cluster.Completing:
-		return "is still completing"
-	case job.State == cluster.Cancelled:
-		return "was cancelled"
-	case job.Spec.Fails:
-		return "has failed"
-	}
-	return "has succeeded"
-}
-
 func (t wording) refusal(r trace.Reason) string {
 	switch r.Kind {
 	case trace.QueueUnknown:
 		if r.Detail != "" {
-			return fmt.Sprintf("there is no queue %s; did you mean %q?", r.By, r.Detail)
+			return t.say("there is no {queue} %s; did you mean %q?", r.By, r.Detail)
 		}
 	case trace.QueueStopped:
-		return "queue " + r.By + " is stopped, so it starts no jobs"
+		return t.say("{queue} %s is stopped, so it starts no jobs", r.By)
 	case trace.QueueTime:
-		return fmt.Sprintf("its time limit is %s, and queue %s allows %s at most", length(r.Need), r.By, length(r.Max))
+		return t.say("its time limit is %s, and {queue} %s allows %s at most", length(r.Need), r.By, length(r.Max))
 	case trace.QueueMaxHosts:
-		return fmt.Sprintf("it needs %s, and queue %s allows a job %d at most", render.Count(int(r.Need), "host"), r.By, r.Max)
+		return t.say("it needs %s, and {queue} %s allows a job %d at most", render.Count(int(r.Need), t.say("{host}")), r.By, r.Max)
 	case trace.QueueMinHosts:
-		return fmt.Sprintf("it can use %s at most, and queue %s is for jobs of %d or more", render.Count(int(r.Need), "host"), r.By, r.Max)
+		return t.say("it can use %s at most, and {queue} %s is for jobs of %d or more", render.Count(int(r.Need), t.say("{host}")), r.By, r.Max)
 	}
-	return render.Reason(r, t.epoch())
+	return t.reason(r)
 }
 
 func (t wording) limit(r trace.Reason, never bool) string {
 	if r.Kind != trace.OverLimit {
-		return "it would fit but for a limit on what may run on the hosts"
+		return t.say("it would fit but for a limit on what may run on the {hosts}")
 	}
 	if r.Resource == "time" {
 		return fmt.Sprintf("its time limit is %s, and limit %s allows %s at most", length(r.Need), r.By, length(r.Max))
@@ -169,9 +122,9 @@ func (t wording) limit(r trace.Reason, never bool) string {
 	need, used := render.Amount(r.Need, r.Size), r.Max-r.Free
 	switch {
 	case perHost && never:
-		return allows + " on each host, which is too little for this job even on empty hosts"
+		return allows + t.say(" on each {host}, which is too little for this job even on empty {hosts}")
 	case perHost:
-		return allows + " on each host, and too little of that is left on the hosts that have room for it"
+		return allows + t.say(" on each {host}, and too little of that is left on the {hosts} that have room for it")
 	case never:
 		return fmt.Sprintf("%s, and this job alone needs %s", allows, need)
 	case r.Free == 0: // more than that may be in use, if the limit was lowered
@@ -199,9 +152,9 @@ func (t wording) reservation(r trace.Reason, never bool) string {
 	case r.Kind == trace.ReservationUnknown && r.Detail != "":
 		return fmt.Sprintf("there is no reservation %s; did you mean %q?", r.By, r.Detail)
 	case r.Kind == trace.NoReason:
-		return "the hosts that have room for it are reserved"
+		return t.say("the {hosts} that have room for it are reserved")
 	case r.Kind != trace.Reserved:
-		return render.Reason(r, t.epoch())
+		return t.reason(r)
 	}
 	name := "reservation " + r.By
 	if t.state.Setup().Reservations[t.state.ReservationIndex(r.By)].Maintenance() {
@@ -210,13 +163,13 @@ func (t wording) reservation(r trace.Reason, never bool) string {
 	begun := r.At <= t.state.Now()
 	switch {
 	case begun && r.Until >= cluster.Forever:
-		return fmt.Sprintf("it needs hosts that %s keeps, with no end", name)
+		return t.say("it needs {hosts} that %s keeps, with no end", name)
 	case never:
 		return fmt.Sprintf("its time limit is %s, so it would run into %s whenever it began", length(r.Need), name)
 	case begun:
-		return fmt.Sprintf("there is room for it, but on hosts that %s keeps for %s more", name, units.RoughDuration(r.Until-t.state.Now()))
+		return t.say("there is room for it, but on {hosts} that %s keeps for %s more", name, units.RoughDuration(r.Until-t.state.Now()))
 	}
-	return fmt.Sprintf("there is room for it, but its time limit is %s, and %s takes the hosts %s", length(r.Need), name, t.at(r.At))
+	return t.say("there is room for it, but its time limit is %s, and %s takes the {hosts} %s", length(r.Need), name, t.at(r.At))
 }
 
 func (c pendingCase) priority() string {

@@ -18,7 +18,8 @@ type whatIfView struct {
 	Users   []userView  `json:"users"`
 	Caveats []string    `json:"caveats"`
 
-	now int64
+	now   int64
+	words render.Words
 }
 
 // A shiftView is a job whose start moves. A null start is none.
@@ -41,7 +42,8 @@ type userView struct {
 
 // WhatIf returns the view of some shifts.
 func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.Result {
-	view, users := whatIfView{now: state.Now(), Caveats: []string{wording{state}.assumption()}}, map[string]*userView{}
+	t := wording{state}
+	view, users := whatIfView{now: state.Now(), words: t.words(), Caveats: []string{t.assumption()}}, map[string]*userView{}
 	for _, shift := range shifts {
 		view.Jobs = append(view.Jobs, shiftView{shift.Job.String(), shift.User, known(shift.Before), known(shift.After), shiftWords(shift)})
 		if shift.Added || shift.Cancelled {
@@ -65,7 +67,7 @@ func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.
 		return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.User, b.User))
 	})
 	if !complete {
-		view.Caveats = append(view.Caveats, fmt.Sprintf("A forecast stops after %d sessions, so later starts count as none.", explain.MaxSessions))
+		view.Caveats = append(view.Caveats, t.say("A forecast stops after %d {sessions}, so later starts count as none.", explain.MaxSessions))
 	}
 	return view
 }
@@ -110,7 +112,7 @@ func (w whatIfView) Text(p *render.Printer) {
 	jobs := render.NewTable("JOB", "USER", "STARTS", "WOULD START", "CHANGE")
 	for i, job := range w.Jobs {
 		if i < ends || i >= len(w.Jobs)-ends {
-			jobs.Add(job.Job, job.User, starts(job.Before), starts(job.After), job.Change)
+			jobs.Add(w.words.JobNamed(job.Job), job.User, starts(job.Before), starts(job.After), job.Change)
 		} else if i == ends {
 			jobs.Add("...", "", "", "", fmt.Sprintf("%d more, which --json lists", len(w.Jobs)-2*ends))
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
-	"github.com/whypend/whypend/scenarios/source"
 )
 
 // A jobView is the answer about one job.
@@ -43,7 +42,11 @@ type jobView struct {
 	// The real scheduler's own answer.
 	SchedulerReason   string `json:"scheduler_reason,omitempty"`
 	SchedulerEstimate *int64 `json:"scheduler_estimate,omitempty"`
+	// Error is why the answer is not whole: the command was interrupted, or timed out.
+	Error string `json:"error,omitempty"`
 
+	spelt        string       // the job's id, in the site's way
+	printed      *jobView     // an earlier stage of this answer, which is on the screen
 	pending      *pendingCase // nil for a job in another state
 	headline     string
 	lead         []string // if there are any, the sentences that follow the headline in place of the summary
@@ -60,13 +63,17 @@ type blockerView struct {
 
 // Pending returns the view of an answer about a pending job.
 func Pending(state *cluster.State, answer *explain.Answer) render.Result {
+	return pendingView(state, answer)
+}
+
+func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 	outcome := answer.Outcome()
 	c := pendingCase{wording{state}, answer, state.Job(answer.Job), sure.NewJudge(state).Verdict(outcome)}
 	v := jobView{
 		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
 		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
 		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
-		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c,
+		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, spelt: c.id(answer.Job),
 	}
 	for _, cause := range c.verdict.Also {
 		v.Also = append(v.Also, cause.String())
@@ -148,32 +155,12 @@ func blockerViews(blockers []explain.Blocker) (views []blockerView) {
 	return views
 }
 
-// Text prints two sentences that answer the question, and then the grounds.
-func (v jobView) Text(p *render.Printer) {
-	p.Line("%s", p.Strong(v.headline))
-	for _, sentences := range v.lead {
-		p.Paragraph(0, sentences)
-	}
-	if len(v.lead) == 0 {
-		p.Paragraph(0, v.Summary)
-	}
-	if v.showFunnel && len(v.Funnel) > 1 {
-		p.Blank()
-		printFunnel(p, v.Funnel)
-	}
-	if len(v.details) > 0 {
-		p.Blank()
-	}
-	for _, detail := range v.details {
-		p.Paragraph(0, detail)
-	}
+// printAdvice prints the fixes.
+func (v jobView) printAdvice(p *render.Printer) {
 	if len(v.Fixes) > 0 {
 		p.Blank()
 		p.Line("%s", p.Good(v.fixesHeading))
 		printFixes(p, v.Fixes)
-	}
-	if v.traceable {
-		p.Line("%s", p.Dim("The evidence: "+source.Join("trace", "show", v.Job)))
 	}
 }
 
@@ -202,10 +189,16 @@ func (c pendingCase) subject() string {
 		about = append(about, c.job.Spec.User)
 	}
 	if queue := cmp.Or(c.job.Spec.Queue, c.request().QueueName); queue != cluster.DefaultQueue {
-		about = append(about, "queue "+queue)
+		about = append(about, c.say("{queue} ")+queue)
 	}
-	about = append(about, ordinal(c.answer.Position)+" in line")
-	return fmt.Sprintf("Job %s (%s)", c.job.ID(), strings.Join(about, ", "))
+	// A place in line means something only to a job that waits for room.
+	if slices.Contains([]explain.Cause{explain.Priority, explain.Fragmentation, explain.Resources}, c.verdict.Cause) {
+		about = append(about, c.say("%s in line for its {hosts}", ordinal(c.answer.Rivals+1)))
+	}
+	if len(about) == 0 {
+		return "Job " + c.titled(c.answer.Job)
+	}
+	return fmt.Sprintf("Job %s (%s)", c.titled(c.answer.Job), strings.Join(about, ", "))
 }
 
 // outlook completes "the job ...". It says "can start now" and "never" only of an answer that is sure.

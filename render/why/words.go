@@ -12,6 +12,7 @@ import (
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/trace"
 )
 
 // A wording words facts about a state.
@@ -29,6 +30,23 @@ func (t wording) say(format string, args ...any) string { return t.words().Sprin
 
 // id spells a job's id for people. JSON has JobID.String.
 func (t wording) id(ref cluster.Ref) string { return t.words().Job(t.state.Job(ref).ID()) }
+
+// longestName is how much of a job's name is shown.
+const longestName = 24
+
+// titled is id with the job's name, if it has one.
+func (t wording) titled(ref cluster.Ref) string {
+	return t.id(ref) + quotedName(t.state.Job(ref).Spec.Name)
+}
+
+func quotedName(name string) string {
+	if name == "" || name == "sbatch" { // what sbatch calls a job that has no script
+		return ""
+	}
+	return ` "` + render.Shorten(name, longestName) + `"`
+}
+
+func (t wording) reason(r trace.Reason) string { return t.words().Reason(r, t.epoch()) }
 
 // known returns nil, which is JSON's null, for a time that never comes.
 func known(time int64) *int64 {
@@ -226,20 +244,20 @@ func isOrAre(n int64, size bool) string {
 	return forCount(n, "is", "are")
 }
 
-func scopeWords(scope resreq.Scope) string {
-	return [...]string{resreq.PerHost: " a host", resreq.PerTask: " a task", resreq.PerJob: "", resreq.PerSlot: " a CPU",
+func (t wording) scopeWords(scope resreq.Scope) string {
+	return [...]string{resreq.PerHost: t.say(" a {host}"), resreq.PerTask: " a task", resreq.PerJob: "", resreq.PerSlot: " a CPU",
 		resreq.PerBlock: " a task", resreq.Pooled: "", resreq.PerUnit: " a GPU"}[scope]
 }
 
 // causePhrase completes "the job ...".
-func causePhrase(cause explain.Cause) string {
-	return [...]string{
+func (t wording) causePhrase(cause explain.Cause) string {
+	return t.words().Say([...]string{
 		explain.Held:          "is on hold",
 		explain.Dependency:    "waits for another job",
 		explain.Begin:         "waits for its begin time",
-		explain.Queue:         "is refused by its queue",
-		explain.Impossible:    "asks for what no hosts have",
-		explain.Unavailable:   "needs hosts that are down or drained",
+		explain.Queue:         "is refused by its {queue}",
+		explain.Impossible:    "asks for what no {hosts} have",
+		explain.Unavailable:   "needs {hosts} that are down or drained",
 		explain.ArrayLimit:    "waits for its turn in its array",
 		explain.Limit:         "is held back by a limit",
 		explain.License:       "waits for a licence",
@@ -249,5 +267,5 @@ func causePhrase(cause explain.Cause) string {
 		explain.Resources:     "waits for room",
 		explain.Ready:         "is about to start",
 		explain.Unknown:       "cannot be judged",
-	}[cause]
+	}[cause])
 }

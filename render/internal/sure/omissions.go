@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/render"
 )
 
 // An omission is a cluster.Omission with its hosts looked up.
@@ -199,7 +200,7 @@ func (j *Judge) modelDoubts(o explain.Outcome) []string {
 	kind, c := kindOf(o), j.classOf(j.state.Job(o.Job))
 	doubts := j.touching(o, func(omitted *omission) bool { return omitted.Doubts&kind != 0 })
 	if kind == cluster.AnswerNoRoom && c.unlisted > 0 && (o.Start >= cluster.Forever || c.unlisted*hostsPerUnlisted >= c.hosts) {
-		doubts = append(doubts, "jobs that are not listed hold part of its queue's hosts, and their ends are unknown")
+		doubts = append(doubts, render.WordsFor(j.state).Say("jobs that are not listed hold part of its {queue}'s {hosts}, and their ends are unknown"))
 	}
 	if o.Outlook == explain.Never && o.Inexact {
 		doubts = append(doubts, "the search for a placement is not exhaustive")

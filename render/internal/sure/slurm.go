@@ -30,7 +30,7 @@ var slurmCodes = []row{
 	{"Dependency", exact("it waits for another job", "Dependency, in "+showJob, explain.Dependency)},
 	{"DependencyNeverSatisfied", exact("a job that it depends on did not end as required, so it waits for ever",
 		"Dependency, in "+showJob+"; then clear that, or submit the job anew", explain.Dependency)},
-	{"JobArrayTaskLimit", exact("its array already runs as many elements as it may", "ArrayTaskThrottle, in "+showJob, explain.ArrayLimit)},
+	{"JobArrayTaskLimit", exact("its array already runs as many tasks as it may", "ArrayTaskThrottle, in "+showJob, explain.ArrayLimit)},
 	{"Licenses", exact("a licence that it needs is in use or reserved", "scontrol show licenses", explain.License)},
 
 	{"JobHeldUser", exact("its owner or an account's coordinator has put it on hold", "why it was held; scontrol release JOB frees it", explain.Held)},

@@ -13,6 +13,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
 )
 
 // A Verdict is the answer to give about a job. Its cause, outlook and start are
@@ -94,7 +95,7 @@ func (j *Judge) Verdict(o explain.Outcome) Verdict {
 		}
 		return v
 	case j.classOf(job).hostsUnknown && (o.Cause == explain.Impossible || slices.Contains(o.Also, explain.Impossible)):
-		return withoutHosts(v)
+		return withoutHosts(j.state, v)
 	}
 	v.Agreement = j.compare(o, v.Reason)
 	// Nothing that the model lacks can undo an obstacle that the scheduler names too.
@@ -114,7 +115,7 @@ func (j *Judge) Verdict(o explain.Outcome) Verdict {
 }
 
 // withoutHosts keeps only the obstacles that do not depend on hosts.
-func withoutHosts(v Verdict) Verdict {
+func withoutHosts(state *cluster.State, v Verdict) Verdict {
 	causes := slices.DeleteFunc(append([]explain.Cause{v.Cause}, v.Also...), func(c explain.Cause) bool {
 		return !slices.Contains([]explain.Cause{explain.Dependency, explain.Begin, explain.Queue, explain.ArrayLimit}, c)
 	})
@@ -122,7 +123,7 @@ func withoutHosts(v Verdict) Verdict {
 	if len(causes) > 0 {
 		v.Cause, v.Also = causes[0], causes[1:]
 	}
-	v.Doubts = []string{"the capture lists no host of its queue"}
+	v.Doubts = []string{render.WordsFor(state).Say("the capture lists no {host} of its {queue}")}
 	return v
 }
 

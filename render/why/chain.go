@@ -1,0 +1,120 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render/internal/phrase"
+	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// This file words a job's dependency, down to the job that really waits.
+
+func (c pendingCase) dependency() string {
+	chain := c.answer.Chain
+	first, last := chain[0], chain[len(chain)-1]
+	waits := "it waits for " + c.awaited(first.Condition)
+	if after := c.job.Spec.After; after.Either && len(after.Conditions) > 1 {
+		waits += fmt.Sprintf(" (or for %d other %s)", len(after.Conditions)-1, forCount(len(after.Conditions)-1, "job", "jobs"))
+	}
+	switch {
+	case last.Cycle:
+		return waits + ", and the dependencies form a cycle"
+	case len(chain) > 1:
+		return fmt.Sprintf("%s, and through it for job %s, which %s", waits, c.words().Job(last.Condition.Job), c.standing(last))
+	}
+	return waits + ", and that job " + c.standing(last)
+}
+
+func (t wording) awaited(c cluster.Condition) string {
+	return phrase.Awaited(t.words().Job(c.Job), c.Kind.String())
+}
+
+// standing completes "the job that it depends on ...".
+func (t wording) standing(link explain.Link) string {
+	if link.Job == cluster.NoJob {
+		return "is not known"
+	}
+	switch job := t.state.Job(link.Job); {
+	case !job.Ended() && job.Spec.Fails && link.Condition.Kind == cluster.AfterOK:
+		return "is set to fail"
+	case !job.Ended() && !job.Spec.Fails && link.Condition.Kind == cluster.AfterNotOK && link.Cause != explain.Held:
+		return "is taken to succeed"
+	case job.State == cluster.Pending:
+		return t.causePhrase(link.Cause)
+	case job.State == cluster.Future:
+		return "has not been submitted yet"
+	case job.State == cluster.Running:
+		return "runs " + t.until(link.Job, job.End)
+	case job.State == cluster.Suspended:
+		return "is suspended"
+	case job.State == cluster.Completing:
+		return "is still completing"
+	default:
+		return t.ending(job)
+	}
+}
+
+// ending completes "the job ...", of one that has ended.
+func (t wording) ending(job *cluster.Job) string {
+	switch {
+	case job.State == cluster.Cancelled:
+		return "was cancelled"
+	case job.Spec.Fails:
+		return "has failed"
+	}
+	return "has succeeded"
+}
+
+// chain lists the steps of a longer dependency in the order in which they run,
+// and then says what holds up the job that really waits.
+func (c pendingCase) chain() (sentences []string) {
+	const shown = 6
+	chain := c.answer.Chain
+	if len(chain) > 1 && !chain[len(chain)-1].Cycle {
+		var steps []string
+		for _, link := range slices.Backward(chain) {
+			if link.Job == cluster.NoJob {
+				steps = append(steps, c.words().Job(link.Condition.Job))
+			} else if link.Condition.Job == c.state.Job(link.Job).ID() {
+				steps = append(steps, c.titled(link.Job))
+			} else { // a whole array
+				steps = append(steps, c.words().Job(link.Condition.Job)+quotedName(c.state.Job(link.Job).Spec.Name))
+			}
+		}
+		if len(steps) > shown {
+			steps = slices.Concat(steps[:shown/2], []string{fmt.Sprintf("%d more", len(steps)-shown)}, steps[len(steps)-shown/2:])
+		}
+		order := "They run in this order: "
+		for _, step := range steps {
+			order += step + ", then "
+		}
+		sentences = append(sentences, order+"this job.")
+	}
+	if root := c.answer.Root; root != nil {
+		sentences = append(sentences, c.rootOfChain(root)...)
+	}
+	return sentences
+}
+
+func (t wording) rootOfChain(root *explain.Answer) []string {
+	c := pendingCase{t, root, t.state.Job(root.Job), sure.NewJudge(t.state).Verdict(root.Outcome())}
+	var why string
+	switch {
+	case c.verdict.Leads:
+		why = c.schedulerName() + " says that " + c.verdict.Reason.Meaning
+	case c.verdict.Outlook == explain.UnknownOutlook:
+		why = c.verdict.Doubts[0]
+	case c.job.Spec.Refused():
+		why = c.notes().Refused[0]
+	default:
+		why = c.summary()
+	}
+	return []string{
+		sentence(fmt.Sprintf("job %s is the one that really waits: %s", t.titled(root.Job), why)),
+		"For what would help it: " + source.Join("why", t.id(root.Job)),
+	}
+}
