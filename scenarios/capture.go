@@ -20,23 +20,32 @@ func ReadCapture(path string) (source.Folder, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, nil //nolint:nilerr // an example, or a mistake that loading reports
 	}
-	folder, _, err := open(path, true)
+	folder, _, err := open(path, wanted{history: true, wholeText: true})
 	return folder, err
 }
 
 func captureFiles() []string { return slices.Concat(slurm.Files(), lsf.Files()) }
 
+// wanted says what is read of a folder's two files that can be huge.
+type wanted struct {
+	history   bool
+	wholeText bool // of the list of jobs, which is otherwise left on disk to be read line by line
+}
+
 // open reads a path once, as it may be a pipe. It returns a capture, or else a file.
-// A folder's history can be huge, and is left out unless it is asked for.
-func open(path string, withHistory bool) (source.Folder, source.File, error) {
+func open(path string, want wanted) (source.Folder, source.File, error) {
 	info, err := os.Stat(path)
 	if err != nil || strings.HasPrefix(path, examplePrefix) {
 		file, err := readFile(path)
 		return nil, file, err
 	}
 	if info.IsDir() {
-		folder, err := openFolder(path, withHistory)
+		folder, err := openFolder(path, want)
 		return folder, source.File{}, err
+	}
+	if extension(path) == ".swf" {
+		file, err := source.ReadLog(path)
+		return nil, file, err
 	}
 	files, isArchive, err := source.ReadAny(path)
 	switch {
@@ -45,7 +54,7 @@ func open(path string, withHistory bool) (source.Folder, source.File, error) {
 	case isArchive:
 		folder, err := captureIn(path, files)
 		return folder, source.File{}, err
-	case slices.Contains([]string{".yaml", ".yml", ".swf"}, extension(path)), extension(path) == ".json" && !pasted.IsJSON(files[0].Text):
+	case slices.Contains([]string{".yaml", ".yml"}, extension(path)), extension(path) == ".json" && !pasted.IsJSON(files[0].Text):
 		return nil, files[0], nil
 	}
 	folder, err := pasted.Capture(path, files...)
@@ -64,9 +73,13 @@ func isCapture(folder source.Folder) bool {
 	})
 }
 
-func openFolder(path string, withHistory bool) (source.Folder, error) {
-	names := slices.DeleteFunc(captureFiles(), func(name string) bool { return !withHistory && name == slurm.HistoryCommand(0).File })
-	folder, err := source.ReadFolder(path, names)
+func openFolder(path string, want wanted) (source.Folder, error) {
+	names := slices.DeleteFunc(captureFiles(), func(name string) bool { return !want.history && name == slurm.HistoryCommand(0).File })
+	large := "jobs.txt"
+	if want.wholeText {
+		large = ""
+	}
+	folder, err := source.OpenFolder(path, names, large)
 	if err != nil || isCapture(folder) {
 		return folder, err
 	}

@@ -83,7 +83,7 @@ func read(ctx context.Context, name string, options Options) (loaded, error) {
 	if name == "slurm" || name == "lsf" {
 		return readLive(ctx, name, options.Replay)
 	}
-	folder, file, err := open(name, options.Replay)
+	folder, file, err := open(name, wanted{history: options.Replay})
 	switch {
 	case err != nil:
 		return loaded{}, err

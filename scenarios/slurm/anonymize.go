@@ -89,7 +89,7 @@ func replaceOtherNames(aliases *alias.Table, replaced map[[2]string]string, rec 
 		if key == "Reason" && rec.layout.noun == "job" {
 			key = jobReason
 		}
-		rec.values[i] = cmp.Or(replace(key, rec.values[i]), null)
+		rec.setAt(i, replace(key, rec.at(i)))
 	}
 	for i, s := range rec.shares {
 		rec.shares[i].nodes, rec.shares[i].gres = replace("Nodes", s.nodes), replace("Gres", s.gres)
@@ -187,8 +187,8 @@ func (c *capture) files() source.Folder {
 	}
 	if c.present[configFile] {
 		c.config.set("ClusterName", cmp.Or(c.config.get("ClusterName"), "cluster1"))
-		for i, value := range c.config.values {
-			if value != "" {
+		for i := range c.config.values {
+			if value := c.config.at(i); value != "" {
 				add(configFile, fmt.Sprintf("%s = %s\n", c.config.layout.keys[i], value))
 			}
 		}

@@ -116,7 +116,7 @@ func (rec *record) hostlist(key string) string {
 func fourNumbers(text string) (numbers [4]int64) {
 	for i := len(numbers) - 1; i >= 0 && text != ""; i-- {
 		colon := strings.LastIndexByte(text, ':')
-		if n, err := parseCount(text[colon+1:]); err == nil {
+		if n, ok := parseDigits(text[colon+1:]); ok {
 			numbers[i] = min(n, cluster.MaxTasks)
 		}
 		text = text[:max(0, colon)]

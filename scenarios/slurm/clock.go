@@ -17,9 +17,19 @@ const stampLayout = "2006-01-02T15:04:05"
 // parseStamp reads a moment in Slurm's standard form, or as Unix seconds.
 func parseStamp(text string) (seconds int64, isUnix, ok bool) {
 	if len(text) >= len(stampLayout) && text[4] == '-' {
-		// With a zone after it, it still begins with the wall clock.
-		t, err := time.Parse(stampLayout, strings.Replace(text[:len(stampLayout)], " ", "T", 1))
+		// With a zone after it, it still begins with the wall clock. Go reads RFC 3339 far faster than any other layout.
+		var stamp [len(stampLayout) + 1]byte
+		copy(stamp[:], text)
+		if stamp[len(time.DateOnly)] == ' ' {
+			stamp[len(time.DateOnly)] = 'T'
+		}
+		stamp[len(stampLayout)] = 'Z'
+		var t time.Time
+		err := t.UnmarshalText(stamp[:])
 		return t.Unix(), false, err == nil
+	}
+	if text == "" {
+		return 0, true, false
 	}
 	n, err := strconv.ParseUint(text, 10, 38)
 	return int64(n), true, err == nil && n > 0

@@ -186,6 +186,9 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 
 // chooseQOS takes the first of a pending job's QOS that its partition admits.
 func (r *reader) chooseQOS(job *cluster.JobRecord) {
+	if !strings.Contains(job.QOS, ",") {
+		return
+	}
 	choices, queue := commaList(job.QOS), r.site.queue(job.Queue)
 	if len(choices) < 2 {
 		return
@@ -208,6 +211,9 @@ func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobInde
 		} else {
 			job.Notes.Eligible = &eligible
 		}
+	}
+	if rec.get("Dependency") == "" {
+		return
 	}
 	d, err := parseDependency(rec.get("Dependency"))
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/scontrol"
@@ -24,22 +23,22 @@ type layout struct {
 	closing string
 	none    string // begins the sentence that stands for an empty list
 	unread  string // what becomes of a record that cannot be read
-	index   map[string]int
+
+	index  *scontrol.Keys
+	table  *textTable
+	latest []textID // by key: the value last set, which the next record often has too
 }
 
 func (l layout) indexed() *layout {
 	l.Start, l.unread = l.keys[0], cmp.Or(l.unread, "it is read without that")
-	l.index = make(map[string]int, len(l.keys))
-	for i, key := range l.keys {
-		l.index[key] = i
-	}
+	l.index, l.table, l.latest = scontrol.NewKeys(l.keys), newTextTable(), make([]textID, len(l.keys))
 	return &l
 }
 
 // A record is one node, job, partition or the like, from text or from JSON.
 type record struct {
 	layout *layout
-	values []string // by key; empty if the key is absent
+	values []textID // by key
 	shares []share  // of a running job, from scontrol -d
 	file   *source.File
 	line   int
@@ -49,50 +48,43 @@ type record struct {
 // A share is what a running job holds on each of some nodes.
 type share struct{ nodes, cpuIDs, memory, gres string }
 
-const null = "(null)"
-
 func newRecord(l *layout, file *source.File, line int) *record {
-	return &record{layout: l, values: make([]string, len(l.keys)), file: file, line: line}
+	return &record{layout: l, values: make([]textID, len(l.keys)), file: file, line: line}
 }
 
 func (r *record) has(key string) bool {
-	i, known := r.layout.index[key]
-	return known && r.values[i] != ""
+	i := r.layout.index.Index(key)
+	return i >= 0 && r.values[i] != 0
 }
 
 // get returns the first of the keys that has a value.
 func (r *record) get(keys ...string) string {
 	for _, key := range keys {
-		i, known := r.layout.index[key]
-		if !known {
-			continue
-		}
-		switch value := r.values[i]; value {
-		case "", null, "N/A", "n/a", "n/s", "None", `"None"`, "NONE", "Unknown", "*":
-		default:
-			return value
+		if i := r.layout.index.Index(key); i >= 0 && r.values[i].isValue() {
+			return r.at(i)
 		}
 	}
 	return ""
 }
 
+// at returns the text of the layout's ith key as Slurm printed it, or nothing if the key is absent.
+func (r *record) at(i int) string { return r.layout.table.texts[r.values[i]] }
+
 // name is the value of the key that starts the record.
-func (r *record) name() string { return r.values[0] }
+func (r *record) name() string { return r.at(0) }
 
 func (r *record) set(key, value string) {
-	if i, known := r.layout.index[key]; known {
-		r.values[i] = cmp.Or(printable(value), null)
+	if i := r.layout.index.Index(key); i >= 0 {
+		r.setAt(i, value)
 	}
 }
 
-// printable replaces the tabs, newlines and escapes that Slurm lets into a name.
-func printable(text string) string {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			return strings.TrimSpace(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
-		}
+func (r *record) setAt(i int, value string) {
+	l := r.layout
+	if value == "" || l.table.texts[l.latest[i]] != value {
+		l.latest[i] = l.table.id(value)
 	}
-	return text
+	r.values[i] = l.latest[i]
 }
 
 func (r *record) fail(key, value string, err error) {
@@ -139,6 +131,9 @@ func parseRecords(l *layout, file *source.File) ([]*record, error) {
 		}
 		records = append(records, rec)
 	}
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
 	if len(records) > 0 {
 		return records, checkEnd(records)
 	}
@@ -184,31 +179,32 @@ func checkEnd(records []*record) error {
 
 // add takes a field. Of a repeated key the first counts, since free text comes late.
 func (r *record) add(key, value string) {
-	if i, known := r.layout.index[key]; known {
-		if r.values[i] == "" {
-			r.set(key, value)
+	if i := r.layout.index.Index(key); i >= 0 {
+		if r.values[i] == 0 {
+			r.setAt(i, value)
 		}
 		return
 	}
 	if key == "Nodes" {
-		r.shares = append(r.shares, share{nodes: value})
+		r.shares = append(r.shares, share{nodes: r.layout.table.keep(value)})
 	}
 	if len(r.shares) == 0 {
 		return
 	}
 	switch last := &r.shares[len(r.shares)-1]; key {
 	case "CPU_IDs":
-		last.cpuIDs = value
+		last.cpuIDs = r.layout.table.keep(value)
 	case "Mem":
-		last.memory = value
+		last.memory = r.layout.table.keep(value)
 	case "GRES", "GRES_IDX":
-		last.gres = value
+		last.gres = r.layout.table.keep(value)
 	}
 }
 
 // format writes what parseRecords reads. Each key has a line, so that no value can swallow another.
 func (r *record) format(out *strings.Builder) {
-	for i, value := range r.values {
+	for i := range r.values {
+		value := r.at(i)
 		if value == "" {
 			continue
 		}

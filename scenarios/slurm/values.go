@@ -32,11 +32,29 @@ func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
 // commaList splits at commas and leaves out empty items.
 func commaList(text string) []string {
+	if text == "" {
+		return nil
+	}
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+// parseDigits reads a number that is no more than a few digits, as nearly all are.
+func parseDigits(text string) (n int64, ok bool) {
+	const most = 12
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return 0, false
+		}
+		n = 10*n + int64(text[i]-'0')
+	}
+	return n, text != "" && len(text) <= most
 }
 
 // parseCount reads a whole number, which may end in K, M, G, T or P, all binary.
 func parseCount(text string) (int64, error) {
+	if n, plain := parseDigits(text); plain {
+		return n, nil
+	}
 	digits, scale := text, int64(1)
 	if unit := strings.ToUpper(strings.TrimLeft(text, "0123456789")); unit != "" {
 		if power := strings.IndexByte("KMGTP", unit[0]); power >= 0 && (len(unit) == 1 || unit[1:] == "B") {
@@ -63,7 +81,7 @@ func parseMemory(text string) (int64, error) {
 }
 
 func isUnlimited(text string) bool {
-	return strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE") || text == "-1"
+	return text == "-1" || text > "A" && (strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE"))
 }
 
 // parseDuration reads M, M:S, H:M:S, D-H, D-H:M or D-H:M:S as seconds.
@@ -75,7 +93,10 @@ func parseDuration(text string) (int64, error) {
 	if !hasDays {
 		days, clock = "0", text
 	}
-	parts := append([]string{days}, strings.Split(clock, ":")...)
+	parts := append(make([]string, 0, 4), days)
+	for part := range strings.SplitSeq(clock, ":") {
+		parts = append(parts, part)
+	}
 	scales := []int64{day, hour, minute, 1}
 	if !hasDays && len(parts) < len(scales) {
 		scales = []int64{day, minute, 1}
@@ -83,7 +104,7 @@ func parseDuration(text string) (int64, error) {
 	var seconds int64
 	for i, part := range parts {
 		n, err := strconv.ParseUint(part, 10, 40)
-		if errors.Is(err, strconv.ErrSyntax) || i >= len(scales) {
+		if err != nil && errors.Is(err, strconv.ErrSyntax) || i >= len(scales) {
 			return 0, errors.New("expected a time such as 30 (minutes), 4:00:00 or 2-12")
 		}
 		if seconds += int64(n) * scales[i]; err != nil || seconds > cluster.MaxTime-minute {
@@ -108,7 +129,7 @@ func parseTimeLimit(text string) (int64, error) {
 // parseArray reads indexes such as 1-9:2,20%4, and returns them in order with the throttle.
 func parseArray(text string) (elements []int32, throttle int, err error) {
 	malformed := errors.New("expected indexes such as 0-9, 1,3,5 or 1-99:2%4")
-	list, most, throttled := strings.Cut(strings.NewReplacer("[", "", "]", "").Replace(text), "%")
+	list, most, throttled := strings.Cut(strings.ReplaceAll(strings.ReplaceAll(text, "[", ""), "]", ""), "%")
 	if throttled {
 		n, err := strconv.ParseUint(most, 10, 31)
 		if err != nil {
@@ -301,10 +322,12 @@ func countGPUs(list []gres) (count int64) {
 	return count
 }
 
+var licenseSpellings = strings.NewReplacer(";", ",", "*", ":", "=", ":")
+
 // parseLicenses reads matlab:2,ansys@server. An older form has * for the colon.
 func parseLicenses(list string) ([]gres, error) {
 	var all []gres
-	for _, item := range commaList(strings.NewReplacer(";", ",", "*", ":", "=", ":").Replace(list)) {
+	for _, item := range commaList(licenseSpellings.Replace(list)) {
 		name, countText, counted := strings.Cut(item, ":")
 		if !counted {
 			countText = "1"

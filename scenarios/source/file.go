@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"strings"
 
@@ -30,6 +29,8 @@ var errTooLarge = errors.New("larger than the limit of 4 GB unpacked")
 type File struct {
 	Name string
 	Text []byte // UTF-8, with no byte order mark
+
+	onDisk *error // not nil if there is no Text, and Lines reads the file each time
 }
 
 // Read reads a file and decodes it as New does.
@@ -39,6 +40,16 @@ func Read(path string) (File, error) {
 		return File{}, pathError(path, err)
 	}
 	return New(path, raw)
+}
+
+// ReadLog is Read for a long file of numbers. It leaves bytes that are no UTF-8
+// as they are, since looking for them takes as long as reading the numbers.
+func ReadLog(path string) (File, error) {
+	raw, err := readBytes(path)
+	if err != nil {
+		return File{}, pathError(path, err)
+	}
+	return decode(path, raw, transform.Nop)
 }
 
 func readBytes(path string) ([]byte, error) {
@@ -70,20 +81,21 @@ func readUpTo(in io.Reader, expected, limit int64) ([]byte, error) {
 // New decodes a file's bytes: UTF-8 or, after a byte order mark, UTF-16,
 // either of which may be packed by gzip. Lines may end in CR alone, if all do.
 func New(name string, raw []byte) (File, error) {
+	return decode(name, raw, unicode.UTF8.NewDecoder())
+}
+
+func decode(name string, raw []byte, unmarked transform.Transformer) (File, error) {
 	var err error
 	if bytes.HasPrefix(raw, []byte(gzipMagic)) {
 		if raw, err = unpack(raw, trustedBytes, maxBytes); err != nil {
 			return File{}, fmt.Errorf("%s: cannot unpack: %w", name, err)
 		}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), raw)
 	if err != nil {
 		return File{}, pathError(name, err)
 	}
-	if !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	return File{name, text}, nil
+	return File{Name: name, Text: withNewlines(text)}, nil
 }
 
 // unpack keeps no more than trusted bytes until it knows that the whole is
@@ -109,18 +121,6 @@ func unpack(packed []byte, trusted, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	return readUpTo(in, trusted+rest, limit)
-}
-
-// Lines yields each line, numbered from 1, without its CR or LF.
-func (f File) Lines() iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		number := 0
-		for line := range strings.Lines(string(f.Text)) {
-			if number++; !yield(number, strings.TrimRight(line, "\r\n")) {
-				return
-			}
-		}
-	}
 }
 
 // Errorf returns the error "FILE:LINE: ...", or "FILE: ..." for line 0. A long

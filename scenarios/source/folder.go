@@ -26,7 +26,10 @@ type Command struct {
 
 // ReadFolder reads those of the named files that a folder has, in any letter
 // case, packed by gzip or not. Each File's Name is its path.
-func ReadFolder(path string, names []string) (Folder, error) {
+func ReadFolder(path string, names []string) (Folder, error) { return OpenFolder(path, names, "") }
+
+// OpenFolder is ReadFolder, but for one large file that it leaves on disk. That has Lines, and no Text.
+func OpenFolder(path string, names []string, large string) (Folder, error) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return nil, pathError(path, err)
@@ -37,13 +40,23 @@ func ReadFolder(path string, names []string) (Folder, error) {
 		if i < 0 {
 			continue
 		}
-		file, err := Read(filepath.Join(path, entries[i].Name()))
+		filePath := filepath.Join(path, entries[i].Name())
+		if name == large && canReadAgain(filePath) {
+			folder = append(folder, File{Name: filePath, onDisk: new(error)})
+			continue
+		}
+		file, err := Read(filePath)
 		if err != nil {
 			return nil, err
 		}
 		folder = append(folder, file)
 	}
 	return folder, nil
+}
+
+func canReadAgain(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() <= maxBytes
 }
 
 // Find returns the file with this base name, in any letter case.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -140,7 +141,7 @@ func TestWriteFollowsALinkAndKeepsPermissions(t *testing.T) {
 }
 
 func TestFolders(t *testing.T) {
-	files := []File{{"from/NODES.TXT", []byte("n")}, {"notes.txt", []byte("x")}}
+	files := []File{{Name: "from/NODES.TXT", Text: []byte("n")}, {Name: "notes.txt", Text: []byte("x")}}
 	for name, dir := range map[string]string{"new": filepath.Join(t.TempDir(), "a", "b") + "/", "empty": t.TempDir()} {
 		t.Run(name, func(t *testing.T) {
 			if err := WriteFolder(dir, []File{files[0], {Name: strings.Repeat("long", 100)}}); err == nil {
@@ -168,4 +169,38 @@ func FuzzNew(f *testing.F) {
 			t.Errorf("%q decodes to %q, which is not UTF-8", raw, file.Text)
 		}
 	})
+}
+
+func TestAFileLeftOnDiskHasTheSameLines(t *testing.T) {
+	long := strings.Repeat("x", 3*blockBytes)
+	for _, text := range []string{"", "a", "a\r\n\r\nb\n", "a\rb\r", "\ufeffa\n", "\xff\xfea\x00\n\x00b\x00", "a\n" + long + "\nb", strings.Repeat("line\n", blockBytes)} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "JOBS.txt"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		folder, err := OpenFolder(dir, []string{"jobs.txt"}, "jobs.txt")
+		if err != nil || folder[0].Text != nil {
+			t.Fatalf("got %d files and %v", len(folder), err)
+		}
+		whole, _ := New("whole", []byte(text))
+		var got, want []string
+		for line := range strings.Lines(string(whole.Text)) {
+			want = append(want, strings.TrimRight(line, "\r\n"))
+		}
+		for _, line := range folder[0].Lines() {
+			got = append(got, line)
+		}
+		if !slices.Equal(got, want) || folder[0].Err() != nil {
+			t.Errorf("%.20q: got %d lines and %v, want %d", text, len(got), folder[0].Err(), len(want))
+		}
+		if err := os.RemoveAll(dir); err != nil {
+			t.Fatal(err)
+		}
+		for range folder[0].Lines() {
+			t.Error("a file that is gone has a line")
+		}
+		if folder[0].Err() == nil {
+			t.Error("a file that is gone gives no error")
+		}
+	}
 }

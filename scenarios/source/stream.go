@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Stream gives read the text of a file that is too large to hold, decoded as New decodes it.
+// Stream gives read the text of a file that is too large to hold, decoded as ReadLog decodes it.
 func Stream(path string, read func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -24,5 +24,10 @@ func Stream(path string, read func(io.Reader) error) error {
 			return pathError(path, err)
 		}
 	}
-	return read(io.LimitReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), maxBytes))
+	limited := &io.LimitedReader{R: raw, N: maxBytes + 1}
+	err = read(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
+		return pathError(path, errTooLarge)
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package scontrol
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -44,13 +45,20 @@ func Split(lines iter.Seq2[int, string]) []*Section {
 		if current.Name == "jobs" && text != "" && (len(job) > 0 || strings.HasPrefix(text, "JobId=")) {
 			job = append(job, line)
 		}
-		current.Text = append(current.Text, strings.Repeat("\n", number-1-current.lines)+line+"\n"...)
+		current.Text = append(current.Text, strings.Repeat("\n", number-1-current.lines)...)
+		current.Text = append(append(current.Text, line...), '\n')
 		current.lines = number
 	}
 	return sections
 }
 
+// sectionPrefixes spare most lines of a long paste the regular expression.
+var sectionPrefixes = []string{"JobId=", "NodeName=", "PartitionName=", "ReservationName=", "LicenseName=", "No ", "Configuration ", "AccountingStorage", "Current ", "1", "2"}
+
 func sectionOf(line string) string {
+	if !slices.ContainsFunc(sectionPrefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) }) {
+		return ""
+	}
 	for i, group := range sectionStart.FindStringSubmatch(line) {
 		if i > 0 && group != "" {
 			return sectionStart.SubexpNames()[i]

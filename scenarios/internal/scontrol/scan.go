@@ -23,6 +23,8 @@ type Format struct {
 	Nested bool
 	// Job records have two passages of free text, whose ends are known: see jobs.go.
 	Job bool
+
+	freeText *Keys
 }
 
 // A Field is one KEY=VALUE.
@@ -45,6 +47,7 @@ type chunk struct {
 // many. It holds two at a time. What is no record, such as a prompt, is passed over.
 func (f *Format) Records(lines iter.Seq2[int, string]) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
+		f.freeText = NewKeys(f.FreeText)
 		var record chunk
 		var fields []Field
 		flush := func() bool {
@@ -119,8 +122,15 @@ func hasAll(lines, keys []string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return !has(lines, key) })
 }
 
+// has tries the starts of the lines first, which is quick, and is where most keys that are looked for stand.
 func has(lines []string, key string) bool {
-	return slices.ContainsFunc(lines, func(line string) bool { return indexOfKey(line, key) >= 0 })
+	return slices.ContainsFunc(lines, func(line string) bool { return beginsWith(line, key) }) ||
+		slices.ContainsFunc(lines, func(line string) bool { return indexOfKey(line, key) >= 0 })
+}
+
+func beginsWith(line, key string) bool {
+	line = trimLeft(line)
+	return len(line) > len(key) && line[len(key)] == '=' && line[:len(key)] == key
 }
 
 // indexOfKey returns where a key first stands in a line, or -1.
@@ -163,9 +173,10 @@ func (f *Format) ownLines(lines []string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		isIndented := func(line string) bool { return line[0] == ' ' || line[0] == '\t' }
 		late := f.Required[len(f.Required)-1]
-		indented := slices.ContainsFunc(lines, func(line string) bool { return isIndented(line) && indexOfKey(line, late) >= 0 })
+		skips := slices.ContainsFunc(lines[1:], func(line string) bool { return !isIndented(line) }) &&
+			slices.ContainsFunc(lines, func(line string) bool { return isIndented(line) && indexOfKey(line, late) >= 0 })
 		for i, line := range lines {
-			if (i == 0 || !indented || isIndented(line)) && !yield(trimLeft(line)) {
+			if (i == 0 || !skips || isIndented(line)) && !yield(trimLeft(line)) {
 				return
 			}
 		}
@@ -174,16 +185,15 @@ func (f *Format) ownLines(lines []string) iter.Seq[string] {
 
 // appendFields takes the fields of one line. If that is a whole record, more can follow free text.
 func (f *Format) appendFields(fields []Field, line string, oneLine bool) []Field {
-	for line = trimLeft(line); line != ""; line = trimLeft(line) {
-		key := leadingKey(line)
-		end := valueEnd(line, len(key))
-		if end < len(line) && slices.Contains(f.FreeText, key) {
-			signature := strings.IndexByte(line, ']') // a node's reason ends in [user@time]
-			switch {
+	line = trimLeft(line)
+	for key := leadingKey(line); line != ""; {
+		end, next := valueEnd(line, len(key))
+		if end < len(line) && f.freeText.Index(key) >= 0 {
+			switch signature := strings.IndexByte(line, ']'); { // a node's reason ends in [user@time]
 			case !oneLine:
 				end = len(line)
 			case key == "Reason" && signature > 0:
-				end = valueEnd(line, signature)
+				end, next = valueEnd(line, signature)
 			}
 		}
 		if key != "" {
@@ -193,7 +203,7 @@ func (f *Format) appendFields(fields []Field, line string, oneLine bool) []Field
 			}
 			fields = append(fields, Field{key, strings.TrimSpace(value)})
 		}
-		line = line[end:]
+		line, key = trimLeft(line[end:]), next
 	}
 	return fields
 }
@@ -212,9 +222,10 @@ func leadingKey(text string) string {
 	}
 	for i := 1; i < len(text); i++ {
 		switch c := text[i]; {
+		case (c|0x20)-'a' < 26: // a letter
 		case c == '=':
 			return text[:i]
-		case c|0x20 >= 'a' && c|0x20 <= 'z', c == '_', c == ':', c == '/':
+		case c == '_', c == ':', c == '/':
 		default:
 			return ""
 		}
@@ -222,16 +233,16 @@ func leadingKey(text string) string {
 	return ""
 }
 
-// valueEnd finds the space before the next key, since values can hold spaces.
-func valueEnd(line string, from int) int {
+// valueEnd finds the space before the next key, since values can hold spaces. It returns that key too.
+func valueEnd(line string, from int) (end int, next string) {
 	for {
 		space := strings.IndexByte(line[from:], ' ')
 		if space < 0 {
-			return len(line)
+			return len(line), ""
 		}
 		from += space + 1
-		if leadingKey(line[from:]) != "" || strings.HasPrefix(line[from:], "NtasksPerTRES:") {
-			return from - 1
+		if next = leadingKey(line[from:]); next != "" || strings.HasPrefix(line[from:], "NtasksPerTRES:") {
+			return from - 1, next
 		}
 	}
 }
