@@ -23,3 +23,11 @@ func (s *JobSpec) EligibleSince() int64 {
 	}
 	return since
 }
+
+// RecentRuns is the most that any of a user's recent jobs of one name used. An amount that was not measured is 0.
+type RecentRuns struct {
+	Count int
+	Mem   int64 // on one host
+	Slots int64 // kept busy, on average over a run
+	Time  int64
+}

@@ -37,6 +37,12 @@ func changeCommands() []command {
 		example: "sbatch -N2 --gres=gpu:2 --mem=48G -t 4:00:00", complete: completeFiles,
 		rawArgs: true, changes: submitToSlurm,
 	}, {
+		name: "srun", aliases: []string{"salloc"}, group: groupChange, args: "[OPTIONS] [COMMAND]", most: many,
+		summary: "submit an interactive job to the simulation",
+		detail:  "It takes the options of srun and salloc. The command is not run.",
+		example: "srun --gres=gpu:1 -t 1:00:00 --pty bash", complete: completeFiles,
+		rawArgs: true, changes: submitInteractive,
+	}, {
 		name: "bsub", group: groupChange, args: "[OPTIONS] [< SCRIPT]", most: many,
 		summary: "submit a job to the simulation, as to LSF",
 		detail:  "It takes bsub's own options, and the #BSUB lines of a job script. Nothing is sent to a real cluster.",

@@ -35,6 +35,7 @@ type command struct {
 	complete    completer
 
 	rawArgs   bool // its options are another program's, and stay in args
+	mixedArgs bool // the same, but its own flags and the global ones may stand among them
 	stateless bool // it needs no cluster, so the source is not read for it
 	direct    bool // it computes nothing, and runs beside the pool even while that hangs
 
@@ -50,6 +51,7 @@ func commands() []command {
 		loadCommands(),
 		lookCommands(),
 		whyCommands(),
+		adviceCommands(),
 		likelyCommands(),
 		changeCommands(),
 		timeCommands(),

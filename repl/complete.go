@@ -47,14 +47,14 @@ func (c *completion) candidates(words []string, start *startup) []string {
 		found = nextWords(c.table, strings.Join(name, ""))
 	}
 	var row *command
-	if row, c.args = lookUp(c.table, name); row != nil && !row.rawArgs {
+	if row, c.args = lookUp(c.table, name); row != nil && !row.rawArgs && !row.mixedArgs {
 		flags = row.ownFlags()
 		flags.AddFlagSet(globalFlags(&settings{}, start))
 		_ = flags.Parse(c.args)
 		c.args = flags.Args()
 	}
 	switch flag := awaitingValue(flags, words); {
-	case row != nil && row.rawArgs:
+	case row != nil && (row.rawArgs || row.mixedArgs):
 		found = row.complete(c)
 	case flag != nil:
 		found = c.flagValues(flag)

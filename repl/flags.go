@@ -164,7 +164,11 @@ func parse(table []command, words []string, inherited settings, start *startup) 
 		r.help = r.help || slices.Equal(r.args, []string{"--help"})
 	} else {
 		r.flags.AddFlagSet(globalFlags(&r.settings, start))
-		if err := parseFlags(r.flags, r.args); err != nil {
+		own := r.args
+		if r.row.mixedArgs {
+			own = flagsFirst(r.flags, r.args)
+		}
+		if err := parseFlags(r.flags, own); err != nil {
 			r.json = r.json || slices.Contains(words, "--json")
 			return r, err
 		}
@@ -183,6 +187,31 @@ func parse(table []command, words []string, inherited settings, start *startup) 
 		return r, r.row.errUsage(fmt.Sprintf("unexpected argument %q", r.args[r.row.most]))
 	}
 	return r, nil
+}
+
+// flagsFirst returns those of the words that are flags of a set, then "--", then the others.
+// Of the short flags it takes only -f, since -c and -h are sbatch's too.
+func flagsFirst(flags *pflag.FlagSet, words []string) []string {
+	var own, others []string
+	for i := 0; i < len(words); i++ {
+		name, _, hasValue := strings.Cut(words[i], "=")
+		if name == "-f" {
+			name = "--file"
+		}
+		flag := flags.Lookup(strings.TrimPrefix(name, "--"))
+		switch {
+		case flag == nil || !strings.HasPrefix(name, "--"):
+			others = append(others, words[i])
+		case hasValue || flag.NoOptDefVal != "":
+			own = append(own, words[i])
+		case i+1 == len(words):
+			return words[i:] // for the error that its value is missing
+		default:
+			own = append(own, words[i], words[i+1])
+			i++
+		}
+	}
+	return slices.Concat(own, []string{"--"}, others)
 }
 
 func (row *command) errUsage(fault string) error {

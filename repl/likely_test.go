@@ -66,10 +66,10 @@ func TestACapturesHistoryGivesALikelyStart(t *testing.T) {
 	expectSaid(t, dir, "load .; why 2", "warning: there is no likely start: ", true)
 }
 
-func TestOnlyLearnAsksTheDatabase(t *testing.T) {
+func TestOnlyLearnAsksForTheSitesHistory(t *testing.T) {
 	dir := writeBusySite(t)
 	writeTestFile(t, filepath.Join(dir, "scontrol"), "#!/bin/sh\nfor last; do :; done\ncat "+dir+"/$last.txt\n")
-	writeTestFile(t, filepath.Join(dir, "sacct"), "#!/bin/sh\necho >>"+dir+"/queries\ncat "+dir+"/sacct.txt\n")
+	writeTestFile(t, filepath.Join(dir, "sacct"), "#!/bin/sh\ncase $* in *--name=*) exit 1;; esac\necho >>"+dir+"/queries\ncat "+dir+"/sacct.txt\n")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	t.Setenv("HOME", dir)
 	t.Setenv("XDG_CACHE_HOME", dir)

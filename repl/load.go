@@ -282,6 +282,9 @@ func (c *call) takeCapture() (folder source.Folder, from string, err error) {
 	c.task.Stage(stageAsking)
 	folder, warnings, err := live.Capture(c.ctx, commands)
 	c.warn(warnings...)
+	if err == nil && name == liveSlurm {
+		folder = append(folder, c.askRecentJobs(c.user, slurm.PendingNames(folder, c.user)...)...)
+	}
 	return folder, from, err
 }
 

@@ -98,6 +98,7 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 	}
 	if r.row.rawArgs {
 		r.args = append(r.args, scriptOnInput(r)...)
+		return func() error { return s.submitAndAnswer(r) }, nil
 	}
 	return func() error { return s.execute(r) }, nil
 }

@@ -21,6 +21,23 @@ func submitToSlurm(e *edit) ([]cluster.Change, error) {
 	return e.submit(slurm.NewSubmitter(e.state.Setup(), e.state.Now()), cluster.Slurm)
 }
 
+func submitInteractive(e *edit) ([]cluster.Change, error) {
+	line, err := slurm.ParseCommandLine("srun", e.args, existsIn(e.dir))
+	if err != nil {
+		return nil, err
+	}
+	e.args = line.Args()
+	return submitToSlurm(e)
+}
+
+// submitAndAnswer is for the command line, where no why can follow. JSON stays one object for one command.
+func (s *Shell) submitAndAnswer(r request) error {
+	if err := s.execute(r); err != nil || r.json {
+		return err
+	}
+	return s.executeWords([]string{"why", "last"})
+}
+
 func submitToLSF(e *edit) ([]cluster.Change, error) {
 	return e.submit(lsf.NewSubmitter(e.state.Setup(), e.state.Now(), e.state.JobsNamed), cluster.LSF)
 }

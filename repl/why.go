@@ -79,7 +79,7 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 		}
 		return why.NotPending(c.state, ref, past), nil
 	}
-	answer, err := explain.Why(c.state, ref, c.options(), explain.Full)
+	answer, err := explain.WhyInStages(c.state, ref, c.options(), c.guidanceFor(c.state.Job(ref).Spec), explain.Listener{})
 	if err != nil {
 		return nil, err
 	}

@@ -114,6 +114,11 @@ func (rules amountRules) measure(r *reader, name string) (*measure, error) {
 	if i := slices.Index(rules.counts, name); i >= 0 {
 		return &measure{name: rules.counts[i], settled: true}, nil
 	}
+	slurmWords := map[string]string{"cpu": cluster.SlotsName, "cpus": cluster.SlotsName, "memory": cluster.MemName,
+		"gres/gpu": cluster.GPUName, "node": cluster.LimitHosts, "nodes": cluster.LimitHosts}
+	if own := slurmWords[strings.ToLower(name)]; r.resources[own] != nil || slices.Contains(rules.counts, own) {
+		return rules.measure(r, own)
+	}
 	return nil, fmt.Errorf("unknown resource %.60q%s", name, nearest.Hint(name, append(r.resourceNames(), rules.counts...)))
 }
 

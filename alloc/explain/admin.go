@@ -138,15 +138,12 @@ func (in *inquiry) raisePriority(answer *Answer) *remedy {
 	if answer.Position == 1 {
 		return nil
 	}
-	ref := answer.Job
-	top := in.state.Job(ref).Spec.Priority
+	id, top := subjectOfFixes(in.state, answer.Job), in.state.Job(answer.Job).Spec.Priority
 	for _, other := range in.line {
 		top = max(top, in.state.Job(other).Spec.Priority)
 	}
 	return &remedy{step: Step{Action: RaisePriority, To: top + 1}, severity: drastic, change: func(state *cluster.State, to int64) []cluster.Change {
-		spec := *state.Job(ref).Spec
-		spec.Priority = to
-		return []cluster.Change{cluster.ModifyJob{Job: state.Job(ref).ID(), Spec: spec}}
+		return editJob(state, id, func(spec *cluster.JobSpec) { spec.Priority = to })
 	}}
 }
 

@@ -81,6 +81,7 @@ type Answer struct {
 	Blockers  []Blocker
 	Preempts  []cluster.Ref // if it is Ready: the jobs that are requeued to make room
 	Fixes     []Fix
+	Recent    cluster.RecentRuns // what no fix goes below
 	// FewFixesTried says that forecasts are too costly here to try every change.
 	FewFixesTried bool
 
@@ -114,7 +115,7 @@ func causeOf(obstacles []Obstacle) Cause {
 // Why explains a pending job.
 func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
 	if with == Full {
-		return WhyInStages(state, ref, options, Listener{})
+		return WhyInStages(state, ref, options, Guidance{}, Listener{})
 	}
 	in, answer, err := findCause(state, ref, options)
 	if err != nil {
@@ -141,7 +142,7 @@ type Listener struct {
 }
 
 // WhyInStages is Why in Full: the cause, which takes one session, then the start, then the fixes.
-func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, listener Listener) (*Answer, error) {
+func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, guidance Guidance, listener Listener) (*Answer, error) {
 	in, answer, err := findCause(state, ref, options)
 	if err != nil {
 		return nil, err
@@ -166,7 +167,7 @@ func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, l
 	if listener.Start != nil {
 		listener.Start(answer.clone())
 	}
-	return answer, in.findFixes(answer, future)
+	return answer, in.findFixes(answer, future, guidance)
 }
 
 // findCause runs the trial session, and returns an answer that has no start yet.
@@ -203,6 +204,11 @@ func (a *Answer) clone() *Answer {
 	c := *a
 	c.Obstacles = slices.Clone(a.Obstacles)
 	return &c
+}
+
+// isBarred reports whether the job, as it is, could never run in its own queues.
+func (a *Answer) isBarred() bool {
+	return slices.ContainsFunc(a.Obstacles, func(o Obstacle) bool { return o.Never && o.Cause != Dependency })
 }
 
 func (a *Answer) has(cause Cause) bool { return a.obstacle(cause) != nil }

@@ -14,16 +14,23 @@ type Fix struct {
 	Steps   []Step
 	Changes []cluster.Change // to apply in order
 	Start   int64
+	Kind    FixKind
+	Losses  []Loss
+	// Preemptible says that it moves the job to where it may be evicted.
+	Preemptible bool
 
 	severity severity
+	request  *cluster.Request // of the changed job, in the queue where it starts
+	hosts    []cluster.HostID
 }
 
 // Drastic reports whether the fix was looked for only because no milder one helps.
 func (f Fix) Drastic() bool { return f.severity >= drastic }
 
 const (
-	maxOwnerFixes = 3
-	maxFixes      = 4
+	maxHarmlessFixes = 2
+	maxOwnerFixes    = 3
+	maxFixes         = 4
 
 	// fixWork is what the forecasts for one job's fixes may cost, in the units of
 	// future.work. Where that is too little, they cost a few times the job's own.
@@ -38,27 +45,37 @@ const (
 type fixer struct {
 	*inquiry
 	answer   *Answer
-	searches int  // how many more searches may run forecasts
-	costly   bool // even one whole search would cost more than fixWork
+	toBeat   int64 // a fix that does not start the job now must start it before this
+	searches int   // how many more searches may run forecasts
+	costly   bool  // even one whole search would cost more than fixWork
 }
 
-// findFixes tries the owner's changes singly, then together; then the
+// findFixes tries the owner's changes singly, the harmless ones first, then together; then the
 // administrator's, which are always shown for an obstacle of their making;
 // then drastic ones, then everything at once, and last an emptied cluster.
-func (in *inquiry) findFixes(answer *Answer, own future) error {
+func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) error {
+	isGate := func(o Obstacle) bool { return slices.Contains([]Cause{Held, Dependency, Begin, ArrayLimit}, o.Cause) }
+	if guidance.Recent != nil && slices.ContainsFunc(answer.Obstacles, func(o Obstacle) bool { return !isGate(o) }) {
+		answer.Recent = guidance.Recent()
+	}
 	// A job with no forecast of its own is taken to cost a session for each job ahead, with a promise in each.
 	work := cmp.Or(own.work, answer.Position*answer.Position*promiseWork/2)
 	affordable := fixWork / forecastsPerSearch / work
-	f := fixer{in, answer, max(fewestSearches, affordable), affordable == 0}
-	owner, admin := in.ownerRemedies(answer), in.adminRemedies(answer, own)
+	f := fixer{in, answer, answer.Start, max(fewestSearches, affordable), affordable == 0}
+	owner, admin := in.ownerRemedies(answer, guidance), in.adminRemedies(answer, own)
 	mildOwner, mildAdmin := within(owner, correction, awkward), within(admin, correction, awkward)
 
 	combined := together(mildOwner)
-	helped := f.firstOf(singly(mildOwner), combined[:1], combined[1:])
+	helped := f.tryHarmless(ofKind(mildOwner, Harmless))
+	helped = f.try(singly(ofKind(mildOwner, Smaller))) || helped
+	helped = helped || f.firstOf(combined[:1], combined[1:])
+	f.toBeat = answer.Start
 	f.keep(maxOwnerFixes)
 	if !helped || slices.Contains([]Cause{Queue, Unavailable, Limit, License}, answer.Cause) {
 		helped = f.firstOf(singly(mildAdmin)) || helped
 	}
+	// On a real cluster, a job that has a start had better wait than have others cancelled.
+	helped = helped || isReal(in.state) && answer.Start < cluster.Forever
 	if !helped {
 		all := slices.Concat(owner, admin)
 		helped = f.firstOf([][]*remedy{mildAdmin}, together(slices.Concat(mildOwner, mildAdmin)), singly(within(all, drastic, drastic)),
@@ -73,10 +90,25 @@ func (in *inquiry) findFixes(answer *Answer, own future) error {
 	return f.err
 }
 
+// tryHarmless leaves half the forecasts for the other changes, which must then do better than these.
+func (f *fixer) tryHarmless(remedies []*remedy) bool {
+	saved := f.searches / 2
+	f.searches -= saved
+	helped := f.try(singly(remedies))
+	f.searches += saved
+	f.keep(maxHarmlessFixes)
+	for _, fix := range f.answer.Fixes {
+		if fix.Kind == Harmless && fix.severity < awkward {
+			f.toBeat = min(f.toBeat, fix.Start)
+		}
+	}
+	return helped
+}
+
 // keep cuts the fixes down to the least severe. Once a misspelling is corrected, the awkward ones are dropped.
 func (f *fixer) keep(most int) {
 	fixes := f.answer.Fixes
-	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.severity, b.severity) })
+	slices.SortStableFunc(fixes, byKind)
 	if len(fixes) > 0 && fixes[0].severity == correction {
 		fixes = slices.DeleteFunc(fixes, func(fix Fix) bool { return fix.severity >= awkward })
 	}
@@ -100,17 +132,29 @@ func (f *fixer) try(sets [][]*remedy) bool {
 	if len(f.each(goal{before: f.state.Now() + 1}, sets))+len(cures) > 0 {
 		return true
 	}
-	return len(f.each(goal{before: f.answer.Start}, f.afford(f.curing(sets)))) > 0
+	return f.toBeat > f.state.Now() && len(f.each(goal{before: f.toBeat}, f.afford(f.curing(sets)))) > 0
 }
 
 // curing returns the sets of remedies that, applied in full, let the job start at some time.
 func (f *fixer) curing(sets [][]*remedy) [][]*remedy {
 	s := search{state: f.state, options: f.options, job: f.answer.Job}
 	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*remedy) bool {
-		return s.start(goal{before: cluster.Forever, atAll: true}, inFull(set)) == cluster.Forever
+		return s.start(goal{before: cluster.Forever, atAll: true}, inFull(set)) == cluster.Forever || f.addsUselessQueue(set)
 	})
 	f.err = cmp.Or(f.err, s.err)
 	return sets
+}
+
+// addsUselessQueue reports whether a set only adds a queue in which the job could never run.
+func (f *fixer) addsUselessQueue(set []*remedy) bool {
+	if len(set) != 1 || set[0].step.Action != AlsoQueue {
+		return false
+	}
+	state, id := f.state.Clone(), f.state.Job(f.answer.Job).ID()
+	spec := *state.Job(f.answer.Job).Spec
+	spec.Queue = set[0].step.Subject
+	_, err := state.Apply(cluster.ModifyJob{Job: id, Spec: spec})
+	return err != nil || newProber(state, f.options).neverStarts(f.answer.Job)
 }
 
 // afford returns as many of some sets as may still be searched with forecasts.
@@ -138,7 +182,11 @@ func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 		return searches[i].err
 	}))
 	for i, fix := range found {
-		if fix != nil {
+		if fix == nil {
+			continue
+		}
+		f.assess(fix)
+		if f.worthTaking(fix) {
 			fixes = append(fixes, *fix)
 			f.answer.FewFixesTried = f.answer.FewFixesTried || searches[i].rough
 		}
@@ -166,13 +214,17 @@ func within(remedies []*remedy, from, to severity) []*remedy {
 	return slices.DeleteFunc(slices.Clone(remedies), func(l *remedy) bool { return l.severity < from || l.severity > to })
 }
 
+func ofKind(remedies []*remedy, kind FixKind) []*remedy {
+	return slices.DeleteFunc(slices.Clone(remedies), func(l *remedy) bool { return l.step.kind() != kind })
+}
+
 // singly returns a set for each remedy by itself.
 func singly(remedies []*remedy) [][]*remedy { return slices.Collect(slices.Chunk(remedies, 1)) }
 
 // together returns the sets in which remedies are combined: all that go together,
 // without and then with each of the other queues. Later ones are dropped first.
 func together(remedies []*remedy) [][]*remedy {
-	isQueue := func(l *remedy) bool { return l.step.Action == OtherQueue }
+	isQueue := func(l *remedy) bool { return l.step.Action == OtherQueue || l.step.Action == AlsoQueue }
 	sets := [][]*remedy{slices.DeleteFunc(slices.Clone(remedies), isQueue)}
 	for _, l := range remedies {
 		if isQueue(l) {

@@ -14,7 +14,8 @@ import (
 // ownerRemedies makes the remedies that change one job.
 type ownerRemedies struct {
 	state    *cluster.State
-	ref      cluster.Ref
+	id       cluster.JobID // of the job, or of the array that it stands for
+	recent   cluster.RecentRuns
 	spec     *cluster.JobSpec
 	request  *cluster.Request
 	remedies []*remedy
@@ -22,10 +23,10 @@ type ownerRemedies struct {
 
 func (o *ownerRemedies) add(step Step, edit func(spec *cluster.JobSpec, to int64)) *remedy {
 	l := &remedy{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
-		spec := *state.Job(o.ref).Spec
-		edit(&spec, to)
-		addCPUsForMemory(state, &spec)
-		return []cluster.Change{cluster.ModifyJob{Job: state.Job(o.ref).ID(), Spec: spec}}
+		return editJob(state, o.id, func(spec *cluster.JobSpec) {
+			edit(spec, to)
+			addCPUsForMemory(state, spec)
+		})
 	}}
 	o.remedies = append(o.remedies, l)
 	return l
@@ -73,15 +74,16 @@ func (o *ownerRemedies) singles() (singles []resreq.Single) {
 	return singles
 }
 
-func (in *inquiry) ownerRemedies(answer *Answer) []*remedy {
+func (in *inquiry) ownerRemedies(answer *Answer, guidance Guidance) []*remedy {
 	spec := in.state.Job(answer.Job).Spec
-	o := ownerRemedies{state: in.state, ref: answer.Job, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
+	o := ownerRemedies{state: in.state, id: subjectOfFixes(in.state, answer.Job), recent: answer.Recent, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
 	o.throttle() // first, since it rewrites every element of the array
 	o.gates(answer)
 	o.amounts()
 	o.sizes()
 	o.time(answer.Cause)
-	o.queues()
+	o.queues(guidance, answer.isBarred())
+	o.ownJobsAhead(in.line[:len(in.line)-1], in.prober)
 	o.reservation()
 	o.constraints()
 	o.placement()
@@ -93,7 +95,7 @@ func (o *ownerRemedies) gates(answer *Answer) {
 		o.remedies = append(o.remedies, fixed(Step{Action: Release, Subject: id.String()}, cluster.HoldJob{Job: id}))
 	}
 	if o.spec.Hold {
-		release(o.state.Job(o.ref).ID())
+		release(o.id)
 	}
 	if last := len(answer.Chain) - 1; last >= 0 && answer.Chain[last].Cause == Held {
 		release(answer.Chain[last].Condition.Job)
@@ -101,7 +103,8 @@ func (o *ownerRemedies) gates(answer *Answer) {
 	if answer.has(Begin) {
 		o.add(Step{Action: DropBegin}, func(spec *cluster.JobSpec, _ int64) { spec.Begin = 0 })
 	}
-	if answer.has(Dependency) {
+	// A job that waits for one that is on its way needs that job's results.
+	if obstacle := answer.obstacle(Dependency); obstacle != nil && (obstacle.Never || !isReal(o.state)) {
 		o.add(Step{Action: DropDependency}, func(spec *cluster.JobSpec, _ int64) { spec.After = nil }).severity = awkward
 	}
 }
@@ -113,9 +116,7 @@ func (o *ownerRemedies) throttle() {
 		o.remedies = append(o.remedies, &remedy{step: Step{Action: RaiseThrottle, From: throttle}, last: elements - throttle - 1,
 			value: func(amount int64) int64 { return elements - amount },
 			change: func(state *cluster.State, to int64) []cluster.Change {
-				spec, _ := state.FindSpec(array) // the job in hand is one of its elements
-				spec.Throttle = int(to)
-				return []cluster.Change{cluster.ModifyJob{Job: array, Spec: spec}}
+				return editWhole(state, array.Number, func(spec *cluster.JobSpec) { spec.Throttle = int(to) })
 			}})
 	}
 }
@@ -123,17 +124,18 @@ func (o *ownerRemedies) throttle() {
 func (o *ownerRemedies) time(cause Cause) {
 	const minute, year, spareMinutes = 60, 365 * 24 * 3600, 5
 	limit := o.request.TimeLimit(o.spec)
-	before := len(o.remedies)
-	o.ranged(Step{Action: ShorterTime, From: limit}, minute, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
+	before, least := len(o.remedies), (withMargin(o.recent.Time)/minute+1)*minute
+	o.ranged(Step{Action: ShorterTime, From: limit}, least, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
 	// On a real cluster, a gap shrinks while the user reads the answer.
 	fillsGap := cause == Priority || cause == Reservation
-	if fillsGap && len(o.remedies) > before && o.state.Setup().Origin.Scheduler != cluster.NoScheduler {
+	if fillsGap && len(o.remedies) > before && isReal(o.state) {
 		o.remedies[before].spare = spareMinutes
 	}
 }
 
 // queues adds a remedy for each other queue that is open to the user, the likeliest first.
-func (o *ownerRemedies) queues() {
+// A Slurm job keeps its own partitions too, unless it can never run there.
+func (o *ownerRemedies) queues(guidance Guidance, barred bool) {
 	const tried = 16
 	own := strings.Split(cmp.Or(o.spec.Queue, o.request.QueueName), ",")
 	limit, near := o.request.TimeLimit(o.spec), ""
@@ -144,13 +146,20 @@ func (o *ownerRemedies) queues() {
 		}
 		near, _ = nearest.Name(own[0], names)
 	}
+	keepsOwn := o.state.Setup().Origin.Scheduler == cluster.Slurm && !barred && !o.request.Terms[0].Compound
+	needsNoGPUs := !AsksForGPUs(o.state, o.request) && !IsGPUQueue(o.state, own[0])
 	first := len(o.remedies)
-	for i, queue := range o.state.Setup().Queues {
-		if queue.Stopped || !queue.Users.Admits(o.spec.User) || slices.Contains(own, queue.Name) {
+	for _, queue := range guidance.OpenQueues(o.state, o.spec.User) {
+		strands := needsNoGPUs && queue.Name != near && IsGPUQueue(o.state, queue.Name)
+		if slices.Contains(own, queue.Name) || strands && isReal(o.state) {
 			continue
 		}
-		l := o.add(Step{Action: OtherQueue, Subject: queue.Name}, func(spec *cluster.JobSpec, _ int64) {
-			spec.Queue = queue.Name
+		step := Step{Action: OtherQueue, Subject: queue.Name}
+		if keepsOwn {
+			step.Action, step.Resource = AlsoQueue, strings.Join(own, ",")+","+queue.Name
+		}
+		l := o.add(step, func(spec *cluster.JobSpec, _ int64) {
+			spec.Queue = cmp.Or(step.Resource, step.Subject)
 			// The other queue's default must not shorten the job unasked.
 			if spec.Time == 0 && limit < cluster.Forever {
 				spec.Time = limit
@@ -159,22 +168,12 @@ func (o *ownerRemedies) queues() {
 		switch {
 		case queue.Name == near:
 			l.severity = correction
-		case near != "" || o.wouldStrandGPUs(i):
+		case near != "" || strands:
 			l.severity = awkward
 		}
 	}
 	slices.SortStableFunc(o.remedies[first:], func(a, b *remedy) int { return cmp.Compare(a.severity, b.severity) })
 	o.remedies = o.remedies[:min(len(o.remedies), first+tried)]
-}
-
-// wouldStrandGPUs reports whether every host of a queue has GPUs, and the job asks for none.
-func (o *ownerRemedies) wouldStrandGPUs(queue int) bool {
-	for host := range o.state.QueueHosts(queue).EachSet() {
-		if o.state.Hardware().Total(cluster.GPU, cluster.HostID(host)) == 0 {
-			return false
-		}
-	}
-	return !slices.Contains(o.request.Terms[0].Resources, cluster.GPU)
 }
 
 func (o *ownerRemedies) reservation() {

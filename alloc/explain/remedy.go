@@ -37,6 +37,10 @@ const (
 	RaisePriority   // To
 	CancelJobs      // Subject lists them
 	AddHosts        // Subject is a hostlist of To hosts
+
+	AlsoQueue   // Subject joins the job's queues, which then are Resource
+	LowerOwn    // Subject lists the owner's jobs that each lose To points of priority
+	ThrottleOwn // Subject is another array of the owner, of which To elements may run at once
 )
 
 // An actor is who may take an action. The zero value marks a missing row.
@@ -49,30 +53,31 @@ const (
 
 // An actionRow is what the package needs to know of one Action.
 type actionRow struct {
-	by      actor
-	shrinks bool // the job asks for To in place of From
+	by       actor
+	shrinks  bool // the job asks for To in place of From
+	harmless bool // the same work gets done
 }
 
 func actionTable() []actionRow {
 	return []actionRow{
-		Release:          {by: byOwner},
-		DropBegin:        {by: byOwner},
+		Release:          {by: byOwner, harmless: true},
+		DropBegin:        {by: byOwner, harmless: true},
 		DropDependency:   {by: byOwner},
-		RaiseThrottle:    {by: byOwner},
+		RaiseThrottle:    {by: byOwner, harmless: true},
 		LessOf:           {by: byOwner, shrinks: true},
 		FewerTasks:       {by: byOwner, shrinks: true},
 		FewerHosts:       {by: byOwner, shrinks: true},
 		FewerPerHost:     {by: byOwner, shrinks: true},
 		ShorterTime:      {by: byOwner, shrinks: true},
-		OtherQueue:       {by: byOwner},
+		OtherQueue:       {by: byOwner, harmless: true},
 		DropConstraint:   {by: byOwner},
-		OtherConstraint:  {by: byOwner},
+		OtherConstraint:  {by: byOwner, harmless: true},
 		AnyKind:          {by: byOwner},
 		AnyHosts:         {by: byOwner},
 		LooserSpan:       {by: byOwner},
 		NotExclusive:     {by: byOwner},
-		NoReservation:    {by: byOwner},
-		OtherReservation: {by: byOwner},
+		NoReservation:    {by: byOwner, harmless: true},
+		OtherReservation: {by: byOwner, harmless: true},
 		ResumeHosts:      {by: byAdmin},
 		RaiseLimit:       {by: byAdmin},
 		MoreShared:       {by: byAdmin},
@@ -81,6 +86,9 @@ func actionTable() []actionRow {
 		RaisePriority:    {by: byAdmin},
 		CancelJobs:       {by: byAdmin},
 		AddHosts:         {by: byAdmin},
+		AlsoQueue:        {by: byOwner, harmless: true},
+		LowerOwn:         {by: byOwner, harmless: true},
+		ThrottleOwn:      {by: byOwner, harmless: true},
 	}
 }
 
@@ -96,6 +104,16 @@ type Step struct {
 
 // ByAdministrator reports whether the job's owner cannot take the step.
 func (s Step) ByAdministrator() bool { return actionTable()[s.Action].by == byAdmin }
+
+func (s Step) kind() FixKind {
+	switch {
+	case s.ByAdministrator():
+		return ByAdministrator
+	case actionTable()[s.Action].harmless:
+		return Harmless
+	}
+	return Smaller
+}
 
 // A remedy is a change that may start a job sooner. Its amounts are numbered from
 // 0, the largest change, up to last, the smallest. Most remedies have one amount.

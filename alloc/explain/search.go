@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
@@ -17,7 +18,9 @@ type search struct {
 	// halvings is how many more times the search may halve a remedy's range.
 	halvings int
 	rough    bool // the search ran out of halvings
-	err      error
+	// placed is where the last trial that met its goal started the job.
+	placed *cluster.Allocation
+	err    error
 }
 
 // A goal is what a change must achieve.
@@ -70,7 +73,9 @@ func (s *search) start(g goal, trials []trial) int64 {
 		s.err = err
 		return cluster.Forever
 	}
-	return f.firstRun(s.job).start
+	first := f.firstRun(s.job)
+	s.placed = cmp.Or(first.allocation, s.placed)
+	return first.start
 }
 
 // startsNow runs a session as far as the job, and returns now if that starts it, else Forever.
@@ -85,6 +90,7 @@ func (s *search) startsNow(state *cluster.State) int64 {
 	if s.err != nil || state.Job(s.job).State != cluster.Running {
 		return cluster.Forever
 	}
+	s.placed = state.Job(s.job).Allocation
 	return state.Now()
 }
 
@@ -136,8 +142,10 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 	if start >= before {
 		return nil
 	}
-	fix := &Fix{Start: start, severity: correction}
-	_, fix.Changes = s.apply(trials)
+	state, changes := s.apply(trials)
+	ask := state.Job(s.job).Spec.Ask
+	ask.Queue = cmp.Or(s.placed.Queue, ask.Queue)
+	fix := &Fix{Changes: changes, Start: start, severity: correction, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
 	for _, p := range trials {
 		fix.Steps, fix.severity = append(fix.Steps, p.taken()), max(fix.severity, p.severityOf())
 	}

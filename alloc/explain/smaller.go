@@ -57,7 +57,11 @@ func (o *ownerRemedies) lessOf(usage resreq.Usage) {
 			}
 		})
 	}
-	o.ranged(step, unit, top, unit, lower)
+	least := unit
+	if name == cluster.MemName && usage.Scope == resreq.PerHost {
+		least = (withMargin(o.recent.Mem)/unit + 1) * unit
+	}
+	o.ranged(step, least, top, unit, lower)
 	if name != cluster.MemName || top <= unit {
 		// A job asks for what it needs, unless there is no such thing to be had.
 		none := o.add(step, lower)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
@@ -15,7 +16,11 @@ import (
 
 // A fixView is a change that was simulated, and the start that it gave.
 type fixView struct {
-	Text     string   `json:"text"`
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+	// Risk is what the job may lose by it, and Evidence what its recent runs used.
+	Risk     string   `json:"risk,omitempty"`
+	Evidence string   `json:"evidence,omitempty"`
 	Commands []string `json:"commands"` // whypend's own
 	Start    int64    `json:"start"`
 	// SchedulerCommands would do the same on the real cluster. whypend never runs them.
@@ -24,50 +29,30 @@ type fixView struct {
 	SubmitWith    string `json:"submit_with,omitempty"`
 	Administrator bool   `json:"administrator"`
 
-	label     string   // Text, with who can make the change and when the job then starts
+	kind      explain.FixKind
+	heading   string   // of its kind
+	label     string   // Text, with when the job then starts
 	how       []string // the lines to type
+	notes     []string // on those lines
 	unaskable bool
 }
 
-func (c pendingCase) allFixesStartNow() bool {
-	return !slices.ContainsFunc(c.answer.Fixes, func(f explain.Fix) bool { return f.Start != c.state.Now() })
-}
-
+// fixesHeading is the line above all the fixes, or in their place. It may be empty.
 func (c pendingCase) fixesHeading() string {
-	heading := "It would start with:"
-	switch {
-	case c.allFixesStartNow():
-		heading = "It would start now with:"
-	case c.answer.Start < cluster.Forever:
-		heading = "It would start sooner with:"
+	switch answer := c.answer; {
+	case len(answer.Fixes) > 0 && answer.Fixes[0].Drastic():
+		return "Only drastic changes were found."
+	case len(answer.Fixes) > 0 || answer.Outlook != explain.Later || answer.Start >= cluster.Forever || answer.FewFixesTried || !c.verdict.Sure():
+		return ""
 	}
-	if len(c.answer.Fixes) > 0 && c.answer.Fixes[0].Drastic() {
-		return "Only drastic changes were found. " + heading
-	}
-	return heading
+	return "Just wait: no change was found that is worth making."
 }
 
 func (c pendingCase) fixes() (views []fixView) {
 	for _, fix := range c.answer.Fixes {
-		v, after := fixView{Start: fix.Start}, c.state.Clone()
-		for _, change := range fix.Changes {
-			v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
-			_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
-		}
-		changed := changedJob{after, after.Job(c.answer.Job), after.Requests(&after.Job(c.answer.Job).Spec.Ask)[0], fix}
-		var texts []string
-		for _, step := range fix.Steps {
-			texts = append(texts, c.step(step, changed))
-			v.Administrator = v.Administrator || c.needsAdministrator(step, fix)
-		}
-		advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
-		v.Text, v.SchedulerCommands, v.unaskable = listed(texts), advice.Lines, advice.Unaskable
-		if advice.SubmitWith != nil {
-			v.SubmitWith = listed(advice.SubmitWith)
-		}
-		v.label, v.how = c.label(v), c.how(v)
-		views = append(views, v)
+		views = append(views, c.fix(fix))
 	}
+	slices.SortStableFunc(views, func(a, b fixView) int { return cmp.Compare(a.kind, b.kind) })
 	// A fix that sbatch cannot ask for is of no use on the real cluster, unless it is all there is to say.
 	if askable := slices.DeleteFunc(slices.Clone(views), func(v fixView) bool { return v.unaskable }); len(askable) > 0 {
 		return askable
@@ -75,11 +60,34 @@ func (c pendingCase) fixes() (views []fixView) {
 	return views
 }
 
-// isReal reports whether the real scheduler knows the job. One that was
-// submitted here has an id that may be another job's there.
-func (c pendingCase) isReal() bool {
-	return c.notes().Reason != "" || c.job.Spec.Submit < c.state.Began()
+func (c pendingCase) fix(fix explain.Fix) fixView {
+	v, after := fixView{Start: fix.Start}, c.state.Clone()
+	for _, change := range fix.Changes {
+		v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
+		_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
+	}
+	changed := changedJob{after, after.Job(c.answer.Job), after.Requests(&after.Job(c.answer.Job).Spec.Ask)[0], fix}
+	var texts []string
+	for _, step := range fix.Steps {
+		texts = append(texts, c.step(step, changed))
+		v.Administrator = v.Administrator || c.needsAdministrator(step, fix)
+	}
+	v.kind = min(fix.Kind, explain.Smaller) // one may cancel jobs of one's own
+	if v.Administrator {
+		v.kind = explain.ByAdministrator
+	}
+	advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
+	v.Text, v.SchedulerCommands, v.unaskable = listed(texts)+c.losses(changed), advice.Lines, advice.Unaskable
+	if advice.SubmitWith != nil {
+		v.SubmitWith = listed(advice.SubmitWith)
+	}
+	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(fix), c.evidence(fix)
+	v.label = c.label(v)
+	v.how, v.notes = c.how(v)
+	return v
 }
+
+func (c pendingCase) isReal() bool { return commands.IsListed(c.state, c.job.Spec) }
 
 // A changedJob is a job as a fix leaves it.
 type changedJob struct {
@@ -95,7 +103,7 @@ func (j changedJob) isSingle() bool { return len(j.request.Terms) == 1 && !j.req
 func (j changedJob) cancelled() (ids []string) {
 	for _, change := range j.fix.Changes {
 		if cancel, ok := change.(cluster.CancelJob); ok {
-			ids = append(ids, cancel.Job.String())
+			ids = append(ids, render.WordsFor(j.state).Job(cancel.Job))
 		}
 	}
 	return ids
@@ -116,178 +124,87 @@ func (c pendingCase) needsAdministrator(step explain.Step, fix explain.Fix) bool
 		case cluster.CancelJob:
 			return others(change.Job)
 		case cluster.HoldJob:
-			return others(change.Job) || change.Job == c.job.ID() && c.heldByAdministrator()
+			return others(change.Job) || change.Job.Number == c.job.Spec.ID && !change.Hold && c.heldByAdministrator()
 		}
 		return false
 	})
 }
 
+func (c pendingCase) kindHeading(kind explain.FixKind) string {
+	switch {
+	case kind == explain.ByAdministrator:
+		return "Ask an administrator"
+	case kind == explain.Smaller:
+		return "A smaller job (it may fail if it needs more)"
+	case c.answer.Start >= cluster.Forever:
+		return "Same job"
+	}
+	return "Same job, sooner"
+}
+
 func (c pendingCase) label(v fixView) string {
-	label := v.Text
-	if v.Administrator {
-		label += " (by an administrator)"
+	verb := "starts"
+	if !c.verdict.Sure() {
+		verb = "might start"
 	}
-	if !c.allFixesStartNow() {
-		label += ": " + c.from(v.Start)
+	label := fmt.Sprintf("%s: %s %s", v.Text, verb, c.from(v.Start))
+	if v.Risk+v.Evidence == "" {
+		return label
 	}
-	return label
+	return label + ". " + strings.TrimSpace(v.Risk+" "+v.Evidence)
 }
 
 // how prefers the real scheduler's commands, and never lets whypend's pass for them.
-func (c pendingCase) how(v fixView) []string {
+func (c pendingCase) how(v fixView) (lines, notes []string) {
 	const shown = 3
-	lines := slices.Clone(v.SchedulerCommands)
-	if v.SubmitWith != "" {
+	lines = slices.Clone(v.SchedulerCommands)
+	switch {
+	case v.SubmitWith == "":
+	case !c.isReal():
+		lines = append(lines, "submit it with "+v.SubmitWith)
+	default:
 		lines = append(lines, "submit it anew with "+v.SubmitWith)
-	}
-	if v.SubmitWith != "" && c.isReal() && c.answer.Position < c.answer.Line {
-		lines = append(lines, "(it then loses its place in line, and may start later than this)")
+		if c.answer.Position < c.answer.Line {
+			notes = append(notes, "(it then loses its place in line, and may start later than this)")
+		}
 	}
 	if len(lines) > 0 {
-		return lines
+		return lines, notes
 	}
 	prefix := ""
 	if c.scheduler() != cluster.NoScheduler {
 		prefix = "in whypend: "
 	}
-	if v.unaskable {
-		lines = append(lines, "(no sbatch options were found that ask for exactly this)")
-	}
 	for _, command := range v.Commands[:min(len(v.Commands), shown)] {
 		lines = append(lines, prefix+command)
 	}
 	if more := len(v.Commands) - shown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more, which --json lists", more))
+		notes = append(notes, fmt.Sprintf("and %d more, which --json lists", more))
 	}
-	return lines
+	if v.unaskable {
+		notes = append(notes, "(no sbatch options were found that ask for exactly this)")
+	}
+	return lines, notes
 }
 
-// printFixes sets each fix's command beside it where both fit a line, else under it.
-func printFixes(p *render.Printer, fixes []fixView) {
-	const screen, indent, gap = 100, 2, 4
-	fits := func(fix fixView, column int) bool {
-		return len(fix.how) == 1 && indent+max(column, len(fix.label))+gap+len(fix.how[0]) <= screen
+// printFixes prints each kind under its heading, after a blank line, or nothing if there is nothing to say.
+func printFixes(p *render.Printer, heading string, fixes []fixView) {
+	if heading != "" || len(fixes) > 0 {
+		p.Blank()
 	}
-	column := 0
-	for _, fix := range fixes {
-		if fits(fix, 0) {
-			column = max(column, len(fix.label))
-		}
+	if heading != "" {
+		p.Paragraph(0, heading)
 	}
-	for _, fix := range fixes {
-		if fits(fix, column) {
-			p.Line("  %-*s    %s", column, fix.label, p.Strong(fix.how[0]))
-			continue
+	for i, fix := range fixes {
+		if i == 0 || fix.kind != fixes[i-1].kind {
+			p.Line("%s", p.Good(fix.heading))
 		}
-		p.Paragraph(indent, fix.label)
+		p.Paragraph(2, fix.label)
 		for _, line := range fix.how {
-			p.Line("      %s", p.Strong(line))
+			p.Line("    %s", p.Strong(line))
+		}
+		for _, note := range fix.notes {
+			p.Paragraph(4, note)
 		}
 	}
-}
-
-// step completes "it would start with ...".
-func (c pendingCase) step(s explain.Step, changed changedJob) string {
-	instead := " instead of " + render.Amount(s.From, s.Size)
-	switch s.Action {
-	case explain.Release:
-		if s.Subject == c.job.ID().String() {
-			return "its hold released"
-		}
-		return "job " + s.Subject + " released"
-	case explain.DropBegin:
-		return "no begin time"
-	case explain.DropDependency:
-		return "no dependency"
-	case explain.RaiseThrottle:
-		return fmt.Sprintf("%d elements at once%s", s.To, instead)
-	case explain.LessOf:
-		return c.lessOf(s)
-	case explain.FewerTasks:
-		return c.cpus(s.To) + instead + c.onFewerHosts(changed)
-	case explain.FewerHosts:
-		return render.Count(int(s.To), "host") + instead
-	case explain.FewerPerHost:
-		return c.cpus(s.To) + " a host" + instead
-	case explain.ShorterTime:
-		return "a time limit of " + length(s.To) + " instead of " + length(s.From)
-	case explain.OtherQueue:
-		return "queue " + s.Subject
-	case explain.DropConstraint:
-		thing, _ := c.compiledFrom(s.Subject)
-		return "no need for " + cmp.Or(thing, s.Subject)
-	case explain.OtherConstraint:
-		return s.Resource + " instead of " + s.Subject
-	case explain.AnyKind:
-		return "any " + c.plural(s.Resource) + " instead of " + c.plural(s.Subject)
-	case explain.AnyHosts:
-		return "no list of hosts"
-	case explain.LooserSpan:
-		return "its tasks free to go on any hosts"
-	case explain.NotExclusive:
-		return "hosts that other jobs may share"
-	case explain.NoReservation:
-		return "no reservation"
-	case explain.OtherReservation:
-		return "reservation " + s.Subject
-	}
-	return c.adminStep(s, changed)
-}
-
-func (t wording) lessOf(s explain.Step) string {
-	if s.To == 0 {
-		return "no " + t.plural(s.Subject)
-	}
-	from := render.Amount(s.From, s.Size)
-	if s.From == 0 {
-		from = "all"
-	}
-	exact := cluster.Resource{Size: s.Size}.Format(s.To)
-	return t.spelt(s.Subject, s.To, s.Size, exact) + t.scopeWords(s.Scope) + " instead of " + from
-}
-
-// onFewerHosts is an aside for a job whose span ties its hosts to its tasks.
-func (c pendingCase) onFewerHosts(changed changedJob) string {
-	before, fixed := c.request().Terms[0].Hosts()
-	if after, _ := changed.request.Terms[0].Hosts(); fixed && after < before && changed.isSingle() {
-		return " (on " + render.Count(after, "host") + ")"
-	}
-	return ""
-}
-
-func (t wording) adminStep(s explain.Step, changed changedJob) string {
-	switch s.Action {
-	case explain.ResumeHosts:
-		return s.Subject + " back in service"
-	case explain.RaiseLimit:
-		if s.Resource == "time" {
-			return fmt.Sprintf("limit %s raised to %s", s.Subject, length(s.To))
-		}
-		return fmt.Sprintf("limit %s raised to %s", s.Subject, t.amount(s.Resource, s.To, s.Size))
-	case explain.MoreShared:
-		return t.amount(s.Subject, s.To, s.Size) + " in all instead of " + render.Amount(s.From, s.Size)
-	case explain.OpenQueue:
-		return "queue " + s.Subject + " " + opened(s)
-	case explain.DropReservation:
-		return "reservation " + s.Subject + " removed"
-	case explain.RaisePriority:
-		return fmt.Sprint("a priority of ", s.To)
-	case explain.CancelJobs:
-		return jobList(changed.cancelled(), 5) + " cancelled"
-	}
-	return render.Count(int(s.To), "more host") + " of the size that it needs"
-}
-
-func opened(s explain.Step) string {
-	switch {
-	case s.Resource == "state":
-		return "started"
-	case s.Resource == "users":
-		return "opened to it"
-	case s.Resource == "max_time" && s.To >= cluster.Forever:
-		return "allowing any time limit"
-	case s.Resource == "max_time":
-		return "allowing " + length(s.To)
-	}
-	return "allowing " + render.Count(int(s.To), "host")
 }

@@ -26,7 +26,7 @@ func Unforecast(state *cluster.State, answer *explain.Answer) render.Result {
 // WithoutFixes returns the view of an answer whose fixes are still being looked for.
 func WithoutFixes(state *cluster.State, answer *explain.Answer) render.Result {
 	v := pendingView(state, answer)
-	v.traceable = false
+	v.traceable, v.fixesHeading = false, ""
 	return v
 }
 
@@ -82,7 +82,7 @@ func (v jobView) Text(p *render.Printer) {
 	for _, detail := range details {
 		p.Paragraph(0, detail)
 	}
-	v.printAdvice(p)
+	printFixes(p, v.fixesHeading, v.Fixes)
 	if v.traceable {
 		p.Line("%s", p.Dim("The evidence: "+source.Join("trace", "show", v.spelt)))
 	}

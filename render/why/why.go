@@ -122,8 +122,6 @@ func (c pendingCase) addGrounds(v *jobView) {
 	v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
 	if v.Sure {
 		v.details = append(v.details, c.gaps()...)
-	} else {
-		v.fixesHeading = strings.Replace(v.fixesHeading, "It would", "It might", 1)
 	}
 }
 
@@ -153,15 +151,6 @@ func blockerViews(blockers []explain.Blocker) (views []blockerView) {
 		views = append(views, blockerView{blocker.Kind.String(), blocker.Name})
 	}
 	return views
-}
-
-// printAdvice prints the fixes.
-func (v jobView) printAdvice(p *render.Printer) {
-	if len(v.Fixes) > 0 {
-		p.Blank()
-		p.Line("%s", p.Good(v.fixesHeading))
-		printFixes(p, v.Fixes)
-	}
 }
 
 // A pendingCase words the answer about one pending job.

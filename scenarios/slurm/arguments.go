@@ -42,11 +42,13 @@ type argumentParser struct {
 	warnings, refused []string
 }
 
-func newArgumentParser() *argumentParser {
+func newArgumentParser() *argumentParser { return newParserOf(sbatchOptions()) }
+
+func newParserOf(known []option) *argumentParser {
 	p := &argumentParser{options: map[string]option{}, flags: pflag.NewFlagSet("sbatch", pflag.ContinueOnError)}
 	p.flags.SetOutput(io.Discard)
 	p.flags.SetInterspersed(false)
-	for _, o := range sbatchOptions() {
+	for _, o := range known {
 		p.options[o.name] = o
 		p.names = append(p.names, o.name)
 		p.flags.StringP(o.name, o.short, "", "")
@@ -74,7 +76,7 @@ func (p *argumentParser) meanings(prefix string) []string {
 	for _, name := range p.names[first:] {
 		switch {
 		case !strings.HasPrefix(name, prefix):
-		case p.options[name].recent:
+		case p.options[name].recent || p.options[name].interactive:
 			recent = append(recent, name)
 		default:
 			old = append(old, name)
@@ -114,13 +116,13 @@ func (p *argumentParser) parse(words []string, isScript func(rest []string) bool
 		if err := p.checkSiteOption(name); err != nil {
 			return nil, nil, err
 		}
-		settings = append(settings, setting{option: option{name: name, ofSite: true}})
 		at := slices.IndexFunc(words, func(word string) bool { return word == "--"+name || strings.HasPrefix(word, "--"+name+"=") })
-		hasValue := strings.Contains(words[at], "=")
+		_, value, hasValue := strings.Cut(words[at], "=")
 		words = words[at+1:]
 		if !hasValue && len(words) > 0 && !strings.HasPrefix(words[0], "-") && !isScript(words) {
-			words = words[1:]
+			value, words = words[0], words[1:]
 		}
+		settings = append(settings, setting{option: option{name: name, ofSite: true}, value: value})
 	}
 	return settings, nil, nil
 }
@@ -163,26 +165,32 @@ func (s setting) apply(o *options) error {
 // commandLine returns the settings of each component, and the script's path if
 // there is one. What follows the script are its own arguments.
 func (p *argumentParser) commandLine(words []string, exists func(path string) bool) (components [][]setting, script string, err error) {
+	components, rest, err := p.components(words, exists)
+	if len(rest) == 0 {
+		return components, "", err
+	}
+	if len(rest) > 1 && strings.HasPrefix(rest[1], "-") {
+		p.warnings = append(p.warnings,
+			fmt.Sprintf("%.40q follows the script's name, so it goes to the script and not to sbatch", rest[1]))
+	}
+	return components, rest[0], nil
+}
+
+// components returns the settings of each component, and the words that follow the last.
+func (p *argumentParser) components(words []string, exists func(path string) bool) (components [][]setting, rest []string, err error) {
 	isScript := func(rest []string) bool {
 		return rest[0] == ":" || slices.Contains([]string{".sh", ".sbatch", ".slurm", ".job"}, filepath.Ext(rest[0])) || len(rest) == 1 && exists(rest[0])
 	}
 	for {
 		settings, rest, err := p.parse(words, isScript)
 		if err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
 		components = append(components, settings)
-		if len(rest) == 0 {
-			return components, "", nil
+		if len(rest) == 0 || rest[0] != ":" {
+			return components, rest, nil
 		}
-		if words = rest[1:]; rest[0] == ":" {
-			continue
-		}
-		if len(words) > 0 && strings.HasPrefix(words[0], "-") {
-			p.warnings = append(p.warnings,
-				fmt.Sprintf("%.40q follows the script's name, so it goes to the script and not to sbatch", words[0]))
-		}
-		return components, rest[0], nil
+		words = rest[1:]
 	}
 }
 

@@ -34,7 +34,7 @@ const (
 // Files lists the files of a capture folder that are read.
 func Files() []string {
 	return []string{
-		nodesFile, jobsFile, partitionsFile, reservationsFile, licensesFile, configFile, accountingFile, historyFile, nowFile,
+		nodesFile, jobsFile, partitionsFile, reservationsFile, licensesFile, configFile, accountingFile, historyFile, RecentFile, nowFile,
 		jsonName(nodesFile), jsonName(jobsFile), jsonName(partitionsFile), jsonName(reservationsFile),
 	}
 }

@@ -43,6 +43,7 @@ type option struct {
 	set         func(o *options, value string) error // nil: no effect on placement
 	unmodelled  bool
 	ofSite      bool // not sbatch's own
+	interactive bool // of srun or salloc alone
 	recent      bool // added after 22.05, so it yields an abbreviation to an older option
 }
 

@@ -5,10 +5,10 @@ package commands
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
 )
 
 // A Fix is a change that was simulated for a job, with the cluster before and after it.
@@ -58,12 +58,42 @@ func (f Fix) has(actions ...explain.Action) bool {
 // changesOwnJob reports whether a step that has a command of its own is about the job itself.
 func (f Fix) changesOwnJob(s explain.Step) bool {
 	return s.Action == explain.RaiseThrottle || s.Action == explain.RaisePriority ||
-		s.Action == explain.Release && s.Subject == f.After.Job(f.Job).ID().String()
+		s.Action == explain.Release && s.Subject == f.subject().String()
+}
+
+// IsListed reports whether the real scheduler knows a job. One that was
+// submitted here has an id that may be another job's there.
+func IsListed(state *cluster.State, spec *cluster.JobSpec) bool {
+	return spec.Notes != nil && spec.Notes.Reason != "" || spec.Submit < state.Began()
+}
+
+// changesUnlisted reports whether a step makes a job give way that the real scheduler does not know.
+func (f Fix) changesUnlisted(s explain.Step) bool {
+	if s.Action != explain.LowerOwn && s.Action != explain.ThrottleOwn {
+		return false
+	}
+	return slices.ContainsFunc(f.Changes, func(change cluster.Change) bool {
+		modify, ok := change.(cluster.ModifyJob)
+		return ok && modify.Job.Number != f.spec().ID && !IsListed(f.Before, &modify.Spec)
+	})
+}
+
+// subject returns the job's id, or that of its array if the fix changes all of that.
+func (f Fix) subject() cluster.JobID {
+	id := f.Before.Job(f.Job).ID()
+	changesOne := slices.ContainsFunc(f.Changes, func(change cluster.Change) bool {
+		modify, _ := change.(cluster.ModifyJob)
+		hold, _ := change.(cluster.HoldJob)
+		return modify.Job == id || hold.Job == id
+	})
+	if changesOne {
+		return id
+	}
+	return cluster.WholeJob(id.Number)
 }
 
 // target names the job in a command; element spells some of an array's indexes.
-// The first waiting element stands for all that wait. Those that run are left
-// out, since a shorter time limit would end them.
+// Elements that run are left out, since a shorter time limit would end them.
 func (f Fix) target(element func(array int64, indexes string) string) string {
 	id := f.Before.Job(f.Job).ID()
 	if id.Element == cluster.NoElement {
@@ -80,28 +110,12 @@ func (f Fix) target(element func(array int64, indexes string) string) string {
 	}
 	slices.Sort(waiting)
 	switch {
-	case waiting[0] != id.Element: // were the earlier ones changed too, they would take its room
+	case f.subject() == id:
 		return element(id.Number, fmt.Sprint(id.Element))
 	case running:
-		return element(id.Number, ranges(waiting))
+		return element(id.Number, render.Ranges(waiting))
 	}
 	return fmt.Sprint(id.Number)
-}
-
-// ranges spells sorted indexes as in 1-4,7.
-func ranges(indexes []int32) string {
-	var items []string
-	for first, i := 0, 0; i < len(indexes); i++ {
-		if i+1 < len(indexes) && indexes[i+1] == indexes[i]+1 {
-			continue
-		}
-		item := fmt.Sprint(indexes[first])
-		if i > first {
-			item += fmt.Sprint("-", indexes[i])
-		}
-		items, first = append(items, item), i+1
-	}
-	return strings.Join(items, ",")
 }
 
 func (f Fix) cancelled() (ids []string) {

@@ -69,7 +69,7 @@ origin: {scheduler: slurm}
 hosts: [{name: "n[1-2]", slots: 1}]
 queues: [{name: a, hosts: n1}, {name: b, hosts: n2}]
 jobs: [{id: 2, array: "1", time: 1h, running_on: n1}, {id: 2, array: "2-4,7", time: 1h}]`)
-	if want := "scontrol update job '2_[2-4,7]' Partition=b"; !slices.Contains(got, want) {
+	if want := "scontrol update job '2_[2-4,7]' Partition=a,b"; !slices.Contains(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -81,7 +81,7 @@ func TestNoCommandIsPrintedThatWouldFail(t *testing.T) {
 	const reserved = `
 origin: {scheduler: slurm}
 hosts: [{name: n1, slots: 2}]
-reservations: [{name: class, hosts: n1, start: 0, end: 9h, users: [bo]}]
+reservations: [{name: class, hosts: n1, start: 0, end: 9h, every: 9h, users: [bo]}]
 jobs:
   - {id: 2, user: ana}
 `

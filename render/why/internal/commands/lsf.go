@@ -44,7 +44,7 @@ func (f Fix) forLSF() (advice Advice) {
 
 // lsfCommand returns the command of a step that is no change of the job's request.
 func (f Fix) lsfCommand(s explain.Step) []string {
-	if !f.Real && f.changesOwnJob(s) {
+	if !f.Real && f.changesOwnJob(s) || f.changesUnlisted(s) {
 		return nil
 	}
 	switch s.Action {
@@ -55,6 +55,8 @@ func (f Fix) lsfCommand(s explain.Step) []string {
 		return []string{"bresume", s.Subject}
 	case explain.RaiseThrottle:
 		return []string{"bmod", "-J", fmt.Sprint("%", s.To), fmt.Sprint(f.spec().ID)}
+	case explain.ThrottleOwn:
+		return []string{"bmod", "-J", fmt.Sprint("%", s.To), s.Subject}
 	case explain.CancelJobs:
 		return append([]string{"bkill"}, f.cancelled()...)
 	case explain.DropReservation:

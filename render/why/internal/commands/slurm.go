@@ -43,8 +43,8 @@ func (f Fix) forSlurm() (advice Advice) {
 			advice.Lines = append(advice.Lines, source.Join(words...))
 		case isPlain && (step.Action != explain.Release || f.changesOwnJob(step)):
 			edits = edits.with(edit)
-			reshapes = reshapes || step.Action == explain.OtherQueue // its defaults and bounds may differ
-		case step.ByAdministrator() || step.Action == explain.RaiseThrottle:
+			reshapes = reshapes || edit.name == "partition" // its defaults and bounds may differ
+		case step.ByAdministrator() || step.Action == explain.RaiseThrottle || f.changesUnlisted(step):
 			return Advice{}
 		default:
 			reshapes = true
@@ -76,7 +76,7 @@ func (f Fix) forSlurm() (advice Advice) {
 
 // slurmCommand returns the command of a step that is no update of the job's request.
 func (f Fix) slurmCommand(s explain.Step) []string {
-	if !f.Real && f.changesOwnJob(s) {
+	if !f.Real && f.changesOwnJob(s) || f.changesUnlisted(s) {
 		return nil
 	}
 	switch s.Action {
@@ -87,6 +87,10 @@ func (f Fix) slurmCommand(s explain.Step) []string {
 		return []string{"scontrol", "release", slurmID(s.Subject)}
 	case explain.RaiseThrottle:
 		return []string{"scontrol", "update", "job", fmt.Sprint(f.spec().ID), fmt.Sprint("ArrayTaskThrottle=", s.To)}
+	case explain.ThrottleOwn:
+		return []string{"scontrol", "update", "job", s.Subject, fmt.Sprint("ArrayTaskThrottle=", s.To)}
+	case explain.LowerOwn:
+		return []string{"scontrol", "update", "job", s.Subject, fmt.Sprint("Nice=", s.To)}
 	case explain.RaisePriority:
 		return []string{"scontrol", "update", "job", f.target(slurmElements), fmt.Sprint("Priority=", s.To)}
 	case explain.ResumeHosts:
@@ -134,6 +138,8 @@ func plainEdit(s explain.Step) (option, bool) {
 		return option{name: "time", value: slurmTime(s.To)}, true
 	case explain.OtherQueue:
 		return option{name: "partition", value: s.Subject}, true
+	case explain.AlsoQueue:
+		return option{name: "partition", value: s.Resource}, true
 	case explain.NoReservation:
 		return dropped("reservation"), true
 	case explain.OtherReservation:

@@ -1,0 +1,190 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/nearest"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/trial"
+	"github.com/whypend/whypend/scenarios"
+	"github.com/whypend/whypend/scenarios/live"
+	"github.com/whypend/whypend/scenarios/lsf"
+	"github.com/whypend/whypend/scenarios/slurm"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+func adviceCommands() []command {
+	return []command{{
+		name: "plan", group: groupExplain, args: "[OPTIONS] [SCRIPT]", least: 1, most: many,
+		summary: "before you submit a job, find where it would be done soonest",
+		detail: "It takes the options of sbatch, srun or salloc (on LSF, of bsub), with or without the program's name before them. " +
+			"The job is tried in every queue and QOS that you may use, as it is and with each --or. Nothing is submitted.",
+		example: "plan --gres=gpu:4 -t 12:00:00 --or '--gres=gpu:2 -t 24:00:00'", complete: completeFiles,
+		flags: func(flags *pflag.FlagSet) {
+			flags.StringArray("or", nil, "also try the job with these `OPTIONS` in place of its own")
+		},
+		mixedArgs: true, run: runPlan,
+	}, {
+		name: "free", group: groupExplain, args: "[QUEUE]", most: 1,
+		summary: "list the largest jobs that would start now for you",
+		detail:  "Starts that are promised to other jobs, reservations and your limits all count. Each job comes with its options.",
+		example: "free gpu", run: runFree,
+	}}
+}
+
+// guidance is what every fix, plan and offer must respect.
+func (c *call) guidance() explain.Guidance { return explain.Guidance{} }
+
+// guidanceFor adds the recent runs of a job. They only refine advice, so a file that cannot be read is a warning.
+func (c *call) guidanceFor(spec *cluster.JobSpec) explain.Guidance {
+	guidance := c.guidance()
+	guidance.Recent = func() (runs cluster.RecentRuns) {
+		folder, err := c.recentJobs(spec)
+		if file, found := folder.Find(slurm.RecentFile); found {
+			runs, err = slurm.ReadRecent(file, spec.User, spec.Name)
+		}
+		if err != nil {
+			c.warn("the fixes do not know what recent jobs used: " + err.Error())
+		}
+		return runs
+	}
+	return guidance
+}
+
+// recentJobs returns files among which may be that of recent jobs.
+func (c *call) recentJobs(spec *cluster.JobSpec) (source.Folder, error) {
+	if c.state.Setup().Origin.Scheduler != cluster.Slurm {
+		return nil, nil
+	}
+	if c.isThisSlurm() {
+		return c.askRecentJobs(spec.User, spec.Name), nil
+	}
+	switch info, _ := os.Stat(c.source); { // an example has none
+	case info != nil && info.IsDir():
+		return source.ReadFolder(c.source, []string{slurm.RecentFile})
+	case info != nil && info.Mode().IsRegular():
+		return scenarios.ReadCapture(c.source)
+	}
+	return nil, nil
+}
+
+// askRecentJobs returns nothing if the site keeps no accounts, or is slow to answer.
+func (c *call) askRecentJobs(user string, names ...string) source.Folder {
+	const patience = 3 * time.Second
+	command, worthRunning := slurm.RecentCommand(user, names...)
+	if !worthRunning {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	folder, _, _ := live.Capture(ctx, []source.Command{command})
+	return slices.DeleteFunc(folder, func(file source.File) bool { return file.Name != slurm.RecentFile })
+}
+
+// trialSite returns the cluster as the user's jobs would meet it. Only the first job's warnings are kept, as the others repeat them.
+func (c *call) trialSite(bsub bool) *trial.Site {
+	setup, warned := c.state.Setup(), false
+	command, scheduler := submitter(slurm.NewSubmitter(setup, c.state.Now())), cluster.Slurm
+	if bsub {
+		command, scheduler = lsf.NewSubmitter(setup, c.state.Now(), c.state.JobsNamed), cluster.LSF
+	}
+	submit := func(args []string) (cluster.JobRecord, error) {
+		e := c.newEdit(c.state, args, c.user)
+		changes, err := e.submit(command, scheduler)
+		if err != nil {
+			return cluster.JobRecord{}, err
+		}
+		if !warned {
+			c.warn(e.warnings...)
+			warned = true
+		}
+		added, _ := changes[len(changes)-1].(cluster.AddJob)
+		return added.Record, nil
+	}
+	return &trial.Site{State: c.state, Options: c.options(), Queues: c.guidance().OpenQueues(c.state, c.user), Bsub: bsub, Submit: submit}
+}
+
+func runPlan(c *call) (render.Result, error) {
+	program, args := "", c.args
+	if slices.Contains([]string{"sbatch", "srun", "salloc", "bsub"}, args[0]) {
+		program, args = args[0], args[1:]
+	}
+	var alternatives [][]string
+	texts, _ := c.flags.GetStringArray("or") // the row declares it
+	for _, text := range texts {
+		words, err := source.Words(text)
+		if err != nil {
+			return nil, fmt.Errorf("--or: %w", err)
+		}
+		alternatives = append(alternatives, source.Texts(words))
+	}
+	trials, err := c.plan(program, args, alternatives)
+	if err != nil {
+		return nil, err
+	}
+	return why.Plan(c.state, trials), nil
+}
+
+func (c *call) plan(program string, args []string, alternatives [][]string) ([]why.Trial, error) {
+	if program == "bsub" || program == "" && c.state.Setup().Origin.Scheduler == cluster.LSF {
+		line, err := lsf.ParseCommandLine(args)
+		if err != nil {
+			return nil, err
+		}
+		return trial.Plan(c.trialSite(true), line, alternatives)
+	}
+	line, err := slurm.ParseCommandLine(program, args, existsIn(c.dir))
+	if err != nil {
+		return nil, err
+	}
+	return trial.Plan(c.trialSite(false), line, alternatives)
+}
+
+func existsIn(dir string) func(path string) bool {
+	return func(path string) bool {
+		_, err := os.Stat(resolve(dir, path))
+		return err == nil
+	}
+}
+
+func runFree(c *call) (render.Result, error) {
+	program := "sbatch"
+	if c.state.Setup().Origin.Scheduler == cluster.LSF {
+		program = "bsub"
+	}
+	if len(c.state.Setup().Hosts) == 0 {
+		return nil, errors.New(render.WordsFor(c.state).Say("the source lists no {hosts}, so what is free is not known"))
+	}
+	site := c.trialSite(program == "bsub")
+	if len(c.args) > 0 {
+		queue, err := c.findQueue(c.args[0])
+		if err != nil {
+			return nil, err
+		}
+		site.Queues = []*cluster.Queue{queue}
+	}
+	trials, err := trial.Free(site)
+	return why.Free(c.state, c.user, program, site.Queues, trials), err
+}
+
+func (c *call) findQueue(name string) (*cluster.Queue, error) {
+	queues := c.state.Setup().Queues
+	if i := c.state.QueueIndex(name); i >= 0 {
+		return &queues[i], nil
+	}
+	var names []string
+	for _, queue := range queues {
+		names = append(names, queue.Name)
+	}
+	return nil, errors.New(render.WordsFor(c.state).Sprintf("there is no {queue} %q%s", name, nearest.Hint(name, names)))
+}

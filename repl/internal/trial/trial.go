@@ -1,0 +1,54 @@
+// Package trial submits jobs to copies of a cluster, to find where one would
+// finish first and which would start now. Every job goes through sbatch or bsub,
+// and every answer is that of why, so that the options shown do as promised.
+package trial
+
+import (
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render/why"
+)
+
+// A Site is a cluster as one user meets it.
+type Site struct {
+	State   *cluster.State
+	Options alloc.Options
+	Queues  []*cluster.Queue // that advice may name
+	Bsub    bool             // jobs are spelt for LSF
+	// Submit makes a job of the arguments of sbatch or bsub. It is called on one goroutine.
+	Submit func(args []string) (cluster.JobRecord, error)
+}
+
+// choose returns the option for a queue, or none for the one that a scenario does not name.
+func (s *Site) choose(queue string) []string {
+	switch {
+	case queue == cluster.DefaultQueue && len(s.State.Setup().Queues) == 1:
+		return nil
+	case s.Bsub:
+		return []string{"-q", queue}
+	}
+	return []string{"-p", queue}
+}
+
+// add returns a trial of a job that has no answer yet.
+func (s *Site) add(job cluster.JobRecord) (t why.Trial, err error) {
+	t.State = s.State.Clone()
+	if _, err := t.State.Apply(cluster.AddJob{Record: job}); err != nil {
+		return t, err
+	}
+	id, _ := t.State.Last()
+	t.Job, err = t.State.FindOne(id)
+	return t, err
+}
+
+// answer gives each trial its cause and its start.
+func (s *Site) answer(trials []why.Trial) error {
+	return s.Options.Task.Fork("trials", len(trials), func(task *pool.Task, i int) (err error) {
+		options, t := s.Options, &trials[i]
+		options.Task = task
+		t.Answer, err = explain.Why(t.State, t.Job, options, explain.Verdict)
+		return err
+	})
+}

@@ -1,0 +1,138 @@
+package slurm
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A CommandLine is the arguments of sbatch, srun or salloc, taken apart so that options can be replaced.
+type CommandLine struct {
+	program    string
+	components [][]setting
+	rest       []string // the script or the command, and its arguments
+}
+
+// interactiveOptions are those of srun and salloc that sbatch lacks. None bears on when the job starts.
+func interactiveOptions() []option {
+	all := []option{
+		{name: "label", short: "l", value: valueNone}, {name: "unbuffered", short: "u", value: valueNone},
+		{name: "preserve-env", short: "E", value: valueNone}, {name: "disable-status", short: "X", value: valueNone},
+		{name: "kill-on-bad-exit", short: "K", value: valueOptional}, {name: "immediate", short: "I", value: valueOptional},
+		{name: "relative", short: "r"}, {name: "threads", short: "T"},
+	}
+	for rule, names := range [...]string{
+		valueRequired: "mpi cpu-bind cpu_bind accel-bind prolog epilog task-prolog task-epilog msg-timeout slurmd-debug het-group bcast-exclude",
+		valueNone:     "overlap exact multi-prog quit-on-interrupt no-shell bell no-bell wait-for-children",
+		valueOptional: "pty x11 bcast compress send-libs kill-command",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			all = append(all, option{name: name, value: valueRule(rule)})
+		}
+	}
+	for i := range all {
+		all[i].interactive = true
+	}
+	return all
+}
+
+// attachedValue matches -I60 and -K1, whose value pflag would take for more options.
+var attachedValue = regexp.MustCompile(`^(-[IK])(\w+)$`)
+
+// ParseCommandLine reads the arguments of a program: sbatch, srun or salloc.
+// If the program is "", it is srun where an option is one that sbatch lacks.
+func ParseCommandLine(program string, args []string, exists func(path string) bool) (CommandLine, error) {
+	known := sbatchOptions()
+	if program != "sbatch" {
+		known = append(known, interactiveOptions()...)
+	}
+	if program == "srun" { // its --wait has a value
+		known[slices.IndexFunc(known, func(o option) bool { return o.name == "wait" })] = option{name: "wait", short: "W", interactive: true}
+	}
+	line, parser := CommandLine{program: program}, newParserOf(known)
+	words := slices.Clone(args)
+	for i, word := range words {
+		words[i] = attachedValue.ReplaceAllString(word, "$1=$2")
+	}
+	var err error
+	if line.components, words, err = parser.components(words, exists); err != nil {
+		return line, err
+	}
+	line.rest = args[len(args)-len(words):]
+	if program == "" {
+		line.program = "sbatch"
+		if slices.ContainsFunc(line.components[0], func(s setting) bool { return s.option.interactive }) {
+			line.program = "srun"
+		}
+	}
+	return line, nil
+}
+
+// With returns the line with more options, each in the place of those that it overrides.
+func (l CommandLine) With(args ...string) (CommandLine, error) {
+	more, err := ParseCommandLine(l.program, args, func(string) bool { return false })
+	if err != nil {
+		return l, err
+	}
+	if len(more.rest) > 0 || len(more.components) > 1 {
+		return l, fmt.Errorf("expected only options, found %.60q", strings.Join(args, " "))
+	}
+	l.components = slices.Clone(l.components)
+	for i, settings := range l.components {
+		overridden := func(old setting) bool {
+			return slices.ContainsFunc(more.components[0], func(s setting) bool { return family(s.option.name) == family(old.option.name) })
+		}
+		l.components[i] = slices.Concat(more.components[0], slices.DeleteFunc(slices.Clone(settings), overridden))
+	}
+	return l, nil
+}
+
+// family is the same for options that exclude each other.
+func family(name string) string {
+	switch name {
+	case "mem-per-cpu", "mem-per-gpu":
+		return "mem"
+	case "cpus-per-gpu":
+		return "cpus-per-task"
+	}
+	return name
+}
+
+// Options returns the options that sbatch has too.
+func (l CommandLine) Options() []string {
+	return l.spell(func(o option) bool { return !o.interactive })
+}
+
+// Args returns the arguments that make sbatch ask for the same job.
+func (l CommandLine) Args() []string {
+	if l.program == "sbatch" {
+		return append(l.Options(), l.rest...)
+	}
+	return l.Options()
+}
+
+// Words returns the whole line, as its user would type it.
+func (l CommandLine) Words() []string {
+	return slices.Concat([]string{l.program}, l.spell(func(option) bool { return true }), l.rest)
+}
+
+func (l CommandLine) spell(wanted func(option) bool) (words []string) {
+	for i, settings := range l.components {
+		if i > 0 {
+			words = append(words, ":")
+		}
+		for _, s := range settings {
+			switch o := s.option; {
+			case !wanted(o):
+			case o.value == valueRequired && o.short != "":
+				words = append(words, "-"+o.short, s.value)
+			case o.value == valueRequired && !o.ofSite:
+				words = append(words, "--"+o.name+"="+s.value)
+			default:
+				words = append(words, s.String())
+			}
+		}
+	}
+	return words
+}

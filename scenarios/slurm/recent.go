@@ -1,0 +1,135 @@
+package slurm
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// RecentFile is where a capture keeps the output of RecentCommand.
+const RecentFile = "recent.txt"
+
+// recentLayout has the job's name last, since a name may hold the separator.
+func recentLayout() *layout {
+	return layout{noun: "job", command: "sacct -P",
+		keys: strings.Fields("JobIDRaw User State Elapsed NNodes AllocTRES TotalCPU MaxRSS TRESUsageInTot JobName"),
+	}.indexed()
+}
+
+// RecentCommand is the query for one user's jobs of some names that ran to an end in
+// the last two weeks. It lists their steps too, since only those have a peak of memory.
+func RecentCommand(user string, names ...string) (command source.Command, worthRunning bool) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || strings.ContainsAny(name, `,"'`) })
+	args := []string{"sacct", "-P", "--user=" + user, "--name=" + strings.Join(names, ","), "--state=CD,TO,OOM",
+		"-S", "now-14days", "-E", "now", "-o", strings.Join(recentLayout().keys, ",")}
+	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" {
+		args = append(args, "-M", clusters)
+	}
+	return source.Command{File: RecentFile, Args: args}, user != "" && len(names) > 0
+}
+
+// PendingNames returns the names of a user's pending jobs in a capture, twenty at most.
+func PendingNames(folder source.Folder, user string) (names []string) {
+	const most = 20
+	c, err := parseCapture(folder)
+	if err != nil {
+		return nil
+	}
+	for _, job := range c.jobs {
+		name := job.get("JobName", "Name")
+		if job.get("JobState") == "PENDING" && withoutID(job.get("UserId")) == user && len(names) < most && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func parseRecent(file *source.File) (rows []*record, err error) {
+	l, headed := recentLayout(), false
+	for number, line := range file.Lines() {
+		fields := strings.SplitN(strings.TrimSpace(line), "|", len(l.keys))
+		switch {
+		case strings.EqualFold(strings.Join(fields, " "), strings.Join(l.keys, " ")):
+			headed = true
+		case len(fields) == 1: // blank, or a pasted prompt
+		case !headed:
+			return nil, file.Errorf(number, "expected the heading %s", strings.Join(l.keys, "|"))
+		case len(fields) < len(l.keys):
+			return nil, file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(l.keys))
+		default:
+			row := newRecord(l, file, number)
+			for i, key := range l.keys {
+				row.set(key, fields[i])
+			}
+			rows = append(rows, row)
+		}
+	}
+	if !headed {
+		return nil, file.Errorf(0, "expected the heading %s", strings.Join(l.keys, "|"))
+	}
+	return rows, nil
+}
+
+func formatRecent(rows []*record) []byte {
+	keys := recentLayout().keys
+	text := []byte(strings.Join(keys, "|") + "\n")
+	for _, row := range rows {
+		fields := make([]string, len(keys))
+		for i, key := range keys {
+			fields[i] = row.get(key)
+		}
+		text = append(text, strings.Join(fields, "|")+"\n"...)
+	}
+	return text
+}
+
+// ReadRecent returns the most that a user's jobs of one name used.
+func ReadRecent(file source.File, user, name string) (runs cluster.RecentRuns, err error) {
+	rows, err := parseRecent(&file)
+	counts := false // the rows in hand are of such a job
+	for _, row := range rows {
+		isStep := strings.Contains(row.name(), ".")
+		if !isStep {
+			counts = row.get("User") == user && row.get("JobName") == name
+		}
+		if !counts {
+			continue
+		}
+		runs.Mem = max(runs.Mem, peakMemory(row))
+		if !isStep {
+			elapsed := row.duration("Elapsed")
+			busy, _, _ := strings.Cut(row.get("TotalCPU"), ".")
+			runs.Count, runs.Time = runs.Count+1, max(runs.Time, elapsed)
+			if elapsed >= minute && elapsed < cluster.Forever {
+				runs.Slots = max(runs.Slots, (row.read(parseDuration, "TotalCPU", busy)+elapsed/2)/elapsed)
+			}
+		}
+		if row.err != nil {
+			return cluster.RecentRuns{}, file.Errorf(row.line, "job %.40s: %w", row.name(), row.err)
+		}
+	}
+	return runs, err
+}
+
+// peakMemory returns what a job or a step used on one node. MaxRSS is that of one task, so the
+// sum over the tasks counts too. A job that ran out of memory needed all that it had.
+func peakMemory(row *record) int64 {
+	bytes := func(text string) (int64, error) { return units.ParseSize(text, 1) }
+	memoryIn := func(key string) int64 {
+		for item := range strings.SplitSeq(row.get(key), ",") {
+			if value, found := strings.CutPrefix(item, "mem="); found {
+				return row.read(bytes, key, value) / max(1, row.count("NNodes"))
+			}
+		}
+		return 0
+	}
+	peak := max(row.read(bytes, "MaxRSS", row.get("MaxRSS")), memoryIn("TRESUsageInTot"))
+	if strings.HasPrefix(row.get("State"), "OUT_OF_ME") {
+		peak = max(peak, memoryIn("AllocTRES"))
+	}
+	return peak
+}
