@@ -81,7 +81,7 @@ func TestNoCommandIsPrintedThatWouldFail(t *testing.T) {
 	const reserved = `
 origin: {scheduler: slurm}
 hosts: [{name: n1, slots: 2}]
-reservations: [{name: class, hosts: n1, start: 0, end: 9h, every: 9h, users: [bo]}]
+reservations: [{name: class, hosts: n1, start: 0, end: unlimited, users: [bo]}]
 jobs:
   - {id: 2, user: ana}
 `
