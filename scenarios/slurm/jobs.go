@@ -52,29 +52,49 @@ func (r *reader) readJobs() {
 
 	r.out.Jobs = described[:0]
 	for i, job := range jobs {
-		rec, out := job.first(), described[i]
+		rec, out := job.first(), &described[i]
 		if at := slices.IndexFunc(job.components, func(c *record) bool { return c.err != nil }); at >= 0 {
-			setAside(&out, unreadRecord+job.components[at].fault().Error())
+			setAside(out, unreadRecord+job.components[at].fault().Error())
 		} else if other := r.otherCluster(rec); other != "" {
-			setAside(&out, "it belongs to another cluster of the federation ("+other+")")
-		} else if isPending(rec) {
+			setAside(out, "it belongs to another cluster of the federation ("+other+")")
+		} else if out.Notes != nil && len(out.Notes.Unmodelled) > 0 && isPending(rec) {
 			for _, what := range out.Notes.Unmodelled {
 				unmodelled.add(true, "not modelled: "+strings.ReplaceAll(what, "%", "%%")+", asked by job %s", rec.name())
 			}
 		}
 		if !index.misleading[job.number] || !isEnded(rec) {
-			r.out.Jobs = append(r.out.Jobs, out)
+			r.out.Jobs = append(r.out.Jobs, *out)
 		}
 	}
 	r.out.Jobs = append(r.out.Jobs, index.forgottenJobs()...)
 	// A singleton waits for the jobs that are described before it.
-	slices.SortStableFunc(r.out.Jobs, func(a, b cluster.JobRecord) int { return cmp.Compare(a.ID, b.ID) })
+	sortByID(r.out.Jobs)
 	unmodelled.report(r.warn)
+}
+
+// sortByID is a stable sort that moves each record once, since they are large.
+func sortByID(jobs []cluster.JobRecord) {
+	from := make([]int32, len(jobs))
+	for i := range from {
+		from[i] = int32(i)
+	}
+	slices.SortFunc(from, func(a, b int32) int { return cmp.Or(cmp.Compare(jobs[a].ID, jobs[b].ID), cmp.Compare(a, b)) })
+	for first := range from {
+		if int(from[first]) == first {
+			continue
+		}
+		displaced, to := jobs[first], first
+		for int(from[to]) != first {
+			next := int(from[to])
+			jobs[to], from[to], to = jobs[next], int32(to), next
+		}
+		jobs[to], from[to] = displaced, int32(to)
+	}
 }
 
 // listJobs groups the components of heterogeneous jobs, and drops records that repeat an id.
 func (r *reader) listJobs() ([]*listedJob, jobIndex) {
-	index := jobIndex{map[int64][]*listedJob{}, map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}}
+	index := jobIndex{make(map[int64][]*listedJob, len(r.jobs)), map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}}
 	var jobs, withoutElements []*listedJob
 	var gaps tally
 	seen := map[cluster.JobID]bool{}
@@ -156,9 +176,9 @@ func (j *listedJob) addComponent(rec *record) {
 func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 	rec := job.first()
 	notes := &cluster.Notes{}
-	requests := make([]request, len(job.components))
-	for i, component := range job.components {
-		requests[i] = r.requestOf(component, notes)
+	requests := []request{r.requestLike(rec, notes)}
+	for _, component := range job.components[1:] {
+		requests = append(requests, r.requestOf(component, notes))
 	}
 	result, err := r.site.compile(requests...)
 	if err != nil {
@@ -201,15 +221,17 @@ func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobInde
 	job.Notes.Reason, job.Hold = rec.get("Reason"), isHeld(rec)
 	r.chooseQOS(job)
 	if estimate, ok := r.moment(rec, "StartTime"); ok {
-		job.Notes.Estimate = &estimate
+		job.Notes.Estimate = new(estimate)
 	}
 	// A job submitted a moment after now.txt was written has no begin time.
-	eligible, known := r.moment(rec, "EligibleTime")
-	if submit, _ := r.moment(rec, "SubmitTime"); known && eligible > submit {
-		if eligible > 0 {
+	if rec.get("EligibleTime") != rec.get("SubmitTime") {
+		eligible, known := r.moment(rec, "EligibleTime")
+		switch submit, _ := r.moment(rec, "SubmitTime"); {
+		case !known || eligible <= submit:
+		case eligible > 0:
 			job.Begin = eligible
-		} else {
-			job.Notes.Eligible = &eligible
+		default:
+			job.Notes.Eligible = new(eligible)
 		}
 	}
 	if rec.get("Dependency") == "" {

@@ -29,7 +29,8 @@ func jobLayout() *layout {
 			OverSubscribe Shared Exclusive Contiguous Licenses LicensesAlloc Switches
 			BatchFeatures ThreadSpec SegmentSize BurstBuffer GresEnforceBind SpreadJob ResvPorts NtasksPerTRES
 			CpusPerTres MemPerTres TresPerJob TresPerNode TresPerSocket TresPerTask`),
-		closing: "Licenses", unread: "it is set aside, and what it holds stays in use",
+		distinct: strings.Fields(`JobId Priority RunTime SubmitTime EligibleTime StartTime EndTime LastSchedEval`),
+		closing:  "Licenses", unread: "it is set aside, and what it holds stays in use",
 		Format: scontrol.Format{Job: true, Required: []string{"JobState", "NumNodes"}, Confirms: "Name=",
 			FreeText: strings.Fields(`JobName Name WCKey MCS_label Network CrontabSpec Command SubmitLine WorkDir
 				Comment AdminComment SystemComment Extra StdErr StdIn StdOut BurstBuffer MailUser Container`)},
@@ -79,6 +80,7 @@ func historyLayout() *layout {
 		noun: "job", command: "sacct -a -X -P",
 		keys: strings.Fields(`JobIDRaw JobID User Account QOS Partition State Submit Eligible Start End Elapsed Timelimit TimelimitRaw
 			NNodes NCPUS AllocCPUS ReqCPUS AllocTRES ReqTRES Constraints`),
+		distinct: strings.Fields(`JobIDRaw JobID Submit Eligible Start End Elapsed`),
 	}.indexed()
 }
 

@@ -47,6 +47,7 @@ type reader struct {
 	ledgers  []ledger // by host
 	licensed ledger
 	rules    release.Rules
+	requests requestMemo
 	err      error // of the capture as a whole
 	warnings []string
 
@@ -118,8 +119,11 @@ func (t *tally) report(say func(format string, args ...any)) {
 // moment reads a time of a record, in seconds from time 0.
 func (r *reader) moment(rec *record, key string) (int64, bool) {
 	stamp := rec.get(key)
+	if stamp == "" {
+		return 0, false
+	}
 	at, ok := r.clock.since(stamp)
-	if !ok && stamp != "" && stamp != "0" {
+	if !ok && stamp != "0" {
 		r.gap("some times in %s cannot be read; capture with SLURM_TIME_FORMAT=standard", filepath.Base(rec.file.Name))
 	}
 	return at, ok

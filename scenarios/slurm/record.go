@@ -24,15 +24,36 @@ type layout struct {
 	none    string // begins the sentence that stands for an empty list
 	unread  string // what becomes of a record that cannot be read
 
-	index  *scontrol.Keys
-	table  *textTable
-	latest []textID // by key: the value last set, which the next record often has too
+	// distinct keys have numbers or times that seldom recur, so that it does not pay to look for them in the table.
+	distinct []string
+
+	index      *scontrol.Keys
+	table      *textTable
+	isDistinct []bool   // by key
+	latest     []textID // by key: the value last set, which the next record often has too
+	consulted  []bool   // by key: see requestMemo
 }
 
 func (l layout) indexed() *layout {
 	l.Start, l.unread = l.keys[0], cmp.Or(l.unread, "it is read without that")
-	l.index, l.table, l.latest = scontrol.NewKeys(l.keys), newTextTable(), make([]textID, len(l.keys))
+	l.index, l.table = scontrol.NewKeys(l.keys), newTextTable()
+	l.isDistinct, l.latest, l.consulted = make([]bool, len(l.keys)), make([]textID, len(l.keys)), make([]bool, len(l.keys))
+	for _, key := range l.distinct {
+		l.isDistinct[l.index.Index(key)] = true
+	}
 	return &l
+}
+
+// idOf enters a value of the ith key in the table.
+func (l *layout) idOf(i int, value string) textID {
+	switch {
+	case value != "" && l.table.texts[l.latest[i]] == value:
+	case l.isDistinct[i] && value != "" && value[0]-'0' <= 9:
+		l.latest[i] = l.table.add(printable(value))
+	default:
+		l.latest[i] = l.table.id(value)
+	}
+	return l.latest[i]
 }
 
 // A record is one node, job, partition or the like, from text or from JSON.
@@ -52,16 +73,22 @@ func newRecord(l *layout, file *source.File, line int) *record {
 	return &record{layout: l, values: make([]textID, len(l.keys)), file: file, line: line}
 }
 
-func (r *record) has(key string) bool {
+func (r *record) lookUp(key string) textID {
 	i := r.layout.index.Index(key)
-	return i >= 0 && r.values[i] != 0
+	if i < 0 {
+		return 0
+	}
+	r.layout.consulted[i] = true
+	return r.values[i]
 }
+
+func (r *record) has(key string) bool { return r.lookUp(key) != 0 }
 
 // get returns the first of the keys that has a value.
 func (r *record) get(keys ...string) string {
 	for _, key := range keys {
-		if i := r.layout.index.Index(key); i >= 0 && r.values[i].isValue() {
-			return r.at(i)
+		if id := r.lookUp(key); id.isValue() {
+			return r.layout.table.texts[id]
 		}
 	}
 	return ""
@@ -71,7 +98,10 @@ func (r *record) get(keys ...string) string {
 func (r *record) at(i int) string { return r.layout.table.texts[r.values[i]] }
 
 // name is the value of the key that starts the record.
-func (r *record) name() string { return r.at(0) }
+func (r *record) name() string {
+	r.layout.consulted[0] = true
+	return r.at(0)
+}
 
 func (r *record) set(key, value string) {
 	if i := r.layout.index.Index(key); i >= 0 {
@@ -79,13 +109,7 @@ func (r *record) set(key, value string) {
 	}
 }
 
-func (r *record) setAt(i int, value string) {
-	l := r.layout
-	if value == "" || l.table.texts[l.latest[i]] != value {
-		l.latest[i] = l.table.id(value)
-	}
-	r.values[i] = l.latest[i]
-}
+func (r *record) setAt(i int, value string) { r.values[i] = r.layout.idOf(i, value) }
 
 func (r *record) fail(key, value string, err error) {
 	if r.err == nil {
@@ -121,10 +145,13 @@ func (r *record) duration(key string) int64 { return r.read(parseDuration, key, 
 // parseRecords reads scontrol's text. A record that lacks a key is marked, but a file that is cut off is an error.
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	var records []*record
+	memo := newLineMemo(l)
 	for text := range l.Records(file.Lines()) {
 		rec := newRecord(l, file, text.Line)
-		for _, field := range text.Fields {
-			rec.add(field.Key, field.Value)
+		for _, part := range text.Parts {
+			for _, f := range memo.fieldsOf(part) {
+				rec.add(f)
+			}
 		}
 		if key := rec.missing(l.Required...); key != "" {
 			rec.err = fmt.Errorf("it has no %s", key)
@@ -178,26 +205,31 @@ func checkEnd(records []*record) error {
 }
 
 // add takes a field. Of a repeated key the first counts, since free text comes late.
-func (r *record) add(key, value string) {
-	if i := r.layout.index.Index(key); i >= 0 {
-		if r.values[i] == 0 {
-			r.setAt(i, value)
-		}
-		return
+func (r *record) add(f field) {
+	if int(f.key) >= len(r.values) {
+		r.addToShare(shareKeys[int(f.key)-len(r.values)], r.layout.table.texts[f.value])
+	} else if r.values[f.key] == 0 {
+		r.values[f.key] = f.value
 	}
+}
+
+// shareKeys are those of a share, which the first begins.
+var shareKeys = [...]string{"Nodes", "CPU_IDs", "Mem", "GRES", "GRES_IDX"}
+
+func (r *record) addToShare(key, value string) {
 	if key == "Nodes" {
-		r.shares = append(r.shares, share{nodes: r.layout.table.keep(value)})
+		r.shares = append(r.shares, share{nodes: value})
 	}
 	if len(r.shares) == 0 {
 		return
 	}
 	switch last := &r.shares[len(r.shares)-1]; key {
 	case "CPU_IDs":
-		last.cpuIDs = r.layout.table.keep(value)
+		last.cpuIDs = value
 	case "Mem":
-		last.memory = r.layout.table.keep(value)
+		last.memory = value
 	case "GRES", "GRES_IDX":
-		last.gres = r.layout.table.keep(value)
+		last.gres = value
 	}
 }
 

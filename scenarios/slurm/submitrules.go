@@ -13,10 +13,15 @@ import (
 // case, and prints some as they were typed.
 func (c *capture) lowerNames() {
 	keys := []string{"Account", "QOS", "QoS", "AllowAccounts", "DenyAccounts", "AllowQos", "DenyQos", "Accounts", "ParentAccount", "DefAccount"}
-	for _, rec := range slices.Concat(c.jobs, c.partitions, c.reservations, c.users, c.associations, c.qos) {
+	for _, records := range [][]*record{c.jobs, c.partitions, c.reservations, c.users, c.associations, c.qos} {
 		for _, key := range keys {
-			if name := rec.get(key); name != "" && name != "ALL" {
-				rec.set(key, strings.ToLower(name))
+			if len(records) == 0 || records[0].layout.index.Index(key) < 0 {
+				continue
+			}
+			for _, rec := range records {
+				if name := rec.get(key); name != "ALL" && name != strings.ToLower(name) {
+					rec.set(key, strings.ToLower(name))
+				}
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -11,6 +12,7 @@ import (
 type textTable struct {
 	texts []string
 	ids   map[string]textID
+	block strings.Builder // holds the latest texts, which saves an allocation for each
 }
 
 // A textID is a place in a textTable. 0 is the value of a key that is absent.
@@ -41,18 +43,28 @@ func (t *textTable) id(text string) textID {
 	if clean := printable(text); clean != text {
 		return t.id(cmp.Or(clean, null))
 	}
-	id, text = textID(len(t.texts)), strings.Clone(text)
-	t.texts, t.ids[text] = append(t.texts, text), id
+	id = t.add(text)
+	t.ids[t.texts[id]] = id
 	return id
 }
 
-// keep returns the table's copy of a text.
-func (t *textTable) keep(text string) string {
-	if text == "" {
-		return ""
+// add takes a printable text without looking for an earlier copy.
+func (t *textTable) add(text string) textID {
+	if len(t.texts) == cap(t.texts) { // append alone would copy a long table many more times
+		t.texts = slices.Grow(t.texts, len(t.texts))
 	}
-	id := t.id(text)
-	return t.texts[id]
+	t.texts = append(t.texts, t.copyOf(text))
+	return textID(len(t.texts) - 1)
+}
+
+func (t *textTable) copyOf(text string) string {
+	const blockBytes = 16 << 10
+	if t.block.Cap()-t.block.Len() < len(text) {
+		t.block.Reset()
+		t.block.Grow(max(len(text), blockBytes))
+	}
+	t.block.WriteString(text)
+	return t.block.String()[t.block.Len()-len(text):]
 }
 
 // printable replaces the tabs, newlines, escapes and stray bytes that Slurm lets into a name.

@@ -36,34 +36,38 @@ func inPassage(record []string) bool {
 	return !has(record, ownerKey) && !has(record, "JobState")
 }
 
-func (f *Format) jobFields(fields []Field, lines []string) []Field {
-	if slices.ContainsFunc(lines, func(line string) bool { return ownerAt(line) > 0 && hasAll([]string{line}, f.Required) }) || f.isOneLine(lines) {
-		return f.oneLineJob(fields, lines)
+// jobParts leaves out the second passage, in which nothing is of use.
+func (f *Format) jobParts(parts []Part, lines []string) []Part {
+	const shortest = 120 // of what follows the name in a record on one line
+	isRest := func(line string) bool {
+		return len(line) >= shortest && ownerAt(line) > 0 && hasAll([]string{line}, f.Required)
 	}
-	named, passage := -1, -1 // how many fields came before the rest of each passage
+	if slices.ContainsFunc(lines, isRest) || f.isOneLine(lines) {
+		return f.oneLineJob(parts, lines)
+	}
+	named, passage := -1, -1 // how many parts came before the rest of each passage
 	sized := false
-	for line := range f.ownLines(lines) {
+	for _, line := range f.ownLines(lines) {
 		key := leadingKey(line)
 		switch belongs, canEnd := passageKey(key); {
 		case key == "":
 		case belongs && sized:
 			if passage < 0 {
-				passage = len(fields)
+				passage = len(parts)
 			} else if canEnd {
-				fields = fields[:passage]
+				parts = parts[:passage]
 			}
-			fields = append(fields, Field{key, line[len(key)+1:]})
 		case key == ownerKey && !sized && named >= 0:
-			fields = f.appendFields(fields[:named], line, false)
+			parts = append(parts[:named], Part{Text: line})
 		default:
-			fields = f.appendFields(fields, line, false)
+			parts = append(parts, Part{Text: line})
 			sized = sized || key == "NumNodes"
 		}
-		if named < 0 && len(fields) > 0 && strings.HasSuffix(fields[len(fields)-1].Key, "Name") {
-			named = len(fields)
+		if named < 0 && key != "" && strings.Contains(line, "Name=") {
+			named = len(parts)
 		}
 	}
-	return fields
+	return parts
 }
 
 // ownerAt finds the UserId that follows a job's name on one line, or returns -1.
@@ -76,7 +80,7 @@ func ownerAt(line string) int {
 }
 
 // oneLineJob reads the form of scontrol -o. More lines are those of its free text, or of whatever was pasted after it.
-func (f *Format) oneLineJob(fields []Field, lines []string) []Field {
+func (f *Format) oneLineJob(parts []Part, lines []string) []Part {
 	last := 0
 	for i, line := range lines {
 		if has(lines[i:i+1], "WorkDir") || has(lines[i:i+1], "StdOut") || ownerAt(line) > 0 {
@@ -94,14 +98,14 @@ func (f *Format) oneLineJob(fields []Field, lines []string) []Field {
 			name = name[:at]
 		}
 	}
-	fields, line = f.appendFields(fields, name, false), line[owner:]
+	parts, line = append(parts, Part{Text: name}), line[owner:]
 	begin := indexOfKey(line, "Command")
 	end := strings.LastIndex(line, " StdOut=")
 	if end < 0 {
 		end = strings.LastIndex(line, " WorkDir=")
 	}
 	if begin < 0 || end < begin {
-		return f.appendFields(fields, line, true)
+		return append(parts, Part{line, true})
 	}
-	return f.appendFields(f.appendFields(fields, line[:begin], true), line[end:], true)
+	return append(parts, Part{line[:begin], true}, Part{line[end:], true})
 }

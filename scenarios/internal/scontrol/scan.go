@@ -30,10 +30,16 @@ type Format struct {
 // A Field is one KEY=VALUE.
 type Field struct{ Key, Value string }
 
-// A Record is the fields that begin at a line. The slice is reused for the next record.
+// A Part is a stretch of a record that has fields: mostly, one of its lines.
+type Part struct {
+	Text    string
+	OneLine bool // it is from a record on one line, where more fields can follow free text
+}
+
+// A Record is the parts that begin at a line. The slice is reused for the next record.
 type Record struct {
-	Line   int
-	Fields []Field
+	Line  int
+	Parts []Part
 }
 
 // A chunk is the lines from one that begins like a record up to the next such.
@@ -49,31 +55,31 @@ func (f *Format) Records(lines iter.Seq2[int, string]) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		f.freeText = NewKeys(f.FreeText)
 		var record chunk
-		var fields []Field
+		var parts []Part
 		flush := func() bool {
 			if len(record.lines) == 0 {
 				return true
 			}
-			fields = f.fields(fields[:0], record.lines)
-			return yield(Record{record.number, fields})
+			parts = f.parts(parts[:0], record.lines)
+			return yield(Record{record.number, parts})
 		}
 		for next, isLast := range f.chunks(lines) {
-			if len(record.lines) > 0 && f.isTextOf(record.lines, next, isLast) {
+			if len(record.lines) > 0 && f.isTextOf(record.lines, *next, isLast) {
 				record.lines = append(record.lines, next.lines...)
 				continue
 			}
 			if !flush() {
 				return
 			}
-			record.number, record.lines = next.number, append(record.lines[:0], next.lines...)
+			record, *next = *next, record // they trade buffers
 		}
 		flush()
 	}
 }
 
 // chunks also says of each whether it is the last.
-func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[chunk, bool] {
-	return func(yield func(chunk, bool) bool) {
+func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[*chunk, bool] {
+	return func(yield func(*chunk, bool) bool) {
 		var current chunk
 		var begun, blank bool
 		start, margin := f.Start+"=", ""
@@ -81,10 +87,16 @@ func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[chunk, bool] {
 			if !begun { // a paste may be indented as a whole
 				margin = line[:len(line)-len(trimLeft(line))]
 			}
-			line = strings.TrimPrefix(line, margin)
+			if margin != "" {
+				line = strings.TrimPrefix(line, margin)
+			}
+			if len(current.lines) > 0 && line != "" && line[0] == ' ' && line[len(line)-1] > ' ' { // as most are
+				current.lines, blank = append(current.lines, line), false
+				continue
+			}
 			starts := strings.HasPrefix(line, start)
 			if starts || slices.ContainsFunc(f.Others, func(other string) bool { return strings.HasPrefix(line, other) }) {
-				if len(current.lines) > 0 && !yield(current, false) {
+				if len(current.lines) > 0 && !yield(&current, false) {
 					return
 				}
 				current, begun = chunk{number, current.lines[:0], blank}, true
@@ -94,7 +106,7 @@ func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[chunk, bool] {
 			}
 		}
 		if len(current.lines) > 0 {
-			yield(current, true)
+			yield(&current, true)
 		}
 	}
 }
@@ -149,48 +161,47 @@ func indexOfKey(line, key string) int {
 
 func (f *Format) isOneLine(lines []string) bool { return hasAll(lines[:1], f.Required) }
 
-func (f *Format) fields(fields []Field, lines []string) []Field {
+func (f *Format) parts(parts []Part, lines []string) []Part {
 	switch {
 	case f.Job:
-		return f.jobFields(fields, lines)
+		return f.jobParts(parts, lines)
 	case f.isOneLine(lines) && !f.Nested:
-		return f.appendFields(fields, lines[0], true)
+		return append(parts, Part{lines[0], true})
 	}
-	for line := range f.ownLines(lines) {
+	for _, line := range f.ownLines(lines) {
 		if f.Nested {
 			line = strings.ReplaceAll(strings.ReplaceAll(line, "{", " "), "}", " ")
 		} else if leadingKey(line) == "" {
 			continue
 		}
-		fields = f.appendFields(fields, line, false)
+		parts = append(parts, Part{Text: line})
 	}
-	return fields
+	return parts
 }
 
-// ownLines yields a record's lines without their indentation. scontrol indents
+// ownLines cuts lines down to a record's own, without their indentation. scontrol indents
 // all but the first, so others are a person's, unless a paste has lost the indentation.
-func (f *Format) ownLines(lines []string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		isIndented := func(line string) bool { return line[0] == ' ' || line[0] == '\t' }
-		late := f.Required[len(f.Required)-1]
-		skips := slices.ContainsFunc(lines[1:], func(line string) bool { return !isIndented(line) }) &&
-			slices.ContainsFunc(lines, func(line string) bool { return isIndented(line) && indexOfKey(line, late) >= 0 })
-		for i, line := range lines {
-			if (i == 0 || !skips || isIndented(line)) && !yield(trimLeft(line)) {
-				return
-			}
-		}
+func (f *Format) ownLines(lines []string) []string {
+	isIndented := func(line string) bool { return line[0] == ' ' || line[0] == '\t' }
+	isForeign := func(line string) bool { return !isIndented(line) }
+	late := f.Required[len(f.Required)-1]
+	if slices.ContainsFunc(lines[1:], isForeign) && slices.ContainsFunc(lines, func(line string) bool { return isIndented(line) && indexOfKey(line, late) >= 0 }) {
+		lines = lines[:1+len(slices.DeleteFunc(lines[1:], isForeign))]
 	}
+	for i, line := range lines {
+		lines[i] = trimLeft(line)
+	}
+	return lines
 }
 
-// appendFields takes the fields of one line. If that is a whole record, more can follow free text.
-func (f *Format) appendFields(fields []Field, line string, oneLine bool) []Field {
-	line = trimLeft(line)
+// AppendFields cuts a part that Records gave.
+func (f *Format) AppendFields(fields []Field, part Part) []Field {
+	line := trimLeft(part.Text)
 	for key := leadingKey(line); line != ""; {
 		end, next := valueEnd(line, len(key))
 		if end < len(line) && f.freeText.Index(key) >= 0 {
 			switch signature := strings.IndexByte(line, ']'); { // a node's reason ends in [user@time]
-			case !oneLine:
+			case !part.OneLine:
 				end = len(line)
 			case key == "Reason" && signature > 0:
 				end, next = valueEnd(line, signature)
