@@ -113,6 +113,7 @@ type Notes struct {
 	Unmodelled []string // what the job asks for that the simulation leaves out
 	Defaults   []string // what the submit command filled in, and from where
 	Refused    []string // why the real submit command would not take it
+	OtherIDs   []string // that the real scheduler also knows it by, such as an array element's own number
 	Options    []string // what it asks of the hosts, as that command's options: "--gpus=a100:2", "-R=span[hosts=1]"
 }
 

@@ -39,6 +39,8 @@ type Overview struct {
 	Intro    string        `json:"-"`
 	Commands []CommandHelp `json:"commands"`
 	Flags    []FlagHelp    `json:"flags"`
+	// Everyday, if it has any, is all that the text lists.
+	Everyday []FlagHelp `json:"-"`
 }
 
 // Text prints the commands under their groups.
@@ -46,6 +48,14 @@ func (v Overview) Text(p *Printer) {
 	if v.Intro != "" {
 		p.prose(0, v.Intro)
 		p.Blank()
+	}
+	if len(v.Everyday) > 0 {
+		for _, use := range v.Everyday {
+			p.definition(use.Usage, use.Summary)
+		}
+		p.Blank()
+		p.Paragraph(0, `"help COMMAND" says more, and "help all" lists every command and flag.`)
+		return
 	}
 	for i, c := range v.Commands {
 		if i == 0 || c.Group != v.Commands[i-1].Group {
@@ -60,7 +70,7 @@ func (v Overview) Text(p *Printer) {
 		p.definition(flag.Usage, flag.Summary)
 	}
 	p.Blank()
-	p.Paragraph(0, `JOB is 7, an array 12, an element 12[3], or last. "help COMMAND" says more.`)
+	p.Paragraph(0, `JOB is 7, an array 12, an element 12[3] or 12_3, a job's name, or last. "help COMMAND" says more.`)
 }
 
 // definition prints a term with its meaning beside it or, if there is no room, under it.

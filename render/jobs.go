@@ -274,7 +274,7 @@ func (v *JobDetail) addRequest(state *cluster.State, spec *cluster.JobSpec, requ
 				text += " (the cluster has no " + strings.Join(part.Unknown, " or ") + ")"
 			}
 			// A Slurm job that has started is known only by what it holds.
-			if options == "" && (spec.Notes != nil || !state.AsRead() || state.Setup().Origin.Scheduler != cluster.Slurm) {
+			if options == "" && (v.Start == nil || !state.AsRead() || state.Setup().Origin.Scheduler != cluster.Slurm) {
 				v.add(label, text)
 			}
 			v.Requirement, label = append(v.Requirement, text), "and"

@@ -93,6 +93,12 @@ func (p *Printer) Heading(text string) {
 	}
 }
 
+// Hanging prints a dim label, and a paragraph beside it.
+func (p *Printer) Hanging(label, text string) {
+	start, column := p.Dim(label).painted()+spaces(columnGap), width(label)+columnGap
+	p.endRow(start, column, p.Plain(text))
+}
+
 // wrap breaks clean text into lines that fit to the right of a column.
 func (p *Printer) wrap(text string, column int) (lines []string) {
 	line, used := []string(nil), column

@@ -50,6 +50,9 @@ func (w Words) Say(text string) string {
 // Sprintf is fmt.Sprintf with the format passed through Say.
 func (w Words) Sprintf(format string, args ...any) string { return fmt.Sprintf(w.Say(format), args...) }
 
+// Errorf is fmt.Errorf with the format passed through Say.
+func (w Words) Errorf(format string, args ...any) error { return fmt.Errorf(w.Say(format), args...) }
+
 func (w Words) word(key string) string {
 	singular, isPlural := strings.CutSuffix(strings.ToLower(key), "s")
 	var word string

@@ -3,7 +3,6 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -57,7 +56,7 @@ func changeCommands() []command {
 		summary: "let a held job start", example: "release 108", complete: completeHeldJobs,
 		changes: eachJob("Released", func(id cluster.JobID) cluster.Change { return cluster.HoldJob{Job: id} }),
 	}, {
-		name: "cancel", group: groupChange, args: "JOB...", least: 1, most: many,
+		name: "cancel", aliases: []string{"scancel"}, group: groupChange, args: "JOB...", least: 1, most: many,
 		summary: "end a job, whether it waits or runs", example: "cancel 101", complete: completeUnfinishedJobs,
 		changes: cancelJobs,
 	}, {
@@ -186,7 +185,7 @@ func eachJob(verb string, change func(cluster.JobID) cluster.Change) func(*edit)
 			if err != nil {
 				return nil, err
 			}
-			changes, names = append(changes, change(id)), append(names, id.String())
+			changes, names = append(changes, change(id)), append(names, render.WordsFor(e.state).Job(id))
 		}
 		if e.done = verb + " job " + names[0]; len(names) > 1 {
 			e.done = verb + " jobs " + strings.Join(names, ", ")
@@ -203,7 +202,7 @@ func cancelJobs(e *edit) ([]cluster.Change, error) {
 func editableKinds() []string { return cluster.KindNames()[:cluster.KindResource+1] }
 
 func parseKind(word string) (cluster.Kind, error) {
-	i, err := choose("kind", word, editableKinds())
+	i, err := choose("kind", ownWord(word), editableKinds())
 	return cluster.Kind(i), err
 }
 
@@ -212,7 +211,7 @@ func addItem(e *edit) (changes []cluster.Change, err error) {
 	if err != nil {
 		return nil, err
 	}
-	pairs := slices.Clone(e.args[1:])
+	pairs := e.ownKeys(e.args[1:])
 	if kind != cluster.KindJob && !strings.Contains(pairs[0], "=") {
 		pairs[0] = "name=" + pairs[0] // as modify would have it
 	}
@@ -232,7 +231,7 @@ func modifyItem(e *edit) (changes []cluster.Change, err error) {
 		return nil, err
 	}
 	e.done = fmt.Sprintf("Modified %s %s", kind, e.args[1])
-	changes, e.warnings, err = scenarios.Modify(e.state, kind, e.args[1], e.args[2:])
+	changes, e.warnings, err = scenarios.Modify(e.state, kind, e.args[1], e.ownKeys(e.args[2:]))
 	return changes, err
 }
 

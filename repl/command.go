@@ -2,11 +2,11 @@ package repl
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -109,6 +109,8 @@ type loaded struct {
 	loadOptions scenarios.Options
 	missed      []missedJob
 	caveats     []string               // the warnings of reading it
+	takenAt     time.Time              // when it was read
+	jobsRead    int                    // how many jobs it had then
 	inherited   map[*trace.Record]bool // the records that were kept before it was read
 }
 
@@ -130,6 +132,7 @@ type call struct {
 	dir      string     // that relative paths start from
 	history  []exchange // what was typed before this call
 	warnings []string
+	stages   *stages              // nil within another command
 	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
 }
 
@@ -157,29 +160,6 @@ func resolve(dir, name string) string {
 		return name
 	}
 	return filepath.Join(dir, name)
-}
-
-// jobID reads a JOB argument. The job need not exist.
-func (c *call) jobID(word string) (cluster.JobID, error) { return parseJob(c.state, word) }
-
-// job finds a JOB argument; of a whole array, the element that State.FindOne gives.
-func (c *call) job(word string) (cluster.Ref, error) {
-	id, err := c.jobID(word)
-	if err != nil {
-		return cluster.NoJob, err
-	}
-	return c.state.FindOne(id)
-}
-
-func parseJob(state *cluster.State, word string) (cluster.JobID, error) {
-	if word != "last" {
-		return cluster.ParseJobID(word)
-	}
-	id, found := state.Last()
-	if !found {
-		return id, fmt.Errorf("no job has been submitted, so there is no %q", word)
-	}
-	return id, nil
 }
 
 // text, number and on return the value of a flag that the row declared.

@@ -34,7 +34,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 		s.color = text
 		return err
 	})
-	flags.Func("timeout", "give up a command after `DURATION`, and show where it was", func(text string) (err error) {
+	flags.Func("timeout", "give up a command after `DURATION`, and show what it had found", func(text string) (err error) {
 		s.timeout, err = parseTimeout(text)
 		return err
 	})
@@ -85,6 +85,7 @@ func newFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("whypend", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
+	flags.SetNormalizeFunc(ownFlagName)
 	return flags
 }
 
@@ -138,6 +139,8 @@ type request struct {
 	words []string
 	args  []string
 	flags *pflag.FlagSet
+	// warnings, unless it is nil, collects the command's warnings, so that they can follow its result.
+	warnings *[]string
 }
 
 func (r *request) name() string {
@@ -152,6 +155,9 @@ func (r *request) name() string {
 func parse(table []command, words []string, inherited settings, start *startup) (request, error) {
 	r := request{settings: inherited, words: words}
 	r.row, r.args = lookUp(table, words)
+	if r.row == nil && looksLikeID(words[0]) {
+		return parse(table, append([]string{"why"}, words...), inherited, start)
+	}
 	if r.row == nil {
 		if len(words) == 2 && (words[1] == "--help" || words[1] == "-h") {
 			return parse(table, []string{"help", words[0]}, inherited, nil)

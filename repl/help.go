@@ -20,7 +20,7 @@ const (
     whypend [-f SOURCE] [FLAGS] -c 'CMD; CMD'    several`
 	conventions = `SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture folder, a workload log (.swf, .swf.gz), example:NAME, or slurm or lsf for the live cluster. With no -f it is the live cluster if its commands are on PATH, else the built-in demo. A source is read only when a command needs it, and whypend never changes a real cluster.
 
-JOB is 7, an array 12, an element 12[3] or 12_3, or last for the one most recently submitted.
+JOB is 7, an array 12, an element 12[3] or 12_3, or last for the one most recently submitted. A command that asks about a job also takes its name, and any id that squeue prints. Slurm's words node, partition and cpus may stand for host, queue and slots. whypend JOB is whypend why JOB.
 
 Words split as in a shell, but nothing is expanded. A semicolon parts commands, and # starts a comment. On the command line, flags may also follow any command but sbatch and bsub. At the prompt and in a script, --json, --color and --timeout may, and count for that command.
 
@@ -39,8 +39,8 @@ func shells() []string { return []string{"bash", "zsh", "fish"} }
 
 func shellCommands() []command {
 	return []command{scriptCommand(), {
-		name: "help", aliases: []string{"?"}, group: groupShell, args: "[COMMAND]", most: 2,
-		summary: "list the commands, or explain one", example: "help trace show",
+		name: "help", aliases: []string{"?"}, group: groupShell, args: "[COMMAND|all]", most: 2,
+		summary: "list the everyday commands or all of them, or explain one", example: "help trace show",
 		complete:  func(c *completion) []string { return nextWords(c.table, strings.Join(c.args, " ")) },
 		stateless: true, direct: true, run: runHelp,
 	}, {
@@ -83,10 +83,13 @@ func version() string {
 
 func runHelp(c *call) (render.Result, error) {
 	table := c.shell.table
-	if len(c.args) == 0 {
+	if len(c.args) == 0 || slices.Equal(c.args, []string{"all"}) {
 		help := render.Overview{}
 		if !c.shell.screen.prompts {
 			help.Intro, help.Flags = "whypend: "+tagline+".\n\n"+synopsis, flagHelp(globalFlags(&settings{}, &startup{}))
+		}
+		if len(c.args) == 0 {
+			help.Intro, help.Everyday = everyday(table, c.shell.screen.prompts)
 		}
 		for _, heading := range groups() {
 			for i := range table {
@@ -108,6 +111,34 @@ func runHelp(c *call) (render.Result, error) {
 		return nil, errUnknownCommand(table, c.args)
 	}
 	return help, nil
+}
+
+// everyday returns the help that fits one screen.
+func everyday(table []command, atPrompt bool) (intro string, uses []render.FlagHelp) {
+	for _, use := range []render.FlagHelp{
+		{Usage: "why", Summary: "your pending jobs: when each starts, and why"},
+		{Usage: "why JOB", Summary: "one job in full, and what would start it sooner"},
+		{Usage: "why -u USER, why all", Summary: "another user's pending jobs, or everyone's"},
+		{Usage: "watch JOB", Summary: "tell me when it slips or starts, and why"},
+		{Usage: "priority JOB", Summary: "its priority by part, beside the jobs ahead"},
+		{Usage: "plan job.sh", Summary: "before submitting: where it would finish first"},
+		{Usage: "free", Summary: "the largest jobs that would start now"},
+		{Usage: "sbatch job.sh", Summary: "try a job, in the simulation only"},
+		{Usage: "whatif 'cancel 7'", Summary: "who would gain and lose by a change"},
+		{Usage: "jobs, nodes, limits", Summary: "look at the cluster"},
+		{Usage: "doctor", Summary: "how far to trust the answers here"},
+	} {
+		if row, _ := lookUp(table, strings.Fields(strings.ReplaceAll(use.Usage, ",", ""))); row != nil {
+			uses = append(uses, use)
+		}
+	}
+	if atPrompt {
+		return "", uses
+	}
+	return "whypend says why a job is pending, and when it will start. It changes nothing.\n\n" +
+			"    whypend JOB                 JOB is an id as squeue prints it, or a name\n" +
+			"    whypend COMMAND [ARGS]      with no command, it opens a prompt",
+		append(uses, render.FlagHelp{Usage: "-f SOURCE", Summary: "read a capture, a scenario or example:demo"}, render.FlagHelp{Usage: "--json", Summary: "answer in JSON"})
 }
 
 func (row *command) help() render.CommandHelp {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -30,6 +31,8 @@ const (
 	undoableLoads = 4
 	// stageAsking is the stage of work that waits for the real scheduler.
 	stageAsking = "ask the scheduler"
+	// stageReading is that of reading any other source.
+	stageReading = "read the source"
 )
 
 func loadCommands() []command {
@@ -129,13 +132,15 @@ func defaultSource(inScript bool) (name, notice string) {
 	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE reads another cluster."
 }
 
-// chooseSource settles on the default source, if none was named.
-func (s *Shell) chooseSource() {
+// chooseSource settles on the default source, if none was named. It says which, but of a live one only if told to.
+func (s *Shell) chooseSource(announceLive bool) {
 	if s.source == "" {
 		var notice string
 		s.source, notice = defaultSource(s.depth > 0)
 		s.implicit = true
-		s.say("%s", notice)
+		if announceLive || !isLive(s.source) {
+			s.say("%s", notice)
+		}
 	}
 }
 
@@ -148,21 +153,25 @@ func (c *call) chosenSource() string {
 	return name
 }
 
-// readSource loads the source for the first command that needs it.
-func (s *Shell) readSource(with settings) error {
+// readSource loads the source for the first command that needs it. Its warnings are printed, unless they are to be kept.
+func (s *Shell) readSource(with settings, kept *[]string) error {
 	if s.implicit && isLive(s.source) && s.depth > 0 {
 		s.source = "" // the prompt chose it, but a script must ask for it
 	}
-	s.chooseSource()
-	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
-		return c.open(c.source, c.loadOptions)
-	}}
-	r := request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions)}
+	s.chooseSource(kept == nil)
+	r := s.loadRequest(with, kept)
 	_, err := s.perform(r)
 	if s.timeline != nil {
 		s.history = append(s.history, exchange{line: source.Join(r.words...)})
 	}
 	return err
+}
+
+func (s *Shell) loadRequest(with settings, warnings *[]string) request {
+	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
+		return c.open(c.source, c.loadOptions)
+	}}
+	return request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions), warnings: warnings}
 }
 
 // loadWords returns the command that does what -f and its flags did.
@@ -202,14 +211,18 @@ func (c *call) replace(name string, options scenarios.Options) (render.Result, e
 func (c *call) open(name string, options scenarios.Options) (render.Result, error) {
 	if isLive(name) {
 		c.task.Stage(stageAsking)
+	} else {
+		c.task.Stage(stageReading)
 	}
 	state, warnings, err := scenarios.Load(c.ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
+	c.task.Stage("load")
 	c.warn(warnings...)
 	status := render.NewStatus(state, filepath.Base(name), warnings)
-	c.loaded = loaded{timeline: sim.NewTimeline(state), source: name, loadOptions: options, caveats: warnings, inherited: map[*trace.Record]bool{}}
+	c.loaded = loaded{timeline: sim.NewTimeline(state), source: name, loadOptions: options, caveats: warnings,
+		takenAt: time.Now(), jobsRead: state.Len(), inherited: map[*trace.Record]bool{}}
 	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {
 		for _, record := range records {
 			c.inherited[record] = true
@@ -222,7 +235,7 @@ func runSave(c *call) (render.Result, error) {
 	if err := scenarios.Save(c.path(c.args[0]), c.state.Describe()); err != nil {
 		return nil, err
 	}
-	return render.Say("Saved %s and %s to %s.", render.Count(len(c.state.Setup().Hosts), "host"), render.Count(c.state.Len(), "job"), c.args[0]), nil
+	return render.Say("Saved %s and %s to %s.", render.Count(len(c.state.Setup().Hosts), render.WordsFor(c.state).Host), render.Count(c.state.Len(), "job"), c.args[0]), nil
 }
 
 func runCapture(c *call) (render.Result, error) {

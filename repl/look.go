@@ -19,18 +19,18 @@ func lookCommands() []command {
 			return render.NewStatus(c.state, filepath.Base(c.source), c.caveats), nil
 		},
 	}, {
-		name: "hosts", aliases: []string{"nodes"}, group: groupLook, args: "[HOSTLIST]", most: 1,
+		name: "hosts", aliases: []string{"nodes", "sinfo"}, group: groupLook, args: "[HOSTLIST]", most: 1,
 		summary: "list the hosts and what is used of them", detail: "Hosts that are alike share a line.",
 		example: "hosts gpu[01-04]", complete: completeHosts, run: runHosts,
 	}, {
-		name: "jobs", group: groupLook,
+		name: "jobs", aliases: []string{"squeue"}, group: groupLook,
 		summary: "list the jobs, ended ones too",
 		detail:  "Elements of an array that are alike share a line. Each flag takes a list, parted by commas.",
 		example: "jobs --state pending --user ana",
 		flags: func(flags *pflag.FlagSet) {
-			flags.StringSlice("user", nil, "only the jobs of `USER`")
-			flags.StringSlice("state", nil, "only jobs in `STATE`: "+strings.Join(jobStates(), ", "))
-			flags.StringSlice("queue", nil, "only the jobs of `QUEUE`")
+			flags.StringSliceP("user", "u", nil, "only the jobs of `USER`")
+			flags.StringSliceP("state", "t", nil, "only jobs in `STATE`: "+strings.Join(jobStates(), ", "))
+			flags.StringSliceP("queue", "p", nil, "only the jobs of `QUEUE`")
 		},
 		run: runJobs,
 	}, {
@@ -76,7 +76,7 @@ func runJobs(c *call) (render.Result, error) {
 	}
 	users, queues, states := list("user"), list("queue"), list("state")
 	for i, state := range states {
-		index, err := choose("state", state, jobStates())
+		index, err := choose("state", ownWord(state), jobStates())
 		if err != nil {
 			return nil, err
 		}

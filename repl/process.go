@@ -14,7 +14,9 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/repl/extender"
+	"github.com/whypend/whypend/scenarios/live"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -69,11 +71,18 @@ func Main(args []string, signals <-chan os.Signal) int {
 func (s *Shell) plan(args []string, start *startup) (run func() error, err error) {
 	flags := globalFlags(&s.settings, start)
 	flags.SetInterspersed(false)
+	whose := flags.StringP("user", "u", "", "") // "whypend -u ana" is "whypend why -u ana"
 	if err := parseFlags(flags, args); err != nil {
 		s.settings.json = slices.Contains(args, "--json")
 		return nil, err
 	}
 	words, inherited := flags.Args(), s.settings
+	if flags.Changed("user") {
+		if row, _ := lookUp(s.table, words); row == nil {
+			words = append([]string{"why"}, words...)
+		}
+		words = append(words, "--user", *whose)
+	}
 	switch {
 	case len(words) > 0 && words[0] == completeRequest:
 		return func() error { return s.completeForShell(words[1:]) }, nil
@@ -90,6 +99,13 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 		return s.executeInput, nil
 	}
 	r, err := parse(s.table, words, inherited, start)
+	if r.row == nil && start.line == nil && len(nextWords(s.table, words[0])) == 0 {
+		unknownCommand := &failure{r.name(), r.json, err}
+		named, badFlag := parse(s.table, append([]string{"why"}, words...), inherited, start)
+		if badFlag == nil && len(named.args) == 1 && named.row.name == "why" {
+			return func() error { return s.whyByName(named, unknownCommand) }, nil
+		}
+	}
 	if err == nil && start.line != nil && !r.row.direct {
 		err = errors.New("give either -c or a command; the commands of -c go in one pair of quotes")
 	}
@@ -101,6 +117,18 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 		return func() error { return s.submitAndAnswer(r) }, nil
 	}
 	return func() error { return s.execute(r) }, nil
+}
+
+// whyByName answers "whypend NAME". Unless a job has that name, the word is an unknown command.
+func (s *Shell) whyByName(r request, unknownCommand error) error {
+	if s.source == "" && live.Detect() == cluster.NoScheduler {
+		return unknownCommand
+	}
+	err := s.execute(r)
+	if _, isUnknown := errors.AsType[unknownName](err); isUnknown || s.timeline == nil && !errors.Is(err, errInterrupted) {
+		return unknownCommand
+	}
+	return err
 }
 
 // scriptOnInput returns the words that name standard input as the job script,

@@ -120,12 +120,12 @@ func (s *Shell) prompt() error {
 }
 
 func (s *Shell) greet() {
-	s.chooseSource()
+	s.chooseSource(true)
 	if s.source == demoSource {
-		s.say("Try \"jobs\", \"why 104\" and \"trace show 104\". \"help\" lists every command.")
+		s.say("Try \"jobs\", \"why 104\" and \"trace show 104\". \"help\" lists more.")
 		return
 	}
-	s.say("Try \"status\", \"jobs\" and \"why all\". \"help\" lists every command.")
+	s.say("Try \"why\", \"why JOB\" and \"why all\". \"help\" lists more.")
 }
 
 // historyFile returns where typed lines are kept, or "" if there is no such

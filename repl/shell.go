@@ -18,10 +18,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/arena"
+	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
@@ -46,6 +48,8 @@ type Shell struct {
 
 	selections *alloc.SelectCache
 	filter     alloc.Filter
+	untold     []string                // the source's warnings, until the first answer has been printed
+	askedAt    time.Time               // when the prompt last tried to refresh its snapshot
 	learned    atomic.Pointer[learned] // of the cluster that was last asked about
 
 	shelf      trace.Shelf
@@ -58,6 +62,8 @@ type Shell struct {
 const (
 	errQuit        = shellError("quit")
 	errInterrupted = shellError("interrupted")
+	// errAnswered ends a command that has printed its own results, and is no error.
+	errAnswered = shellError("answered")
 	// errNoSource asks the Shell to read the source, and to run the command again.
 	errNoSource = shellError("no cluster has been read")
 )
@@ -122,12 +128,39 @@ func (s *Shell) execute(r request) error {
 }
 
 func (s *Shell) attempt(r request) error {
+	if !r.row.stateless && s.isStale() {
+		s.refresh(r)
+	}
+	if !s.isAnswer(r) {
+		return s.answer(r, nil)
+	}
+	var own []string
+	r.warnings = &own
+	err := s.answer(r, &s.untold)
+	ofSource := s.untold
+	s.untold = nil
+	s.sayWarnings(own)
+	switch {
+	case err == nil && s.timeline != nil:
+		s.sayAfterAnswer(r, ofSource)
+	case s.timeline == nil || s.timeline.State().Setup().Origin.Scheduler == cluster.NoScheduler:
+		s.sayWarnings(ofSource)
+	}
+	return err
+}
+
+// answer runs a command and prints its result. If the source has to be read, its
+// warnings are kept in ofSource, unless that is nil.
+func (s *Shell) answer(r request, ofSource *[]string) error {
 	result, err := s.perform(r)
 	if errors.Is(err, errNoSource) && !r.row.direct {
-		if err := s.readSource(r.settings); err != nil {
+		if err := s.readSource(r.settings, ofSource); err != nil {
 			return err
 		}
 		result, err = s.perform(r)
+	}
+	if errors.Is(err, errAnswered) {
+		return nil
 	}
 	if result == nil && err == nil && r.json && r.row.name != "script" {
 		result = render.Verbatim{}
@@ -157,7 +190,7 @@ func (s *Shell) perform(r request) (render.Result, error) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	c := &call{shellState: s.shellState, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
-	c.settings = r.settings
+	c.settings, c.stages = r.settings, &stages{}
 	var result render.Result
 	var verdict error // an answer, not a failure
 	run := func(task *pool.Task) (err error) {
@@ -179,15 +212,17 @@ func (s *Shell) perform(r request) (render.Result, error) {
 		}
 	default:
 		var finished bool
-		if finished, interrupted, err = s.await(r, run, cancel); !finished {
-			return nil, err
+		if finished, interrupted, err = s.await(r, run, c.stages, cancel); !finished {
+			return salvage(c.stages, err)
 		}
 	}
 	if interrupted && err != nil {
-		return nil, errInterrupted
+		return salvage(c.stages, errInterrupted)
 	}
-	for _, warning := range c.warnings {
-		s.say("warning: %s", warning)
+	if r.warnings != nil {
+		*r.warnings = append(*r.warnings, c.warnings...)
+	} else {
+		s.sayWarnings(c.warnings)
 	}
 	if err != nil {
 		return nil, err
@@ -196,7 +231,16 @@ func (s *Shell) perform(r request) (render.Result, error) {
 	if interrupted {
 		verdict = errInterrupted
 	}
-	return result, verdict
+	return c.stages.unprinted(result), verdict
+}
+
+// salvage returns what a command that was stopped had found, if anything, with its error.
+func salvage(st *stages, err error) (render.Result, error) {
+	result := st.salvage(err)
+	if result != nil && errors.Is(err, errInterrupted) {
+		err = fmt.Errorf("%w before the answer was whole", err)
+	}
+	return result, err
 }
 
 func (s *Shell) adopt(c *call, row *command) {
@@ -231,7 +275,7 @@ func (c *call) result(words ...string) (render.Result, error) {
 		return nil, err
 	}
 	inner := *c
-	inner.args, inner.flags, inner.warnings, inner.adopted = r.args, r.flags, nil, nil
+	inner.args, inner.flags, inner.warnings, inner.adopted, inner.stages = r.args, r.flags, nil, nil, nil
 	return inner.invoke(r.row)
 }
 

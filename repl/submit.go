@@ -32,7 +32,13 @@ func submitInteractive(e *edit) ([]cluster.Change, error) {
 
 // submitAndAnswer is for the command line, where no why can follow. JSON stays one object for one command.
 func (s *Shell) submitAndAnswer(r request) error {
-	if err := s.execute(r); err != nil || r.json {
+	if r.json {
+		return s.execute(r)
+	}
+	if err := s.readSource(r.settings, &s.untold); err != nil {
+		return err
+	}
+	if err := s.execute(r); err != nil {
 		return err
 	}
 	return s.executeWords([]string{"why", "last"})

@@ -18,25 +18,29 @@ import (
 
 func whyCommands() []command {
 	return []command{{
-		name: "why", group: groupExplain, args: "[JOB]", most: 1,
+		name: "why", group: groupExplain, args: "[JOB...]", most: many,
 		summary: "say why a job waits, when it will start, and what would start it sooner",
-		detail: "Every change that it suggests has been simulated, and none is made. Of a job that has started, it says why then and why there. " +
-			"With no JOB it is about your own pending jobs.",
+		detail: "Every change that it suggests has been simulated, and none is made. Of a job that has started, it gives the wait, and what held it; " +
+			"Slurm's accounting is asked for one that has left the queue. Several jobs get a row each, and with no JOB they are your own pending jobs.",
 		example: "why 104", complete: completeJobs,
-		flags: func(flags *pflag.FlagSet) { flags.String("host", "", "say why the job does not get this `HOST`") },
-		run:   runWhy,
+		flags: func(flags *pflag.FlagSet) {
+			flags.String("host", "", "say why the job does not get this `HOST`")
+			flags.StringSliceP("user", "u", nil, "list the pending jobs of `USER`, or look for a job's name among them")
+			declareLong(flags)
+		},
+		run: runWhy,
 	}, {
 		name: "why all", group: groupExplain,
 		summary: "give the cause and the start of every pending job", example: "why all",
+		flags: declareLong,
 		run: func(c *call) (render.Result, error) {
-			outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
-			return c.withLikely(why.List(c.state, outcomes, cutShort, "No job is pending.")), err
+			return c.whyList(func(cluster.Ref) bool { return true }, why.Listing{None: "No job is pending."})
 		},
 	}, {
-		name: "why host", group: groupExplain, args: "HOST", least: 1, most: 1,
+		name: "why host", aliases: []string{"why node"}, group: groupExplain, args: "HOST", least: 1, most: 1,
 		summary: "say why a host's free room is not used", example: "why host gpu03", complete: completeHosts,
 		run: runWhyHost,
-	}, {
+	}, watchCommand(), {
 		name: "whatif", group: groupExplain, args: "'CMD; CMD'", least: 1, most: many,
 		summary: "say who would start earlier or later after some changes",
 		detail:  "The commands are those that change the cluster, such as modify, cancel, set and sbatch. The state stays as it is.",
@@ -51,22 +55,47 @@ func whyCommands() []command {
 	}}
 }
 
+func declareLong(flags *pflag.FlagSet) {
+	flags.Bool("long", false, "print a row for every job and array, even if they overflow the screen")
+}
+
 func runWhy(c *call) (render.Result, error) {
-	if len(c.args) == 0 {
-		if c.text("host") != "" {
-			return nil, errors.New("--host needs a JOB; for a host by itself, say why host HOST")
-		}
-		return c.whyMine()
+	users, _ := c.flags.GetStringSlice("user") // the row declares it
+	words, host := splitIDs(c.args), c.text("host")
+	switch {
+	case host != "" && len(words) != 1:
+		return nil, errors.New("--host needs one JOB; for a host by itself, say why host HOST")
+	case len(words) == 0 && len(users) == 0:
+		return c.whyOfUsers([]string{c.user})
+	case len(words) == 0:
+		return c.whyOfUsers(users)
 	}
-	ref, err := c.job(c.args[0])
-	if err != nil {
-		if _, noHost := c.state.Hardware().FindHost(c.args[0]); noHost == nil {
-			err = fmt.Errorf("%s is a host; did you mean why host %[1]s?", c.args[0])
-		}
-		return nil, err
+	asked := *c
+	if len(users) > 0 {
+		asked.user = users[0]
 	}
-	if name := c.text("host"); name != "" {
-		return c.whyNot(ref, name)
+	var refs []cluster.Ref
+	for _, word := range words {
+		named, err := asked.jobs(word)
+		if unknown, ok := errors.AsType[unknownJob](err); ok && len(words) == 1 && host == "" && c.hasAccounting() {
+			return c.whyAccounted(unknown)
+		}
+		if err != nil {
+			if _, noHost := c.state.Hardware().FindHost(word); noHost == nil {
+				err = render.WordsFor(c.state).Errorf("%s is a {host}; did you mean why {host} %[1]s?", word)
+			}
+			return nil, err
+		}
+		refs = append(refs, named...)
+	}
+	ref, isOne := c.oneJob(refs)
+	switch {
+	case !isOne && host != "":
+		return nil, errors.New("--host needs one JOB, but several have that name")
+	case !isOne || len(words) > 1:
+		return c.whySeveral(refs)
+	case host != "":
+		return c.whyNot(ref, host)
 	}
 	return c.why(ref)
 }
@@ -77,30 +106,54 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return why.NotPending(c.state, ref, past), nil
+		return c.withHindsight(why.NotPending(c.state, ref, past), c.state.Job(ref))
 	}
-	answer, err := explain.WhyInStages(c.state, ref, c.options(), c.guidanceFor(c.state.Job(ref).Spec), explain.Listener{})
+	answer, err := explain.WhyInStages(c.state, ref, c.options(), c.guidanceFor(c.state.Job(ref).Spec), explain.Listener{
+		Cause: func(a *explain.Answer) { c.reach(why.Unforecast(c.state, a), "forecasting its start") },
+		Start: func(a *explain.Answer) {
+			c.reach(c.withLikely(why.WithoutFixes(c.state, a)), "trying what would start it sooner")
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
 	return c.withLikely(why.Pending(c.state, answer)), nil
 }
 
-// whyMine always gives a list, so that its JSON has one shape.
-func (c *call) whyMine() (render.Result, error) {
-	var mine []cluster.Ref
-	for waiting := range c.state.Queue() {
-		if c.state.Job(waiting.Ref).Spec.User == c.user {
-			mine = append(mine, waiting.Ref)
+// whyOfUsers always gives a list, so that its JSON has one shape.
+func (c *call) whyOfUsers(users []string) (render.Result, error) {
+	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", strings.Join(users, " or "))
+	return c.whyList(func(ref cluster.Ref) bool { return slices.Contains(users, c.state.Job(ref).Spec.User) }, why.Listing{None: none})
+}
+
+func (c *call) whySeveral(refs []cluster.Ref) (render.Result, error) {
+	var listing why.Listing
+	asked := map[cluster.Ref]bool{}
+	for _, ref := range refs {
+		if !asked[ref] && c.state.Job(ref).State != cluster.Pending {
+			listing.Others = append(listing.Others, ref)
 		}
+		asked[ref] = true
 	}
-	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", c.user)
-	if len(mine) == 0 {
-		return why.List(c.state, nil, false, none), nil
+	return c.whyList(func(ref cluster.Ref) bool { return asked[ref] }, listing)
+}
+
+// whyList completes a listing with the pending jobs that are wanted. With none, it runs no forecast.
+func (c *call) whyList(wanted func(cluster.Ref) bool, listing why.Listing) (render.Result, error) {
+	listing.Long = c.on("long")
+	anyWanted := false
+	for waiting := range c.state.Queue() {
+		anyWanted = anyWanted || wanted(waiting.Ref)
+	}
+	if !anyWanted {
+		return listing.View(c.state), nil
 	}
 	outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
-	outcomes = slices.DeleteFunc(outcomes, func(o explain.Outcome) bool { return c.state.Job(o.Job).Spec.User != c.user })
-	return c.withLikely(why.List(c.state, outcomes, cutShort, none)), err
+	if err != nil {
+		return nil, err
+	}
+	listing.Outcomes, listing.CutShort = slices.DeleteFunc(outcomes, func(o explain.Outcome) bool { return !wanted(o.Job) }), cutShort
+	return c.withLikely(listing.View(c.state)), nil
 }
 
 func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
@@ -109,7 +162,7 @@ func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
 		return nil, err
 	}
 	if job := c.state.Job(ref); job.State != cluster.Pending {
-		return nil, fmt.Errorf("job %s is %s, not pending; for the hosts that it passed over, say trace show %[1]s", job.ID(), job.State)
+		return nil, render.WordsFor(c.state).Errorf("job %s is %s, not pending; for the {hosts} that it passed over, say trace show %[1]s", job.ID(), job.State)
 	}
 	verdict, err := explain.WhyNot(c.state, ref, host, c.options())
 	if err != nil {

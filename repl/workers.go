@@ -8,18 +8,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
 const (
-	pauseGrace    = 2 * time.Second // for the workers to answer Ctrl-C
-	progressDelay = time.Second
-	progressTick  = 100 * time.Millisecond
+	pauseGrace   = 2 * time.Second // for the workers to answer Ctrl-C
+	timeoutGrace = time.Second     // for a command that has timed out to show that it does not hang
 )
+
+// errTimedOut is wrapped by the error of a command that ran past --timeout.
+const errTimedOut = shellError("timed out")
 
 // workers is the Shell's end of the pool.
 type workers struct {
@@ -48,7 +48,7 @@ func newWorkers(count int) (*workers, error) {
 
 // await runs a command on the pool. Unless it has finished, the caller must
 // not touch what run writes.
-func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.CancelFunc) (finished, interrupted bool, err error) {
+func (s *Shell) await(r request, run func(*pool.Task) error, st *stages, cancel context.CancelFunc) (finished, interrupted bool, err error) {
 	w := s.workers
 	handle, err := w.submitter.Submit(r.row.name, run)
 	if err != nil {
@@ -61,10 +61,10 @@ func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.Canc
 	if r.timeout > 0 {
 		timeout = time.After(r.timeout)
 	}
-	if s.screen.showsProgress {
-		tick = time.After(progressDelay)
+	if s.screen.showsProgress || s.screen.terminal {
+		tick = time.After(stageDelay)
 	}
-	bar := progress{shell: s, label: r.row.name}
+	bar := progress{shell: s, request: r, stages: st, began: time.Now()}
 	defer bar.clear()
 	for {
 		select {
@@ -74,15 +74,18 @@ func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.Canc
 			}
 			return true, interrupted, handle.Collect()
 		case <-tick:
-			bar.show(handle.Progress())
+			bar.update(handle)
 			tick = time.After(progressTick)
 		case work := <-handle.Stalls():
 			bar.clear()
-			if work.Stage == stageAsking {
+			switch work.Stage {
+			case stageAsking:
 				s.say("The scheduler's controller is slow to answer. Still waiting, for up to a minute.")
-				continue
+			case stageReading:
+				s.say("The source is slow to read. Still reading.")
+			default:
+				s.say("warning: no progress for ten seconds: %s", render.WorkInHand(work))
 			}
-			s.say("warning: no progress for ten seconds: %s", render.WorkInHand(work))
 		case <-w.interrupts:
 			if interrupted {
 				grace = time.After(0)
@@ -100,11 +103,39 @@ func (s *Shell) await(r request, run func(*pool.Task) error, cancel context.Canc
 			return false, true, errInterrupted
 		case <-timeout:
 			bar.clear()
-			s.showWork()
-			handle.Abandon()
-			return false, false, fmt.Errorf("%s timed out after %s", r.row.name, r.timeout)
+			return false, false, s.timeOut(r, handle, cancel)
 		}
 	}
+}
+
+// timeOut gives a command up, and says where it was. Only one that hangs gets its Go stacks printed.
+func (s *Shell) timeOut(r request, handle *pool.Handle, cancel context.CancelFunc) error {
+	defer handle.Abandon()
+	err := fmt.Errorf("%s %w after %s", r.row.name, errTimedOut, r.timeout)
+	work := s.workers.pool.Inspect()
+	switch {
+	case isAt(work, stageAsking):
+		return fmt.Errorf("%w: the scheduler's controller is slow to answer", err)
+	case isAt(work, stageReading):
+		return fmt.Errorf("%w: it was still reading the source", err)
+	}
+	handle.Pause()
+	cancel()
+	select {
+	case <-handle.Done():
+	case <-time.After(timeoutGrace):
+		samePlace := func(a, b pool.Work) bool {
+			return a.Stage == b.Stage && a.Session == b.Session && a.Job == b.Job && a.Element == b.Element
+		}
+		if slices.EqualFunc(work, s.workers.pool.Inspect(), samePlace) {
+			s.showWork()
+			return err
+		}
+	}
+	if i := slices.IndexFunc(work, func(w pool.Work) bool { return w.State == pool.Running }); i >= 0 {
+		return fmt.Errorf("%w, while still at work (%s)", err, render.WorkInHand(work[i]))
+	}
+	return err
 }
 
 // leaveBehind says who has not answered a pause, and frees the pool of them.
@@ -159,30 +190,4 @@ func (w *interruptible) Write(text []byte) (int, error) {
 	}
 	w.begun = true
 	return w.Writer.Write(text)
-}
-
-// progress is a bar that appears once its task says how far it is.
-type progress struct {
-	shell *Shell
-	label string
-	bar   *progressbar.ProgressBar
-}
-
-// A bar that cannot be drawn harms nothing, so its errors are dropped.
-func (p *progress) show(done, total int64) {
-	if total <= 0 {
-		return
-	}
-	const steps = 1000
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.shell.messages), progressbar.OptionSetDescription(p.label),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetWidth(30), progressbar.OptionSetRenderBlankState(true))
-	}
-	_ = p.bar.Set(min(steps-1, int(steps*float64(done)/float64(total))))
-}
-
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-	}
 }

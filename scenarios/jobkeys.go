@@ -192,6 +192,8 @@ var noteKeys = newTable("notes", cluster.Notes{},
 		func(n *cluster.Notes) *[]string { return &n.Defaults }),
 	field("refused", "Why the real sbatch or bsub would not take it.", linesCodec,
 		func(n *cluster.Notes) *[]string { return &n.Refused }),
+	field("other_ids", "Other ids that the real scheduler knows it by, such as an array element's own number.", linesCodec,
+		func(n *cluster.Notes) *[]string { return &n.OtherIDs }),
 	field("options", "What it asks of the hosts, as options of sbatch or bsub. Printed commands start from these.", linesCodec,
 		func(n *cluster.Notes) *[]string { return &n.Options }),
 )

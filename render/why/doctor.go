@@ -207,3 +207,8 @@ func (v doctorView) printAgreement(p *render.Printer) {
 		p.Line("With --json, doctor lists all %d.", len(v.Disagreements))
 	}
 }
+
+// BeyondGaps returns those of a source's warnings that the view of Doctor does not list.
+func BeyondGaps(state *cluster.State, warnings []string) []string {
+	return only(warnings, state.Setup().Origin.Gaps)
+}

@@ -12,7 +12,14 @@ import (
 
 // NotPending returns the view of an answer about a job that has started, or has yet to be submitted.
 func NotPending(state *cluster.State, ref cluster.Ref, past *explain.Past) render.Result {
-	t, job := wording{state}, state.Job(ref)
+	t := wording{state}
+	v := t.notPending(ref, past)
+	t.tellApart(&v, ref)
+	return v
+}
+
+func (t wording) notPending(ref cluster.Ref, past *explain.Past) jobView {
+	state, job := t.state, t.state.Job(ref)
 	v := jobView{Job: job.ID().String(), spelt: t.id(ref), Name: job.Spec.Name, Queue: t.queueName(job, job.Allocation), Sure: true, Outlook: job.State.String()}
 	switch {
 	case job.State == cluster.Future:

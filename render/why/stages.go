@@ -19,7 +19,7 @@ func Unforecast(state *cluster.State, answer *explain.Answer) render.Result {
 		return v // no forecast will change it
 	}
 	v.Outlook, v.Blockers, v.Caveats = explain.UnknownOutlook.String(), nil, nil
-	v.headline, v.details, v.traceable = v.pending.subject()+" is pending.", v.pending.chain(), false
+	v.headline, v.details, v.traceable = v.subject+" is pending.", v.pending.chain(), false
 	return v
 }
 
@@ -62,7 +62,7 @@ func (v jobView) Text(p *render.Printer) {
 		opening, details = slices.DeleteFunc(slices.Clone(opening), said), slices.DeleteFunc(slices.Clone(details), said)
 		headline = ""
 		if v.headline != earlier.headline {
-			headline = "It" + strings.TrimPrefix(v.headline, v.pending.subject())
+			headline = "It" + strings.TrimPrefix(v.headline, v.subject)
 			p.Blank()
 		}
 	}

@@ -42,10 +42,15 @@ type jobView struct {
 	// The real scheduler's own answer.
 	SchedulerReason   string `json:"scheduler_reason,omitempty"`
 	SchedulerEstimate *int64 `json:"scheduler_estimate,omitempty"`
+	// Of a job that has started on a real cluster: how long it really waited, and what most likely held it.
+	Waited        *int64              `json:"waited,omitempty"`
+	Reconstructed *reconstructionView `json:"reconstructed,omitempty"`
+	RealStart     *int64              `json:"real_start,omitempty"` // in a replay
 	// Error is why the answer is not whole: the command was interrupted, or timed out.
 	Error string `json:"error,omitempty"`
 
 	spelt        string       // the job's id, in the site's way
+	subject      string       // how the headline of a pending job begins
 	printed      *jobView     // an earlier stage of this answer, which is on the screen
 	pending      *pendingCase // nil for a job in another state
 	headline     string
@@ -73,7 +78,7 @@ func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
 		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
 		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
-		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, spelt: c.id(answer.Job),
+		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, subject: c.subject(), spelt: c.id(answer.Job),
 	}
 	for _, cause := range c.verdict.Also {
 		v.Also = append(v.Also, cause.String())

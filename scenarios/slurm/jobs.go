@@ -42,6 +42,7 @@ func (r *reader) readJobs() {
 		default:
 			r.describeEnd(out, rec)
 		}
+		job.noteOtherIDs(out)
 		if out.Run != nil && r.otherCluster(rec) == "" {
 			for _, component := range job.components {
 				tenants = append(tenants, tenant{component, out.Run, component.expand("NodeList", component.get("NodeList"))})
@@ -160,6 +161,17 @@ func (r *reader) listJobs() ([]*listedJob, jobIndex) {
 	}
 	gaps.report(r.gap)
 	return jobs, index
+}
+
+// noteOtherIDs keeps the numbers that Slurm gives an array's element and a heterogeneous job's components.
+// They are what SLURM_JOB_ID and Slurm's mail carry.
+func (j *listedJob) noteOtherIDs(out *cluster.JobRecord) {
+	for _, component := range j.components {
+		if own := component.count("JobId"); own != j.number {
+			out.Notes = cmp.Or(out.Notes, &cluster.Notes{})
+			out.Notes.OtherIDs = append(out.Notes.OtherIDs, strconv.FormatInt(own, 10))
+		}
+	}
 }
 
 // addComponent keeps the components in order, and leaves out those that have ended before the others.

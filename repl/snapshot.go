@@ -1,0 +1,85 @@
+package repl
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why"
+)
+
+// This file keeps a live snapshot fresh, and says after an answer what it was worked out from.
+
+// askEvery is how long a snapshot of a live cluster counts as fresh. No controller is asked more often unbidden.
+const askEvery = time.Minute
+
+// isAnswer reports whether a request is a question that a person asks. Its answer comes before any warning.
+func (s *Shell) isAnswer(r request) bool {
+	return s.depth == 0 && !r.json && !r.row.direct && r.row.group == groupExplain
+}
+
+// isStale reports whether the prompt holds an old snapshot of a live cluster, and nothing that the user has made of it.
+func (s *Shell) isStale() bool {
+	if !s.screen.prompts || s.depth > 0 || s.timeline == nil || !isLive(s.source) || min(time.Since(s.takenAt), time.Since(s.askedAt)) < askEvery {
+		return false
+	}
+	state := s.timeline.State()
+	return state.AsRead() && state.Len() == s.jobsRead
+}
+
+// refresh takes a new snapshot. If that fails, the old one serves, and its age is told.
+func (s *Shell) refresh(r request) {
+	s.askedAt = time.Now()
+	var repeated []string // the user has seen these warnings
+	if _, err := s.perform(s.loadRequest(r.settings, &repeated)); err != nil {
+		s.say("warning: %v; the last snapshot is used", err)
+	}
+}
+
+// sayAfterAnswer tells the age of a real cluster's snapshot. Of the warnings of reading it,
+// the answer has named those that bear on it, so they are only counted.
+func (s *Shell) sayAfterAnswer(r request, ofSource []string) {
+	state := s.timeline.State()
+	origin := state.Setup().Origin
+	if origin.Scheduler == cluster.NoScheduler || s.loadOptions.Replay {
+		s.sayWarnings(ofSource)
+		return
+	}
+	if r.row.name == "doctor" {
+		s.sayWarnings(why.BeyondGaps(state, s.caveats))
+		ofSource = nil
+	}
+	var text string
+	switch age := time.Since(s.takenAt); {
+	case isLive(s.source) && age < askEvery:
+		text = fmt.Sprintf("From the live %s, read just now.", map[string]string{liveSlurm: "Slurm", liveLSF: "LSF"}[s.source])
+	case isLive(s.source):
+		text = fmt.Sprintf("From a snapshot that is %s old; reload takes a new one.", units.RoughDuration(int64(age.Seconds())))
+	case origin.Epoch == 0:
+		text = "From a snapshot of unknown age."
+	default:
+		text = snapshotAge(origin.Epoch+state.Began(), time.Now())
+	}
+	if len(ofSource) > 0 {
+		text += fmt.Sprintf(" For %s, say doctor.", render.Count(len(ofSource), "warning"))
+	}
+	s.say("%s", text)
+}
+
+// snapshotAge words when a capture was taken. That is by its site's wall clock, which is taken to be ours.
+func snapshotAge(taken int64, now time.Time) string {
+	_, offset := now.Zone()
+	text := "From a snapshot of " + time.Unix(taken, 0).UTC().Format("2006-01-02 15:04")
+	if age := now.Unix() + int64(offset) - taken; age >= 0 {
+		text += ", " + units.RoughDuration(age) + " old"
+	}
+	return text + "."
+}
+
+func (s *Shell) sayWarnings(warnings []string) {
+	for _, warning := range warnings {
+		s.say("warning: %s", warning)
+	}
+}
