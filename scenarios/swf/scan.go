@@ -31,13 +31,14 @@ const (
 
 // A workload is a log as it is being read.
 type workload struct {
-	file               source.File
-	maxProcs, maxNodes figure
-	jobs               []job
-	users              []string
-	userIndex          map[int64]int
-	warnings           []string
-	past               func(cluster.PastJob) // if set, it takes the jobs as they really ran
+	file                source.File
+	maxProcs, maxNodes  figure
+	startTime, timeZone figure
+	jobs                []job
+	users               []string
+	userIndex           map[int64]int
+	warnings            []string
+	past                func(cluster.PastJob) // if set, it takes the jobs as they really ran
 }
 
 // A figure is a number and the line that gave it, which is 0 if none did.
@@ -85,7 +86,7 @@ func (l *workload) warn(line int, format string, args ...any) {
 	l.warnings = append(l.warnings, l.file.Errorf(line, format, args...).Error())
 }
 
-// readComment takes the first number of the first MaxProcs and MaxNodes lines.
+// readComment takes the first number of the first line with each key.
 func (l *workload) readComment(comment []byte, line int) {
 	key, value, _ := bytes.Cut(comment, []byte{':'})
 	var header *figure
@@ -94,6 +95,10 @@ func (l *workload) readComment(comment []byte, line int) {
 		header = &l.maxProcs
 	case bytes.EqualFold(key, []byte("MaxNodes")):
 		header = &l.maxNodes
+	case bytes.EqualFold(key, []byte("UnixStartTime")):
+		header = &l.startTime
+	case bytes.EqualFold(key, []byte("TimeZone")):
+		header = &l.timeZone
 	default:
 		return
 	}

@@ -38,7 +38,7 @@ func Read(file source.File) (cluster.Description, []string, error) {
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(file.Name), ".gz"), ".swf")
 	policy := cluster.Policy{Order: cluster.OrderFCFS, Backfill: cluster.BackfillEasy, Depth: cluster.DepthAll}
 	return cluster.Description{
-		Setup: cluster.Setup{Name: name, Policy: policy, Hosts: hosts},
+		Setup: cluster.Setup{Name: name, Origin: cluster.Origin{Epoch: log.epoch()}, Policy: policy, Hosts: hosts},
 		Jobs:  log.records(),
 	}, log.warnings, nil
 }
@@ -133,4 +133,18 @@ func (l *workload) records() []cluster.JobRecord {
 		spec.Time, spec.Runtime = j.limit, min(j.runtime, j.limit)
 	}
 	return records
+}
+
+// epoch returns the date of time 0 on the site's clock, or 0 if the header gives none.
+// TimeZone is a fixed offset, so that the dates of a summer are an hour early.
+func (l *workload) epoch() int64 {
+	const widestZone, latest = 14 * 3600, 1 << 33
+	start, zone := l.startTime.value, l.timeZone.value
+	if start <= 0 || start > latest {
+		return 0
+	}
+	if zone < -widestZone || zone > widestZone {
+		zone = 0
+	}
+	return max(0, start+zone)
 }

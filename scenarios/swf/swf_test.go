@@ -137,3 +137,17 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+func TestTheHeaderDatesTheLog(t *testing.T) {
+	for header, want := range map[string]int64{
+		"": 0,
+		"; UnixStartTime: 835823160\n; TimeZoneString: US/Eastern\n; TimeZone: -18000\n": 835823160 - 18000,
+		"; UnixStartTime: 835823160\n; TimeZone: 99999999999999999999\n":                 835823160,
+		"; UnixStartTime: -1\n; TimeZone: 3600\n":                                        0,
+	} {
+		d, _, err := swf.Read(source.File{Name: "a.swf", Text: []byte(header + "1 5 0 60 1 -1 -1 1 60 -1 1 1 1 1 1 1 -1 -1\n")})
+		if err != nil || d.Origin.Epoch != want || d.Jobs[0].Submit != 5 {
+			t.Errorf("%q gives the epoch %d and %v, want %d", header, d.Origin.Epoch, err, want)
+		}
+	}
+}
