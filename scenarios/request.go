@@ -74,18 +74,15 @@ func usageKey(resource string) key[job] {
 // setUsage changes the members that hold the resource or a part of it, or, if
 // none does, adds it to them all.
 func setUsage(req *resreq.Requirement, usage resreq.Usage, remove bool) *resreq.Requirement {
-	matches := func(u resreq.Usage) bool {
-		return u.Resource == usage.Resource || strings.HasPrefix(u.Resource, usage.Resource+".")
-	}
 	found := false
 	changed := req.Map(func(s resreq.Single) resreq.Single {
-		i := slices.IndexFunc(s.Usage, matches)
+		i := slices.IndexFunc(s.Usage, usage.Covers)
 		if i < 0 {
 			return s
 		}
 		found = true
 		if remove {
-			s.Usage = slices.DeleteFunc(s.Usage, matches)
+			s.Usage = slices.DeleteFunc(s.Usage, usage.Covers)
 			return s
 		}
 		item := &s.Usage[i]

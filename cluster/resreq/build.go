@@ -48,10 +48,7 @@ func (s Single) Under(defaults Single) Single {
 	s.Select = And(s.Select, defaults.Select)
 	own := s.Usage
 	for _, usage := range defaults.Usage {
-		named := slices.ContainsFunc(own, func(u Usage) bool {
-			return u.Resource == usage.Resource || strings.HasPrefix(u.Resource, usage.Resource+".")
-		})
-		if !named {
+		if !slices.ContainsFunc(own, usage.Covers) {
 			s.Usage = append(slices.Clip(s.Usage), usage)
 		}
 	}
@@ -116,4 +113,9 @@ func taskRange(low, high int) string {
 		return fmt.Sprint(low)
 	}
 	return fmt.Sprintf("%d-%d", low, high)
+}
+
+// Covers reports whether another item is for the same resource, or for a kind of it, as gpu.a100 is of gpu.
+func (u Usage) Covers(other Usage) bool {
+	return other.Resource == u.Resource || strings.HasPrefix(other.Resource, u.Resource+".")
 }
