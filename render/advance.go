@@ -40,8 +40,9 @@ type Advance struct {
 	Ended   int      `json:"ended"`
 	Stopped string   `json:"stopped,omitempty"` // why, if it was early
 	Stalled []string `json:"stalled,omitempty"` // jobs that will wait to grow for ever
-	Records []Record `json:"records"`
+	Records []Record `json:"records"`           // the last, as JSON adds to it
 
+	later    []*trace.Record // follow Records
 	sessions int
 	starts   []jobView // if they are few
 	stuck    bool      // nothing more will happen
@@ -80,10 +81,21 @@ func NewAdvance(before, after *cluster.State, halt sim.Halt, records []*trace.Re
 	return v
 }
 
+// WithRecords adds records that are each viewed only while it is printed, since a view
+// takes many times a record's memory. They must not be released before then.
+func (v Advance) WithRecords(records []*trace.Record) Advance {
+	v.later = records
+	return v
+}
+
 // Text prints the records, and then what happened.
 func (v Advance) Text(p *Printer) {
 	for _, record := range v.Records {
 		record.Text(p)
+		p.Blank()
+	}
+	for _, record := range v.later {
+		NewRecord(record).Text(p)
 		p.Blank()
 	}
 	head := fmt.Sprintf("%s, to %s", Count(v.sessions, "session"), When(v.Time, v.epoch))

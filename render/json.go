@@ -8,14 +8,13 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/whypend/whypend/trace"
 )
 
 // JSON writes a result as one object on one line, with the command's name.
 func JSON(w io.Writer, command string, r Result) error {
-	view := reflect.New(reflect.TypeOf(r)).Elem()
-	view.Set(reflect.ValueOf(r))
-	fillLists(view)
-	fields, err := marshal(view.Interface())
+	fields, err := marshalView(r)
 	if err != nil {
 		return err
 	}
@@ -27,11 +26,42 @@ func JSON(w io.Writer, command string, r Result) error {
 	if len(fields) > len("{}") {
 		line = append(line, ',')
 	}
-	// The fields can be hundreds of megabytes, so they are not copied.
-	if _, err = w.Write(line); err == nil {
-		_, err = w.Write(append(fields[1:], '\n'))
+	if _, err = w.Write(line); err != nil {
+		return err
 	}
+	if advance, ok := r.(Advance); ok && len(advance.later) > 0 {
+		return writeWithRecords(w, fields[1:], advance.later)
+	}
+	// The fields can be hundreds of megabytes, so they are not copied.
+	_, err = w.Write(append(fields[1:], '\n'))
 	return err
+}
+
+// writeWithRecords writes fields that end in a list of records, and adds more to that list one by one.
+func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error {
+	const end = "]}"
+	text := bytes.TrimSuffix(fields, []byte(end))
+	for _, record := range records {
+		if !bytes.HasSuffix(text, []byte("[")) {
+			text = append(text, ',')
+		}
+		_, err := w.Write(text)
+		if err == nil {
+			text, err = marshalView(NewRecord(record))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(append(text, end+"\n"...))
+	return err
+}
+
+func marshalView(r Result) ([]byte, error) {
+	view := reflect.New(reflect.TypeOf(r)).Elem()
+	view.Set(reflect.ValueOf(r))
+	fillLists(view)
+	return marshal(view.Interface())
 }
 
 type failure struct {

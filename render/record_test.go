@@ -97,3 +97,20 @@ func BenchmarkPrint200Records(b *testing.B) {
 		}))
 	}
 }
+
+func TestRecordsViewedOneByOnePrintTheSame(t *testing.T) {
+	records := []*trace.Record{sampleRecord(1), sampleRecord(3)}
+	printed := func(v Advance) string {
+		var out strings.Builder
+		if err := JSON(&out, "step", v); err != nil {
+			t.Fatal(err)
+		}
+		return out.String() + textOf(t, Style{}, v)
+	}
+	want := printed(Advance{Records: NewRecords(records).Records})
+	for viewed := range records {
+		if diff := cmp.Diff(want, printed(Advance{Records: NewRecords(records[:viewed]).Records}.WithRecords(records[viewed:]))); diff != "" {
+			t.Errorf("with %d viewed at once: %s", viewed, diff)
+		}
+	}
+}

@@ -126,7 +126,7 @@ func (c *call) advance(goal sim.Goal) (render.Result, error) {
 			render.Count(made.Dropped(), "record"), units.Size(trace.ShelfBytes)))
 	}
 	c.keep(records...)
-	return render.NewAdvance(c.state, after, halt, records), nil
+	return render.NewAdvance(c.state, after, halt, nil).WithRecords(records), nil
 }
 
 func runBreak(c *call) (_ render.Result, err error) {
