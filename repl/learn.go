@@ -130,7 +130,7 @@ func (c *call) wholeHistory() (*likely.History, error) {
 	if !strings.HasSuffix(strings.TrimSuffix(strings.ToLower(c.source), ".gz"), ".swf") {
 		return nil, errors.New("the source has no history; expected the live Slurm, a capture made with --history 28d, or a workload log")
 	}
-	file, err := source.Read(c.source)
+	file, err := source.ReadLog(c.source)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (c *call) ownHistory() func(add func(cluster.PastJob)) error {
 		folder, _ := scenarios.ReadCapture(c.source) // it has been loaded once
 		if file, found := folder.Find(accountingFile); found {
 			return func(add func(cluster.PastJob)) error {
-				return slurm.ScanPastJobs(file.Name, bytes.NewReader(file.Text), add)
+				return c.scanPastJobs(file.Name, bytes.NewReader(file.Text), add)
 			}
 		}
 		return nil
@@ -160,8 +160,16 @@ func (c *call) ownHistory() func(add func(cluster.PastJob)) error {
 	}
 	path := filepath.Join(c.source, entries[i].Name())
 	return func(add func(cluster.PastJob)) error {
-		return source.Stream(path, func(in io.Reader) error { return slurm.ScanPastJobs(path, in, add) })
+		return source.Stream(path, func(in io.Reader) error { return c.scanPastJobs(path, in, add) })
 	}
+}
+
+func (c *call) scanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) error {
+	warning, err := slurm.ScanPastJobs(name, in, add)
+	if warning != "" {
+		c.warn(warning)
+	}
+	return err
 }
 
 // readAt returns when the source was read, on the site's wall clock.
@@ -199,7 +207,7 @@ func (c *call) queryHistory() (*likely.History, error) {
 			return nil, err
 		}
 		file, _ := folder.Find(accountingFile)
-		err = slurm.ScanPastJobs("sacct", bytes.NewReader(file.Text), func(job cluster.PastJob) {
+		err = c.scanPastJobs("sacct", bytes.NewReader(file.Text), func(job cluster.PastJob) {
 			// A job is listed in every slice that it lived in. It counts in the one in which it became eligible.
 			if (job.Eligible >= from || from == first) && job.Eligible < until {
 				history.Add(job)

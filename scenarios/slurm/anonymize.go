@@ -23,9 +23,10 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 		return nil, err
 	}
 	var history []*record
+	var table *sacctTable
 	historyText, hasHistory := folder.Find(historyFile)
 	if hasHistory {
-		if history, err = parseHistory(&historyText); err != nil {
+		if history, table, err = parseHistory(&historyText); err != nil {
 			return nil, err
 		}
 	}
@@ -44,7 +45,9 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	}
 	anonymous := c.files()
 	if hasHistory {
-		anonymous = append(anonymous, source.File{Name: historyFile, Text: formatHistory(history)})
+		// A damaged row may have a name in any field. What stands for it is set aside in its turn.
+		text := append(formatHistory(history), strings.Repeat("0|(a damaged row, removed)\n", table.unread)...)
+		anonymous = append(anonymous, source.File{Name: historyFile, Text: text})
 	}
 	return anonymous, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // A dependency is a parsed --dependency, or a job record's Dependency.
@@ -85,7 +86,12 @@ type jobIndex struct {
 	misleading map[int64]bool
 	// forgotten are the jobs that are no longer listed, with the kind of condition that each has failed.
 	forgotten map[cluster.JobID]cluster.ConditionKind
+	// progress is worked out once, as many jobs may wait for an array of many records.
+	progress map[cluster.JobID]progress
 }
+
+// progress is how far a job, an array or an element has come.
+type progress struct{ listed, started, ended, failed bool }
 
 // resolve points conditions at the model's ids, and drops those that are met.
 func (x jobIndex) resolve(d dependency) dependency {
@@ -104,7 +110,7 @@ func (x jobIndex) resolve(d dependency) dependency {
 			}
 			continue
 		case c.status == "unfulfilled" && !listed:
-			d.unmodelled = append(d.unmodelled, "a dependency on a job that the capture does not list")
+			d.unmodelled = lists.AppendNew(d.unmodelled, "a dependency on a job that the capture does not list")
 		case c.status == "failed" && !listed:
 			x.forgotten[c.Job] = c.Kind
 		case c.status == "failed" && met:
@@ -143,24 +149,36 @@ func (x jobIndex) forgottenJobs() (jobs []cluster.JobRecord) {
 // look reports whether a condition's job is in the capture, whether it has done
 // what is awaited, and whether any of it has ended badly.
 func (x jobIndex) look(c cluster.Condition) (listed, met, failed bool) {
-	started, ended := true, true
-	for _, job := range x.byNumber[c.Job.Number] {
-		if _, has := slices.BinarySearch(job.elements, c.Job.Element); !has && c.Job.Element != cluster.NoElement {
-			continue
-		}
-		rec := job.first()
-		listed = true
-		started, ended, failed = started && !isPending(rec), ended && isIn(rec, cluster.Done), failed || hasFailed(rec)
-	}
+	p := x.progressOf(c.Job)
 	switch c.Kind {
 	case cluster.AfterStart:
-		met = started
+		met = p.started
 	case cluster.AfterOK:
-		met = ended && !failed
+		met = p.ended && !p.failed
 	case cluster.AfterNotOK:
-		met = ended && failed
+		met = p.ended && p.failed
 	default:
-		met = ended
+		met = p.ended
 	}
-	return listed, listed && met, failed
+	return p.listed, met, p.failed
+}
+
+func (x jobIndex) progressOf(id cluster.JobID) progress {
+	whole := cluster.WholeJob(id.Number)
+	if _, known := x.progress[whole]; !known {
+		all := progress{}
+		for _, job := range x.byNumber[id.Number] {
+			rec := job.first()
+			p := progress{true, !isPending(rec), isIn(rec, cluster.Done), hasFailed(rec)}
+			for _, element := range job.elements {
+				x.progress[cluster.JobID{Number: id.Number, Element: element}] = p
+			}
+			if all.listed {
+				p = progress{true, all.started && p.started, all.ended && p.ended, all.failed || p.failed}
+			}
+			all = p
+		}
+		x.progress[whole] = all
+	}
+	return x.progress[id]
 }

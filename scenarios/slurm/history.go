@@ -19,7 +19,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	if !found {
 		return cluster.Description{}, nil, errors.New("the capture has no sacct.txt to replay; make one with `capture DIR --history 7d`")
 	}
-	rows, err := parseHistory(&file)
+	rows, table, err := parseHistory(&file)
 	if err != nil {
 		return cluster.Description{}, nil, err
 	}
@@ -34,13 +34,18 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	if len(rows) > 0 && file.Text[len(file.Text)-1] != '\n' {
 		r.warn("%s does not end in a newline, so its last row may be cut off (job %s)", historyFile, rows[len(rows)-1].get("JobIDRaw", "JobID"))
 	}
-	if err := r.adoptHistory(&file, rows); err != nil {
+	if err := r.adoptHistory(table, rows); err != nil {
 		return cluster.Description{}, nil, err
 	}
 	r.readHardware()
 	r.readPartitions()
 	r.readPeople()
-	r.replayJobs()
+	r.replayJobs(table)
+	if warning, _ := table.outcome(); len(r.out.Jobs) == 0 && table.firstUnread != nil {
+		return cluster.Description{}, nil, table.firstUnread
+	} else if warning != "" {
+		r.gap("%s", warning)
+	}
 	r.readLimits()
 	r.readPolicy()
 	r.noteUnmodelledSettings()
@@ -55,14 +60,14 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	return r.result()
 }
 
-// parseHistory makes a record of each row of sacct's output.
-func parseHistory(file *source.File) ([]*record, error) {
-	l, table := historyLayout(), sacctTable{file: file}
+// parseHistory makes a record of each row of sacct's output. The table counts those that are set aside.
+func parseHistory(file *source.File) ([]*record, *sacctTable, error) {
+	l, table := historyLayout(), &sacctTable{file: file}
 	var rows []*record
 	for number, line := range file.Lines() {
 		fields, err := table.split(number, line)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if fields == nil {
 			continue
@@ -73,11 +78,12 @@ func parseHistory(file *source.File) ([]*record, error) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, table.checkHeading()
+	_, err := table.outcome()
+	return rows, table, err
 }
 
 // adoptHistory puts the jobs that ran in place of the capture's own, and moves time 0 to the first.
-func (r *reader) adoptHistory(file *source.File, rows []*record) error {
+func (r *reader) adoptHistory(table *sacctTable, rows []*record) error {
 	l := jobLayout()
 	r.jobs = nil
 	first, unstarted := cluster.Forever, 0
@@ -85,18 +91,21 @@ func (r *reader) adoptHistory(file *source.File, rows []*record) error {
 		if strings.Contains(row.get("JobIDRaw", "JobID"), ".") {
 			continue // a step
 		}
-		submit, submitted := r.moment(row, "Submit")
-		if _, started := r.moment(row, "Start"); !started || !submitted || row.has("AllocTRES") && row.get("AllocTRES") == "" {
+		submit, submitted := r.momentOfRow(row, "Submit")
+		_, started := r.momentOfRow(row, "Start")
+		r.momentOfRow(row, "End")
+		job := jobOfRow(l, row)
+		switch {
+		case row.err != nil:
+			table.setAside(row.file.Errorf(row.line, "job %.40s: %w", row.get("JobIDRaw", "JobID"), row.err))
+		case !started || !submitted || row.has("AllocTRES") && row.get("AllocTRES") == "":
 			unstarted++
-			continue
-		}
-		r.jobs = append(r.jobs, jobOfRow(l, row))
-		if first = min(first, submit); row.err != nil {
-			return row.file.Errorf(row.line, "job %.40s: %w", row.get("JobIDRaw", "JobID"), row.err)
+		default:
+			r.jobs, first = append(r.jobs, job), min(first, submit)
 		}
 	}
 	if len(r.jobs) == 0 {
-		return file.Errorf(0, "lists no job that has started, so there is nothing to replay")
+		return cmp.Or(table.firstUnread, table.file.Errorf(0, "lists no job that has started, so there is nothing to replay"))
 	}
 	if unstarted > 0 {
 		r.warn("jobs that never started are left out of the replay (%d)", unstarted)
@@ -106,15 +115,25 @@ func (r *reader) adoptHistory(file *source.File, rows []*record) error {
 	return nil
 }
 
+// momentOfRow marks a row that has a time which cannot be read.
+func (r *reader) momentOfRow(row *record, column string) (int64, bool) {
+	stamp := row.get(column)
+	at, ok := r.clock.since(stamp)
+	if !ok && stamp != "" && stamp != "0" {
+		row.fail(column, stamp, errors.New("expected a time such as 2030-01-20T12:00:00; capture with SLURM_TIME_FORMAT=standard"))
+	}
+	return at, ok
+}
+
 // jobOfRow writes a row as scontrol would show the job. sacct has only totals,
 // so the job asks for what it was given: its CPUs on that many nodes.
 func jobOfRow(l *layout, row *record) *record {
 	job := newRecord(l, row.file, row.line)
-	for key, column := range map[string]string{
-		"UserId": "User", "Account": "Account", "QOS": "QOS", "Partition": "Partition", "Features": "Constraints",
-		"SubmitTime": "Submit", "EligibleTime": "Eligible", "StartTime": "Start", "EndTime": "End", "RunTime": "Elapsed",
+	for _, same := range [...]struct{ key, column string }{
+		{"UserId", "User"}, {"Account", "Account"}, {"QOS", "QOS"}, {"Partition", "Partition"}, {"Features", "Constraints"},
+		{"SubmitTime", "Submit"}, {"EligibleTime", "Eligible"}, {"StartTime", "Start"}, {"EndTime", "End"}, {"RunTime", "Elapsed"},
 	} {
-		job.set(key, row.get(column))
+		job.set(same.key, row.get(same.column))
 	}
 	state, _, _ := strings.Cut(row.get("State"), " ") // CANCELLED by 1001
 	job.set("JobState", cmp.Or(state, "COMPLETED"))
@@ -160,8 +179,9 @@ func jobOfRow(l *layout, row *record) *record {
 	return job
 }
 
-func (r *reader) replayJobs() {
+func (r *reader) replayJobs(table *sacctTable) {
 	jobs, _ := r.listJobs()
+	r.out.Jobs = make([]cluster.JobRecord, 0, len(jobs))
 	var gaps tally
 	for _, job := range jobs {
 		rec := job.first()
@@ -190,8 +210,17 @@ func (r *reader) replayJobs() {
 			described.Runtime = max(1, rec.duration("RunTime"), r.now-r.clock.epoch-start)
 		}
 		described.Runtime = min(described.Runtime, cmp.Or(described.Time, cluster.Forever))
+		if rec.err != nil {
+			continue
+		}
 		gaps.add(described.Runtime == 0, "jobs that were still running are taken to use their whole time limits (%s)", fmt.Sprint(job.number))
 		r.out.Jobs = append(r.out.Jobs, described)
 	}
 	gaps.report(r.warn)
+	for _, rec := range r.jobs {
+		if rec.err != nil {
+			table.setAside(rec.fault())
+		}
+	}
+	r.jobs = slices.DeleteFunc(r.jobs, func(rec *record) bool { return rec.err != nil })
 }

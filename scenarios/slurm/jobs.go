@@ -68,7 +68,6 @@ func (r *reader) readJobs() {
 		}
 	}
 	r.out.Jobs = append(r.out.Jobs, index.forgottenJobs()...)
-	// A singleton waits for the jobs that are described before it.
 	sortByID(r.out.Jobs)
 	unmodelled.report(r.warn)
 }
@@ -95,7 +94,7 @@ func sortByID(jobs []cluster.JobRecord) {
 
 // listJobs groups the components of heterogeneous jobs, and drops records that repeat an id.
 func (r *reader) listJobs() ([]*listedJob, jobIndex) {
-	index := jobIndex{make(map[int64][]*listedJob, len(r.jobs)), map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}}
+	index := jobIndex{make(map[int64][]*listedJob, len(r.jobs)), map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}, map[cluster.JobID]progress{}}
 	var jobs, withoutElements []*listedJob
 	var gaps tally
 	seen := map[cluster.JobID]bool{}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -20,9 +21,32 @@ type sacctTable struct {
 	columns  []string
 	freeText int // the column that can hold the separator, and takes the fields that are too many
 	fields   []string
+
+	rows, unread int
+	firstUnread  error
 }
 
-// split returns a line's fields, which last until the next call, or nil if it is no row.
+// setAside counts a row that cannot be read.
+func (t *sacctTable) setAside(fault error) {
+	if t.unread++; t.firstUnread == nil {
+		t.firstUnread = fault
+	}
+}
+
+// outcome names the rows that were set aside: in a warning, or in an error if they were all.
+func (t *sacctTable) outcome() (warning string, err error) {
+	switch t.unread {
+	case 0:
+		return "", t.checkHeading()
+	case t.rows:
+		return "", t.firstUnread
+	case 1:
+		return fmt.Sprintf("%s; that row is left out", t.firstUnread), nil
+	}
+	return fmt.Sprintf("%s; it is the first of %d rows that cannot be read, and are left out", t.firstUnread, t.unread), nil
+}
+
+// split returns a line's fields, which last until the next call, or nil if it is no row or is set aside.
 func (t *sacctTable) split(number int, line string) ([]string, error) {
 	line = strings.TrimSpace(line)
 	fields := t.fields[:0]
@@ -36,12 +60,14 @@ func (t *sacctTable) split(number int, line string) ([]string, error) {
 	case t.columns == nil:
 		return nil, t.readHeading(line)
 	}
+	t.rows++
 	if extra := len(fields) - len(t.columns); extra > 0 && t.freeText >= 0 {
 		end := t.freeText + extra + 1
 		fields = slices.Replace(fields, t.freeText, end, strings.Join(fields[t.freeText:end], "|"))
 	}
 	if len(fields) != len(t.columns) {
-		return nil, t.file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(t.columns))
+		t.setAside(t.file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(t.columns)))
+		return nil, nil
 	}
 	return fields, nil
 }
@@ -99,7 +125,8 @@ func PastJobsCommand(from, until int64) source.Command {
 }
 
 // ScanPastJobs reads sacct's output as a stream, and passes on each job that has been eligible.
-func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) error {
+// The warning, if there is one, names the rows that cannot be read.
+func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) (warning string, err error) {
 	const longestLine = 1 << 20
 	table, lines := sacctTable{file: &source.File{Name: name}}, bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), longestLine)
@@ -107,7 +134,7 @@ func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) error {
 	for number := 1; lines.Scan(); number++ {
 		fields, err := table.split(number, lines.Text())
 		if err != nil {
-			return err
+			return "", err
 		}
 		if fields == nil {
 			continue
@@ -117,16 +144,15 @@ func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) error {
 		}
 		job, isJob := rows.read(fields)
 		if rows.err != nil {
-			return table.file.Errorf(number, "%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err)
-		}
-		if isJob {
+			table.setAside(table.file.Errorf(number, "%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err))
+		} else if isJob {
 			add(job)
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return table.file.Errorf(0, "%w", err)
+		return "", table.file.Errorf(0, "%w", err)
 	}
-	return table.checkHeading()
+	return table.outcome()
 }
 
 // A pastJobReader knows the columns of a table, each -1 if it is absent.
@@ -166,7 +192,7 @@ func (p *pastJobReader) parse(parse func(string) (int64, error), column int, tex
 }
 
 func (p *pastJobReader) read(fields []string) (job cluster.PastJob, isJob bool) {
-	p.fields = fields
+	p.fields, p.err = fields, nil
 	if id := p.field(p.id); strings.Contains(id, ".") || strings.HasPrefix(id, "JobID") { // a step, or the heading of output that was appended
 		return job, false
 	}
@@ -213,7 +239,9 @@ func (p *pastJobReader) timeLimit() int64 {
 	limit, known := p.limits[text]
 	if !known {
 		limit = p.parse(parseTimeLimit, p.limit, text)
-		p.limits[strings.Clone(text)] = limit
+		if p.err == nil {
+			p.limits[strings.Clone(text)] = limit
+		}
 	}
 	return limit
 }

@@ -20,8 +20,10 @@ func TestScanPastJobs(t *testing.T) {
 4|bo|cpu|@00:00|@00:00|@05:00|@05:00|10:00|3|||
 `, "@", "1970-01-01T00:")
 	var got []cluster.PastJob
-	if err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(job cluster.PastJob) { got = append(got, job) }); err != nil {
-		t.Fatal(err)
+	text += "5|bo\n6|bo|cpu|9|9|9|9|1:x|1|||\n7|bo|cpu|9|9|9|9|1:x|1|||\n"
+	warning, err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(job cluster.PastJob) { got = append(got, job) })
+	if err != nil || !strings.HasPrefix(warning, "sacct.txt:9: has 2 fields") || !strings.Contains(warning, "first of 3 rows") {
+		t.Fatal(warning, err)
 	}
 	const never = cluster.Forever
 	want := []cluster.PastJob{
@@ -40,7 +42,7 @@ func TestScanPastJobsNamesWhatIsWrong(t *testing.T) {
 		pastHeading + "1|a": "sacct.txt:2: has 2 fields",
 		pastHeading + "1|ana|cpu|9|9|soon|9|10:00|1|||": `sacct.txt:2: Start="soon": expected a time`,
 	} {
-		if err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(cluster.PastJob) {}); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(cluster.PastJob) {}); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
 	}
