@@ -111,7 +111,9 @@ func (c *call) trialSite(bsub bool) *trial.Site {
 		added, _ := changes[len(changes)-1].(cluster.AddJob)
 		return added.Record, nil
 	}
-	return &trial.Site{State: c.state, Options: c.options(), Queues: c.guidance().OpenQueues(c.state, c.user), Bsub: bsub, Submit: submit}
+	site := &trial.Site{State: c.state, Options: c.options(), Bsub: bsub, Submit: submit}
+	site.Queues, site.Unknown = c.guidance().OpenQueues(c.state, c.user)
+	return site
 }
 
 func runPlan(c *call) (render.Result, error) {
@@ -128,26 +130,27 @@ func runPlan(c *call) (render.Result, error) {
 		}
 		alternatives = append(alternatives, source.Texts(words))
 	}
-	trials, err := c.plan(program, args, alternatives)
+	site := c.trialSite(program == "bsub" || program == "" && c.state.Setup().Origin.Scheduler == cluster.LSF)
+	trials, err := c.plan(site, program, args, alternatives)
 	if err != nil {
 		return nil, err
 	}
-	return why.Plan(c.state, trials), nil
+	return why.Plan(c.state, trials, site.Unknown), nil
 }
 
-func (c *call) plan(program string, args []string, alternatives [][]string) ([]why.Trial, error) {
-	if program == "bsub" || program == "" && c.state.Setup().Origin.Scheduler == cluster.LSF {
+func (c *call) plan(site *trial.Site, program string, args []string, alternatives [][]string) ([]why.Trial, error) {
+	if site.Bsub {
 		line, err := lsf.ParseCommandLine(args)
 		if err != nil {
 			return nil, err
 		}
-		return trial.Plan(c.trialSite(true), line, alternatives)
+		return trial.Plan(site, line, alternatives)
 	}
 	line, err := slurm.ParseCommandLine(program, args, existsIn(c.dir))
 	if err != nil {
 		return nil, err
 	}
-	return trial.Plan(c.trialSite(false), line, alternatives)
+	return trial.Plan(site, line, alternatives)
 }
 
 func existsIn(dir string) func(path string) bool {
@@ -171,10 +174,10 @@ func runFree(c *call) (render.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		site.Queues = []*cluster.Queue{queue}
+		site.Queues, site.Unknown = []*cluster.Queue{queue}, nil
 	}
 	trials, err := trial.Free(site)
-	return why.Free(c.state, c.user, program, site.Queues, trials), err
+	return why.Free(c.state, c.user, program, site.Queues, trials, site.Unknown), err
 }
 
 func (c *call) findQueue(name string) (*cluster.Queue, error) {

@@ -16,21 +16,22 @@ type Guidance struct {
 	Recent func() cluster.RecentRuns
 }
 
-// OpenQueues returns the queues that advice to a user may name. One whose
-// members the capture hides counts only if the user has a job in it.
-func (g Guidance) OpenQueues(state *cluster.State, user string) (open []*cluster.Queue) {
+// OpenQueues returns the queues that advice to a user may name. One whose members
+// the capture hides is open only if the user has a job in it, and otherwise unknown.
+func (g Guidance) OpenQueues(state *cluster.State, user string) (open []*cluster.Queue, unknown []string) {
 	setup := state.Setup()
 	for i := range setup.Queues {
 		queue := &setup.Queues[i]
-		if queue.Stopped || queue.Closed || !queue.Users.Admits(user) || slices.Contains(g.NeverSuggest, queue.Name) {
-			continue
-		}
 		mayRefuse := func(o cluster.Omission) bool { return o.Unsubmitted && slices.Contains(o.Queues, queue.Name) }
-		if !slices.ContainsFunc(setup.Origin.Omissions, mayRefuse) || hasJobIn(state, user, queue.Name) {
+		switch {
+		case queue.Stopped || queue.Closed || !queue.Users.Admits(user) || slices.Contains(g.NeverSuggest, queue.Name):
+		case slices.ContainsFunc(setup.Origin.Omissions, mayRefuse) && !hasJobIn(state, user, queue.Name):
+			unknown = append(unknown, queue.Name)
+		default:
 			open = append(open, queue)
 		}
 	}
-	return open
+	return open, unknown
 }
 
 // hasJobIn looks only at the jobs that the real scheduler has admitted.
@@ -64,11 +65,10 @@ type Loss struct {
 
 // Losses compares two requests at their smallest sizes.
 func Losses(state *cluster.State, before, after *cluster.Request) (losses []Loss) {
-	resources := state.Hardware().Resources()
-	for _, r := range []cluster.ResourceID{cluster.GPU, cluster.Slots, cluster.Mem} {
-		from, _ := before.Terms[0].Total(r)
-		if to, exact := after.Terms[0].Total(r); to < from && (exact || to > 0) {
-			losses = append(losses, Loss{resources[r].Name, from, to, resources[r].Size})
+	for i, resource := range state.Hardware().Resources() {
+		from, _ := before.Terms[0].Total(cluster.ResourceID(i))
+		if to, exact := after.Terms[0].Total(cluster.ResourceID(i)); to < from && (exact || to > 0) && resource.PartOf == "" {
+			losses = append(losses, Loss{resource.Name, from, to, resource.Size})
 		}
 	}
 	return losses
@@ -131,7 +131,7 @@ func (f *fixer) assess(fix *Fix) {
 
 // worthTaking reports whether a person could take a fix, and would be glad of it.
 func (f *fixer) worthTaking(fix *Fix) bool {
-	if f.takesWhatWasUsed(fix) {
+	if f.answer.Undercuts(fix.request, fix.Losses) {
 		return false
 	}
 	if !isReal(f.state) || fix.severity == correction {
@@ -146,12 +146,11 @@ func (f *fixer) worthTaking(fix *Fix) bool {
 	return f.answer.Start-fix.Start >= f.leastGain(fix)
 }
 
-// takesWhatWasUsed catches the memory and the CPUs that go with something else, as with fewer tasks.
-func (f *fixer) takesWhatWasUsed(fix *Fix) bool {
-	hosts, _ := fix.request.Terms[0].Hosts()
-	return slices.ContainsFunc(fix.Losses, func(l Loss) bool {
-		return l.Resource == cluster.MemName && l.To/int64(hosts) < f.answer.Recent.Mem ||
-			l.Resource == cluster.SlotsName && l.To < f.answer.Recent.Slots
+// Undercuts reports whether some losses leave a request less memory or fewer CPUs than recent runs used.
+func (a *Answer) Undercuts(request *cluster.Request, losses []Loss) bool {
+	hosts, _ := request.Terms[0].Hosts()
+	return slices.ContainsFunc(losses, func(l Loss) bool {
+		return l.Resource == cluster.MemName && l.To/int64(hosts) < a.Recent.Mem || l.Resource == cluster.SlotsName && l.To < a.Recent.Slots
 	})
 }
 

@@ -149,7 +149,8 @@ func (o *ownerRemedies) queues(guidance Guidance, barred bool) {
 	keepsOwn := o.state.Setup().Origin.Scheduler == cluster.Slurm && !barred && !o.request.Terms[0].Compound
 	needsNoGPUs := !AsksForGPUs(o.state, o.request) && !IsGPUQueue(o.state, own[0])
 	first := len(o.remedies)
-	for _, queue := range guidance.OpenQueues(o.state, o.spec.User) {
+	open, _ := guidance.OpenQueues(o.state, o.spec.User)
+	for _, queue := range open {
 		strands := needsNoGPUs && queue.Name != near && IsGPUQueue(o.state, queue.Name)
 		if slices.Contains(own, queue.Name) || strands && isReal(o.state) {
 			continue

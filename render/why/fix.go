@@ -50,7 +50,9 @@ func (c pendingCase) fixesHeading() string {
 
 func (c pendingCase) fixes() (views []fixView) {
 	for _, fix := range c.answer.Fixes {
-		views = append(views, c.fix(fix))
+		if view, safe := c.fix(fix); safe {
+			views = append(views, view)
+		}
 	}
 	slices.SortStableFunc(views, func(a, b fixView) int { return cmp.Compare(a.kind, b.kind) })
 	// A fix that sbatch cannot ask for is of no use on the real cluster, unless it is all there is to say.
@@ -60,11 +62,16 @@ func (c pendingCase) fixes() (views []fixView) {
 	return views
 }
 
-func (c pendingCase) fix(fix explain.Fix) fixView {
+// fix is not safe if its commands would take more than the simulation did, and more than recent runs can spare.
+func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
 	v, after := fixView{Start: fix.Start}, c.state.Clone()
 	for _, change := range fix.Changes {
 		v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
 		_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
+	}
+	advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
+	if advice.Request != nil {
+		fix.Losses = explain.Losses(after, c.request(), advice.Request)
 	}
 	changed := changedJob{after, after.Job(c.answer.Job), after.Requests(&after.Job(c.answer.Job).Spec.Ask)[0], fix}
 	var texts []string
@@ -76,15 +83,14 @@ func (c pendingCase) fix(fix explain.Fix) fixView {
 	if v.Administrator {
 		v.kind = explain.ByAdministrator
 	}
-	advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
 	v.Text, v.SchedulerCommands, v.unaskable = listed(texts)+c.losses(changed), advice.Lines, advice.Unaskable
 	if advice.SubmitWith != nil {
 		v.SubmitWith = listed(advice.SubmitWith)
 	}
-	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(fix), c.evidence(fix)
+	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(changed), c.evidence(fix)
 	v.label = c.label(v)
 	v.how, v.notes = c.how(v)
-	return v
+	return v, advice.Request == nil || !c.answer.Undercuts(advice.Request, fix.Losses)
 }
 
 func (c pendingCase) isReal() bool { return commands.IsListed(c.state, c.job.Spec) }

@@ -138,7 +138,7 @@ func (c pendingCase) losses(changed changedJob) string {
 	if len(lost) == 0 {
 		return ""
 	}
-	return " (so " + strings.Join(lost, ", ") + ")"
+	return " (so " + listed(lost) + ")"
 }
 
 func (t wording) loss(l explain.Loss) string {
@@ -146,12 +146,15 @@ func (t wording) loss(l explain.Loss) string {
 }
 
 // risk says what can go wrong that the heading of a smaller job does not.
-func (c pendingCase) risk(fix explain.Fix) string {
+func (c pendingCase) risk(changed changedJob) string {
 	var risks []string
+	fix := changed.fix
 	for _, step := range fix.Steps {
 		switch step.Action {
 		case explain.DropDependency:
 			risks = append(risks, "It then runs without the results of the job that it waits for.")
+		case explain.NotExclusive:
+			risks = append(risks, "It then has only "+c.holdings(changed.request)+".")
 		case explain.LowerOwn, explain.ThrottleOwn:
 			risks = append(risks, "That work may then start later.")
 		}
@@ -160,6 +163,16 @@ func (c pendingCase) risk(fix explain.Fix) string {
 		risks = append(risks, "It may be preempted there.")
 	}
 	return strings.Join(slices.Compact(risks), " ")
+}
+
+// holdings words the CPUs of a request, and its GPUs on a cluster that has any.
+func (t wording) holdings(request *cluster.Request) string {
+	cpus, _ := request.Terms[0].Total(cluster.Slots)
+	gpus, _ := request.Terms[0].Total(cluster.GPU)
+	if t.state.Hardware().Capacity(cluster.GPU) == 0 {
+		return t.cpus(cpus)
+	}
+	return t.cpus(cpus) + " and " + t.amount(cluster.GPUName, gpus, false)
 }
 
 // evidence says what recent runs used of the memory and the time that a fix cuts.

@@ -30,7 +30,14 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 			return nil, err
 		}
 	}
-	records := history
+	var recent []*record
+	recentText, hasRecent := folder.Find(RecentFile)
+	if hasRecent {
+		if recent, err = parseRecent(&recentText); err != nil {
+			return nil, err
+		}
+	}
+	records := slices.Concat(history, recent)
 	for _, list := range c.listings() {
 		records = append(records, *list.records...)
 	}
@@ -48,6 +55,9 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 		// A damaged row may have a name in any field. What stands for it is set aside in its turn.
 		text := append(formatHistory(history), strings.Repeat("0|(a damaged row, removed)\n", table.unread)...)
 		anonymous = append(anonymous, source.File{Name: historyFile, Text: text})
+	}
+	if hasRecent {
+		anonymous = append(anonymous, source.File{Name: RecentFile, Text: formatRows(recentLayout().keys, recent)})
 	}
 	return anonymous, nil
 }
@@ -208,6 +218,10 @@ func (c *capture) files() source.Folder {
 
 func formatHistory(rows []*record) []byte {
 	columns := slices.DeleteFunc(historyLayout().keys, func(key string) bool { return len(rows) > 0 && !rows[0].has(key) })
+	return formatRows(columns, rows)
+}
+
+func formatRows(columns []string, rows []*record) []byte {
 	text := []byte(strings.Join(columns, "|") + "\n")
 	for _, row := range rows {
 		fields := make([]string, len(columns))

@@ -74,19 +74,6 @@ func parseRecent(file *source.File) (rows []*record, err error) {
 	return rows, nil
 }
 
-func formatRecent(rows []*record) []byte {
-	keys := recentLayout().keys
-	text := []byte(strings.Join(keys, "|") + "\n")
-	for _, row := range rows {
-		fields := make([]string, len(keys))
-		for i, key := range keys {
-			fields[i] = row.get(key)
-		}
-		text = append(text, strings.Join(fields, "|")+"\n"...)
-	}
-	return text
-}
-
 // ReadRecent returns the most that a user's jobs of one name used.
 func ReadRecent(file source.File, user, name string) (runs cluster.RecentRuns, err error) {
 	rows, err := parseRecent(&file)

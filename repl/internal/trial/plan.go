@@ -53,17 +53,18 @@ func (p *planner[L]) tryEverywhere(line L, change []string) error {
 	}
 	p.keep(asked)
 	spec, request := asked.State.Job(asked.Job).Spec, asked.Request()
-	// The other queue's default must not shorten the job unasked.
-	var pinned []string
-	if limit := request.TimeLimit(spec); spec.Time == 0 && limit < cluster.Forever {
-		pinned = p.timeOption(limit)
-	}
+	limit := request.TimeLimit(spec)
 	for _, queue := range p.Queues {
 		sameQueue := queue.Name == request.QueueName && !strings.Contains(spec.Queue, ",")
 		if sameQueue || explain.IsGPUQueue(p.State, queue.Name) && !explain.AsksForGPUs(p.State, request) {
 			continue
 		}
-		moved, err := line.With(slices.Concat(p.choose(queue.Name), pinned)...)
+		options := p.choose(queue.Name)
+		// The other queue's default must not change the job's length unasked.
+		if there := (cluster.Request{Queue: queue}); there.TimeLimit(spec) != limit && limit < cluster.Forever {
+			options = append(options, p.timeOption(limit)...)
+		}
+		moved, err := line.With(options...)
 		if err != nil {
 			return err
 		}

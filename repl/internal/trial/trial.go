@@ -16,6 +16,7 @@ type Site struct {
 	State   *cluster.State
 	Options alloc.Options
 	Queues  []*cluster.Queue // that advice may name
+	Unknown []string         // the queues that may or may not admit the user
 	Bsub    bool             // jobs are spelt for LSF
 	// Submit makes a job of the arguments of sbatch or bsub. It is called on one goroutine.
 	Submit func(args []string) (cluster.JobRecord, error)

@@ -25,6 +25,8 @@ type Advice struct {
 	SubmitWith []string // phrases: the options to give, then those to leave out
 	// Unaskable says that no options of sbatch ask for the job as the fix leaves it.
 	Unaskable bool
+	// Request, if not nil, is what the lines really ask for: less than the fix, where CPUs or memory go by the GPU.
+	Request *cluster.Request
 }
 
 // Advice spells the fix for the cluster's scheduler.

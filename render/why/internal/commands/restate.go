@@ -19,7 +19,8 @@ type restater struct {
 	old    options
 	// knowsOptions says that old does give the job as it was.
 	knowsOptions bool
-	tries        int // left
+	tries        int              // left
+	lessened     *cluster.Request // what the edits ask for, if that may be less than was wanted
 }
 
 const (
@@ -98,6 +99,7 @@ func (r *restater) restate() (edits options, found bool) {
 	// The job can then only start sooner, so this is exact if it starts now.
 	if direct := r.amountEdits(choices); len(direct) > 0 && (r.Real || r.Start == r.After.Now()) {
 		if r.gives(base.apply(direct), want, queue, shape.within) {
+			r.lessened = r.submit(base.apply(direct), queue)
 			return append(direct, edits...), true
 		}
 	}

@@ -60,7 +60,7 @@ func (f Fix) forSlurm() (advice Advice) {
 		if !found {
 			return Advice{Unaskable: r.knowsOptions}
 		}
-		edits = append(edits, more...)
+		edits, advice.Request = append(edits, more...), r.lessened
 	}
 	if len(edits) == 0 {
 		return advice

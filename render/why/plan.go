@@ -1,0 +1,146 @@
+package why
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/alloc/explain"
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+type planView struct {
+	Options []planRow `json:"options"`
+	Caveats []string  `json:"caveats"`
+
+	words   render.Words
+	isArray bool
+}
+
+type planRow struct {
+	Options string `json:"options"`
+	Queue   string `json:"queue"`
+	Sure    bool   `json:"sure"`
+	Outlook string `json:"outlook"`
+	Cause   string `json:"cause"`
+	Start   *int64 `json:"start"`
+	End     *int64 `json:"end"`
+	// Risk is what the job may lose in a queue that the user did not ask for.
+	Risk string `json:"risk,omitempty"`
+
+	change, command, starts, ends, reason string
+	suggested, never                      bool
+}
+
+// Plan ranks the ways to submit a job by when it would end.
+func Plan(state *cluster.State, trials []Trial, untried []string) render.Result {
+	t := wording{state}
+	v := planView{words: t.words(), isArray: trials[0].State.Job(trials[0].Job).ID().Element != cluster.NoElement}
+	var cases []pendingCase
+	for _, trial := range trials {
+		c := trial.pendingCase()
+		cases, v.Options = append(cases, c), append(v.Options, c.planRow(trial))
+	}
+	when := func(at *int64) int64 { return *cmp.Or(at, new(cluster.Forever)) }
+	slices.SortStableFunc(v.Options, func(a, b planRow) int {
+		return cmp.Or(cmp.Compare(when(a.End), when(b.End)), cmp.Compare(when(a.Start), when(b.Start)))
+	})
+	v.Caveats = append(doubtsOf(cases), t.notTried(untried)...)
+	if v.Options[0].Start != nil {
+		v.Caveats = append(v.Caveats, t.assumption())
+	}
+	return v
+}
+
+func (c pendingCase) planRow(trial Trial) planRow {
+	allocation, verdict := c.answer.Outcome().Allocation, c.verdict
+	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), Sure: verdict.Sure(), Outlook: verdict.Outlook.String(),
+		Cause: verdict.Cause.String(), Start: known(verdict.Start), End: c.end(c.job, verdict.Start, allocation),
+		change: trial.Change, command: typed(trial.Words), suggested: trial.Suggested, never: verdict.Outlook == explain.Never, ends: "-"}
+	var risks []string
+	for _, loss := range trial.Losses {
+		risks = append(risks, "it gets "+c.loss(loss))
+	}
+	if explain.MayBePreempted(c.state, row.Queue) {
+		risks = append(risks, "it may be preempted")
+	}
+	row.Risk = listed(risks)
+	switch {
+	case row.Start != nil:
+		row.starts = c.from(*row.Start)
+	case c.job.Spec.Refused():
+		row.reason = "it is refused: " + listed(c.notes().Refused)
+	case verdict.Outlook == explain.UnknownOutlook:
+		row.reason = "it cannot be judged"
+	default:
+		row.reason = c.summary()
+	}
+	if row.End != nil {
+		row.ends = c.at(*row.End)
+	}
+	return row
+}
+
+// typed spells a command for a shell, where the < before a script of bsub is not quoted.
+func typed(words []string) string {
+	if n := len(words); n > 2 && words[n-2] == "<" {
+		return source.Join(words[:n-2]...) + " < " + source.Join(words[n-1])
+	}
+	return source.Join(words...)
+}
+
+// Text prints the best command, then a row for each way that starts, then why the others do not.
+func (v planView) Text(p *render.Printer) {
+	starting := slices.DeleteFunc(slices.Clone(v.Options), func(row planRow) bool { return row.Start == nil })
+	if len(starting) == 0 {
+		p.Paragraph(0, v.words.Say("The job has no start in any {queue} that you may use."))
+	} else {
+		v.printRanking(p, starting)
+	}
+	var notes, unfit []string
+	for _, row := range v.Options {
+		name := strings.TrimSuffix(row.Queue+" with "+row.change, " with ")
+		switch {
+		case row.Start != nil && row.Risk != "":
+			notes = append(notes, sentence("in "+name+", "+row.Risk))
+		case row.Start != nil:
+		case !row.suggested || !row.never:
+			notes = append(notes, sentence("no start in "+doubted(name, row.Sure)+": "+row.reason))
+		case !slices.Contains(unfit, row.Queue) && !slices.ContainsFunc(starting, func(other planRow) bool { return other.Queue == row.Queue }):
+			unfit = append(unfit, row.Queue)
+		}
+	}
+	if len(unfit) > 0 {
+		notes = append(notes, "It cannot run in "+listed(unfit)+".")
+	}
+	if v.isArray && len(starting) > 0 {
+		notes = append(notes, v.words.Say("The times are those of the array's first {element}."))
+	}
+	p.Blank()
+	for _, note := range slices.Concat(notes, v.Caveats, []string{"Nothing was submitted."}) {
+		p.Paragraph(0, note)
+	}
+}
+
+func (v planView) printRanking(p *render.Printer, rows []planRow) {
+	best := rows[0]
+	p.Paragraph(0, v.words.Sprintf("It is done soonest in {queue} %s, where it starts %s:", best.Queue, doubted(best.starts, best.Sure)))
+	p.Line("    %s", p.Strong(best.command))
+	p.Blank()
+	titles := []string{v.words.Say("{QUEUE}"), "STARTS", "DONE"}
+	hasChanges := slices.ContainsFunc(rows, func(row planRow) bool { return row.change != "" })
+	if hasChanges {
+		titles = append(titles, "WITH")
+	}
+	table := render.NewTable(titles...)
+	for _, row := range rows {
+		cells := []any{row.Queue, doubted(row.starts, row.Sure), row.ends}
+		if hasChanges {
+			cells = append(cells, cmp.Or(row.change, "(as given)"))
+		}
+		table.Add(cells...)
+	}
+	p.Table(table)
+}
