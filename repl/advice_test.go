@@ -11,13 +11,13 @@ import (
 func writeTightSite(t *testing.T, recent string) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
-	const job = "UserId=ana(1) Priority=9 TimeLimit=10:00:00 SubmitTime=2030-03-01T11:00:00 Partition=cpu NumNodes=1 NumCPUs=1 "
+	const job = "Priority=9 TimeLimit=10:00:00 SubmitTime=2030-03-01T11:00:00 Partition=cpu NumNodes=1 NumCPUs=1 "
 	for name, text := range map[string]string{
 		"now.txt":        "2030-03-01T12:00:00",
 		"nodes.txt":      "NodeName=n1 CPUAlloc=1 CPUTot=4 RealMemory=102400 AllocMem=61440 State=MIXED Partitions=cpu\n",
 		"partitions.txt": "PartitionName=cpu Default=YES Nodes=n1 State=UP\n",
-		"jobs.txt": "JobId=1 JobName=other JobState=RUNNING " + job + "MinMemoryNode=60G StartTime=2030-03-01T12:00:00 NodeList=n1\n" +
-			"JobId=2 JobName=secret JobState=PENDING Reason=Resources " + job + "MinMemoryNode=60G\n",
+		"jobs.txt": "JobId=1 JobName=other UserId=ana(1) JobState=RUNNING " + job + "MinMemoryNode=60G StartTime=2030-03-01T12:00:00 NodeList=n1\n" +
+			"JobId=2 JobName=secret UserId=ana(1) JobState=PENDING Reason=Resources " + job + "MinMemoryNode=60G\n",
 		"recent.txt": "JobIDRaw|User|State|Elapsed|NNodes|AllocTRES|TotalCPU|MaxRSS|TRESUsageInTot|JobName\n" + recent,
 	} {
 		writeTestFile(t, filepath.Join(dir, name), text)

@@ -227,7 +227,7 @@ func (s *Site) offers(growths []*growth) (trials []why.Trial, err error) {
 		if err != nil {
 			return nil, err
 		}
-		t.Options = source.Join(args...)
+		t.Options, t.Suggested = source.Join(args...), true
 		trials = append(trials, t)
 	}
 	if err := s.answer(trials); err != nil {

@@ -49,7 +49,11 @@ func (s *Site) answer(trials []why.Trial) error {
 	return s.Options.Task.Fork("trials", len(trials), func(task *pool.Task, i int) (err error) {
 		options, t := s.Options, &trials[i]
 		options.Task = task
-		t.Answer, err = explain.Why(t.State, t.Job, options, explain.Verdict)
+		detail := explain.Verdict
+		if !t.Suggested { // the user is told why it does not start
+			detail = explain.NoFixes
+		}
+		t.Answer, err = explain.Why(t.State, t.Job, options, detail)
 		return err
 	})
 }
