@@ -34,6 +34,8 @@ type Options struct {
 	Task       *pool.Task // where the work runs
 	Selections *SelectCache
 	Filter     Filter
+	// Budget lets a forecast that costs too much go on roughly. Without it every forecast is exact.
+	Budget bool
 	// Without turns short cuts off. It is for this module's tests.
 	Without shortcut.Set
 }
@@ -68,11 +70,12 @@ type Allocator struct {
 	possible []knowledge // by request.InQueue: would it fit on the emptied cluster?
 	sums     sums
 
-	session  session
-	gated    gatedJobs
-	watchers []func(job *cluster.Job, allocation *cluster.Allocation, sign int64)
-	attempt  attempt
-	search   startSearch
+	work, slack int64
+	session     session
+	gated       gatedJobs
+	watchers    []func(job *cluster.Job, allocation *cluster.Allocation, sign int64)
+	attempt     attempt
+	search      startSearch
 }
 
 // indexes are those for one way of counting what is free: as it is, or
@@ -114,6 +117,9 @@ func (a *Allocator) Epoch() int { return a.asItIs.hosts.Epoch() }
 
 // Start commits a decision that placed a job.
 func (a *Allocator) Start(ref cluster.Ref, d Decision) {
+	if d.TimeLimit < cluster.Forever {
+		d.TimeLimit = max(1, d.TimeLimit-a.slack)
+	}
 	a.promises.Started(d.Allocation, cluster.Later(a.state.Now(), d.TimeLimit))
 	a.state.Start(ref, d.Allocation, d.TimeLimit)
 	a.account(ref, d.Allocation, +1)
@@ -167,6 +173,7 @@ func (a *Allocator) Watch(watcher func(job *cluster.Job, allocation *cluster.All
 // account follows an allocation that the state has just taken (+1) or freed (-1).
 func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sign int64) {
 	job := a.state.Job(ref)
+	a.work += accountWork
 	a.rules.Usage.Count(job, allocation, sign)
 	a.releases.Count(cluster.Release{Deadline: job.Deadline, Slots: allocation.Slots, Job: ref}, sign)
 	a.hostsChanged(allocation, sign)

@@ -49,6 +49,11 @@ func (a *Allocator) Hopeless(w cluster.Waiting) bool {
 	return fails
 }
 
+// HopelessForOwner reports, at next to no cost, that a job is sure to fail as another of its owner's has.
+func (a *Allocator) HopelessForOwner(ref cluster.Ref) bool {
+	return a.asItIs.failures.CoverOwner(a.state.Job(ref), a.moment(&a.asItIs))
+}
+
 // NoTwinCanStart reports whether the rest of the session is sure to start no
 // job with the same request, whatever its time limit; of a throttled array, no
 // element with the same throttle.

@@ -109,7 +109,7 @@ func (a *Allocator) decideWith(x *indexes, ref cluster.Ref, assume Assume, recor
 
 // remember spares the jobs of a class the search that one of them has just made in vain.
 func (a *Allocator) remember(x *indexes, ref cluster.Ref, decision *Decision, read request.Reads) {
-	if decision.Stop == Room && !decision.Inexact && !a.options.Without.Has(shortcut.FailedClasses) {
+	if decision.Stop != Placed && decision.Stop != Failed && !decision.Inexact && !a.options.Without.Has(shortcut.FailedClasses) {
 		x.failures.Add(a.state.Job(ref), a.moment(x), read)
 	}
 }
@@ -147,6 +147,7 @@ func (a *Allocator) beginWith(x *indexes, ref cluster.Ref, queue *request.InQueu
 	t, job := &a.attempt, a.state.Job(ref)
 	a.options.Task.Job(job.Spec.ID, job.Element)
 	t.trial = a.rules.Begin(ref, queue, avail.Assume(assume), x.victims)
+	t.trial.Work += attemptWork
 	t.result, t.faults = Decision{}, faults{}
 	if assume&NoFaults == 0 {
 		t.faults.injected = job.Spec.Fault

@@ -29,9 +29,9 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, toPro
 		for i, term := range queue.Terms {
 			t := a.begin(ref, queue, assume)
 			at, found := a.search.earliest(i, min(start, before))
-			if found && toPromise && a.plansAsSlurm(ref, term) {
+			if found && toPromise && a.plansAsSlurm(ref) {
 				t.trial.Claims.Truncate(0)
-				at, found = slurmBackfill{t, a.promises, a.releases, &a.search, i}.plan(at, min(start, before))
+				at, found = slurmBackfill{t, a.promises, a.releases, &a.search, i, &a.session.slurmLooks}.plan(at, min(start, before))
 			}
 			switch {
 			case found:
@@ -65,6 +65,7 @@ type startSearch struct {
 	events  hostEvents
 	sums    []roomSum      // by part
 	hadRoom *bitset.BitSet // the hosts that have had room at some start
+	spare   *bitset.BitSet // a buffer for slurmBackfill
 
 	asleep   [][]uint64 // by part, then word of hosts
 	wakeAt   int64      // no host that sleeps matters before this
@@ -188,9 +189,10 @@ func (s *startSearch) addsUp() bool {
 func (s *startSearch) begin(term *request.Term) {
 	trial := s.attempt.trial
 	if s.hadRoom == nil {
-		s.hadRoom = newHostSet(s.state.Hardware())
+		s.hadRoom, s.spare = newHostSet(s.state.Hardware()), newHostSet(s.state.Hardware())
 	}
 	s.hadRoom.ClearAll()
+	trial.Work += searchWork + int64(term.Parts[0].Selection.Up/64)
 	s.term, s.events, s.sums = term, s.events[:0], append(s.sums[:0], make([]roomSum, len(term.Parts))...)
 	// The indexes know only the hosts that are up, as busy as they are.
 	sleep := trial.View.InUse() && !trial.View.AllUp() && !s.off.Has(shortcut.SleepingHosts)

@@ -22,6 +22,7 @@ func (t *attempt) tryPlan(p *request.Part, c *candidates, source planSource) boo
 	if t.failed() || t.plans.generated >= MaxPlans {
 		return false
 	}
+	t.trial.Work += planWork
 	t.plan.tidy()
 	t.plans.generated++
 	whole := t.plan.whole(p)

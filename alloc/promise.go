@@ -28,10 +28,11 @@ func (p *Promise) Meets(allocation *cluster.Allocation, before int64) bool {
 
 // session is what the allocator knows of the session in hand, besides its promises.
 type session struct {
-	number    int
-	slotsOnly bool      // promises are for a number of slots, on no hosts in particular
-	shown     []Promise // as many of the promises as Promises has returned
-	mostShut  uint      // the hosts of the largest queue that is blocked
+	number     int
+	slotsOnly  bool      // promises are for a number of slots, on no hosts in particular
+	shown      []Promise // as many of the promises as Promises has returned
+	slurmLooks int       // see slurmPlanLooks
+	mostShut   uint      // the hosts of the largest queue that is blocked
 }
 
 // BeginSession forgets the last session's promises.

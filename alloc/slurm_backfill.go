@@ -11,20 +11,15 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// slurmPlanWork bounds, in promises times the hosts that a job could use, how far
-// down the queue a session plans as Slurm does. That costs ten times as much as the
-// earliest start, and further down small differences have upset the likeness anyway.
-const slurmPlanWork = 20_000
+// slurmPlanLooks bounds how far down the queue a session plans as Slurm does,
+// which can cost a hundred times as much as the earliest start. Each start that
+// is tried counts as a look at every running job, promise and usable host.
+// Further down, small differences have upset the likeness anyway.
+const slurmPlanLooks = 300_000
 
-func (a *Allocator) plansAsSlurm(ref cluster.Ref, term *request.Term) bool {
-	if a.policy.Pick != cluster.PickSlurm || a.policy.Keep != cluster.KeepHosts || a.policy.Backfill != cluster.BackfillConservative {
-		return false
-	}
-	hosts := 0
-	for _, p := range term.Parts {
-		hosts = max(hosts, p.Selection.Up)
-	}
-	return len(a.promises.Made)*hosts < slurmPlanWork && a.state.Job(ref).Spec.Reservation == ""
+func (a *Allocator) plansAsSlurm(ref cluster.Ref) bool {
+	return a.attempt.scan.order.pick == cluster.PickSlurm && a.policy.Keep == cluster.KeepHosts && a.policy.Backfill == cluster.BackfillConservative &&
+		a.session.slurmLooks < slurmPlanLooks && a.state.Job(ref).Spec.Reservation == ""
 }
 
 // slurmBackfill plans one alternative of a job as Slurm's backfill does.
@@ -39,6 +34,7 @@ type slurmBackfill struct {
 	releases    *avail.Releases
 	search      *startSearch // has just found the earliest start
 	alternative int
+	looks       *int // of this session
 }
 
 func (b slurmBackfill) term() *request.Term { return b.attempt.trial.Queue.Terms[b.alternative] }
@@ -48,6 +44,8 @@ func (b slurmBackfill) plan(earliest, before int64) (int64, bool) {
 	trial := b.attempt.trial
 	from, _ := b.planEndsAround(earliest)
 	for range MaxPlans {
+		looks := len(b.releases.List()) + len(b.promises.Made) + b.term().Parts[0].Selection.Up
+		*b.looks, trial.Work = *b.looks+looks, trial.Work+searchWork+int64(looks/looksForAUnit)
 		_, later := b.planEndsAround(from)
 		start, found := b.willRun(from, min(later, before-1))
 		switch {
@@ -98,8 +96,9 @@ func (b slurmBackfill) planEndsAround(at int64) (last, next int64) {
 // openHosts returns the hosts that the job could use and that are not kept for others during the window.
 func (b slurmBackfill) openHosts() *bitset.BitSet {
 	trial, parts := b.attempt.trial, b.term().Parts
-	open := parts[0].Selection.Usable.Clone()
-	for _, p := range parts[1:] {
+	open := b.search.spare
+	open.ClearAll()
+	for _, p := range parts {
 		open.InPlaceUnion(p.Selection.Usable)
 	}
 	for word, hosts := range open.Words() {
@@ -120,52 +119,92 @@ func (b slurmBackfill) willRun(from, by int64) (int64, bool) {
 	t, trial, state := b.attempt, b.attempt.trial, b.attempt.state
 	trial.StartAt(from)
 	open := b.openHosts()
+	if open.None() {
+		return 0, false
+	}
 	trial.UseCalendar(false)
 	defer trial.UseCalendar(true)
 	// The scan is narrowed to the open hosts that have room now, or that a job has left by then.
-	ends, ended, scanned := b.releases.List(), 0, b.search.hadRoom
-	scanned.ClearAll()
+	scanned := b.search.hadRoom.Words()
+	clear(scanned)
 	for _, p := range b.term().Parts {
 		for word, hosts := range open.Words() {
-			scanned.Words()[word] |= t.scan.index.Roomy(p, word, hosts)
+			scanned[word] |= t.scan.index.Roomy(p, word, hosts)
 		}
 	}
-	fits := func(at int64) bool {
-		for ; ended < len(ends) && ends[ended].Deadline <= at; ended++ {
-			for _, share := range state.Job(ends[ended].Job).Allocation.Shares {
-				scanned.SetTo(uint(share.Host), open.Test(uint(share.Host)))
-			}
+	openWords := open.Words()
+	plans, ends := state.Setup().Policy.Plans, b.releases.List()
+	firstLook := state.Now()
+	if plans.EndsEarlierJobsAtOnce() {
+		firstLook = from
+		for ; len(ends) > 0 && ends[0].Deadline <= from; ends = ends[1:] {
+			b.leave(&ends[0], openWords, scanned)
 		}
-		trial.StartAt(at)
-		t.result = Decision{}
-		return t.tryAlternative(b.alternative)
 	}
-	if fits(state.Now()) {
+	if b.fitsAt(firstLook) {
 		return from, true
 	}
 	const firstSpan = 30
-	first, last, span := cluster.Forever, cluster.Forever, int64(firstSpan)
-	for i, end := range ends {
-		next := cluster.Forever
-		if i+1 < len(ends) {
-			next = ends[i+1].Deadline
-		}
-		// A batch closes only after a job on the open hosts, but by the next end on any.
-		onOpen := rule.UsesAny(state.Job(end.Job).Allocation, open)
-		if onOpen {
-			first, last = min(first, end.Deadline+firstSpan/2), end.Deadline
-		}
-		switch {
-		case last == cluster.Forever, next < cluster.Forever && (!onOpen || next <= first+span):
+	first, last, span, batch := cluster.Forever, cluster.Forever, int64(firstSpan), false
+	for i := range ends {
+		if !b.leave(&ends[i], openWords, scanned) {
 			continue
-		case last > by || t.failed():
-			return 0, false
-		case fits(last):
-			return max(from, last), true
 		}
-		for span *= 2; next < cluster.Forever && next > first+span; {
+		first, last, batch = min(first, ends[i].Deadline+firstSpan/2), ends[i].Deadline, true
+		// A batch closes only after a job on the open hosts, but by the next end on any.
+		if i+1 == len(ends) || ends[i+1].Deadline <= first+span && (ends[i+1].Deadline <= by || !plans.EndsEarlierJobsAtOnce()) {
+			continue
+		}
+		if last > by || t.failed() {
+			return 0, false
+		}
+		if b.fitsAt(last) {
+			return b.startAfter(from, last), true
+		}
+		for batch, span = false, 2*span; ends[i+1].Deadline > first+span; {
 			span *= 2
 		}
 	}
-	return 0, false
+	if !batch || last > by || t.failed() || !b.fitsAt(last) {
+		return 0, false
+	}
+	return b.startAfter(from, last), true
+}
+
+// leave adds to the scanned hosts those open ones that a job leaves, and reports whether there are any.
+func (b slurmBackfill) leave(end *avail.End, open, scanned []uint64) bool {
+	if end.Host >= 0 {
+		left := open[end.Host>>6] & (1 << (end.Host & 63))
+		scanned[end.Host>>6] |= left
+		return left != 0
+	}
+	var all uint64
+	for _, share := range b.attempt.state.Job(end.Job).Allocation.Shares {
+		left := open[share.Host>>6] & (1 << (share.Host & 63))
+		scanned[share.Host>>6] |= left
+		all |= left
+	}
+	return all != 0
+}
+
+func (b slurmBackfill) fitsAt(at int64) bool {
+	b.attempt.trial.StartAt(at)
+	b.attempt.result = Decision{}
+	return b.attempt.tryAlternative(b.alternative)
+}
+
+// startAfter returns the start that Slurm plans for the claims, once a batch has made room for them.
+func (b slurmBackfill) startAfter(from, batchEnd int64) int64 {
+	state := b.attempt.state
+	if !state.Setup().Policy.Plans.WaitsOnlyForOwnHosts() {
+		return max(from, batchEnd)
+	}
+	for _, claim := range b.attempt.trial.Claims.List {
+		for tenant := range state.Tenants(claim.Host) {
+			if tenant.Deadline <= batchEnd {
+				from = max(from, tenant.Deadline)
+			}
+		}
+	}
+	return from
 }

@@ -103,6 +103,29 @@ func TestSlurmsBackfillPlans(t *testing.T) {
 	}
 }
 
+func TestLaterReleasesPlanSooner(t *testing.T) {
+	for _, tc := range []struct {
+		name    string
+		ends    []int64
+		pending []int
+		want    map[cluster.Plans]int64 // the last plan's start
+	}{
+		{"25.05 waits only for the job's own hosts", []int64{1000, 1020}, []int{1},
+			map[cluster.Plans]int64{cluster.Plans2205: 1020, cluster.Plans2411: 1020, cluster.Plans2505: 1000}},
+		// The first plan ends at 4600. By then the batch that holds the end at 4500 reaches to 4700.
+		{"24.11 takes earlier ends away at once", []int64{1000, 4500, 4700}, []int{1, 2},
+			map[cluster.Plans]int64{cluster.Plans2205: 4700, cluster.Plans2411: 4600, cluster.Plans2505: 4600}},
+	} {
+		for plans, want := range tc.want {
+			policy := slurmPolicy()
+			policy.Plans = plans
+			if got := promisedStarts(t, fullUntil(policy, tc.ends, tc.pending)); got[len(got)-1] != want {
+				t.Errorf("%s: %s plans %v, want the last at %d", tc.name, cluster.PlansNames()[plans], got, want)
+			}
+		}
+	}
+}
+
 func TestHostsThatNoJobCanUseMoveNoPlan(t *testing.T) {
 	w := fullUntil(slurmPolicy(), []int64{1000, 1020, 9000, 9020}, []int{2, 1})
 	w.Jobs[len(w.Jobs)-2].Time, w.Jobs[len(w.Jobs)-1].Time = 10*hour, 10*hour

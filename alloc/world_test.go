@@ -118,7 +118,7 @@ func parse(tb testing.TB, setup *cluster.Setup, text string) *resreq.Requirement
 func (d dice) world() cluster.Description {
 	var w cluster.Description
 	w.Policy = cluster.Policy{Order: cluster.Order(d.IntN(3)), Backfill: cluster.Backfill(d.IntN(4)), Pick: cluster.Pick(d.IntN(4)),
-		Keep: cluster.Keep(d.IntN(2)), Preempt: oneOf(d, cluster.PreemptOff, cluster.PreemptOff, cluster.PreemptRequeue), Depth: oneOf(d, 0, 0, 3)}
+		Keep: cluster.Keep(d.IntN(2)), Preempt: oneOf(d, cluster.PreemptOff, cluster.PreemptOff, cluster.PreemptRequeue), Depth: oneOf(d, 0, 0, 3), Plans: cluster.Plans(d.IntN(3))}
 	w.Hosts = d.hosts(3 + d.IntN(6))
 	w.Hosts[0].Threads = oneOf(d, 0, 2)
 	w.Resources = []cluster.Resource{{Name: "tool", Shared: true, Total: 3}}

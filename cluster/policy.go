@@ -9,6 +9,7 @@ type Policy struct {
 	Keep     Keep
 	Depth    int   // the most promises in a session; 0 means DefaultDepth
 	Window   int64 // no start is promised that is further off; 0 is any
+	Plans    Plans // which release of Slurm it plans like, where it plans as Slurm does
 	HalfLife int64 // of fair-share usage; 0 means DefaultHalfLife
 }
 
@@ -68,6 +69,27 @@ const (
 	KeepAmounts Keep = iota
 	KeepHosts
 )
+
+// Plans is the first release of Slurm whose backfill plans in a certain way.
+type Plans uint8
+
+// The ways, as PlansNames spells them.
+const (
+	Plans2205 Plans = iota
+	Plans2411
+	Plans2505
+)
+
+// PlansNames lists the spelling of each Plans, by value.
+func PlansNames() []string { return []string{"slurm-22.05", "slurm-24.11", "slurm-25.05"} }
+
+// EndsEarlierJobsAtOnce reports whether, at each start that it tries, backfill
+// first takes away all the running jobs that end before it.
+func (p Plans) EndsEarlierJobsAtOnce() bool { return p == Plans2411 || p == Plans2505 }
+
+// WaitsOnlyForOwnHosts reports whether a plan starts once the jobs on its own
+// hosts have ended, and not all the jobs of their batch.
+func (p Plans) WaitsOnlyForOwnHosts() bool { return p == Plans2505 }
 
 // OrderNames lists the spelling of each Order, by value.
 func OrderNames() []string { return []string{"priority", "fcfs", "fairshare"} }

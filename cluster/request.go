@@ -272,11 +272,16 @@ func (at *Position) shareOf(total int64) int64 {
 // Least returns no more than so many tasks hold of a need, on that many hosts
 // of any kind. It is exact for a shared resource.
 func (p *Part) Least(need *Need, tasks, hosts int) int64 {
+	if need.simple {
+		return plus(times(need.Per[resreq.PerHost], int64(hosts)), times(need.Per[resreq.PerTask], int64(tasks)))
+	}
 	counts := [len(need.Per)]int{resreq.PerHost: hosts, resreq.PerTask: tasks, resreq.PerJob: 1, resreq.PerSlot: tasks,
 		resreq.PerBlock: (tasks + p.Block - 1) / p.Block, resreq.PerUnit: p.Pool}
 	var sum int64
 	for scope, each := range need.Per {
-		sum = plus(sum, times(each, int64(counts[scope])))
+		if each != 0 {
+			sum = plus(sum, times(each, int64(counts[scope])))
+		}
 	}
 	return sum
 }

@@ -27,6 +27,8 @@ var policyKeys = newTable("policy", cluster.Policy{},
 		func(p *cluster.Policy) *int { return &p.Depth }),
 	field("window", "No start is promised that is further off than this. Default: any.", lengthCodec,
 		func(p *cluster.Policy) *int64 { return &p.Window }),
+	field("plans", "Which release of Slurm's backfill it plans like, under conservative, keep: hosts and pick: slurm.", choice[cluster.Plans](cluster.PlansNames()...),
+		func(p *cluster.Policy) *cluster.Plans { return &p.Plans }),
 	field("half_life", "How soon fair-share usage halves. Default 7d.", lengthCodec,
 		func(p *cluster.Policy) *int64 { return &p.HalfLife }),
 )

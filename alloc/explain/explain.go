@@ -51,6 +51,8 @@ type Prospect struct {
 	Finding
 	Outlook Outlook
 	Start   int64 // Forever if none is known
+	// Rough says that the budget ran out before the start, which is then an estimate.
+	Rough bool
 }
 
 // Detail is how much Why works out.

@@ -16,9 +16,13 @@ const MaxSessions = 100_000
 // A future is a snapshot that has been run forward.
 type future struct {
 	state    *cluster.State
+	before   int64 // a rough session can overshoot this time, but no start from then on counts
 	cutShort bool
-	work     int                 // about how many jobs its sessions looked at
-	requeued map[cluster.Ref]run // the first run of each job that was preempted in it
+	work     int // what its sessions cost, in the units of Allocator.Work
+	// If it is rough, its sessions from a certain time on were not exact.
+	rough     bool
+	roughFrom int64
+	requeued  map[cluster.Ref]run // the first run of each job that was preempted in it
 }
 
 type run struct {
@@ -26,15 +30,17 @@ type run struct {
 	allocation *cluster.Allocation
 }
 
-// promiseWork is about how many jobs a session can pass over in the time that one promise takes.
-const promiseWork = 300
-
 // runForward runs a snapshot in place until all the awaited jobs have started,
 // or nothing more happens before a time.
 func runForward(state *cluster.State, options alloc.Options, awaited []cluster.Ref, before int64) (future, error) {
+	return runWithin(budgetFor(state, options), state, options, awaited, before)
+}
+
+func runWithin(allowed budget, state *cluster.State, options alloc.Options, awaited []cluster.Ref, before int64) (future, error) {
 	options.Task.Stage("forecast")
-	f, clock := future{state: state}, sim.NewClock(state, options)
-	lastSession, notes, total := state.Session()+MaxSessions, state.JournalLen(), len(awaited)
+	f, clock, waiting := future{state: state, before: before}, sim.NewClock(state, options), countWaiting(state)
+	began, lastSession, notes, total := state.Now(), state.Session()+MaxSessions, state.JournalLen(), len(awaited)
+	step := clock.Step
 	var observer sched.Observer
 	if total == 1 {
 		// The rest of the session that starts the job is of no interest.
@@ -55,12 +61,15 @@ func runForward(state *cluster.State, options alloc.Options, awaited []cluster.R
 		if options.Task.Paused() {
 			return f, pool.ErrPaused
 		}
-		if err := clock.Step(observer); err != nil {
+		if !f.rough && allowed.spent(clock, waiting-countWaiting(state)) {
+			f.rough, f.roughFrom, step = true, clock.Next(), clock.Roughly(began, allowed.rough).Step
+		}
+		if err := step(observer); err != nil {
 			return f, err
 		}
-		f.work += state.Count(cluster.Pending) + promiseWork*len(clock.Allocator().Promises())
 		options.Task.Progress(int64(max(0, total-state.Count(cluster.Pending))), int64(total))
 	}
+	f.work = int(clock.Work())
 	f.requeued = map[cluster.Ref]run{}
 	for note := range state.Journal(notes) {
 		if _, seen := f.requeued[note.Job]; note.Kind == cluster.NoteRequeued && !seen {
@@ -74,19 +83,24 @@ func (p *prober) forecast(awaited []cluster.Ref) (future, error) {
 	return runForward(p.state.Clone(), p.options, awaited, cluster.Forever)
 }
 
+// isRough reports whether a start is only an estimate.
+func (f *future) isRough(start int64) bool {
+	return f.rough && start >= f.roughFrom && start < cluster.Forever
+}
+
 // firstRun returns when and where a job that was waiting first starts.
 func (f *future) firstRun(ref cluster.Ref) run {
 	if first, ok := f.requeued[ref]; ok {
 		return first
 	}
-	if f.state == nil || f.state.Job(ref).Allocation == nil {
+	if f.state == nil || f.state.Job(ref).Allocation == nil || f.rough && f.state.Job(ref).Start >= f.before {
 		return run{start: cluster.Forever}
 	}
 	return run{f.state.Job(ref).Start, f.state.Job(ref).Allocation}
 }
 
 func (in *inquiry) prospect(finding Finding, f future) Prospect {
-	p := Prospect{finding, Later, f.firstRun(finding.Job).start}
+	p := Prospect{Finding: finding, Outlook: Later, Start: f.firstRun(finding.Job).start}
 	switch {
 	case finding.Cause == Ready:
 		p.Outlook, p.Start = Now, in.state.Now()
@@ -96,6 +110,7 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 		p.Outlook = Never
 	case p.Start < cluster.Forever:
 		// A job that the forecast starts is Later, even if empty hosts would not hold it.
+		p.Rough = f.isRough(p.Start)
 	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
 		p.Outlook = Never
 	}

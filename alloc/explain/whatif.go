@@ -9,17 +9,15 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// runOut returns a snapshot that has been run until every job has started
-// that will, and whether that took fewer than MaxSessions.
-func runOut(state *cluster.State, options alloc.Options) (end *cluster.State, complete bool, err error) {
+// runOut runs a snapshot of a state until every job has started that will.
+func runOut(allowed budget, state *cluster.State, options alloc.Options) (future, error) {
 	var awaited []cluster.Ref
 	for ref, job := range state.Jobs() {
 		if job.Waits() {
 			awaited = append(awaited, ref)
 		}
 	}
-	f, err := runForward(state.Clone(), options, awaited, cluster.Forever)
-	return f.state, !f.cutShort, err
+	return runWithin(allowed, state.Clone(), options, awaited, cluster.Forever)
 }
 
 // A Shift is a job whose start differs between two runs. Forever is no start.
@@ -29,10 +27,12 @@ type Shift struct {
 	Before, After int64
 	Added         bool // it is only in the second
 	Cancelled     bool // in the second
+	Rough         bool // one of the starts is only an estimate
 }
 
 // shiftsBetween compares two runs of snapshots of one state. The biggest gains come first.
-func shiftsBetween(before, after *cluster.State) []Shift {
+func shiftsBetween(first, second future) []Shift {
+	before, after := first.state, second.state
 	startOf := func(job *cluster.Job) int64 {
 		if job.Allocation == nil {
 			return cluster.Forever
@@ -41,10 +41,11 @@ func shiftsBetween(before, after *cluster.State) []Shift {
 	}
 	var shifts []Shift
 	for ref, job := range after.Jobs() {
-		shift := Shift{job.ID(), job.Spec.User, cluster.Forever, startOf(job), int(ref) >= before.Len(), job.State == cluster.Cancelled}
+		shift := Shift{job.ID(), job.Spec.User, cluster.Forever, startOf(job), int(ref) >= before.Len(), job.State == cluster.Cancelled, false}
 		if !shift.Added {
 			shift.Before = startOf(before.Job(ref))
 		}
+		shift.Rough = first.isRough(shift.Before) || second.isRough(shift.After)
 		if shift.Added || shift.Before != shift.After {
 			shifts = append(shifts, shift)
 		}
@@ -56,15 +57,25 @@ func shiftsBetween(before, after *cluster.State) []Shift {
 // WhatIf forecasts a state as it is and as some changes have made it, side by
 // side, and returns the jobs that start at another time.
 func WhatIf(before, after *cluster.State, options alloc.Options) (shifts []Shift, complete bool, err error) {
-	states, whole := []*cluster.State{before, after}, make([]bool, 2)
+	states, futures, allowed := [2]*cluster.State{before, after}, [2]future{}, budgetFor(before, options)
+	if !isBudgeted(before, options) {
+		allowed = budgetFor(after, options)
+	}
 	err = options.Task.Fork("forecast", len(states), func(task *pool.Task, i int) (err error) {
 		options := options
 		options.Task = task
-		states[i], whole[i], err = runOut(states[i], options)
+		futures[i], err = runOut(allowed, states[i], options)
 		return err
 	})
+	// Both must turn rough at the same time, or the difference between the two methods would pass for an effect of the changes.
+	for i, other := range [2]future{futures[1], futures[0]} {
+		if err == nil && other.rough && (!futures[i].rough || futures[i].roughFrom > other.roughFrom) {
+			allowed.roughFrom = other.roughFrom
+			futures[i], err = runOut(allowed, states[i], options)
+		}
+	}
 	if err != nil {
 		return nil, false, err
 	}
-	return shiftsBetween(states[0], states[1]), whole[0] && whole[1], nil
+	return shiftsBetween(futures[0], futures[1]), !futures[0].cutShort && !futures[1].cutShort, nil
 }

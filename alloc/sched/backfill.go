@@ -38,6 +38,9 @@ type backfill struct {
 	left     int  // promises that may still be made
 	stopped  bool // with no backfill: no host is left open
 
+	// mostWork bounds what a session's promises may cost; 0 is any. The first is always made.
+	mostWork, work int64
+
 	// The walk is at this job, or with NoJob past the last. Between turns it is paused.
 	walkAt cluster.Ref
 	paused bool
@@ -45,7 +48,7 @@ type backfill struct {
 
 func (b *backfill) begin(l *line) {
 	b.deferred.begin(l, false)
-	b.left, b.stopped, b.paused = Depth(b.policy), false, true
+	b.left, b.stopped, b.paused, b.work = Depth(b.policy), false, true, 0
 }
 
 func (b *backfill) walkedTo(ref cluster.Ref) { b.walkAt, b.paused = ref, false }
@@ -68,9 +71,14 @@ func (b *backfill) promise(ref cluster.Ref) error {
 		b.stopped = !b.allocator.Block(ref)
 		return nil
 	}
+	before := b.allocator.Work()
 	made, err := b.allocator.Promise(ref)
+	b.work += b.allocator.Work() - before
 	if made {
 		b.left--
+	}
+	if b.mostWork > 0 && b.work > b.mostWork && len(b.allocator.Promises()) > 0 {
+		b.left = 0
 	}
 	return err
 }
@@ -102,13 +110,12 @@ func (b *backfill) mayFitBeside(w cluster.Waiting) (bool, error) {
 				return false, trial.Err
 			}
 		}
-		left := b.left
+		before := len(a.Promises())
 		if err := b.promise(ref); err != nil || a.Hopeless(w) {
 			return false, err
 		}
 		stale = false
-		if trial.Allocation != nil && b.left < left {
-			promises := a.Promises()
+		if promises := a.Promises(); trial.Allocation != nil && len(promises) > before {
 			stale = promises[len(promises)-1].Meets(trial.Allocation, cluster.Later(a.State().Now(), trial.TimeLimit))
 		}
 	}

@@ -22,10 +22,11 @@ type Scheduler struct {
 	off       shortcut.Set
 	mayEvict  bool // the policy and the queues let some job evict another
 
-	line     *line // made by the first session
-	turns    cursor
-	backfill backfill
-	lastWalk walkEnd
+	line       *line // made by the first session
+	turns      cursor
+	backfill   backfill
+	lastWalk   walkEnd
+	turnsGiven int64
 
 	// These describe the session in hand.
 	Observer
@@ -73,6 +74,9 @@ func (s *Scheduler) Run(observer Observer) error {
 		}
 	}
 	skip := !observer.watchesEachJob()
+	if !skip {
+		s.line.unparkAll()
+	}
 	s.line.beginSession(skip && !s.off.Has(shortcut.ClassQueues))
 	s.backfill.begin(s.line)
 	s.turns.begin(s.line, skip)
@@ -101,7 +105,7 @@ func (s *Scheduler) walk() error {
 			return nil
 		}
 		s.backfill.walkedTo(next.Ref)
-		s.position++
+		s.position, s.turnsGiven = s.position+1, s.turnsGiven+1
 		if s.Turn != nil && !s.Turn(next.Ref, s.position) {
 			return nil
 		}
@@ -176,7 +180,7 @@ func (s *Scheduler) consider(next entry) (started bool, err error) {
 
 // mayStart rules out, with as few promises as it can, a job that cannot start.
 func (s *Scheduler) mayStart(next entry, evicts bool) (bool, error) {
-	if s.backfill.stopped || !evicts && s.allocator.Hopeless(next.Waiting) || s.allocator.Gated(next.Ref) {
+	if s.backfill.stopped || !evicts && (s.allocator.Hopeless(next.Waiting) || s.allocator.HopelessForOwner(next.Ref)) || s.allocator.Gated(next.Ref) {
 		return false, nil
 	}
 	if !evicts {
@@ -225,6 +229,9 @@ func (s *Scheduler) learnFrom(failed entry, evicts bool) {
 	switch job := s.state.Job(failed.Ref); {
 	case s.allocator.Gated(failed.Ref):
 		anyTime = sharesGates(job)
+		if awaited := pendingBlocker(s.state, job); awaited != cluster.NoJob && !anyTime && !s.watchesEachJob() {
+			s.turns.park(awaited)
+		}
 	case evicts:
 		hopeless, anyTime = s.allocator.HopelessByEviction(failed.Ref)
 	default:
@@ -237,6 +244,16 @@ func (s *Scheduler) learnFrom(failed entry, evicts bool) {
 		s.line.fail(failed.class, failed.time)
 	}
 }
+
+// Work returns how much the scheduler and its allocator have done so far, in the units of Allocator.Work.
+func (s *Scheduler) Work() int64 { return s.allocator.Work() + 2*s.turnsGiven }
+
+// PromiseWork returns how much of that went into the latest session's promises.
+func (s *Scheduler) PromiseWork() int64 { return s.backfill.work }
+
+// LimitPromises makes each later session stop making promises once they have
+// cost so much work. Its decisions are then no longer exact.
+func (s *Scheduler) LimitPromises(work int64) { s.backfill.mostWork = max(1, work) }
 
 // KeepPromises makes all that the session has deferred so far, for a caller that
 // wants to see them. Nothing may have changed since.

@@ -40,6 +40,7 @@ type line struct {
 	joined, cutIn int // as the state counted them when the line was last brought up to date
 	sessions      int
 	untidy        []*queue // have had jobs taken out
+	parked        parking
 
 	classes   map[request.Class]int32 // nil while the line is not sorted into classes
 	sortedAt  int                     // its length when it was sorted
@@ -108,6 +109,7 @@ func Order(state *cluster.State) []cluster.Ref {
 func (l *line) beginSession(maySort bool) {
 	l.sessions++
 	l.evicted.all = queue{band: &l.evicted}
+	l.unpark()
 	l.takeInJoiners()
 	for _, q := range l.untidy {
 		l.tidy(q)
@@ -192,6 +194,9 @@ func (l *line) placeFor(ref cluster.Ref) (int64, bool) {
 				}
 			}
 		}
+		for e := range l.parked.all() {
+			l.places[e.Ref] = e.place
+		}
 	}
 	nearest := func(neighbours iter.Seq[cluster.Ref], otherwise int64) int64 {
 		for other := range neighbours {
@@ -247,6 +252,11 @@ func (l *line) remove(b *band, e entry) {
 	if l.places != nil {
 		l.places[e.Ref] = 0
 	}
+	l.parked.release(e.Ref)
+	l.takeOut(b, e)
+}
+
+func (l *line) takeOut(b *band, e entry) {
 	for _, q := range [...]*queue{&b.all, b.byClass[e.class]} {
 		if q != nil && q.remove(e) && b != &l.evicted {
 			l.untidy = append(l.untidy, q)

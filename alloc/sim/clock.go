@@ -34,6 +34,9 @@ func (c *Clock) Promises() ([]alloc.Promise, error) {
 	return c.allocator.Promises(), err
 }
 
+// Work returns how much the clock's sessions have cost so far, in the units of Allocator.Work.
+func (c *Clock) Work() int64 { return c.scheduler.Work() }
+
 // Next returns when the next session is due, or Forever if nothing more happens.
 func (c *Clock) Next() int64 {
 	if c.state.Due() {

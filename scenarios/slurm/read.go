@@ -163,7 +163,7 @@ func withoutID(text string) string {
 func (r *reader) setting(key string) string { return strings.ToLower(r.config.get(key)) }
 
 func (r *reader) readPolicy() {
-	policy := cluster.Policy{Order: cluster.OrderPriority, Backfill: cluster.BackfillConservative, Keep: cluster.KeepHosts, Pick: cluster.PickSlurm}
+	policy := cluster.Policy{Order: cluster.OrderPriority, Backfill: cluster.BackfillConservative, Keep: cluster.KeepHosts, Pick: cluster.PickSlurm, Plans: r.rules.Plans}
 	if r.setting("SchedulerType") == "sched/builtin" {
 		policy.Backfill = cluster.BackfillNone
 	}

@@ -31,11 +31,8 @@ func (c *capture) lowerNames() {
 func (r *reader) readSubmitRules() {
 	rules := &r.out.Submit
 	rules.MaxArraySize = int(min(r.config.count("MaxArraySize"), cluster.MaxTasks))
-	if r.setting("SLURM_VERSION") >= "24.11" {
-		rules.Updates = []string{"MemPerTres", "TresPerTask"}
-	}
-	if r.setting("SLURM_VERSION") >= "26.05" {
-		rules.Updates = append(rules.Updates, "CpusPerTres")
+	if r.setting("SLURM_VERSION") != "" { // a command that is printed must work, so it rests on no guess at the release
+		rules.Updates = r.rules.Updates
 	}
 	enforced := r.setting("AccountingStorageEnforce")
 	rules.ListedAccounts = len(r.associations) > 0 && enforced != "" && enforced != "none"

@@ -13,9 +13,23 @@ type Releases struct {
 	state  *cluster.State
 	byHost []freeByDeadline
 
-	list    []cluster.Release
+	list    []End
 	current bool // list is up to date
 	edits   int  // to list, since it was last read
+}
+
+// An End is a running job's deadline.
+type End struct {
+	cluster.Release
+	// Host is the job's only host, or -1 if it has more or none. It spares most readers a look at the job.
+	Host cluster.HostID
+}
+
+func (r *Releases) endOf(release cluster.Release) End {
+	if shares := r.state.Job(release.Job).Allocation.Shares; len(shares) == 1 {
+		return End{release, shares[0].Host}
+	}
+	return End{release, -1}
 }
 
 // A freeByDeadline is what one host has free after each of its jobs' deadlines.
@@ -32,12 +46,12 @@ func NewReleases(state *cluster.State) *Releases { return &Releases{state: state
 
 // List returns the running jobs that have a deadline, soonest first. It lasts
 // until a job starts or stops.
-func (r *Releases) List() []cluster.Release {
+func (r *Releases) List() []End {
 	if !r.current {
 		r.list = r.list[:0]
 		r.state.EachRelease(func(release cluster.Release) bool {
 			if release.Deadline < cluster.Forever {
-				r.list = append(r.list, release)
+				r.list = append(r.list, r.endOf(release))
 			}
 			return true
 		})
@@ -55,7 +69,7 @@ func (r *Releases) Count(release cluster.Release, sign int64) {
 	}
 	i := sort.Search(len(r.list), func(i int) bool { return !r.list[i].Before(release) })
 	if sign > 0 {
-		r.list = slices.Insert(r.list, i, release)
+		r.list = slices.Insert(r.list, i, r.endOf(release))
 	} else {
 		r.list = slices.Delete(r.list, i, i+1)
 	}

@@ -39,7 +39,7 @@ func heldGate() gate {
 
 func dependencyGate() gate {
 	return gate{
-		closed: func(r *Rules, job *cluster.Job) bool { return r.state.JudgeAll(job.Spec.After) != cluster.Met },
+		closed: func(r *Rules, job *cluster.Job) bool { return job.Spec.After != nil && !r.met(job.Spec.After) },
 		reason: func(r *Rules, job *cluster.Job) trace.Reason {
 			reason, verdict := trace.Reason{Kind: trace.Dependency}, r.state.JudgeAll(job.Spec.After)
 			if verdict == cluster.Failed {
@@ -54,6 +54,19 @@ func dependencyGate() gate {
 			return reason
 		},
 	}
+}
+
+// met remembers the last dependency that was met for good. The elements of an
+// array share theirs, and judging it may take a look at every element of another.
+func (r *Rules) met(after *cluster.Dependency) bool {
+	if after == r.lastMet {
+		return true
+	}
+	met := r.state.JudgeAll(after) == cluster.Met
+	if met && !after.WaitsForAStart() { // a start can be undone by a requeue, an end cannot
+		r.lastMet = after
+	}
+	return met
 }
 
 func beginGate() gate {

@@ -111,6 +111,7 @@ func (t *Trial) Most(p *request.Part, host cluster.HostID, at *cluster.Position,
 // Capacity returns the most tasks, up to a bound, that a host holds; 0 if it
 // does not hold the part's smallest position.
 func (t *Trial) Capacity(p *request.Part, host cluster.HostID, bound int) int {
+	t.Work++
 	// In a workload log only capacity bears, and a task is a slot. This saves such a replay a tenth of its time.
 	if p.SlotsOnly && len(t.hostRules) == 1 {
 		if free := t.View.Free(cluster.Slots, host); free >= int64(p.Smallest) {

@@ -86,6 +86,7 @@ type Rules struct {
 	cluster []clusterRule
 	hosts   []hostRule
 	trial   Trial
+	lastMet *cluster.Dependency
 }
 
 // New returns the rules for a state.

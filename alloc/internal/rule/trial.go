@@ -22,6 +22,8 @@ type Trial struct {
 	// Read is what the rules that have taken room from the job have read. Jobs
 	// that agree in that would have fared the same.
 	Read request.Reads
+	// Work adds up the work of all trials so far. Measuring a host is one unit.
+	Work int64
 
 	rules    *Rules
 	state    *cluster.State

@@ -131,7 +131,11 @@ func ledByReason(v Verdict) Verdict {
 	if v.Cause != explain.Ready {
 		v.Also = append([]explain.Cause{v.Cause}, v.Also...)
 	}
-	v.Leads, v.Cause, v.Outlook, v.Start = true, explain.Unknown, explain.UnknownOutlook, cluster.Forever
+	// A reason about room is often only older than the scheduler's next pass, so whypend's own start is still worth giving.
+	if v.Cause != explain.Ready || !slices.Contains(v.Reason.Fits, explain.Priority) {
+		v.Start = cluster.Forever
+	}
+	v.Leads, v.Cause, v.Outlook = true, explain.Unknown, explain.UnknownOutlook
 	if v.Reason.Exact {
 		v.Cause = v.Reason.Fits[0]
 	}

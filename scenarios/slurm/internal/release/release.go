@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+
+	"github.com/whypend/whypend/cluster"
 )
 
 // A Version is a major release: 22.05 is 2205.
@@ -34,6 +36,10 @@ func Parse(text string) Version {
 type Rules struct {
 	// BackfillDepth is the default of bf_max_job_test.
 	BackfillDepth int64
+	// Plans is how its backfill plans.
+	Plans cluster.Plans
+	// Updates are the amounts for each GPU or task that scontrol update can change so that it takes effect.
+	Updates []string
 	// AccountsCoverChildren says that a partition's AllowAccounts and DenyAccounts hold for the accounts below those named.
 	AccountsCoverChildren bool
 	// ListsCloudNodes says that scontrol shows cloud nodes that are powered down.
@@ -52,6 +58,10 @@ func Of(version Version) Rules {
 		{2108, func() { rules.BackfillDepth = 500 }},
 		{2302, func() { rules.AccountsCoverChildren = true }},
 		{2302, func() { rules.ListsCloudNodes = true }},
+		{2411, func() { rules.Plans = cluster.Plans2411 }},
+		{2411, func() { rules.Updates = []string{"MemPerTres", "TresPerTask"} }},
+		{2505, func() { rules.Plans = cluster.Plans2505 }},
+		{2605, func() { rules.Updates = append(rules.Updates, "CpusPerTres") }},
 		{2605, func() { rules.JSONOmitsExclusive = true }},
 	} {
 		if version == 0 || version >= change.since {
