@@ -71,7 +71,7 @@ func (s *State) respec(ref Ref, spec *JobSpec) {
 	case !spec.Hold && job.Spec.Hold:
 		s.note(Note{Kind: NoteReleased, Job: ref})
 	}
-	job.Spec, job.AskID, job.OwnerID = spec, s.asks.number(spec.Ask), s.owners.number(spec.Owner())
+	job.Spec, job.AskID, job.OwnerID = spec, s.askID(spec), s.owners.number(spec.Owner())
 	s.submit(ref)
 }
 

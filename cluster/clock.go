@@ -39,6 +39,7 @@ func (s *State) NextEvent() int64 {
 	if s.counts[Pending] == 0 {
 		return next
 	}
+	next = min(next, s.nextWake())
 	idle := next == Forever
 	for i := range s.rules.Reservations {
 		r := &s.rules.Reservations[i]

@@ -8,7 +8,7 @@ import (
 
 // Describe returns a description from which New makes a state with the same future.
 func (s *State) Describe() Description {
-	d := Description{Setup: s.rules.Setup, Now: s.now, Settled: !s.due, Usage: slices.Collect(s.PastUsage())}
+	d := Description{Setup: s.rules.Setup, Now: s.now, Settled: !s.due && s.nextWake() == Forever, Usage: slices.Collect(s.PastUsage())}
 	d.Origin.Altered = d.Origin.Scheduler != NoScheduler && !s.AsRead()
 	slices.SortFunc(d.Usage, func(a, b PastUsage) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.User, b.User))

@@ -48,6 +48,8 @@ type Setup struct {
 	Reservations []Reservation
 	Accounts     []Account
 	Users        []User
+	QOS          []QOS
+	Associations []Association
 }
 
 // Origin says where a cluster came from, so that answers can use that
@@ -130,6 +132,8 @@ type Host struct {
 	Status   string // of a host that is not OK: the real scheduler's word for its state
 	// Completing says that it is stuck clearing up after a job, and so takes no new ones.
 	Completing bool
+	// Planned says that the real scheduler keeps it for a pending job that may not be listed.
+	Planned bool
 	// Oversubscribed lets the jobs described on it hold more than it has.
 	Oversubscribed bool
 }
@@ -161,6 +165,7 @@ type Queue struct {
 	Defaults           QueueDefaults
 	MaxMemPerCPU       int64 // sbatch adds CPUs to stay within it
 	Billing            Billing
+	DenyOnLimit        bool // sbatch refuses a job that a limit would never let start
 }
 
 // QueueDefaults fill what a job leaves out. Req gives each rusage item, span,
@@ -197,6 +202,15 @@ type Limit struct {
 	Max      []Amount // resources, and what LimitCounts names
 	Unlisted []Amount // with PerAll: in use by no listed job, for ever
 	MaxTime  int64    // of each job; 0: unbounded
+	Min      []Amount // the least that each job must hold
+	// MaxMinutes bounds amounts times the minutes that jobs have left to run.
+	MaxMinutes []Amount
+	Budget     Budget
+	// MaxSubmitted, if not nil, bounds pending and running jobs together. Only sbatch reads it.
+	MaxSubmitted *int
+	// Jobs of these QOS, or in these queues, count on the limit but are not held to it.
+	ExemptQOS, ExemptQueues Names
+	Source                  LimitSource
 }
 
 // What a limit can bound besides resources.

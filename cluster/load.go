@@ -82,7 +82,7 @@ func (l *loader) add(record *JobRecord) error {
 	if l.clashes(spec.ID, record.Elements != nil) {
 		return errors.New("there is already a job with that id")
 	}
-	template := Job{Spec: spec, AskID: l.asks.number(spec.Ask), OwnerID: l.owners.number(spec.Owner())}
+	template := Job{Spec: spec, AskID: l.askID(spec), OwnerID: l.owners.number(spec.Owner())}
 	if record.Requeues != (Requeues{}) {
 		template.Requeues = &record.Requeues
 	}
@@ -146,9 +146,12 @@ func (s *State) complete(spec *JobSpec, run *RunRecord) *JobSpec {
 		spec = new(*spec)
 		return spec
 	}
-	if user := s.rules.users[spec.User]; user != nil && (spec.Account == "" && user.Account != "" || spec.QOS == "" && user.QOS != "") {
-		edit()
-		spec.Account, spec.QOS = cmp.Or(spec.Account, user.Account), cmp.Or(spec.QOS, user.QOS)
+	if (spec.Account == "" || spec.QOS == "") && len(s.rules.Users)+len(s.rules.Associations) > 0 {
+		account, qos := s.rules.DefaultsFor(cmp.Or(s.rules.users[spec.User], &User{Name: spec.User}), spec.Account, spec.Queue)
+		if qos = cmp.Or(spec.QOS, qos); account != spec.Account || qos != spec.QOS {
+			edit()
+			spec.Account, spec.QOS = account, qos
+		}
 	}
 	if run != nil && spec.Submit > run.Start {
 		edit().Submit = run.Start

@@ -35,7 +35,7 @@ func newRules(setup Setup, w *Hardware) (*rules, error) {
 	}
 	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{},
 		uniform: !w.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts}
-	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.checkPeople} {
+	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.checkPeople, r.checkQOS} {
 		if err := check(w); err != nil {
 			return nil, err
 		}
@@ -80,7 +80,13 @@ func (r *rules) checkQueues(w *Hardware) error {
 func (r *rules) checkLimits(w *Hardware) error {
 	return checkEach(KindLimit, r.Limits, limitName, func(l *Limit) error {
 		r.uniform = r.uniform && l.Per&PerHost == 0
-		for _, bound := range l.Max {
+		if len(l.Min)+len(l.MaxMinutes)+len(l.Budget.Minutes) > 0 && l.Per&PerHost != 0 {
+			return errors.New("min, max_minutes and budget are for a whole job, and cannot hold for each host")
+		}
+		if len(l.Budget.Spent) > 0 && l.Per != PerAll {
+			return errors.New("what is spent of a budget can be given only with per: all")
+		}
+		for _, bound := range slices.Concat(l.Max, l.Min, l.MaxMinutes, l.Budget.Minutes) {
 			r.uniform = r.uniform && bound.Resource != LimitHosts
 			switch name := bound.Resource; {
 			case w.ResourceID(name) != NoResource:

@@ -65,6 +65,7 @@ type State struct {
 
 	began, now int64
 	quietSince int64 // when a job last came, started or ended
+	wake       int64 // see WakeAt
 	session    int
 	due        bool // something has changed since the last session
 	altered    bool // it has had a change other than a new job
@@ -76,7 +77,7 @@ type State struct {
 	caches     *btree.BTreeG[Cached]
 
 	jobs    paged[Job]
-	asks    interned[Ask]
+	asks    interned[askKey]
 	owners  interned[Owner]
 	usage   paged[pastUsage] // by the number of an Owner with no QOS
 	ids     *btree.BTreeG[idEntry]

@@ -115,6 +115,16 @@ func atTimeZero(d cluster.Description) cluster.Description {
 	for i := range d.Reservations {
 		shift(&d.Reservations[i].Start, &d.Reservations[i].End)
 	}
+	for i := range d.Limits {
+		if budget := &d.Limits[i].Budget; len(budget.Minutes) > 0 {
+			shift(&budget.At)
+			if budget.Resets != 0 && budget.Resets <= now {
+				budget.Spent, budget.At, budget.Resets = nil, budget.Resets-now, 0
+			} else if budget.Resets != 0 {
+				shift(&budget.Resets)
+			}
+		}
+	}
 	for i := range d.Caches {
 		shift(&d.Caches[i].Used)
 	}

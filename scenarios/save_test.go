@@ -111,6 +111,8 @@ func (f *filler) fill(v reflect.Value) {
 		v.SetBool(true)
 	case reflect.Uint8:
 		v.SetUint(1)
+	case reflect.Float64:
+		v.SetFloat(f.Float64())
 	default:
 		v.SetInt(1 + f.Int64N(900))
 	}
@@ -166,6 +168,9 @@ func (f *filler) description() (d cluster.Description) {
 	}
 	for i := range d.Users {
 		named(&d.Users[i].Name)
+	}
+	for i := range d.QOS {
+		named(&d.QOS[i].Name)
 	}
 	for i := range d.Caches {
 		c := &d.Caches[i]

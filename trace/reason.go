@@ -84,6 +84,11 @@ const (
 
 	// Released values never change, so a new kind goes here, whatever its topic. Give it a row in reasonRows.
 
+	OverMinutes     // as OverLimit, of Resource times the minutes that jobs have left to run
+	OverBudget      // as OverLimit, in minutes of Resource; Free is what is not spent, and is negative if more has been
+	BudgetCommitted // as OverBudget, where enough is not spent; Free is what running jobs cannot use
+	UnderLimit      // limit By wants a job to hold Need of Resource, and it has Free
+
 	reasonKinds = iota
 )
 
@@ -112,6 +117,10 @@ func reasonRows() [reasonKinds]reasonRow {
 		Reserved:            {"reserved", AboutRoom},
 		QueueBlocked:        {"queue_blocked", AboutRoom},
 		OverLimit:           {"over_limit", AboutRoom},
+		OverMinutes:         {"over_minutes", AboutRoom},
+		OverBudget:          {"over_budget", AboutRoom},
+		BudgetCommitted:     {"budget_committed", AboutRoom},
+		UnderLimit:          {"under_limit", AboutRoom},
 		HostState:           {"host_state", AboutHost},
 		OutsideQueue:        {"outside_queue", AboutHost},
 		OutsideHosts:        {"outside_hosts", AboutHost},
@@ -166,3 +175,8 @@ func (k ReasonKind) String() string { return reasonRows()[k].name }
 
 // Topic returns what the kind is about.
 func (k ReasonKind) Topic() Topic { return reasonRows()[k].topic }
+
+// IsLimit reports whether the reason's By is a limit.
+func (k ReasonKind) IsLimit() bool {
+	return k == OverLimit || k == OverMinutes || k == OverBudget || k == BudgetCommitted || k == UnderLimit
+}

@@ -93,6 +93,8 @@ func (s *shrinker) pass() {
 	thin(s, func(d *description) *[]cluster.Queue { return &d.Queues }, s.queueInUse())
 	thin(s, func(d *description) *[]cluster.Account { return &d.Accounts }, nil)
 	thin(s, func(d *description) *[]cluster.User { return &d.Users }, nil)
+	thin(s, func(d *description) *[]cluster.QOS { return &d.QOS }, nil)
+	thin(s, func(d *description) *[]cluster.Association { return &d.Associations }, nil)
 	mentioned := s.mentions()
 	minimize(s, s.Resources[min(len(s.Resources), int(cluster.GPU)+1):], func(r cluster.Resource) bool { return mentioned(r.Name) }, withResources)
 	minimize(s, attrNames(s.Hosts), mentioned, withAttrs)

@@ -42,13 +42,7 @@ func Capture(ctx context.Context, commands []source.Command) (source.Folder, []s
 }
 
 func capture(ctx context.Context, commands []source.Command, timeout time.Duration) (source.Folder, []string, error) {
-	// Run together, the commands see nearly the same instant and share one time-out.
-	outputs := make([]output, len(commands))
-	var running sync.WaitGroup
-	for i, command := range commands {
-		running.Go(func() { outputs[i] = run(ctx, command, timeout) })
-	}
-	running.Wait()
+	outputs := runAll(ctx, commands, timeout)
 	outputs = append(outputs, run(ctx, clockCommand(), commandTimeout))
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
@@ -69,6 +63,24 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		}
 	}
 	return folder, warnings, nil
+}
+
+// runAll runs commands together, so that they see nearly the same instant and share one time-out.
+// Those that an output calls for start as soon as it has come.
+func runAll(ctx context.Context, commands []source.Command, timeout time.Duration) []output {
+	outputs := make([][]output, len(commands))
+	var running sync.WaitGroup
+	for i, command := range commands {
+		running.Go(func() {
+			first := run(ctx, command, timeout)
+			outputs[i] = []output{first}
+			if first.err == nil && command.Then != nil {
+				outputs[i] = append(outputs[i], runAll(ctx, command.Then(first.file), timeout)...)
+			}
+		})
+	}
+	running.Wait()
+	return slices.Concat(outputs...)
 }
 
 // clockCommand asks date rather than Go's clock: it reads TZ as the

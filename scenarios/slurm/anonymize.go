@@ -131,7 +131,7 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 		return anonymousReason(aliases, value)
 	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList":
 		return anonymousHosts(aliases, value)
-	case "QOS", "QoS", "AllowQos", "DenyQos":
+	case "QOS", "QoS", "AllowQos", "DenyQos", "DefaultQOS", "Preempt":
 		return aliases.Words("qos", value)
 	case "Reservation", "ReservationName":
 		return aliases.Words("reservation", value)
@@ -187,6 +187,10 @@ func (c *capture) files() source.Folder {
 	}
 	for _, list := range c.listings() {
 		if !c.present[list.file] {
+			continue
+		}
+		if list.layout.isTable {
+			add(list.file, formatTable(list.layout, *list.records))
 			continue
 		}
 		var out strings.Builder

@@ -35,6 +35,7 @@ const (
 func Files() []string {
 	return []string{
 		nodesFile, jobsFile, partitionsFile, reservationsFile, licensesFile, configFile, accountingFile, historyFile, RecentFile, nowFile,
+		qosFile, associationsFile,
 		jsonName(nodesFile), jsonName(jobsFile), jsonName(partitionsFile), jsonName(reservationsFile),
 	}
 }
@@ -55,11 +56,20 @@ func Commands() []source.Command {
 			Weakens: "a wait for a reservation or for maintenance cannot be seen"},
 		{File: licensesFile, Args: []string{"scontrol", "show", "licenses"}, Optional: true,
 			Weakens: "a wait for a licence cannot be seen"},
-		{File: configFile, Args: []string{"scontrol", "show", "config"}, Optional: true,
+		{File: configFile, Args: []string{"scontrol", "show", "config"}, Optional: true, Then: commandsAfterConfig,
 			Weakens: "the default memory and the scheduler's settings are unknown"},
 		{File: accountingFile, Args: []string{"scontrol", "show", "assoc_mgr"}, Optional: true,
 			Weakens: "a wait for a QOS or association limit cannot be seen"},
 	}
+}
+
+// commandsAfterConfig lists the commands that only some configurations make worth running.
+func commandsAfterConfig(config source.File) []source.Command {
+	c := &capture{config: newRecord(configLayout(), &config, 0)}
+	if err := c.parseConfig(&config); err != nil {
+		return nil // loading reports it
+	}
+	return c.accountingCommands()
 }
 
 // historyFields are those that every release's sacct has.
@@ -81,7 +91,8 @@ func HistoryCommand(seconds int64) source.Command {
 type capture struct {
 	nodes, jobs, partitions, reservations, licenses []*record
 	users, associations, qos                        []*record
-	config                                          *record // with no values if the file is missing
+	qosRows, associationRows                        []*record // from sacctmgr
+	config                                          *record   // with no values if the file is missing
 	present                                         map[string]bool
 
 	now         int64 // from now.txt; 0 without it
@@ -108,6 +119,8 @@ func (c *capture) listings() []listing {
 		{accountingFile, userLayout(), &c.users, nil},
 		{accountingFile, associationLayout(), &c.associations, nil},
 		{accountingFile, qosLayout(), &c.qos, nil},
+		{qosFile, qosTableLayout(), &c.qosRows, nil},
+		{associationsFile, associationTableLayout(), &c.associationRows, nil},
 	}
 }
 
@@ -141,6 +154,7 @@ func parseCapture(folder source.Folder) (*capture, error) {
 			return nil, err
 		}
 	}
+	c.dropOtherClusters()
 	if file, found := folder.Find(nowFile); found {
 		return c, c.parseNow(file)
 	}

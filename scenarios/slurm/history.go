@@ -39,6 +39,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	}
 	r.readHardware()
 	r.readPartitions()
+	r.readQOS()
 	r.readPeople()
 	r.replayJobs(table)
 	if warning, _ := table.outcome(); len(r.out.Jobs) == 0 && table.firstUnread != nil {

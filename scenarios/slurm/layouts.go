@@ -71,6 +71,7 @@ func configLayout() *layout {
 		keys: strings.Fields(`ClusterName SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
 			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType PriorityFlags
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
+			AccountingStorageType PriorityWeightQOS PriorityDecayHalfLife PriorityUsageResetPeriod
 			SelectType SelectTypeParameters TopologyPlugin`),
 	}.indexed()
 }

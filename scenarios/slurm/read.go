@@ -24,6 +24,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.readHardware()
 	r.readReservations()
 	r.readPartitions()
+	r.readQOS()
 	r.readPeople()
 	r.limitAccountsToThoseNamed()
 	r.readJobs()

@@ -24,6 +24,9 @@ type layout struct {
 	none    string // begins the sentence that stands for an empty list
 	unread  string // what becomes of a record that cannot be read
 
+	isTable  bool
+	headings map[string]string // of a table, where a column is not named as its key
+
 	// distinct keys have numbers or times that seldom recur, so that it does not pay to look for them in the table.
 	distinct []string
 
@@ -144,6 +147,9 @@ func (r *record) duration(key string) int64 { return r.read(parseDuration, key, 
 
 // parseRecords reads scontrol's text. A record that lacks a key is marked, but a file that is cut off is an error.
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
+	if l.isTable {
+		return parseTable(l, file)
+	}
 	var records []*record
 	memo := newLineMemo(l)
 	for text := range l.Records(file.Lines()) {

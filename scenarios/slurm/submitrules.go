@@ -12,8 +12,9 @@ import (
 // lowerNames puts accounts and QOS in lower case. Slurm matches them in any
 // case, and prints some as they were typed.
 func (c *capture) lowerNames() {
-	keys := []string{"Account", "QOS", "QoS", "AllowAccounts", "DenyAccounts", "AllowQos", "DenyQos", "Accounts", "ParentAccount", "DefAccount"}
-	for _, records := range [][]*record{c.jobs, c.partitions, c.reservations, c.users, c.associations, c.qos} {
+	keys := []string{"Account", "QOS", "QoS", "AllowAccounts", "DenyAccounts", "AllowQos", "DenyQos", "Accounts", "ParentAccount", "DefAccount",
+		"DefaultQOS", "Preempt"}
+	for _, records := range [][]*record{c.jobs, c.partitions, c.reservations, c.users, c.associations, c.qos, c.qosRows, c.associationRows} {
 		for _, key := range keys {
 			if len(records) == 0 || records[0].layout.index.Index(key) < 0 {
 				continue

@@ -22,6 +22,8 @@ type Command struct {
 	// Older are the Args for earlier releases, tried in turn while the program calls an argument invalid.
 	Older   [][]string
 	Weakens string // the answers that suffer without it
+	// Then, if not nil, returns the commands that its output calls for.
+	Then func(output File) []Command
 }
 
 // ReadFolder reads those of the named files that a folder has, in any letter

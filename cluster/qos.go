@@ -1,0 +1,147 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A QOS is a quality of service that jobs may name. It need not be declared.
+// Its bounds are Limits that have its name as a filter.
+type QOS struct {
+	Name     string
+	Priority int64
+	// Its jobs are not held to these bounds of their queue.
+	LiftsMaxTime, LiftsMaxHosts, LiftsMinHosts bool
+	// DenyOnLimit makes sbatch refuse a job that a limit would never let start.
+	DenyOnLimit bool
+	// UsageFactor multiplies the minutes that its jobs are charged. Nil means 1.
+	UsageFactor *float64
+}
+
+// An Association says which QOS some users may name with an account.
+type Association struct {
+	Users      Names
+	Account    string // empty is any
+	Queue      string // empty is any; one for the job's queue goes first
+	QOS        Names  // empty is any
+	DefaultQOS string
+}
+
+// A LimitSource says where a site keeps a limit, so that advice can name the command that changes it.
+type LimitSource struct {
+	Kind SourceKind
+	Name string // of the QOS, or else of the account
+}
+
+// A SourceKind is a kind of record in Slurm's database.
+type SourceKind uint8
+
+// The kinds, as SourceNames spells them.
+const (
+	NoSource SourceKind = iota
+	SourceQOS
+	SourceAccount
+	SourceUser      // the Max limits of a user's association with the account
+	SourceUserGroup // its Grp limits
+)
+
+// SourceNames lists the spelling of each SourceKind, by value.
+func SourceNames() []string { return []string{"none", "qos", "account", "user", "user_group"} }
+
+func (r *rules) checkQOS(*Hardware) error {
+	seen := make(map[string]bool, len(r.QOS))
+	for i := range r.QOS {
+		if seen[r.QOS[i].Name] {
+			return fmt.Errorf("QOS %s is declared twice", r.QOS[i].Name)
+		}
+		seen[r.QOS[i].Name] = true
+	}
+	return nil
+}
+
+// FindQOS returns a declared QOS, or nil. Of a job's choice of several, "fast,slow", it returns the first.
+func (s *Setup) FindQOS(name string) *QOS {
+	name, _, _ = strings.Cut(name, ",")
+	if i := slices.IndexFunc(s.QOS, func(q QOS) bool { return q.Name == name }); i >= 0 {
+		return &s.QOS[i]
+	}
+	return nil
+}
+
+// AssociationOf returns what is known of a user's QOS with an account in a queue, or nil.
+func (s *Setup) AssociationOf(user, account, queue string) (found *Association) {
+	for i := range s.Associations {
+		switch a := &s.Associations[i]; {
+		case a.Account != "" && a.Account != account, !a.Users.Admits(user):
+		case a.Queue != "" && a.Queue == queue:
+			return a
+		case a.Queue == "" && found == nil:
+			found = a
+		}
+	}
+	return found
+}
+
+// AccountsOf returns the accounts that list a user as a member.
+func (s *Setup) AccountsOf(user string) (accounts []string) {
+	for i := range s.Accounts {
+		if slices.Contains(s.Accounts[i].Users, user) {
+			accounts = append(accounts, s.Accounts[i].Name)
+		}
+	}
+	return accounts
+}
+
+// Exempts reports whether a job that counts on a limit is not held to it.
+func (l *Limit) Exempts(qos, queue string) bool {
+	return slices.Contains(l.ExemptQOS, qos) || slices.Contains(l.ExemptQueues, queue)
+}
+
+// Lifts is the bounds of a queue that a job is not held to.
+type Lifts struct{ MaxTime, MaxHosts, MinHosts bool }
+
+// LiftsOf returns what a QOS lifts, or any of a choice of several.
+func (s *Setup) LiftsOf(choices string) (lifts Lifts) {
+	if len(s.QOS) == 0 {
+		return lifts
+	}
+	for name := range strings.SplitSeq(choices, ",") {
+		if q := s.FindQOS(name); q != nil {
+			lifts = Lifts{lifts.MaxTime || q.LiftsMaxTime, lifts.MaxHosts || q.LiftsMaxHosts, lifts.MinHosts || q.LiftsMinHosts}
+		}
+	}
+	return lifts
+}
+
+// An askKey is equal for twins: jobs that ask alike, of queues that bound them alike.
+type askKey struct {
+	Ask
+	Lifts
+}
+
+func (s *State) askID(spec *JobSpec) int32 {
+	return s.asks.number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
+}
+
+// DefaultsFor returns the account and the QOS that a job gets in a queue, or in the first of several.
+func (s *Setup) DefaultsFor(user *User, account, queues string) (string, string) {
+	account = cmp.Or(account, user.Account)
+	queue, _, _ := strings.Cut(queues, ",")
+	if queue == "" && len(s.Queues) > 0 {
+		queue = s.Queues[0].Name
+	}
+	if a := s.AssociationOf(user.Name, account, queue); a != nil && a.DefaultQOS != "" {
+		return account, a.DefaultQOS
+	}
+	return account, user.QOS
+}
+
+// ChooseQOS settles which of its several QOS a job that has just started runs under.
+func (s *State) ChooseQOS(ref Ref, qos string) {
+	job := s.jobs.edit(int(ref))
+	job.Spec = new(*job.Spec)
+	job.Spec.QOS = qos
+	job.AskID, job.OwnerID = s.askID(job.Spec), s.owners.number(job.Spec.Owner())
+}

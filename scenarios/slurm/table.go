@@ -1,0 +1,78 @@
+package slurm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/scenarios/source"
+)
+
+// A layout with isTable describes what sacctmgr -P prints: a heading, then a
+// row for each record. Columns are found by name, since releases differ in them.
+
+// heading returns the name of a key's column.
+func (l *layout) heading(key string) string { return cmp.Or(l.headings[key], key) }
+
+// columnsOf returns the key of each column of a heading, or nil if the line is no heading.
+func (l *layout) columnsOf(line string) []string {
+	columns := strings.Split(line, "|")
+	for i, name := range columns {
+		columns[i] = ""
+		for _, key := range l.keys {
+			if strings.EqualFold(l.heading(key), strings.TrimSpace(name)) {
+				columns[i] = key
+			}
+		}
+	}
+	if slices.ContainsFunc(l.Required, func(key string) bool { return !slices.Contains(columns, key) }) {
+		return nil
+	}
+	return columns
+}
+
+// parseTable makes a record of each row. What stands above the heading, such as a pasted prompt, is passed over.
+func parseTable(l *layout, file *source.File) (records []*record, err error) {
+	var columns []string
+	for number, line := range file.Lines() {
+		line = strings.TrimSpace(line)
+		if !strings.Contains(line, "|") {
+			continue
+		}
+		if columns == nil {
+			columns = l.columnsOf(line)
+			continue
+		}
+		fields := strings.Split(line, "|")
+		if len(fields) != len(columns) {
+			return nil, file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(columns))
+		}
+		rec := newRecord(l, file, number)
+		for i, field := range fields {
+			rec.set(columns[i], strings.TrimSpace(field))
+		}
+		records = append(records, rec)
+	}
+	if columns == nil {
+		return nil, file.Errorf(0, "expected the output of `%s`, with a heading that has %s", l.command, l.heading(l.Required[0]))
+	}
+	return records, nil
+}
+
+// formatTable writes what parseTable reads.
+func formatTable(l *layout, rows []*record) string {
+	keys := slices.DeleteFunc(slices.Clone(l.keys), func(key string) bool { return len(rows) > 0 && !rows[0].has(key) })
+	var out strings.Builder
+	writeRow := func(field func(key string) string) {
+		fields := make([]string, len(keys))
+		for i, key := range keys {
+			fields[i] = field(key)
+		}
+		out.WriteString(strings.Join(fields, "|") + "\n")
+	}
+	writeRow(l.heading)
+	for _, row := range rows {
+		writeRow(func(key string) string { return row.get(key) })
+	}
+	return out.String()
+}
