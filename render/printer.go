@@ -35,7 +35,7 @@ func Text(w io.Writer, style Style, r Result) error {
 	return p.out.Flush()
 }
 
-// A Message is a result that is one line.
+// A Message is a result that is one line, unless a terminal is too narrow for it.
 type Message struct {
 	Message string `json:"message"`
 }
@@ -44,7 +44,7 @@ type Message struct {
 func Say(format string, args ...any) Result { return Message{fmt.Sprintf(format, args...)} }
 
 // Text prints the message.
-func (m Message) Text(p *Printer) { p.Line("%s", m.Message) }
+func (m Message) Text(p *Printer) { p.Paragraph(0, m.Message) }
 
 // A Printer writes lines. Whatever it is given is cleaned, so that no name from
 // a file can move the cursor or start a line of its own.

@@ -155,6 +155,9 @@ func (r *request) name() string {
 func parse(table []command, words []string, inherited settings, start *startup) (request, error) {
 	r := request{settings: inherited, words: words}
 	r.row, r.args = lookUp(table, words)
+	if r.row == nil && words[0] == "whypend" && len(words) > 1 { // a line of the manual, pasted at the prompt
+		return parse(table, words[1:], inherited, start)
+	}
 	if r.row == nil && looksLikeID(words[0]) {
 		return parse(table, append([]string{"why"}, words...), inherited, start)
 	}

@@ -35,6 +35,8 @@ type stages struct {
 	mutex   sync.Mutex
 	reached []render.Result
 	next    string // what the task is doing now
+	// kept makes the result for a command that is stopped. It is never printed otherwise.
+	kept func(error) render.Result
 
 	printed int // how many the Shell has printed; only the Shell touches it
 }
@@ -45,6 +47,15 @@ func (c *call) reach(result render.Result, next string) {
 		c.stages.mutex.Lock()
 		defer c.stages.mutex.Unlock()
 		c.stages.reached, c.stages.next = append(c.stages.reached, result), next
+	}
+}
+
+// keepForFailure publishes an answer that is worth printing only if no better one comes.
+func (c *call) keepForFailure(result func(error) render.Result) {
+	if c.stages != nil {
+		c.stages.mutex.Lock()
+		defer c.stages.mutex.Unlock()
+		c.stages.kept = result
 	}
 }
 
@@ -65,7 +76,12 @@ func (st *stages) unprinted(result render.Result) render.Result {
 
 // salvage returns what was known when a command was stopped, or nil.
 func (st *stages) salvage(err error) render.Result {
-	reached, _ := st.sofar()
+	st.mutex.Lock()
+	reached, kept := st.reached, st.kept
+	st.mutex.Unlock()
+	if kept != nil {
+		return kept(err)
+	}
 	if len(reached) == 0 {
 		return nil
 	}

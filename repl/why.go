@@ -77,16 +77,22 @@ func runWhy(c *call) (render.Result, error) {
 	var refs []cluster.Ref
 	for _, word := range words {
 		named, err := asked.jobs(word)
-		if unknown, ok := errors.AsType[unknownJob](err); ok && len(words) == 1 && host == "" && c.hasAccounting() {
+		unknown, isUnknown := errors.AsType[unknownJob](err)
+		switch mayHaveLeft := isUnknown && host == "" && c.hasAccounting(); {
+		case mayHaveLeft && len(words) == 1:
 			return c.whyAccounted(unknown)
-		}
-		if err != nil {
+		case mayHaveLeft: // the first steps of a pipeline may be done
+			c.warn(fmt.Sprintf("job %s is not in the queue; to look for it in accounting, say why %[1]s", word))
+		case err != nil:
 			if _, noHost := c.state.Hardware().FindHost(word); noHost == nil {
 				err = render.WordsFor(c.state).Errorf("%s is a {host}; did you mean why {host} %[1]s?", word)
 			}
 			return nil, err
 		}
 		refs = append(refs, named...)
+	}
+	if len(refs) == 0 {
+		return nil, errors.New("none of these jobs is in the queue")
 	}
 	ref, isOne := c.oneJob(refs)
 	switch {
@@ -148,11 +154,19 @@ func (c *call) whyList(wanted func(cluster.Ref) bool, listing why.Listing) (rend
 	if !anyWanted {
 		return listing.View(c.state), nil
 	}
-	outcomes, cutShort, err := explain.Outcomes(c.state, c.options())
+	unwanted := func(o explain.Outcome) bool { return !wanted(o.Job) }
+	outcomes, cutShort, err := explain.OutcomesInStages(c.state, c.options(), func(causes []explain.Outcome) {
+		known, state := listing, c.state.Clone()
+		known.Outcomes = slices.DeleteFunc(causes, unwanted)
+		c.keepForFailure(func(err error) render.Result {
+			known.Error = err.Error()
+			return known.View(state)
+		})
+	})
 	if err != nil {
 		return nil, err
 	}
-	listing.Outcomes, listing.CutShort = slices.DeleteFunc(outcomes, func(o explain.Outcome) bool { return !wanted(o.Job) }), cutShort
+	listing.Outcomes, listing.CutShort = slices.DeleteFunc(outcomes, unwanted), cutShort
 	return c.withLikely(listing.View(c.state)), nil
 }
 

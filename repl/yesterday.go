@@ -70,7 +70,13 @@ func (c *call) withHindsight(answer render.Result, job *cluster.Job) (render.Res
 		return answer, nil
 	}
 	c.reach(answer, "reconstructing its wait")
-	record, found, err := c.findInAccounting(job.ID())
+	id := job.ID()
+	if notes := job.Spec.Notes; notes != nil && id.Element != cluster.NoElement && len(notes.OtherIDs) == 1 {
+		if own, err := cluster.ParseJobID(notes.OtherIDs[0]); err == nil {
+			id = own // a capture's history may know an element only by its own number
+		}
+	}
+	record, found, err := c.findInAccounting(id)
 	yesterday := why.Yesterday{Lacking: "accounting does not list it"}
 	if err != nil {
 		yesterday.Lacking = err.Error()
@@ -101,7 +107,7 @@ func (c *call) hindsight(record cluster.AccountedJob) (*explain.Hindsight, error
 	if err != nil {
 		return nil, err
 	}
-	history, err := slurm.HistoryAt(folder, moments)
+	history, err := slurm.HistoryAt(folder, record.Number, moments)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func MomentsOfWait(from, until int64) (moments []int64) {
 }
 
 // Reconstruct finds what held up a job of a history, whose jobs have their RealStart. At each moment
-// it places the jobs that really ran then, and asks what stops the job. Where they really ran is not known.
+// it places the jobs that really ran then, and asks what stops the job.
 func Reconstruct(history cluster.Description, job int64, moments []int64, options alloc.Options) (*Hindsight, error) {
 	at := slices.IndexFunc(history.Jobs, func(j cluster.JobRecord) bool { return j.ID == job })
 	if at < 0 {

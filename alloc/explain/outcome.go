@@ -33,6 +33,11 @@ func (a *Answer) Outcome() Outcome { return outcomeOf(a.Prospect, a.Obstacles, a
 // Outcomes returns the outcome of every pending job, from one forecast, and whether
 // that reached MaxSessions with jobs still to start.
 func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, cutShort bool, err error) {
+	return OutcomesInStages(state, options, nil)
+}
+
+// OutcomesInStages is Outcomes, which before the forecast gives a copy of what is known to a function, unless that is nil.
+func OutcomesInStages(state *cluster.State, options alloc.Options, causes func([]Outcome)) (outcomes []Outcome, cutShort bool, err error) {
 	in, err := inquire(state, options, cluster.NoJob, nil)
 	if err != nil {
 		return nil, false, err
@@ -49,6 +54,9 @@ func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, 
 	if in.err != nil {
 		return nil, false, in.err
 	}
+	if causes != nil {
+		causes(in.unforecast(outcomes))
+	}
 	future, err := in.forecast(awaited)
 	if err != nil {
 		return nil, false, err
@@ -58,6 +66,19 @@ func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, 
 		o.Prospect, o.Allocation = in.prospect(o.Finding, future), future.firstRun(o.Job).allocation
 	}
 	return outcomes, future.cutShort, in.err
+}
+
+// unforecast returns a copy of some outcomes, with an UnknownOutlook where it takes a forecast to tell.
+func (in *inquiry) unforecast(outcomes []Outcome) []Outcome {
+	outcomes = slices.Clone(outcomes)
+	for i := range outcomes {
+		o := &outcomes[i]
+		o.Outlook, o.Start = UnknownOutlook, cluster.Forever
+		if o.Cause == Ready || o.Cause == Held {
+			o.Prospect = in.prospect(o.Finding, future{})
+		}
+	}
+	return outcomes
 }
 
 // All returns the Prospect of each of the Outcomes.

@@ -13,6 +13,7 @@ import (
 type allView struct {
 	Jobs    []prospectView `json:"jobs"`
 	Caveats []string       `json:"caveats"`
+	Error   string         `json:"error,omitempty"`
 
 	wording
 	none  string
@@ -62,13 +63,14 @@ type Listing struct {
 	CutShort bool
 	Others   []cluster.Ref // jobs that were asked about, and are not pending
 	None     string        // what to say if there are no jobs
+	Error    string        // what stopped the forecast, if the outcomes have none
 	Long     bool          // do not fold it to fit a screen
 }
 
 // View returns the view of the list.
 func (l Listing) View(state *cluster.State) render.Result {
 	t, judge := wording{state}, sure.NewJudge(state)
-	all := allView{Jobs: make([]prospectView, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Caveats: []string{t.assumption()}}
+	all := allView{Jobs: make([]prospectView, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Error: l.Error, Caveats: []string{t.assumption()}}
 	for i, o := range l.Outcomes {
 		job, verdict := state.Job(o.Job), judge.Verdict(o)
 		all.Jobs[i] = prospectView{
@@ -85,6 +87,9 @@ func (l Listing) View(state *cluster.State) render.Result {
 	}
 	if l.CutShort {
 		all.Caveats = append(all.Caveats, t.say("The forecast stops after %d {sessions}, so later starts are unknown.", explain.MaxSessions))
+	}
+	if l.Error != "" {
+		all.Caveats = []string{"The forecast was stopped, so only the causes are known."}
 	}
 	all.notes = slices.Clone(all.Caveats)
 	all.Caveats = append(all.Caveats, state.Setup().Origin.Gaps...)

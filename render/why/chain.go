@@ -11,7 +11,7 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// This file words a job's dependency, down to the job that really waits.
+// This file words the jobs that one belongs with: its dependency, down to the job that really waits, and its array.
 
 func (c pendingCase) dependency() string {
 	chain := c.answer.Chain
@@ -117,4 +117,21 @@ func (t wording) rootOfChain(root *explain.Answer) []string {
 		sentence(fmt.Sprintf("job %s is the one that really waits: %s", t.titled(root.Job), why)),
 		"For what would help it: " + source.Join("why", t.id(root.Job)),
 	}
+}
+
+// array says how the rest of the job's array stands.
+func (c pendingCase) array() []string {
+	var running, pending int
+	for ref := range c.state.Elements(cluster.WholeJob(c.job.Spec.ID)) {
+		if job := c.state.Job(ref); job.OnHosts() {
+			running++
+		} else if job.Waits() {
+			pending++
+		}
+	}
+	if pending < 2 || c.job.Spec.User == "" {
+		return nil
+	}
+	return []string{c.say("Its array has %d {elements} pending and %d running. For when the last should end: %s",
+		pending, running, source.Join("why", "-u", c.job.Spec.User))}
 }

@@ -108,7 +108,7 @@ func (a *allView) starts(p *render.Printer, job *prospectView) render.Styled {
 		return p.Warn("never?")
 	case job.Start == nil && !job.Sure:
 		return p.Warn("unknown?")
-	case job.Start == nil && job.Outlook == explain.Later.String():
+	case job.Start == nil && (job.Outlook == explain.Later.String() || job.Outlook == explain.UnknownOutlook.String()):
 		return p.Warn("unknown")
 	case job.Start == nil:
 		return p.Bad(job.Outlook)

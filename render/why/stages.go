@@ -18,8 +18,8 @@ func Unforecast(state *cluster.State, answer *explain.Answer) render.Result {
 	if v.pending.verdict.Leads || v.pending.verdict.Outlook == explain.UnknownOutlook {
 		return v // no forecast will change it
 	}
-	v.Outlook, v.Blockers, v.Caveats = explain.UnknownOutlook.String(), nil, nil
-	v.headline, v.details, v.traceable = v.subject+" is pending.", v.pending.chain(), false
+	v.Outlook, v.Blockers, v.Caveats = explain.UnknownOutlook.String(), nil, v.pending.doubts()
+	v.headline, v.details, v.traceable = v.subject+" is pending.", append(v.pending.chain(), v.Caveats...), false
 	return v
 }
 

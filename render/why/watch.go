@@ -118,7 +118,8 @@ func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before
 	s, subject := t.newSighting(job.ID(), job.Spec.Name), "Job "+t.titled(ref)
 	switch {
 	case answer != nil:
-		pendingView(state, answer).pending.sight(&s, before)
+		v := pendingView(state, answer)
+		v.pending.sight(&s, before, v.Summary)
 	case job.State == cluster.Future:
 		s.event.Event, s.outlook = Waiting, "has not been submitted yet"
 		s.event.Message = subject + " " + s.outlook + "."
@@ -134,11 +135,10 @@ func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before
 	return s
 }
 
-func (c pendingCase) sight(s *Sighting, before *Sighting) {
-	v := pendingView(c.state, c.answer)
+func (c pendingCase) sight(s *Sighting, before *Sighting, summary string) {
 	s.hosts = c.hostNames(c.answer.Hosts)
 	c.setStart(s, c.verdict.Start, hostlist.Fold(s.hosts))
-	s.outlook, s.summary = c.outlook(), v.Summary
+	s.outlook, s.summary = c.outlook(), summary
 	s.event.Event, s.event.Cause = Waiting, c.verdict.Cause.String()
 	s.event.Message = "Job " + c.titled(c.answer.Job) + " " + s.outlook + ". " + s.summary
 	// As other jobs come and go, a wait for room flickers between these causes. That is no news.
@@ -186,9 +186,12 @@ func only(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
+// both returns the names that two lists share.
+func both(names, others []string) []string { return only(names, only(names, others)) }
+
 // whyLater returns the likeliest reason for a slip, or "".
 func (c pendingCase) whyLater(before, now *Sighting) string {
-	if lost := only(before.hosts, only(before.hosts, now.outOfService)); len(lost) > 0 {
+	if lost := both(before.hosts, now.outOfService); len(lost) > 0 {
 		return hostlist.Fold(lost) + ", where it was to run, " + forCount(len(lost), "is", "are") + " out of service"
 	}
 	if before.request != now.request {
@@ -248,7 +251,7 @@ func moveWords(end, was int64) string {
 
 // whyEarlier returns the likeliest reason for a gain, or "".
 func (c pendingCase) whyEarlier(before, now *Sighting) string {
-	if back := only(now.hosts, only(now.hosts, before.outOfService)); len(back) > 0 {
+	if back := both(now.hosts, before.outOfService); len(back) > 0 {
 		return hostlist.Fold(back) + forCount(len(back), " is", " are") + " back in service"
 	}
 	if before.request != now.request {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -41,13 +43,20 @@ func MomentsCommands(moments []int64) []source.Command {
 	})
 	stamp := func(at int64) string { return time.Unix(at, 0).UTC().Format(stampLayout) }
 	for _, at := range moments {
-		commands = append(commands, sacctCommand("-S", stamp(at), "-E", stamp(at+1), "-o", historyFields+",Constraints"))
+		commands = append(commands, sacctCommand("-S", stamp(at), "-E", stamp(at+1), "-o", historyFields+",NodeList,Constraints"))
 	}
 	return commands
 }
 
-// eachAccounted passes on each job of sacct's output with its line, and returns the heading.
-func eachAccounted(file *source.File, visit func(job cluster.AccountedJob, line string)) (heading string, err error) {
+// An accountedRow is a job, with the line that it was read from and the totals that it was given.
+type accountedRow struct {
+	cluster.AccountedJob
+	line          string
+	nodes, memory int64
+}
+
+// eachAccounted passes on each job of sacct's output, and returns the heading.
+func eachAccounted(file *source.File, visit func(accountedRow)) (heading string, err error) {
 	table := sacctTable{file: file}
 	var rows *pastJobReader
 	for number, line := range file.Lines() {
@@ -80,7 +89,8 @@ func eachAccounted(file *source.File, visit func(job cluster.AccountedJob, line 
 		if job.Started() {
 			job.Hosts = field("NodeList")
 		}
-		visit(job, line)
+		nodes, _ := strconv.ParseInt(tresValue(field("AllocTRES"), "node"), 10, 32) // 0 if it is not there
+		visit(accountedRow{job, line, nodes, past.Mem})
 	}
 	return strings.Join(table.columns, "|"), table.checkHeading()
 }
@@ -91,24 +101,26 @@ func FindAccounted(folder source.Folder, id cluster.JobID) (record cluster.Accou
 	if !hasHistory {
 		return record, false, nil
 	}
-	_, err = eachAccounted(&file, func(job cluster.AccountedJob, _ string) {
+	_, err = eachAccounted(&file, func(job accountedRow) {
 		matches := job.ID == id || id.Element == cluster.NoElement && (job.ID.Number == id.Number || job.Number == id.Number)
 		if matches && (!record.Started() || job.Started() && job.Start >= record.Start) {
-			record, found = job, true
+			record, found = job.AccountedJob, true
 		}
 	})
 	return record, found && err == nil, err
 }
 
-// HistoryAt is ReadHistory for only the jobs that waited or ran at some moments.
-func HistoryAt(folder source.Folder, moments []int64) (cluster.Description, error) {
+// HistoryAt is ReadHistory for only the jobs that waited or ran at some moments of the subject's wait.
+// The others are kept to the nodes that they had, where those are recorded.
+func HistoryAt(folder source.Folder, subject int64, moments []int64) (cluster.Description, error) {
 	file, _ := folder.Find(historyFile)
 	var rows bytes.Buffer
-	kept := map[int64]bool{}
-	heading, err := eachAccounted(&file, func(job cluster.AccountedJob, line string) {
-		if !kept[job.Number] && slices.ContainsFunc(moments, func(at int64) bool { return job.Submit <= at && at < job.End }) {
-			kept[job.Number] = true
-			rows.WriteString(strings.TrimSpace(line) + "\n")
+	kept := map[int64]accountedRow{}
+	heading, err := eachAccounted(&file, func(job accountedRow) {
+		_, repeated := kept[job.Number]
+		if !repeated && slices.ContainsFunc(moments, func(at int64) bool { return job.Submit <= at && at < job.End }) {
+			kept[job.Number] = job
+			rows.WriteString(strings.TrimSpace(job.line) + "\n")
 		}
 	})
 	if err != nil {
@@ -121,5 +133,34 @@ func HistoryAt(folder source.Folder, moments []int64) (cluster.Description, erro
 		}
 	}
 	description, _, err := ReadHistory(few)
+	present := make(map[string]bool, len(description.Hosts))
+	for _, host := range description.Hosts {
+		present[host.Name] = true
+	}
+	for i := range description.Jobs {
+		job := &description.Jobs[i]
+		row := kept[job.ID]
+		job.Req = row.withEvenMemory(job.Req)
+		names, _ := hostlist.Expand(row.Hosts, cluster.MaxHosts) // none, if they are not recorded
+		if job.ID != subject && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !present[name] }) {
+			job.Hosts = row.Hosts
+		}
+	}
 	return description, err
+}
+
+// withEvenMemory asks for the same memory on each node, as --mem does. A replay ties
+// memory to CPUs, which would let the job into gaps that were too small for it.
+func (row accountedRow) withEvenMemory(req *resreq.Requirement) *resreq.Requirement {
+	if row.nodes < 2 || req == nil {
+		return req
+	}
+	return req.Map(func(single resreq.Single) resreq.Single {
+		for i := range single.Usage {
+			if usage := &single.Usage[i]; usage.Resource == cluster.MemName {
+				usage.Amount, usage.Scope = row.memory/row.nodes/megabyte*megabyte, resreq.PerHost
+			}
+		}
+		return single
+	})
 }
