@@ -208,6 +208,18 @@ func TestCtrlCPausesARun(t *testing.T) {
 	user.ask("job 104", "done")
 }
 
+// The forecast of the new job hangs, so whatever is on the screen was printed before it.
+func TestTheCauseComesBeforeTheForecast(t *testing.T) {
+	user := openTerminal(t, t.TempDir(), "-f", "example:stuck-worker")
+	user.ask("add job slots=32 time=1h", "Submitted job 5")
+	user.press("why 5\r")
+	user.expect("is pending.")
+	user.expect("forecasting its start (")
+	user.press("\x03")
+	user.expect("interrupted before the answer was whole")
+	user.expect(prompt)
+}
+
 func TestCtrlCOnAHangGivesThePromptBack(t *testing.T) {
 	program, pipe := hungExtender(t)
 	user := openTerminal(t, t.TempDir(), "-f", "example:demo", "--workers", "1", "--extender", program)
