@@ -18,6 +18,7 @@ type Usage struct {
 	tallies  map[tallyKey]*tally
 	byOwner  map[ownerKey]*limits
 	elements map[int64]int
+	index    limitIndex
 }
 
 type tallyKey struct {
@@ -82,6 +83,7 @@ func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 		return nil
 	}
 	if u.tallies == nil {
+		u.index = newLimitIndex(all)
 		u.tallies, u.byOwner = map[tallyKey]*tally{}, map[ownerKey]*limits{}
 		for _, running := range u.state.Running() {
 			u.countOnLimits(running, running.Allocation, +1)
@@ -92,7 +94,7 @@ func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 	if known {
 		return found
 	}
-	for i := range all {
+	for _, i := range u.index.mayCover(u.state, job.Spec) {
 		if !u.state.Covers(&all[i], job.Spec.Owner(), queue) {
 			continue
 		}
