@@ -42,8 +42,8 @@ func (a *Allocator) Hopeless(w cluster.Waiting) bool {
 		return true
 	}
 	job := a.state.Job(w.Ref)
-	if slots := a.promises.Profile(cluster.Slots); slots != nil && job.Spec.Time != 0 {
-		return !slots.HoldsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.Time))
+	if slots := a.promises.Profile(cluster.Slots); slots != nil && job.Spec.LeastTime() != 0 {
+		return !slots.HoldsFromNow(int64(w.LeastSlots), cluster.Later(a.state.Now(), job.Spec.LeastTime()))
 	}
 	fails, _ := a.asItIs.failures.Cover(job, a.moment(&a.asItIs))
 	return fails

@@ -97,6 +97,7 @@ func (a *Allocator) decideWith(x *indexes, ref cluster.Ref, assume Assume, recor
 			continue
 		}
 		t := a.beginWith(x, ref, queue, assume, record)
+		t.lengthen()
 		t.decide()
 		if t.result.Stop == Placed || t.result.Stop == Failed {
 			return t.result, read
@@ -215,7 +216,8 @@ func (t *attempt) commit(term *request.Term) {
 		t.rollBack(0)
 		return
 	}
-	t.result = Decision{Allocation: t.state.Allocate(t.trial.Queue.QueueName, term.Term, claims.List), TimeLimit: t.trial.View.Length}
+	t.result = Decision{Allocation: t.state.Allocate(t.trial.Queue.QueueName, term.Term, claims.List), TimeLimit: min(t.trial.View.Length, t.trial.TimeToDeadline())}
+	t.trial.Bind(t.result.Allocation)
 	t.record.committed(t.lastPlan)
 	claims.Truncate(0)
 }
@@ -228,6 +230,9 @@ func (t *attempt) rollBack(keep int) {
 
 // tryAlternative leaves the claims of one of the job's terms in place if it can be placed.
 func (t *attempt) tryAlternative(i int) (placed bool) {
+	if magnets := t.trial.Magnets(); len(magnets) > 0 {
+		return t.tryEachSide(i, magnets)
+	}
 	terms := t.trial.Queue.Terms
 	term := terms[i]
 	if len(terms) > 1 && !t.trial.Assume.Has(avail.NoQueueRules) {

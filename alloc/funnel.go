@@ -244,10 +244,11 @@ type sumKey struct {
 	hosts    *bitset.BitSet
 	resource cluster.ResourceID
 	inUse    bool
+	perSlot  int
 }
 
 func (s *sums) over(hardware *cluster.Hardware, view *avail.View, hosts *bitset.BitSet, r cluster.ResourceID) sum {
-	key := sumKey{hosts, r, view.InUse()}
+	key := sumKey{hosts, r, view.InUse(), view.JobsPerSlot}
 	total, known := s.known[key]
 	if known {
 		return total

@@ -112,7 +112,7 @@ func (a *Allocator) Promise(ref cluster.Ref) (bool, error) {
 	}
 	if a.session.slotsOnly {
 		return slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool {
-			return a.lacksOnlyRoom(ref, q) && a.promises.BookSlots(ref, int64(q.Terms[0].Parts[0].Min), q.TimeLimit(a.state.Job(ref).Spec), before)
+			return a.lacksOnlyRoom(ref, q) && a.promises.BookSlots(ref, int64(q.Terms[0].Parts[0].Min), q.LeastTime(a.state.Job(ref).Spec), before)
 		}), nil
 	}
 	if !slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool { return a.lacksOnlyRoom(ref, q) }) {

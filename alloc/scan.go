@@ -63,7 +63,7 @@ type scan struct {
 // begin returns a part's candidates. They last until the next call.
 func (s *scan) begin(p *request.Part) *candidates {
 	view := s.trial.View
-	s.part, s.indexed, s.empty = p, view.Present() && !view.AllUp(), true
+	s.part, s.indexed, s.empty = p, view.Present() && !view.AllUp() && !p.Oversubscribes, true
 	s.nextWord, s.pending, s.bySlots, s.sorted = 0, 0, nil, false
 	s.candidates = candidates{found: s.candidates.found[:0], tile: p.Span.Tile, more: s}
 	s.order.prepare(s.trial, p)

@@ -19,7 +19,7 @@ const slurmPlanLooks = 300_000
 
 func (a *Allocator) plansAsSlurm(ref cluster.Ref) bool {
 	return a.attempt.scan.order.pick == cluster.PickSlurm && a.policy.Keep == cluster.KeepHosts && a.policy.Backfill == cluster.BackfillConservative &&
-		a.session.slurmLooks < slurmPlanLooks && a.state.Job(ref).Spec.Reservation == ""
+		a.session.slurmLooks < slurmPlanLooks && a.state.Job(ref).Spec.Reservation == "" && !a.attempt.trial.MayBeDrawnIn()
 }
 
 // slurmBackfill plans one alternative of a job as Slurm's backfill does.

@@ -12,8 +12,9 @@ type Allocation struct {
 	Shares    []Share      // in the order of the hosts
 	Resources []ResourceID // the columns of amounts; slots first
 	Shared    []Held
-	Slots     int64   // over all its hosts
-	amounts   []int64 // a row for each share
+	Bindings  []Binding // by share; nil if none is known
+	Slots     int64     // over all its hosts
+	amounts   []int64   // a row for each share
 }
 
 // A Share is a job's tasks on one host.

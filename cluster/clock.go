@@ -39,7 +39,7 @@ func (s *State) NextEvent() int64 {
 	if s.counts[Pending] == 0 {
 		return next
 	}
-	next = min(next, s.nextWake())
+	next = min(next, s.nextWake(), s.nextReady())
 	idle := next == Forever
 	for i := range s.rules.Reservations {
 		r := &s.rules.Reservations[i]
@@ -47,7 +47,7 @@ func (s *State) NextEvent() int64 {
 		if edge <= s.now {
 			edge = end
 		}
-		if !idle || r.Every == 0 || edge <= max(s.quietSince, r.Start)+2*r.Every {
+		if r.Ahead == 0 && (!idle || r.Every == 0 || edge <= max(s.quietSince, r.Start)+2*r.Every) {
 			next = min(next, edge)
 		}
 	}

@@ -78,13 +78,13 @@ func (s *State) describeHosts(run *RunRecord, request *Request, job *Job) {
 	}
 	derived, err := s.allocationOf(request, run)
 	// Which model an untyped GPU gets depends on what was free at the time.
-	exact := err != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
+	exact := err != nil || a.Bindings != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
 	for n, i := range listed {
 		exact = exact || !slices.Equal(s.holds(a, i), s.holds(derived, n))
 	}
 	for n, i := range listed {
 		if exact {
-			run.Hosts[n].Holds = s.holds(a, i)
+			run.Hosts[n].Holds, run.Hosts[n].Binding = s.holds(a, i), a.Binding(i)
 		}
 		if job.Suspension != nil {
 			run.Hosts[n].Kept = int(a.Amount(i, Slots) - job.Suspension.GivenUp[i])
@@ -143,7 +143,7 @@ func (s *State) allocationOf(request *Request, run *RunRecord) (*Allocation, err
 			rows[i] = s.holds(a, i)
 		}
 	}
-	return s.tabulate(a.Queue, a.Shares, rows, a.Shared), nil
+	return s.bindAsDescribed(s.tabulate(a.Queue, a.Shares, rows, a.Shared), run.Hosts), nil
 }
 
 // claimsOf shares a described job's hosts out among its parts, in order.

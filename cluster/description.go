@@ -100,6 +100,7 @@ type Resource struct {
 	Cache   bool   // units stay on the host under the job's cache key
 	Spill   string // the resource that takes evicted units
 	Preempt bool   // on_full: preempt
+	Shards  bool   // its units are equal shares of the host's GPUs
 }
 
 // An Amount is so much of a named resource.
@@ -136,6 +137,9 @@ type Host struct {
 	Planned bool
 	// Oversubscribed lets the jobs described on it hold more than it has.
 	Oversubscribed bool
+	Sockets        int   // they have equal shares of its slots; 0 if they are not known
+	SocketGPUs     []int // the GPUs on each socket; empty if they are tied to none
+	ReadyAt        int64 // it is powering down, and takes no job before this time; 0 is no bound
 }
 
 // An Attr is a fact about a host that select can test. True is the number 1.
@@ -166,6 +170,7 @@ type Queue struct {
 	MaxMemPerCPU       int64 // sbatch adds CPUs to stay within it
 	Billing            Billing
 	DenyOnLimit        bool // sbatch refuses a job that a limit would never let start
+	Sharing            Sharing
 }
 
 // QueueDefaults fill what a job leaves out. Req gives each rusage item, span,
@@ -222,7 +227,7 @@ const (
 // LimitCounts lists what a limit can bound besides resources. LimitHosts is distinct hosts.
 func LimitCounts() []string { return []string{LimitJobs, LimitHosts, LimitBilling} }
 
-// A Reservation keeps whole hosts for the jobs that name it. With neither
+// A Reservation keeps hosts, some of their slots, or licences for the jobs that name it. With neither
 // users nor accounts it is maintenance, and no job may name it.
 type Reservation struct {
 	Name       string
@@ -231,6 +236,11 @@ type Reservation struct {
 	Every      int64 // it comes again this much later, for ever; 0: once
 	Users      Names
 	Accounts   Names
+	Slots      int      // of each host; 0 is the whole host
+	Shared     []Amount // with no hosts, its jobs may use any
+	Magnetic   bool     // its users' jobs may use it unasked, if they end before it does
+	Flexible   bool     // its jobs may also use other hosts, and start before or after it
+	Ahead      int64    // it floats: it always begins this much later than now, whatever Start and End say
 }
 
 // An Account is a group that jobs are charged to.

@@ -151,7 +151,7 @@ func (w *Hardware) index(id HostID, sums []int64) error {
 			return err
 		}
 	}
-	return nil
+	return host.checkSockets(w.total[GPU][id])
 }
 
 func (w *Hardware) hostResource(name string) (ResourceID, error) {

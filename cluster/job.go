@@ -56,6 +56,8 @@ type Ask struct {
 	Reservation        string
 	CacheKey           string
 	Exclusive          bool
+	ExclusiveUser      bool // no other user's job may be on its hosts
+	Oversubscribe      bool // it shares its slots, in a queue that allows that on request
 	Fault              Fault
 }
 
@@ -95,6 +97,8 @@ type JobSpec struct {
 	Begin    int64 // not before this time; 0 is no bound
 	Time     int64 // the limit; 0: the queue's default; Forever: unlimited
 	Runtime  int64 // 0: the limit
+	TimeMin  int64 // the shortest limit that it takes to start sooner; 0: only its own
+	FinishBy int64 // its deadline: it starts only if it can end by then; 0 is no bound
 	Throttle int   // the most elements of its array that run at once; 0: any
 	Hold     bool
 	Fails    bool // it ends badly
@@ -220,4 +224,6 @@ type HostShare struct {
 	// each part included, in place of what its requirement says.
 	Holds []Amount
 	Kept  int // with Holds, of a suspended job: those of its slots that no other job has taken
+	// Binding counts only beside Holds.
+	Binding Binding
 }

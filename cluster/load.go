@@ -183,10 +183,10 @@ func (s *State) checkSpec(spec *JobSpec) error {
 		return errors.New("an id cannot be negative")
 	case spec.MinSlots < 0 || max(spec.MinSlots, spec.MaxSlots) > MaxTasks || spec.MaxSlots != 0 && spec.MaxSlots < spec.MinSlots:
 		return fmt.Errorf("slots must be from 1 to %d, the lower bound first", MaxTasks)
-	case spec.Time < 0 || spec.Runtime < 0:
+	case spec.Time < 0 || spec.Runtime < 0 || spec.TimeMin < 0:
 		return errors.New("a time limit or a run time cannot be negative")
 	}
-	for _, time := range [...]int64{spec.Submit, spec.Begin, spec.Time % Forever, spec.Runtime % Forever} {
+	for _, time := range [...]int64{spec.Submit, spec.Begin, spec.FinishBy, spec.TimeMin % Forever, spec.Time % Forever, spec.Runtime % Forever} {
 		if time > MaxTime || time < -MaxTime {
 			return errors.New("a time is past the limit of 2^40 seconds")
 		}
@@ -286,7 +286,7 @@ func (s *State) checkRoom(a *Allocation) error {
 	w := s.hardware
 	for i, share := range a.Shares {
 		for column, r := range a.Resources {
-			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !w.hosts[share.Host].Oversubscribed {
+			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !w.hosts[share.Host].Oversubscribed && (r != Slots || !s.sharesSlots(share.Host)) {
 				total, resource := w.total[r][share.Host], w.resources[r]
 				return fmt.Errorf("the jobs on %s would hold %s of %s, but it has %s",
 					w.hosts[share.Host].Name, resource.Format(total-free), resource.Name, resource.Format(total))

@@ -122,6 +122,7 @@ type askKey struct {
 }
 
 func (s *State) askID(spec *JobSpec) int32 {
+	s.noteUses(&spec.Ask)
 	return s.asks.number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
 }
 

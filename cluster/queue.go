@@ -44,7 +44,11 @@ func queuedBefore(a, b queueItem) bool {
 func (s *State) Tier(ref Ref) int64 { return s.queueItem(ref).tier }
 
 func (s *State) waiting(ref Ref) Waiting {
-	if spec := s.Job(ref).Spec; spec.Req == nil || !hasCounts(spec.Req) {
+	spec := s.Job(ref).Spec
+	if s.mayOversubscribe(&spec.Ask) {
+		return Waiting{ref, 0}
+	}
+	if spec.Req == nil || !hasCounts(spec.Req) {
 		return Waiting{ref, int32(max(1, spec.MinSlots))}
 	}
 	return Waiting{ref, 1}
@@ -86,7 +90,9 @@ func (a *Ask) Plain() bool {
 }
 
 // conditional reports whether time, or another job's start, can open or shut a job's way.
-func (s *JobSpec) conditional() bool { return s.After != nil || s.Begin != 0 || s.Throttle > 0 }
+func (s *JobSpec) conditional() bool {
+	return s.After != nil || s.Begin != 0 || s.FinishBy != 0 || s.Throttle > 0
+}
 
 func (s *State) enqueue(ref Ref) {
 	item, spec := s.queueItem(ref), s.Job(ref).Spec
@@ -104,6 +110,9 @@ func (s *State) enqueue(ref Ref) {
 	if spec.Begin != 0 && spec.Begin > s.now {
 		s.events.ReplaceOrInsert(event{spec.Begin, eventBegin, ref})
 	}
+	if spec.FinishBy != 0 && spec.LastStart() >= s.now {
+		s.events.ReplaceOrInsert(spec.expiry(ref))
+	}
 }
 
 func (s *State) dequeue(ref Ref) {
@@ -117,6 +126,9 @@ func (s *State) dequeue(ref Ref) {
 	}
 	if spec.Begin != 0 {
 		s.events.Delete(event{spec.Begin, eventBegin, ref})
+	}
+	if spec.FinishBy != 0 {
+		s.events.Delete(spec.expiry(ref))
 	}
 }
 

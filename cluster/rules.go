@@ -23,6 +23,8 @@ type rules struct {
 	users            map[string]*User
 	// uniform says that no rule tells one slot from another.
 	uniform bool
+	uses    Uses // by the queues
+	unready []Unready
 }
 
 func newRules(setup Setup, w *Hardware) (*rules, error) {
@@ -35,7 +37,7 @@ func newRules(setup Setup, w *Hardware) (*rules, error) {
 	}
 	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{},
 		uniform: !w.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts}
-	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.checkPeople, r.checkQOS} {
+	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.indexSharing, r.checkPeople, r.checkQOS} {
 		if err := check(w); err != nil {
 			return nil, err
 		}
@@ -110,8 +112,10 @@ func (r *rules) checkReservations(w *Hardware) error {
 			return errors.New("it must end after it starts")
 		case v.Every != 0 && v.Every <= v.End-v.Start:
 			return errors.New("it must end before it comes again")
+		case err != nil:
+			return err
 		}
-		return err
+		return v.checkShared(w)
 	})
 }
 
@@ -206,6 +210,8 @@ func (s *State) Covers(limit *Limit, owner Owner, queue string) bool {
 // With none left, both results are Forever.
 func (r *Reservation) Next(after int64) (start, end int64) {
 	switch {
+	case r.Ahead > 0:
+		return Later(after, r.Ahead), Forever
 	case r.End > after:
 		return r.Start, r.End
 	case r.Every == 0 || after >= Forever:

@@ -78,6 +78,7 @@ type State struct {
 
 	jobs    paged[Job]
 	asks    interned[askKey]
+	uses    Uses // by the asks
 	owners  interned[Owner]
 	usage   paged[pastUsage] // by the number of an Owner with no QOS
 	ids     *btree.BTreeG[idEntry]
@@ -247,7 +248,7 @@ func (s *State) OpenSlots() int64 { return s.openSlots }
 
 // Plain reports whether only the number of free slots decides which pending
 // jobs fit, as in a workload log. A promise is then for a time, not for hosts.
-func (s *State) Plain() bool { return s.rules.uniform && s.shaped == 0 }
+func (s *State) Plain() bool { return s.Uniform() && s.shaped == 0 }
 
 // Uniform reports whether no rule tells one slot from another.
-func (s *State) Uniform() bool { return s.rules.uniform }
+func (s *State) Uniform() bool { return s.rules.uniform && !s.uses.ExclusiveUser }

@@ -18,6 +18,9 @@ func (w Words) Reason(r trace.Reason, epoch int64) string { return w.reasonOver(
 
 // reasonOver words a reason that some hosts share. Its Free is then the most that any had.
 func (w Words) reasonOver(r trace.Reason, hosts int, epoch int64) string {
+	if text := w.sharingReason(r, hosts, epoch); text != "" {
+		return text
+	}
 	switch r.Kind.Topic() {
 	case trace.AboutRoom:
 		return roomReason(r, hosts, epoch)

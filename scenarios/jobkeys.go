@@ -56,6 +56,10 @@ var requestKeys = []key[job]{
 	usageKey(cluster.GPUName),
 	field("time", "Its time limit, or unlimited. Left out, the queue's default, else its max_time.", lengthCodec,
 		func(j *job) *int64 { return &j.Time }),
+	field("time_min", "The shortest time limit that it takes to start sooner.", boundCodec,
+		func(j *job) *int64 { return &j.TimeMin }),
+	field("deadline", "It starts only if it can end by this time.", momentCodec,
+		func(j *job) *int64 { return &j.FinishBy }),
 	field("runtime", "How long it really runs. Default: its time limit.", runtimeCodec,
 		func(j *job) *int64 { return &j.Runtime }),
 	field("priority", "Within a queue, higher goes first.", priorityCodec,
@@ -64,6 +68,10 @@ var requestKeys = []key[job]{
 		func(j *job) *string { return &j.Hosts }),
 	field("exclusive", "It takes whole hosts.", flagCodec,
 		func(j *job) *bool { return &j.Exclusive }),
+	field("exclusive_user", "No other user's job may be on its hosts.", flagCodec,
+		func(j *job) *bool { return &j.ExclusiveUser }),
+	field("oversubscribe", "It shares its slots, in a queue that leaves that to the job.", flagCodec,
+		func(j *job) *bool { return &j.Oversubscribe }),
 	field("reservation", "The reservation that it runs in.", nameCodec,
 		func(j *job) *string { return &j.Reservation }),
 	field("begin", "It does not start before this time.", momentCodec,
@@ -231,6 +239,12 @@ var shareKeys = newTable("share", cluster.HostShare{Slots: asManyAsSlots},
 		func(s *cluster.HostShare) *int { return &s.Slots }),
 	field("kept_slots", "Of a suspended job: those of its slots there that no other job has taken.", countCodec,
 		func(s *cluster.HostShare) *int { return &s.Kept }),
+	field("socket_slots", "Its slots on each socket, as in 12,0.", countsCodec,
+		func(s *cluster.HostShare) *[]int { return &s.Binding.Slots }),
+	field("socket_gpus", "Its GPUs on each socket.", countsCodec,
+		func(s *cluster.HostShare) *[]int { return &s.Binding.GPUs }),
+	field("gpu_shards", "Its shards of each GPU.", countsCodec,
+		func(s *cluster.HostShare) *[]int { return &s.Binding.Shards }),
 ).withAmounts(jobAmounts, func(s *cluster.HostShare) *[]cluster.Amount { return &s.Holds })
 
 func heldSlots(share cluster.HostShare) int {
@@ -326,7 +340,7 @@ func writeRunningOn(w *writer, j *job) value {
 }
 
 func sameShare(a, b cluster.HostShare) bool {
-	return a.Slots == b.Slots && a.Kept == b.Kept && (a.Holds == nil) == (b.Holds == nil) && slices.Equal(a.Holds, b.Holds)
+	return a.Slots == b.Slots && a.Kept == b.Kept && a.Binding.Equal(&b.Binding) && (a.Holds == nil) == (b.Holds == nil) && slices.Equal(a.Holds, b.Holds)
 }
 
 func writeShare(w *writer, share cluster.HostShare) value {

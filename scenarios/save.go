@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -125,6 +126,11 @@ func atTimeZero(d cluster.Description) cluster.Description {
 			}
 		}
 	}
+	for i := range d.Hosts {
+		if d.Hosts[i].ReadyAt != 0 {
+			shift(&d.Hosts[i].ReadyAt)
+		}
+	}
 	for i := range d.Caches {
 		shift(&d.Caches[i].Used)
 	}
@@ -136,6 +142,10 @@ func atTimeZero(d cluster.Description) cluster.Description {
 		shift(&j.Submit)
 		if j.Begin != 0 {
 			shift(&j.Begin)
+		}
+		if j.FinishBy != 0 {
+			shift(&j.FinishBy)
+			j.FinishBy = cmp.Or(j.FinishBy, -1) // 0 would be no deadline
 		}
 		if j.Run = clone(j.Run); j.Run != nil {
 			j.Run.Suspended = clone(j.Run.Suspended)

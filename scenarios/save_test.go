@@ -192,7 +192,7 @@ func (f *filler) description() (d cluster.Description) {
 		for k := range j.Run.Hosts {
 			named(&j.Run.Hosts[k].Host)
 			if j.Run.Hosts[k].Holds == nil {
-				j.Run.Hosts[k].Kept = 0
+				j.Run.Hosts[k].Kept, j.Run.Hosts[k].Binding = 0, cluster.Binding{}
 			}
 		}
 	}

@@ -88,6 +88,15 @@ const (
 	OverBudget      // as OverLimit, in minutes of Resource; Free is what is not spent, and is negative if more has been
 	BudgetCommitted // as OverBudget, where enough is not spent; Free is what running jobs cannot use
 	UnderLimit      // limit By wants a job to hold Need of Resource, and it has Free
+	OtherUser       // the host is for one user at a time, and a user other than Detail has it
+	NotReady        // the host is powering down, and takes no job before At
+	ReservedAmount  // as Short; Free is what is left beside reservation By, from At to Until
+	ReservationFull // as Short, of the Max slots that the job's own reservation By has on the host
+	SocketBound     // as Short, with at most Max from each socket: a bound of queue By, or else the job's own
+	FarFromGPU      // as Short; Free is the slots on the sockets of free GPUs
+	GPUInShards     // as Short; Free is the GPUs with no shard in use
+	ShardsApart     // as Short; Free is the most shards on one GPU
+	PastDeadline    // to end by Until, the job must start by At
 
 	reasonKinds = iota
 )
@@ -160,6 +169,15 @@ func reasonRows() [reasonKinds]reasonRow {
 		CacheEvicted:        {"cache_evicted", AboutEvent},
 		CacheSpilled:        {"cache_spilled", AboutEvent},
 		RunningSince:        {"running_since", AboutEvent},
+		OtherUser:           {"other_user", AboutRoom},
+		NotReady:            {"not_ready", AboutRoom},
+		ReservedAmount:      {"reserved_amount", AboutRoom},
+		ReservationFull:     {"reservation_full", AboutRoom},
+		SocketBound:         {"socket_bound", AboutRoom},
+		FarFromGPU:          {"far_from_gpu", AboutRoom},
+		GPUInShards:         {"gpu_in_shards", AboutRoom},
+		ShardsApart:         {"shards_apart", AboutRoom},
+		PastDeadline:        {"past_deadline", AboutGate},
 	}
 }
 

@@ -125,6 +125,9 @@ func (s *Scheduler) mostSlots() int32 {
 	if s.mayEvict {
 		return math.MaxInt32
 	}
+	if s.state.OpenSlots() == 0 && s.state.Uses().Oversubscribe {
+		return 1 // a job that shares slots needs none free
+	}
 	return int32(min(s.state.OpenSlots(), math.MaxInt32))
 }
 

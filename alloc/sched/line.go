@@ -305,7 +305,7 @@ func (l *line) sortIntoClasses() {
 // classify puts a job with those that ask alike, whatever their time limits.
 func (l *line) classify(e *entry) {
 	job, reads := l.state.Job(e.Ref), request.ReadsRequest
-	if job.Spec.Time == 0 {
+	if job.Spec.LeastTime() == 0 {
 		reads |= request.ReadsTime // a default cannot be compared with other limits
 	}
 	if sharesGates(job) {
@@ -317,7 +317,7 @@ func (l *line) classify(e *entry) {
 		class = int32(len(l.failsFrom))
 		l.classes[key], l.failsFrom = class, append(l.failsFrom, math.MaxInt64)
 	}
-	e.class, e.time = class, job.Spec.Time
+	e.class, e.time = class, job.Spec.LeastTime()
 }
 
 // sharesGates reports whether a job is an element of an array whose gates open

@@ -138,7 +138,7 @@ func (p *parser) computeUnits() ComputeUnits {
 func (p *parser) place(place *Place) {
 	p.items(func() {
 		start := p.mark()
-		switch key := p.word("queue, include, exclude, exclusive or cores"); key {
+		switch key := p.word("queue, include, exclude, exclusive, cores, bind or socket"); key {
 		case "queue":
 			place.Queue = p.placeValue()
 		case "include":
@@ -149,8 +149,13 @@ func (p *parser) place(place *Place) {
 			place.Exclusive = true
 		case "cores":
 			place.Cores = true
+		case "bind":
+			place.Bind = true
+		case "socket":
+			p.expect("=", "after socket")
+			place.PerSocket = p.count("tasks")
 		default:
-			p.failUnknown(start, "place key", key, "queue", "include", "exclude", "exclusive", "cores")
+			p.failUnknown(start, "place key", key, "queue", "include", "exclude", "exclusive", "cores", "bind", "socket")
 		}
 	})
 }

@@ -96,7 +96,8 @@ func (c ComputeUnits) text() string {
 
 func (p Place) text() string {
 	return joinPresent(":", placeSetting("queue", p.Queue), placeSetting("include", p.Include),
-		placeSetting("exclude", p.Exclude), flag("exclusive", p.Exclusive), flag("cores", p.Cores))
+		placeSetting("exclude", p.Exclude), flag("exclusive", p.Exclusive), flag("cores", p.Cores),
+		flag("bind", p.Bind), setting("socket", p.PerSocket))
 }
 
 func placeSetting(key, value string) string {

@@ -92,4 +92,9 @@ type Place struct {
 	Exclude   string // exclude=HOSTLIST
 	Exclusive bool   // exclusive: idle hosts only, and all their slots and GPUs
 	Cores     bool   // cores: each task takes all the threads of a core
+	Bind      bool   // bind: its slots must be on the sockets of its GPUs
+	PerSocket int    // socket=N: the most tasks on one socket; 0 is any
 }
+
+// OnSockets reports whether it matters which sockets a job's slots are on.
+func (p *Place) OnSockets() bool { return p.Bind || p.PerSocket > 0 }

@@ -33,11 +33,14 @@ func (a Assume) Has(what Assume) bool { return a&what != 0 }
 // job needs its room. An allocator has one View, and opens it anew for each question.
 type View struct {
 	From, Until, Length int64
+	// JobsPerSlot is how many jobs may hold each slot that the job takes.
+	JobsPerSlot int
 
 	state    *cluster.State
 	hardware *cluster.Hardware
 	releases *Releases
 	promises *Promises
+	queue    *cluster.Queue // whose jobs share slots
 
 	now          FreeNow
 	empty, allUp bool
@@ -98,13 +101,13 @@ func (v *View) NextEdge(from, until int64) int64 {
 // Free returns what running jobs leave of a resource on a host when the window
 // starts. On an oversubscribed host it can be negative.
 func (v *View) Free(r cluster.ResourceID, host cluster.HostID) int64 {
-	return v.freeAt(r, host, v.From)
+	return v.FreeAt(r, host, v.From)
 }
 
 // FreeOf sets each amount to the Free of the need at its index.
 func (v *View) FreeOf(needs []cluster.Need, host cluster.HostID, amounts []int64) {
 	switch {
-	case v.empty || v.now.Victims != nil:
+	case v.empty || v.now.Victims != nil || v.JobsPerSlot > 1:
 		for i := range needs {
 			amounts[i] = v.Free(needs[i].Resource, host)
 		}
@@ -181,7 +184,7 @@ func (v *View) Unbooked(r cluster.ResourceID, host cluster.HostID) int64 {
 			continue
 		}
 		at := max(bookings[i].From, v.From)
-		free := v.freeAt(r, host, at)
+		free := v.FreeAt(r, host, at)
 		for j := 0; j < len(bookings) && bookings[j].From <= at; j++ {
 			if bookings[j].Until > at {
 				free -= v.Promise(bookings[j].Promise).Allocation.Amount(int(bookings[j].Share), r)

@@ -26,7 +26,7 @@ type failure struct {
 
 // Add notes a job that failed, and what the rules in its way read.
 func (f *Failures) Add(job *cluster.Job, now Moment, read request.Reads) {
-	failed := failure{now, job.Spec.Time, !read.Has(request.ReadsTime), job.OwnerID}
+	failed := failure{now, job.Spec.LeastTime(), !read.Has(request.ReadsTime), job.OwnerID}
 	switch read &^ (request.ReadsRequest | request.ReadsTime) {
 	case 0:
 		*at(&f.byAsk, int(job.AskID)) = failed
@@ -51,5 +51,5 @@ func (f *Failures) CoverOwner(job *cluster.Job, now Moment) bool {
 
 func (f *failure) covers(job *cluster.Job, now Moment) bool {
 	// A time of 0 is the queue's default, which cannot be compared with others.
-	return f.moment == now && (f.anyTime || job.Spec.Time == f.time || f.time != 0 && job.Spec.Time > f.time)
+	return f.moment == now && (f.anyTime || job.Spec.LeastTime() == f.time || f.time != 0 && job.Spec.LeastTime() > f.time)
 }

@@ -76,7 +76,7 @@ func (x *Hosts) words() int { return (x.free.State.Hardware().Len() + 63) / 64 }
 
 // Roomy keeps those hosts of a word that may have a part's floor free now.
 func (x *Hosts) Roomy(p *request.Part, word int, hosts uint64) uint64 {
-	if x.off.Has(shortcut.HostBlocks) {
+	if x.off.Has(shortcut.HostBlocks) || p.Oversubscribes {
 		return hosts
 	}
 	if x.open == nil {

@@ -49,7 +49,7 @@ func ClassOf(ref cluster.Ref, job *cluster.Job, reads Reads) Class {
 		class.owner = job.OwnerID
 	}
 	if reads.Has(ReadsTime) {
-		class.time = job.Spec.Time
+		class.time = job.Spec.LeastTime()
 	}
 	if reads.Has(ReadsSpec) {
 		class.spec = job.Spec

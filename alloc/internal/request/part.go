@@ -28,6 +28,8 @@ type Part struct {
 	Divided bool
 	// SlotsOnly says that a task takes one slot of any host, and nothing else.
 	SlotsOnly bool
+	// Oversubscribes says that it may fit on a host that has no slot free.
+	Oversubscribes bool
 
 	hardware     *cluster.Hardware
 	text         string

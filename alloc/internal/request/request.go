@@ -52,6 +52,7 @@ type InQueue struct {
 	HostBound   trace.Reason     // set if every term breaks a queue's bounds on hosts
 	Shared      bool             // it asks for a shared resource
 	TestsFree   bool
+	OnSockets   bool // it matters which sockets its slots are on
 	OneOfMany   bool // the request has other queues
 }
 
@@ -102,6 +103,8 @@ func (c *Catalog) inQueue(ask *cluster.Ask, request *cluster.Request) *InQueue {
 			}
 			p := c.newPart(ask, source, q.Reservation)
 			term.Parts = append(term.Parts, p)
+			p.Oversubscribes = request.Queue.JobsPerSlot(ask) > 1
+			q.OnSockets = q.OnSockets || p.Place.OnSockets() || p.Queue.Sharing.SocketSlots > 0
 			q.Shared, q.TestsFree = q.Shared || len(p.Shared) > 0, q.TestsFree || len(p.Tests) > 0
 			if !slices.Contains(q.Queues, p.Queue) {
 				q.Queues = append(q.Queues, p.Queue)

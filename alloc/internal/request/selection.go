@@ -48,7 +48,7 @@ func (c *Catalog) selectionFor(key selectionKey, static []*resreq.Expr) *Selecti
 	}
 	setup := c.state.Setup()
 	add(c.state.QueueHosts(key.queue), trace.Reason{Kind: trace.OutsideQueue, By: setup.Queues[key.queue].Name})
-	if key.reservation >= 0 {
+	if key.reservation >= 0 && setup.Reservations[key.reservation].Confines() {
 		add(c.state.ReservationHosts(key.reservation), trace.Reason{Kind: trace.OutsideReservation, By: setup.Reservations[key.reservation].Name})
 	}
 	// A job may name hosts that the cluster lacks; it then has fewer to choose from.

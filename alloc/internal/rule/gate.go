@@ -123,7 +123,7 @@ func (r *Rules) Refusal(job *cluster.Job, q *request.InQueue, assume avail.Assum
 	if account := r.state.Account(spec.Account); account != nil && !account.Users.Admits(spec.User) {
 		return trace.Reason{Kind: trace.AccountShutsOut, By: spec.Account, Detail: spec.User}
 	}
-	limit := q.TimeLimit(spec)
+	limit := q.LeastTime(spec)
 	for _, queue := range q.Queues {
 		switch {
 		case queue.Stopped:

@@ -10,19 +10,36 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
+// reserves says which kinds of reservation a cluster has.
+type reserves struct{ hosts, magnetic, slots, shared bool }
+
+func reservesOf(setup *cluster.Setup) (kinds reserves) {
+	for i := range setup.Reservations {
+		r := &setup.Reservations[i]
+		kinds = reserves{kinds.hosts || !r.Magnetic, kinds.magnetic || r.Magnetic, kinds.slots || !r.WholeHosts(), kinds.shared || len(r.Shared) > 0}
+	}
+	return kinds
+}
+
 // reservationRule keeps a job off hosts that are reserved for others at any time
 // while it would run. Its index is the reservation's.
-func reservationRule() hostRule {
+func reservationRule() hostRule { return reservedHostsRule(false, request.ReadsTime) }
+
+// magneticRule is reservationRule for the magnetic ones, where it also matters whose the job is.
+func magneticRule() hostRule { return reservedHostsRule(true, request.ReadsOwner|request.ReadsTime) }
+
+func reservedHostsRule(magnetic bool, reads request.Reads) hostRule {
 	return hostRule{
 		verdict:  trace.Shortfall,
-		reads:    request.ReadsTime,
+		reads:    reads,
 		calendar: true,
 		bears: func(t *Trial) bool {
-			return len(t.state.Setup().Reservations) > 0 && !t.Assume.Has(avail.NoReservations)
+			kinds := t.rules.reserves
+			return (magnetic && kinds.magnetic || !magnetic && kinds.hosts) && !t.Assume.Has(avail.NoReservations)
 		},
 		shuts: func(t *Trial) {
 			for i := range t.state.Setup().Reservations {
-				if t.View.Overlaps(t.NextReserved(i, t.View.From)) {
+				if t.state.Setup().Reservations[i].Magnetic == magnetic && t.View.Overlaps(t.NextReserved(i, t.View.From)) {
 					t.shutHosts(t.state.ReservationHosts(i), i)
 				}
 			}
@@ -30,8 +47,16 @@ func reservationRule() hostRule {
 		nextChange: func(t *Trial, host cluster.HostID) int64 {
 			next := cluster.Forever
 			for i := range t.state.Setup().Reservations {
-				if t.state.ReservationHosts(i).Test(uint(host)) {
-					next = min(next, t.View.NextEdge(t.NextReserved(i, t.View.From)))
+				r := &t.state.Setup().Reservations[i]
+				if r.Magnetic != magnetic || r.Ahead > 0 || !t.state.ReservationHosts(i).Test(uint(host)) {
+					continue
+				}
+				start, end := r.Next(t.View.From)
+				if i != t.Queue.Reservation {
+					next = min(next, t.View.NextEdge(start, end))
+				}
+				if magnetic && start > t.View.From { // it may draw the job in then
+					next = min(next, start)
 				}
 			}
 			return next
@@ -46,7 +71,16 @@ func reservationRule() hostRule {
 // NextReserved returns the first stretch, of those that end after a time, in
 // which a reservation shuts the job out. With none, both results are Forever.
 func (t *Trial) NextReserved(reservation int, after int64) (start, end int64) {
-	if reservation == t.Queue.Reservation || t.Assume.Has(avail.NoReservations) {
+	if !t.state.Setup().Reservations[reservation].WholeHosts() {
+		return cluster.Forever, cluster.Forever
+	}
+	return t.nextForOthers(reservation, after)
+}
+
+// nextForOthers is NextReserved, whatever the reservation keeps.
+func (t *Trial) nextForOthers(reservation int, after int64) (start, end int64) {
+	drawnIn := (t.side == eitherSide || t.side == reservation) && t.drawsIn(reservation)
+	if reservation == t.Queue.Reservation || drawnIn || t.Assume.Has(avail.NoReservations) {
 		return cluster.Forever, cluster.Forever
 	}
 	return t.state.Setup().Reservations[reservation].Next(after)
@@ -60,6 +94,14 @@ func (t *Trial) ReservationsOn(hosts []cluster.HostID) (reasons []trace.Reason) 
 		if reason.Kind == trace.Reserved && slices.ContainsFunc(hosts, func(host cluster.HostID) bool { return shut.hosts.Test(uint(host)) }) {
 			reason.Need = t.View.Length
 			reasons = append(reasons, reason)
+		}
+	}
+	for i, r := range t.state.Setup().Reservations {
+		for _, host := range hosts {
+			if start, end := t.nextSlotsReserved(i, host, t.View.From); t.View.Overlaps(start, end) {
+				reasons = append(reasons, trace.Reason{Kind: trace.Reserved, By: r.Name, At: start, Until: end, Need: t.View.Length, Max: int64(r.Slots)})
+				break
+			}
 		}
 	}
 	return reasons
@@ -96,12 +138,13 @@ func (t *Trial) judgeOwnReservation() trace.Reason {
 		return trace.Reason{Kind: trace.ReservationUnknown, By: name, Detail: near}
 	}
 	r := &reservations[t.Queue.Reservation]
-	byUser := len(r.Users) > 0 && r.Users.Admits(t.Spec.User)
-	byAccount := len(r.Accounts) > 0 && r.Accounts.Admits(t.state.Lineage(t.Spec.Account)...)
-	if !byUser && !byAccount {
+	if !t.state.LetsIn(r, t.Spec) {
 		return trace.Reason{Kind: trace.ReservationShutsOut, By: name, Detail: t.Spec.User}
 	}
-	if start, _ := r.Next(t.View.From); start > t.View.From {
+	if start, _ := r.Next(t.View.From); start > t.View.From && !r.Flexible {
+		if r.Ahead > 0 { // it never begins
+			start = cluster.Forever
+		}
 		return trace.Reason{Kind: trace.ReservationInactive, By: name, At: start}
 	}
 	return trace.Reason{}

@@ -17,16 +17,17 @@ import (
 )
 
 func gates() []gate {
-	return []gate{heldGate(), dependencyGate(), beginGate(), queueGate(), throttleGate()}
+	return []gate{heldGate(), dependencyGate(), beginGate(), deadlineGate(), queueGate(), throttleGate()}
 }
 
 func clusterRules() []clusterRule {
-	return []clusterRule{limitRule(), sharedRule(), promisedSlotsRule()}
+	return []clusterRule{limitRule(), sharedRule(), reservedSharedRule(), promisedSlotsRule()}
 }
 
 // Capacity sets the amounts in the Room, so every rule that lowers them comes after it.
 func hostRules() []hostRule {
-	return []hostRule{freeTestRule(), capacityRule(), reservationRule(), blockRule(), bookedWholeRule(), bookedAmountsRule(), hostLimitRule()}
+	return []hostRule{freeTestRule(), capacityRule(), shardRule(), socketRule(), exclusiveUserRule(), ownSlotsRule(), unreadyRule(),
+		reservationRule(), magneticRule(), reservedSlotsRule(), blockRule(), bookedWholeRule(), bookedAmountsRule(), hostLimitRule()}
 }
 
 // A gate keeps a job from the allocator.
@@ -82,6 +83,11 @@ type Rules struct {
 	view    *avail.View
 	catalog *request.Catalog
 
+	// What the cluster uses, so that a rule which it does not use costs nothing.
+	uses     cluster.Uses
+	reserves reserves
+	shards   []cluster.ResourceID
+
 	gates   []gate
 	cluster []clusterRule
 	hosts   []hostRule
@@ -92,6 +98,7 @@ type Rules struct {
 // New returns the rules for a state.
 func New(state *cluster.State, view *avail.View, catalog *request.Catalog) *Rules {
 	r := &Rules{Usage: Usage{state: state}, state: state, view: view, catalog: catalog, gates: gates(), cluster: clusterRules(), hosts: hostRules()}
+	r.uses, r.reserves, r.shards = state.Uses(), reservesOf(state.Setup()), shardResources(state.Hardware())
 	for i := range r.cluster {
 		r.cluster[i].reads = r.cluster[i].reads.OrEverything()
 	}

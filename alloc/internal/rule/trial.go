@@ -35,6 +35,8 @@ type Trial struct {
 	hostRules    []*hostRule
 	shut         []shutHosts // during the window
 	room         room
+	side         int // the magnetic reservation that it is tried in, Outside or eitherSide
+	sockets      sockets
 	rows         rows
 	details      []string // the Details of filters, so that a Refusal can name one by number
 }
@@ -47,7 +49,9 @@ func (r *Rules) Begin(ref cluster.Ref, queue *request.InQueue, assume avail.Assu
 	if !assume.Has(avail.NoLimits) {
 		t.limits = r.Usage.limitsOn(job, queue.QueueName)
 	}
-	r.view.Open(assume, queue.TimeLimit(job.Spec), victims)
+	r.view.Open(assume, queue.LeastTime(job.Spec), victims)
+	r.view.ShareSlots(queue.Queue, &job.Spec.Ask)
+	t.side = eitherSide
 	t.clusterRules = t.clusterRules[:0]
 	for i := range r.cluster {
 		if rule := &r.cluster[i]; rule.bears(t) {

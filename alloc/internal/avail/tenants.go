@@ -1,0 +1,55 @@
+package avail
+
+import (
+	"iter"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// Tenants yields the jobs that are on a host when the window starts, each with the index of its share.
+func (v *View) Tenants(host cluster.HostID) iter.Seq2[*cluster.Job, int] {
+	return v.TenantsAt(host, v.From)
+}
+
+// TenantsAt is Tenants for some other time.
+func (v *View) TenantsAt(host cluster.HostID, at int64) iter.Seq2[*cluster.Job, int] {
+	return func(yield func(*cluster.Job, int) bool) {
+		if v.empty {
+			return
+		}
+		for tenant := range v.state.Tenants(host) {
+			job := v.state.Job(tenant.Job)
+			gone := at > v.state.Now() && tenant.Deadline <= at || v.now.Victims != nil && v.now.Victims.includes(job, job.Allocation)
+			if !gone && !yield(job, int(tenant.Share)) {
+				return
+			}
+		}
+	}
+}
+
+// FreeAt is Free for some other time.
+func (v *View) FreeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64 {
+	if r == cluster.Slots && v.JobsPerSlot > 1 {
+		return v.sharedSlots(host, at)
+	}
+	return v.freeAt(r, host, at)
+}
+
+// ShareSlots makes it the view of a job that may share slots with others of its queue.
+func (v *View) ShareSlots(queue *cluster.Queue, ask *cluster.Ask) {
+	v.queue, v.JobsPerSlot = queue, queue.JobsPerSlot(ask)
+}
+
+// sharedSlots counts each slot JobsPerSlot times. A job that does not share
+// holds all of those, and no job gets one slot twice.
+func (v *View) sharedSlots(host cluster.HostID, at int64) int64 {
+	total := v.hardware.Total(cluster.Slots, host)
+	open := total
+	for job, share := range v.TenantsAt(host, at) {
+		if job.Allocation.Queue != v.queue.Name || v.queue.JobsPerSlot(&job.Spec.Ask) == 1 {
+			open -= job.Allocation.Amount(share, cluster.Slots)
+		}
+	}
+	open = max(0, min(open, cluster.MaxTasks))
+	return min(open, v.freeAt(cluster.Slots, host, at)+open*int64(v.JobsPerSlot-1))
+}
