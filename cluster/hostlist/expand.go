@@ -44,6 +44,9 @@ func Count(list string) (int, error) {
 // Expand returns a list's names in order, repeats included. It refuses a list
 // of more than limit names before it makes any.
 func Expand(list string, limit int) ([]string, error) {
+	if list != "" && len(list) <= maxName && limit > 0 && !strings.ContainsAny(list, "[]"+separators) {
+		return []string{list}, nil
+	}
 	count, err := Count(list)
 	if err != nil {
 		return nil, err

@@ -220,6 +220,9 @@ func (c *capture) clock() clock {
 	}
 	for _, job := range c.jobs {
 		see(job.get("SubmitTime"), 0)
+		if c.now != 0 && latest != 0 && c.nowIsUnix == latestIsUnix {
+			break // now.txt is on the records' clock
+		}
 		see(job.get("LastSchedEval"), 0)
 		see(job.get("SuspendTime"), 0)
 		if ran, _ := runTime(job); isRunning(job) {

@@ -66,7 +66,7 @@ func jsonList[T jsonItem](key string) jsonReader {
 			return nil, jsonMeta{}, file.Errorf(line, "expected the whole output of `%s --json`: %v", l.command, err)
 		}
 		meta := readMeta(document)
-		records := decodeItems[T](l, file, document[key], meta)
+		records := decodeItems[T](l, &source.File{Name: file.Name}, document[key], meta)
 		if len(records) > 0 && !slices.ContainsFunc(records, func(r *record) bool { return r.name() != "" }) {
 			return nil, meta, file.Errorf(0, "no %s has a name or an id; expected the output of `%s --json`", l.noun, l.command)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/scontrol"
@@ -35,7 +36,10 @@ type memoizedLine struct {
 }
 
 func newLineMemo(l *layout) *lineMemo {
-	const slots = 1 << 13
+	slots := 1 << 8
+	if l.Job {
+		slots = 1 << 13
+	}
 	return &lineMemo{layout: l, seed: maphash.MakeSeed(), slots: make([]memoizedLine, slots), seen: make([]uint16, slots)}
 }
 
@@ -53,7 +57,7 @@ func (m *lineMemo) fieldsOf(part scontrol.Part) []field {
 	fields := m.read(part)
 	// A line gets a slot when it comes a second time, so that those with ids and times push nothing out.
 	if m.seen[at] == check {
-		*slot = memoizedLine{m.layout.table.copyOf(part.Text), slices.Clone(fields)}
+		*slot = memoizedLine{strings.Clone(part.Text), slices.Clone(fields)}
 	}
 	m.seen[at] = check
 	return fields

@@ -50,7 +50,7 @@ func (l layout) indexed() *layout {
 // idOf enters a value of the ith key in the table.
 func (l *layout) idOf(i int, value string) textID {
 	switch {
-	case value != "" && l.table.texts[l.latest[i]] == value:
+	case value != "" && l.table.text(l.latest[i]) == value:
 	case l.isDistinct[i] && value != "" && value[0]-'0' <= 9:
 		l.latest[i] = l.table.add(printable(value))
 	default:
@@ -90,15 +90,15 @@ func (r *record) has(key string) bool { return r.lookUp(key) != 0 }
 // get returns the first of the keys that has a value.
 func (r *record) get(keys ...string) string {
 	for _, key := range keys {
-		if id := r.lookUp(key); id.isValue() {
-			return r.layout.table.texts[id]
+		if id := r.lookUp(key); id > r.layout.table.noValue {
+			return r.layout.table.text(id)
 		}
 	}
 	return ""
 }
 
 // at returns the text of the layout's ith key as Slurm printed it, or nothing if the key is absent.
-func (r *record) at(i int) string { return r.layout.table.texts[r.values[i]] }
+func (r *record) at(i int) string { return r.layout.table.text(r.values[i]) }
 
 // name is the value of the key that starts the record.
 func (r *record) name() string {
@@ -151,9 +151,9 @@ func parseRecords(l *layout, file *source.File) ([]*record, error) {
 		return parseTable(l, file)
 	}
 	var records []*record
-	memo := newLineMemo(l)
+	memo, named := newLineMemo(l), &source.File{Name: file.Name} // a record must not keep the file's text alive
 	for text := range l.Records(file.Lines()) {
-		rec := newRecord(l, file, text.Line)
+		rec := newRecord(l, named, text.Line)
 		for _, part := range text.Parts {
 			for _, f := range memo.fieldsOf(part) {
 				rec.add(f)
@@ -213,7 +213,7 @@ func checkEnd(records []*record) error {
 // add takes a field. Of a repeated key the first counts, since free text comes late.
 func (r *record) add(f field) {
 	if int(f.key) >= len(r.values) {
-		r.addToShare(shareKeys[int(f.key)-len(r.values)], r.layout.table.texts[f.value])
+		r.addToShare(shareKeys[int(f.key)-len(r.values)], r.layout.table.text(f.value))
 	} else if r.values[f.key] == 0 {
 		r.values[f.key] = f.value
 	}

@@ -2,36 +2,45 @@ package slurm
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode"
 )
 
-// A textTable holds each value of a file's records once. Most values recur, so a record
-// is a row of small numbers, which takes little memory and which the collector passes over.
+// A textTable holds the values of a file's records, most of them once. A record is
+// then a row of numbers, which takes little memory and which the collector passes over.
 type textTable struct {
-	texts []string
-	ids   map[string]textID
-	block strings.Builder // holds the latest texts, which saves an allocation for each
+	blocks  []string // in which each text follows two bytes of its length
+	last    strings.Builder
+	ids     map[string]textID
+	noValue textID // the last of the ways to say that there is none
 }
 
-// A textID is a place in a textTable. 0 is the value of a key that is absent.
+// A textID is a block and a place in it. 0 is the value of a key that is absent.
 type textID uint32
 
-const null = "(null)"
+const (
+	null = "(null)"
 
-// noValues are the ways in which Slurm says that a key has no value. A table begins with them.
-var noValues = [...]string{"", null, "N/A", "n/a", "n/s", "None", `"None"`, "NONE", "Unknown", "*"}
-
-func (id textID) isValue() bool { return int(id) >= len(noValues) }
+	blockBytes = 1 << 16
+	wholeBlock = blockBytes - 1 // as a length: the text is too long to share its block
+)
 
 func newTextTable() *textTable {
-	t := &textTable{ids: map[string]textID{}}
-	for i, text := range noValues {
-		t.texts, t.ids[text] = append(t.texts, text), textID(i)
+	t := &textTable{blocks: []string{""}, ids: map[string]textID{}}
+	t.add("")
+	for _, text := range []string{null, "N/A", "n/a", "n/s", "None", `"None"`, "NONE", "Unknown", "*"} {
+		t.noValue = t.id(text)
 	}
 	t.ids[""] = t.ids[null]
 	return t
+}
+
+func (t *textTable) text(id textID) string {
+	rest := t.blocks[id/blockBytes][id%blockBytes:]
+	if length := int(rest[0]) | int(rest[1])<<8; length != wholeBlock {
+		return rest[2 : 2+length]
+	}
+	return rest[2:]
 }
 
 // id keeps a copy of a new text, so that the file's own can be dropped.
@@ -44,33 +53,29 @@ func (t *textTable) id(text string) textID {
 		return t.id(cmp.Or(clean, null))
 	}
 	id = t.add(text)
-	t.ids[t.texts[id]] = id
+	t.ids[t.text(id)] = id
 	return id
 }
 
-// add takes a printable text without looking for an earlier copy.
+// add takes a text without looking for an earlier copy.
 func (t *textTable) add(text string) textID {
-	if len(t.texts) == cap(t.texts) { // append alone would copy a long table many more times
-		t.texts = slices.Grow(t.texts, len(t.texts))
+	if t.last.Len()+2+len(text) > blockBytes {
+		t.last.Reset()
+		t.last.Grow(blockBytes)
+		t.blocks = append(t.blocks, "")
 	}
-	t.texts = append(t.texts, t.copyOf(text))
-	return textID(len(t.texts) - 1)
-}
-
-func (t *textTable) copyOf(text string) string {
-	const blockBytes = 16 << 10
-	if t.block.Cap()-t.block.Len() < len(text) {
-		t.block.Reset()
-		t.block.Grow(max(len(text), blockBytes))
-	}
-	t.block.WriteString(text)
-	return t.block.String()[t.block.Len()-len(text):]
+	block, place, length := len(t.blocks)-1, t.last.Len(), min(len(text), wholeBlock)
+	t.last.WriteByte(byte(length))
+	t.last.WriteByte(byte(length >> 8))
+	t.last.WriteString(text)
+	t.blocks[block] = t.last.String()
+	return textID(block*blockBytes + place)
 }
 
 // printable replaces the tabs, newlines, escapes and stray bytes that Slurm lets into a name.
 func printable(text string) string {
 	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
+		if text[i]-' ' > '~'-' ' {
 			return strings.TrimSpace(strings.Join(strings.FieldsFunc(string([]rune(text)), unicode.IsControl), " "))
 		}
 	}
