@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,6 +44,12 @@ type limitReader struct {
 	partitionsOf  map[string][]string // by QOS
 	names         map[string]bool
 	gaps, refusal tally
+
+	overridden map[boundKind]cluster.Limit // what overriders has found
+	// If the nodes show hidden jobs: the listed jobs that hold something, and those of each account and the ones below it.
+	hidesJobs    bool
+	started      []*cluster.JobRecord
+	startedUnder map[string][]*cluster.JobRecord
 }
 
 func (r *reader) readLimits() {
@@ -51,6 +58,8 @@ func (r *reader) readLimits() {
 		return
 	}
 	l := limitReader{reader: r, qosBounds: map[string][]bound{}, partitionsOf: map[string][]string{}, names: map[string]bool{}}
+	l.overridden = map[boundKind]cluster.Limit{}
+	l.findStartedJobs()
 	for _, limit := range r.out.Limits {
 		l.names[limit.Name] = true
 	}
@@ -148,18 +157,23 @@ func (r *reader) resourceOfTRES(tres string) (string, bool) {
 // overriders returns, as filters that shut them out, the QOS that set a kind
 // of bound and the partitions that have those QOS.
 func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names) {
+	if found, known := l.overridden[kind]; known {
+		return found.QOS, found.Queues
+	}
 	for _, name := range l.qosNames {
 		if slices.ContainsFunc(l.qosBounds[name], func(b bound) bool { return b.boundKind == kind }) {
 			qos = append(qos, "~"+name)
 			partitions = append(partitions, allowed("", strings.Join(l.partitionsOf[name], ","))...)
 		}
 	}
+	qos, partitions = slices.Clip(qos), slices.Clip(partitions)
+	l.overridden[kind] = cluster.Limit{QOS: qos, Queues: partitions}
 	return qos, partitions
 }
 
 func (l *limitReader) addQOS(name string) {
 	partitions := l.partitionsOf[name]
-	counts := func(job cluster.JobRecord) bool { return job.QOS == name || slices.Contains(partitions, job.Queue) }
+	counts := slices.DeleteFunc(slices.Clone(l.started), func(job *cluster.JobRecord) bool { return job.QOS != name && !slices.Contains(partitions, job.Queue) })
 	if len(partitions) > 0 {
 		l.add("qos-"+name, l.qosBounds[name], counts, func(boundKind) cluster.Limit { return cluster.Limit{Queues: partitions} })
 		elsewhere := slices.ContainsFunc(l.out.Jobs, func(job cluster.JobRecord) bool {
@@ -195,7 +209,7 @@ func (l *limitReader) addAssociations() {
 		}
 	}
 	var groups []*userGroup
-	groupsOf := map[string][]*userGroup{}
+	groupOf := map[string]*userGroup{} // by all that its users have in common
 	for _, rec := range l.associations {
 		account, user := rec.get("Account"), withoutID(rec.get("UserName"))
 		bounds := l.bounds(rec, "account "+account)
@@ -210,16 +224,16 @@ func (l *limitReader) addAssociations() {
 				bounds[i].per = groupOfOne
 			}
 		}
-		queues := allowed(rec.get("Partition"), strings.Join(special[[2]string{account, rec.get("UserName")}], ","))
-		at := slices.IndexFunc(groupsOf[account], func(g *userGroup) bool {
-			return slices.Equal(g.queues, queues) && slices.Equal(g.bounds, bounds)
-		})
-		if at >= 0 {
-			groupsOf[account][at].users = append(groupsOf[account][at].users, user)
-		} else if len(bounds) > 0 {
-			group := &userGroup{account, queues, cluster.Names{user}, bounds}
-			groups, groupsOf[account] = append(groups, group), append(groupsOf[account], group)
+		if len(bounds) == 0 {
+			continue
 		}
+		queues := allowed(rec.get("Partition"), strings.Join(special[[2]string{account, rec.get("UserName")}], ","))
+		common := fmt.Sprint(account, queues, bounds)
+		if groupOf[common] == nil {
+			groupOf[common] = &userGroup{account: account, queues: queues, bounds: bounds}
+			groups = append(groups, groupOf[common])
+		}
+		groupOf[common].users = append(groupOf[common].users, user)
 	}
 	for _, g := range groups {
 		name := "account-" + g.account
@@ -235,8 +249,7 @@ func (l *limitReader) addAssociations() {
 const groupOfOne = cluster.PerUser | cluster.PerAccount
 
 func (l *limitReader) addAssociation(name string, bounds []bound, filters cluster.Limit) {
-	counts := func(job cluster.JobRecord) bool { return l.isUnder(job.Account, filters.Accounts[0]) }
-	l.add(name, bounds, counts, func(kind boundKind) cluster.Limit {
+	l.add(name, bounds, l.startedUnder[filters.Accounts[0]], func(kind boundKind) cluster.Limit {
 		if kind.per == groupOfOne {
 			kind.per = cluster.PerAll
 		}
@@ -247,20 +260,35 @@ func (l *limitReader) addAssociation(name string, bounds []bound, filters cluste
 	})
 }
 
-func (l *limitReader) isUnder(account, ancestor string) bool {
-	for steps := 0; account != "" && steps <= len(l.out.Accounts); steps++ {
-		at := slices.IndexFunc(l.out.Accounts, func(a cluster.Account) bool { return a.Name == account })
-		if account == ancestor || at < 0 {
-			break
-		}
-		account = l.out.Accounts[at].Parent
+func (l *limitReader) findStartedJobs() {
+	l.hidesJobs = slices.ContainsFunc(l.out.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 })
+	if !l.hidesJobs {
+		return
 	}
-	return account == ancestor
+	parents := map[string]string{}
+	for _, account := range l.out.Accounts {
+		parents[account.Name] = account.Parent
+	}
+	l.startedUnder = map[string][]*cluster.JobRecord{}
+	for i := range l.out.Jobs {
+		job := &l.out.Jobs[i]
+		if job.Run == nil || job.Run.Ended {
+			continue
+		}
+		l.started = append(l.started, job)
+		for account := job.Account; account != ""; account = parents[account] {
+			under := l.startedUnder[account]
+			if len(under) > 0 && under[len(under)-1] == job {
+				break // a damaged capture may have a cycle
+			}
+			l.startedUnder[account] = append(under, job)
+		}
+	}
 }
 
 // add makes one limit of the bounds that are counted alike and have the same
-// filters. counts tells the jobs whose use Slurm's own figure includes.
-func (l *limitReader) add(owner string, bounds []bound, counts func(cluster.JobRecord) bool, filters func(boundKind) cluster.Limit) {
+// filters. counts are the jobs whose use Slurm's own figure includes.
+func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRecord, filters func(boundKind) cluster.Limit) {
 	first := len(l.out.Limits)
 	for _, b := range bounds {
 		wanted := filters(b.boundKind)
@@ -297,16 +325,13 @@ func (l *limitReader) add(owner string, bounds []bound, counts func(cluster.JobR
 // hiddenUse is the part of a group's use that no listed job explains. Unless
 // the nodes show hidden jobs too, a difference is only a job that came or went
 // between two commands.
-func (l *limitReader) hiddenUse(b bound, counts func(cluster.JobRecord) bool) int64 {
-	if b.per != cluster.PerAll || b.used == 0 || !slices.ContainsFunc(l.out.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 }) {
+func (l *limitReader) hiddenUse(b bound, counts []*cluster.JobRecord) int64 {
+	if b.per != cluster.PerAll || b.used == 0 || !l.hidesJobs {
 		return 0
 	}
 	var listed int64
 	hosts := map[string]bool{}
-	for _, job := range l.out.Jobs {
-		if job.Run == nil || job.Run.Ended || !counts(job) {
-			continue
-		}
+	for _, job := range counts {
 		if listed += lists.AmountOf(job.Run.Shared, b.resource); b.resource == cluster.LimitJobs {
 			listed++
 		}
