@@ -87,7 +87,7 @@ func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
 	if advice.SubmitWith != nil {
 		v.SubmitWith = listed(advice.SubmitWith)
 	}
-	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(changed), c.evidence(fix)
+	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(changed), c.evidence(changed)
 	v.label = c.label(v)
 	v.how, v.notes = c.how(v)
 	return v, advice.Request == nil || !c.answer.Undercuts(advice.Request, fix.Losses)

@@ -23,6 +23,7 @@ type planRow struct {
 	Options string `json:"options"`
 	Queue   string `json:"queue"`
 	Sure    bool   `json:"sure"`
+	Rough   bool   `json:"rough"`
 	Outlook string `json:"outlook"`
 	Cause   string `json:"cause"`
 	Start   *int64 `json:"start"`
@@ -56,7 +57,7 @@ func Plan(state *cluster.State, trials []Trial, untried []string) render.Result 
 
 func (c pendingCase) planRow(trial Trial) planRow {
 	allocation, verdict := c.answer.Outcome().Allocation, c.verdict
-	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), Sure: verdict.Sure(), Outlook: verdict.Outlook.String(),
+	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), Sure: verdict.Sure(), Rough: c.answer.Rough, Outlook: verdict.Outlook.String(),
 		Cause: verdict.Cause.String(), Start: known(verdict.Start), End: c.end(c.job, verdict.Start, allocation),
 		change: trial.Change, command: typed(trial.Words), suggested: trial.Suggested, never: verdict.Outlook == explain.Never, ends: "-"}
 	var risks []string
@@ -68,12 +69,16 @@ func (c pendingCase) planRow(trial Trial) planRow {
 	}
 	row.Risk = listed(risks)
 	switch {
+	case row.Start != nil && row.Rough:
+		row.starts = "roughly " + c.from(*row.Start)
 	case row.Start != nil:
 		row.starts = c.from(*row.Start)
 	case c.job.Spec.Refused():
 		row.reason = "it is refused: " + listed(c.notes().Refused)
 	case verdict.Outlook == explain.UnknownOutlook:
 		row.reason = "it cannot be judged"
+	case c.answer.CutShort:
+		row.reason = "it lies beyond the forecast"
 	default:
 		row.reason = c.summary()
 	}
@@ -95,7 +100,7 @@ func typed(words []string) string {
 func (v planView) Text(p *render.Printer) {
 	starting := slices.DeleteFunc(slices.Clone(v.Options), func(row planRow) bool { return row.Start == nil })
 	if len(starting) == 0 {
-		p.Paragraph(0, v.words.Say("The job has no start in any {queue} that you may use."))
+		p.Paragraph(0, v.words.Say("No start was found for the job in any {queue} that you may use."))
 	} else {
 		v.printRanking(p, starting)
 	}

@@ -176,10 +176,16 @@ func (t wording) holdings(request *cluster.Request) string {
 }
 
 // evidence says what recent runs used of the memory and the time that a fix cuts.
-func (c pendingCase) evidence(fix explain.Fix) string {
+func (c pendingCase) evidence(changed changedJob) string {
 	var facts []string
-	recent := c.answer.Recent
-	cutsMemory := slices.ContainsFunc(fix.Losses, func(l explain.Loss) bool { return l.Resource == cluster.MemName }) ||
+	fix, recent := changed.fix, c.answer.Recent
+	before, _ := c.request().Terms[0].Hosts()
+	after, _ := changed.request.Terms[0].Hosts()
+	// A peak on one host says nothing for a job that keeps as much on each, and has fewer of them.
+	lessOnEach := func(l explain.Loss) bool {
+		return l.Resource == cluster.MemName && l.To/int64(after) < l.From/int64(before)
+	}
+	cutsMemory := slices.ContainsFunc(fix.Losses, lessOnEach) ||
 		slices.ContainsFunc(fix.Steps, func(s explain.Step) bool { return s.Action == explain.LessOf && s.Subject == cluster.MemName })
 	if recent.Mem > 0 && cutsMemory {
 		facts = append(facts, "peaked at "+render.Amount(recent.Mem, true)+c.say(" a {host}"))
