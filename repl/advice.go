@@ -111,7 +111,7 @@ func (c *call) trialSite(bsub bool) *trial.Site {
 		added, _ := changes[len(changes)-1].(cluster.AddJob)
 		return added.Record, nil
 	}
-	site := &trial.Site{State: c.state, Options: c.options(), Bsub: bsub, Submit: submit}
+	site := &trial.Site{State: c.state, Options: c.options(), User: c.user, Bsub: bsub, Submit: submit}
 	site.Queues, site.Unknown = c.guidance().OpenQueues(c.state, c.user)
 	return site
 }

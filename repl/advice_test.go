@@ -28,7 +28,7 @@ func writeTightSite(t *testing.T, recent string) (dir string) {
 const (
 	finishedRun = "7|ana|COMPLETED|02:00:00|1|cpu=1,mem=60G|01:59:00|||secret\n"
 	modestRuns  = finishedRun + "7.batch||COMPLETED|02:00:00|1|cpu=1,mem=60G|59:00.120|32505856K|mem=32505856K|batch\n" +
-		"8|ana|COMPLETED|01:00:00|1|cpu=1,mem=90G|00:00:00|||another|name\n8.batch||COMPLETED|01:00:00|1||00:00:00|80G||batch\n"
+		"8|ana|COMPLETED|01:00:00|1|cpu=1,mem=90G|00:00:00|||another\n8.batch||COMPLETED|01:00:00|1||00:00:00|80G||batch\n"
 	lessMemory = "40G of memory a node instead of 60G"
 	evidence   = `job peaked at 31G a node.`
 )

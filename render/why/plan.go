@@ -2,6 +2,7 @@ package why
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type planView struct {
 type planRow struct {
 	Options string `json:"options"`
 	Queue   string `json:"queue"`
+	QOS     string `json:"qos,omitempty"`
 	Sure    bool   `json:"sure"`
 	Rough   bool   `json:"rough"`
 	Outlook string `json:"outlook"`
@@ -31,8 +33,8 @@ type planRow struct {
 	// Risk is what the job may lose in a queue that the user did not ask for.
 	Risk string `json:"risk,omitempty"`
 
-	change, command, starts, ends, reason string
-	suggested, never                      bool
+	change, owner, command, starts, ends, reason string
+	suggested, never                             bool
 }
 
 // Plan ranks the ways to submit a job by when it would end.
@@ -46,7 +48,8 @@ func Plan(state *cluster.State, trials []Trial, untried []string) render.Result 
 	}
 	when := func(at *int64) int64 { return *cmp.Or(at, new(cluster.Forever)) }
 	slices.SortStableFunc(v.Options, func(a, b planRow) int {
-		return cmp.Or(cmp.Compare(when(a.End), when(b.End)), cmp.Compare(when(a.Start), when(b.Start)))
+		return cmp.Or(cmp.Compare(when(a.End), when(b.End)), cmp.Compare(when(a.Start), when(b.Start)),
+			cmp.Compare(len(a.Risk), len(b.Risk)), cmp.Compare(len(a.owner), len(b.owner)))
 	})
 	v.Caveats = append(doubtsOf(cases), t.notTried(untried)...)
 	if v.Options[0].Start != nil {
@@ -57,15 +60,18 @@ func Plan(state *cluster.State, trials []Trial, untried []string) render.Result 
 
 func (c pendingCase) planRow(trial Trial) planRow {
 	allocation, verdict := c.answer.Outcome().Allocation, c.verdict
-	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), Sure: verdict.Sure(), Rough: c.answer.Rough, Outlook: verdict.Outlook.String(),
+	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), QOS: c.job.Spec.QOS, Sure: verdict.Sure(), Rough: c.answer.Rough, Outlook: verdict.Outlook.String(),
 		Cause: verdict.Cause.String(), Start: known(verdict.Start), End: c.end(c.job, verdict.Start, allocation),
-		change: trial.Change, command: typed(trial.Words), suggested: trial.Suggested, never: verdict.Outlook == explain.Never, ends: "-"}
+		change: trial.Change, owner: trial.Owner, command: typed(trial.Words), suggested: trial.Suggested, never: verdict.Outlook == explain.Never, ends: "-"}
 	var risks []string
 	for _, loss := range trial.Losses {
 		risks = append(risks, "it gets "+c.loss(loss))
 	}
 	if explain.MayBePreempted(c.state, row.Queue) {
 		risks = append(risks, "it may be preempted")
+	}
+	if qos := c.state.Setup().FindQOS(row.QOS); qos != nil && qos.UsageFactor != nil && *qos.UsageFactor > 1 {
+		risks = append(risks, fmt.Sprintf("it is charged %g times as much", *qos.UsageFactor))
 	}
 	row.Risk = listed(risks)
 	switch {
@@ -96,17 +102,32 @@ func typed(words []string) string {
 	return source.Join(words...)
 }
 
+// with returns what the row changes besides the queue.
+func (row planRow) with() string { return strings.TrimSpace(row.owner + " " + row.change) }
+
+// worthShowing leaves out another QOS that does no better than a row above it in the same queue.
+func (v planView) worthShowing() (rows []planRow) {
+	for _, row := range v.Options {
+		isLike := func(above planRow) bool { return above.Queue == row.Queue && above.change == row.change }
+		if row.owner == "" || !slices.ContainsFunc(rows, isLike) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // Text prints the best command, then a row for each way that starts, then why the others do not.
 func (v planView) Text(p *render.Printer) {
-	starting := slices.DeleteFunc(slices.Clone(v.Options), func(row planRow) bool { return row.Start == nil })
+	rows := v.worthShowing()
+	starting := slices.DeleteFunc(slices.Clone(rows), func(row planRow) bool { return row.Start == nil })
 	if len(starting) == 0 {
 		p.Paragraph(0, v.words.Say("No start was found for the job in any {queue} that you may use."))
 	} else {
 		v.printRanking(p, starting)
 	}
 	var notes, unfit []string
-	for _, row := range v.Options {
-		name := strings.TrimSuffix(row.Queue+" with "+row.change, " with ")
+	for _, row := range rows {
+		name := strings.TrimSuffix(row.Queue+" with "+row.with(), " with ")
 		switch {
 		case row.Start != nil && row.Risk != "":
 			notes = append(notes, sentence("in "+name+", "+row.Risk))
@@ -135,7 +156,7 @@ func (v planView) printRanking(p *render.Printer, rows []planRow) {
 	p.Line("    %s", p.Strong(best.command))
 	p.Blank()
 	titles := []string{v.words.Say("{QUEUE}"), "STARTS", "DONE"}
-	hasChanges := slices.ContainsFunc(rows, func(row planRow) bool { return row.change != "" })
+	hasChanges := slices.ContainsFunc(rows, func(row planRow) bool { return row.with() != "" })
 	if hasChanges {
 		titles = append(titles, "WITH")
 	}
@@ -143,7 +164,7 @@ func (v planView) printRanking(p *render.Printer, rows []planRow) {
 	for _, row := range rows {
 		cells := []any{row.Queue, doubted(row.starts, row.Sure), row.ends}
 		if hasChanges {
-			cells = append(cells, cmp.Or(row.change, "(as given)"))
+			cells = append(cells, cmp.Or(row.with(), "-"))
 		}
 		table.Add(cells...)
 	}

@@ -17,6 +17,7 @@ type Trial struct {
 	Options string   // of sbatch or bsub, without the script
 	Words   []string // the whole command
 	Change  string   // the alternative that it tries, if any
+	Owner   string   // the options that it adds for another account or QOS
 	// Suggested says that the user did not ask for its queue. Losses are then what that queue's defaults take away.
 	Suggested bool
 	Losses    []explain.Loss
@@ -41,6 +42,10 @@ func doubtsOf(cases []pendingCase) (sentences []string) {
 	}
 	if len(doubts) == 0 {
 		return nil
+	}
+	const shown = 2
+	if len(doubts) > shown {
+		doubts = append(doubts[:shown], "doctor lists the rest")
 	}
 	return []string{"Not sure of those marked (?): " + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
 }

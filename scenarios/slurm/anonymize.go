@@ -33,7 +33,7 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	var recent []*record
 	recentText, hasRecent := folder.Find(RecentFile)
 	if hasRecent {
-		if recent, err = parseRecent(&recentText); err != nil {
+		if recent, err = parseTable(recentLayout(), &recentText); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +57,7 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 		anonymous = append(anonymous, source.File{Name: historyFile, Text: text})
 	}
 	if hasRecent {
-		anonymous = append(anonymous, source.File{Name: RecentFile, Text: formatRows(recentLayout().keys, recent)})
+		anonymous = append(anonymous, source.File{Name: RecentFile, Text: []byte(formatTable(recentLayout(), recent))})
 	}
 	return anonymous, nil
 }
@@ -222,10 +222,6 @@ func (c *capture) files() source.Folder {
 
 func formatHistory(rows []*record) []byte {
 	columns := slices.DeleteFunc(historyLayout().keys, func(key string) bool { return len(rows) > 0 && !rows[0].has(key) })
-	return formatRows(columns, rows)
-}
-
-func formatRows(columns []string, rows []*record) []byte {
 	text := []byte(strings.Join(columns, "|") + "\n")
 	for _, row := range rows {
 		fields := make([]string, len(columns))

@@ -7,23 +7,24 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/scenarios/internal/scontrol"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
 // RecentFile is where a capture keeps the output of RecentCommand.
 const RecentFile = "recent.txt"
 
-// recentLayout has the job's name last, since a name may hold the separator.
 func recentLayout() *layout {
 	return layout{noun: "job", command: "sacct -P",
-		keys: strings.Fields("JobIDRaw User State Elapsed NNodes AllocTRES TotalCPU MaxRSS TRESUsageInTot JobName"),
+		keys:    strings.Fields("JobIDRaw User State Elapsed NNodes AllocTRES TotalCPU MaxRSS TRESUsageInTot JobName"),
+		isTable: true, Format: scontrol.Format{Required: []string{"JobIDRaw", "User", "JobName"}},
 	}.indexed()
 }
 
 // RecentCommand is the query for one user's jobs of some names that ran to an end in
 // the last two weeks. It lists their steps too, since only those have a peak of memory.
 func RecentCommand(user string, names ...string) (command source.Command, worthRunning bool) {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || strings.ContainsAny(name, `,"'`) })
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || strings.ContainsAny(name, `,|"'`) })
 	args := []string{"sacct", "-P", "--user=" + user, "--name=" + strings.Join(names, ","), "--state=CD,TO,OOM",
 		"-S", "now-14days", "-E", "now", "-o", strings.Join(recentLayout().keys, ",")}
 	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" {
@@ -48,35 +49,9 @@ func PendingNames(folder source.Folder, user string) (names []string) {
 	return names
 }
 
-func parseRecent(file *source.File) (rows []*record, err error) {
-	l, headed := recentLayout(), false
-	for number, line := range file.Lines() {
-		fields := strings.SplitN(strings.TrimSpace(line), "|", len(l.keys))
-		switch {
-		case strings.EqualFold(strings.Join(fields, " "), strings.Join(l.keys, " ")):
-			headed = true
-		case len(fields) == 1: // blank, or a pasted prompt
-		case !headed:
-			return nil, file.Errorf(number, "expected the heading %s", strings.Join(l.keys, "|"))
-		case len(fields) < len(l.keys):
-			return nil, file.Errorf(number, "has %d fields; expected the %d of the heading", len(fields), len(l.keys))
-		default:
-			row := newRecord(l, file, number)
-			for i, key := range l.keys {
-				row.set(key, fields[i])
-			}
-			rows = append(rows, row)
-		}
-	}
-	if !headed {
-		return nil, file.Errorf(0, "expected the heading %s", strings.Join(l.keys, "|"))
-	}
-	return rows, nil
-}
-
 // ReadRecent returns the most that a user's jobs of one name used.
 func ReadRecent(file source.File, user, name string) (runs cluster.RecentRuns, err error) {
-	rows, err := parseRecent(&file)
+	rows, err := parseTable(recentLayout(), &file)
 	counts := false // the rows in hand are of such a job
 	for _, row := range rows {
 		isStep := strings.Contains(row.name(), ".")

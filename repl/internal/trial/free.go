@@ -39,7 +39,8 @@ type size [dimensions]int64
 // A growth starts with a small job, and makes it as large as still starts now in one dimension after another.
 type growth struct {
 	queue      *cluster.Queue
-	gpu        string // the resource, or "" for a job without GPUs
+	entry      []string // the options that put a job there
+	gpu        string   // the resource, or "" for a job without GPUs
 	size, most size
 	order      []dimension // still to grow
 	// The first dimension of order fits at low, unless that is below size, and at nothing above high.
@@ -73,7 +74,7 @@ func (s *Site) growthsIn(queue *cluster.Queue) (growths []*growth) {
 		add := func(leastHosts int64, order ...dimension) {
 			least := size{hosts: max(leastHosts, int64(queue.MinHosts)), cpus: 1, gpus: min(1, most[gpus]), ticks: min(leastTicks, most[ticks])}
 			if least[hosts] <= most[hosts] {
-				g := &growth{queue: queue, gpu: gpu, size: least, most: most, order: slices.DeleteFunc(order, func(d dimension) bool { return most[d] == 0 })}
+				g := &growth{queue: queue, entry: s.enter(queue), gpu: gpu, size: least, most: most, order: slices.DeleteFunc(order, func(d dimension) bool { return most[d] == 0 })}
 				g.low, g.high = least[g.order[0]]-1, most[g.order[0]]
 				growths = append(growths, g)
 			}
@@ -182,7 +183,7 @@ func (g *growth) complete(z size) size {
 
 func (s *Site) spell(g *growth, z size) []string {
 	z = g.complete(z)
-	words := s.choose(g.queue.Name)
+	words := slices.Clone(g.entry)
 	add := func(wanted bool, more ...string) {
 		if wanted {
 			words = append(words, more...)

@@ -25,7 +25,7 @@ type planner[L Line[L]] struct {
 	trials []why.Trial
 }
 
-// Plan tries a job as it is given and with each alternative, and each of those in every other queue.
+// Plan tries a job as it is given and with each alternative, and each of those in every other queue and QOS.
 func Plan[L Line[L]](site *Site, given L, alternatives [][]string) ([]why.Trial, error) {
 	p := planner[L]{Site: site}
 	for _, alternative := range append([][]string{nil}, alternatives...) {
@@ -52,30 +52,55 @@ func (p *planner[L]) tryEverywhere(line L, change []string) error {
 		return err
 	}
 	p.keep(asked)
-	spec, request := asked.State.Job(asked.Job).Spec, asked.Request()
-	limit := request.TimeLimit(spec)
 	for _, queue := range p.Queues {
-		sameQueue := queue.Name == request.QueueName && !strings.Contains(spec.Queue, ",")
-		if sameQueue || explain.IsGPUQueue(p.State, queue.Name) && !explain.AsksForGPUs(p.State, request) {
-			continue
+		for _, way := range p.waysInto(queue, asked) {
+			moved, err := line.With(slices.Concat(way.queue, way.owner)...)
+			if err != nil {
+				return err
+			}
+			t, err := p.trial(moved, change)
+			if err != nil {
+				return err
+			}
+			t.Suggested, t.Owner = true, source.Join(way.owner...)
+			t.Losses = explain.Losses(p.State, asked.Request(), t.Request())
+			p.keep(t)
 		}
-		options := p.choose(queue.Name)
-		// The other queue's default must not change the job's length unasked.
-		if there := (cluster.Request{Queue: queue}); there.TimeLimit(spec) != limit && limit < cluster.Forever {
-			options = append(options, p.timeOption(limit)...)
-		}
-		moved, err := line.With(options...)
-		if err != nil {
-			return err
-		}
-		t, err := p.trial(moved, change)
-		if err != nil {
-			return err
-		}
-		t.Suggested, t.Losses = true, explain.Losses(p.State, request, t.Request())
-		p.keep(t)
 	}
 	return nil
+}
+
+// A way is the options that move a job to a queue, and those that name its account and QOS there.
+type way struct{ queue, owner []string }
+
+// waysInto returns the ways to run a job in a queue, other than the one that was asked for.
+func (s *Site) waysInto(queue *cluster.Queue, asked why.Trial) (ways []way) {
+	spec, request := asked.State.Job(asked.Job).Spec, asked.Request()
+	var plain way
+	if queue.Name != request.QueueName || strings.Contains(spec.Queue, ",") {
+		if explain.IsGPUQueue(s.State, queue.Name) && !explain.AsksForGPUs(s.State, request) {
+			return nil
+		}
+		plain.queue = s.choose(queue.Name)
+	}
+	// The other queue's default must not change the job's length unasked.
+	if there, limit := (cluster.Request{Queue: queue}), request.TimeLimit(spec); there.TimeLimit(spec) != limit && limit < cluster.Forever {
+		plain.queue = append(plain.queue, s.timeOption(limit)...)
+	}
+	if s.Bsub {
+		return []way{plain}
+	}
+	account, allowed := s.access(queue, spec.Account)
+	if account != spec.Account {
+		plain.owner = []string{"-A", account}
+	}
+	ways = []way{plain}
+	for _, qos := range allowed {
+		if qos != spec.QOS {
+			ways = append(ways, way{plain.queue, slices.Concat(plain.owner, []string{"-q", qos})})
+		}
+	}
+	return ways
 }
 
 func (p *planner[L]) trial(line L, change []string) (why.Trial, error) {

@@ -4,6 +4,9 @@
 package trial
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/alloc/pool"
@@ -15,6 +18,7 @@ import (
 type Site struct {
 	State   *cluster.State
 	Options alloc.Options
+	User    string
 	Queues  []*cluster.Queue // that advice may name
 	Unknown []string         // the queues that may or may not admit the user
 	Bsub    bool             // jobs are spelt for LSF
@@ -31,6 +35,38 @@ func (s *Site) choose(queue string) []string {
 		return []string{"-q", queue}
 	}
 	return []string{"-p", queue}
+}
+
+// access returns the account under which the user may enter a queue, and the QOS that they may name there.
+// If it is not known which those are, there are none.
+func (s *Site) access(queue *cluster.Queue, account string) (admitted string, qos []string) {
+	setup := s.State.Setup()
+	for _, name := range append([]string{account}, setup.AccountsOf(s.User)...) {
+		if queue.Accounts.Admits(s.State.Lineage(name)...) {
+			account = name
+			break
+		}
+	}
+	if association := setup.AssociationOf(s.User, account, queue.Name); association != nil {
+		qos = slices.DeleteFunc(slices.Clone(association.QOS), func(name string) bool { return strings.HasPrefix(name, "~") || !queue.QOS.Admits(name) })
+	}
+	return account, qos
+}
+
+// enter returns the options that put the user's job in a queue, with an account and a QOS if it does not take their defaults.
+func (s *Site) enter(queue *cluster.Queue) []string {
+	options, user := s.choose(queue.Name), s.State.User(s.User)
+	if user == nil || s.Bsub {
+		return options
+	}
+	account, allowed := s.access(queue, user.Account)
+	if account != user.Account {
+		options = append(options, "-A", account)
+	}
+	if _, qos := s.State.Setup().DefaultsFor(user, account, queue.Name); len(allowed) > 0 && !queue.QOS.Admits(qos) {
+		options = append(options, "-q", allowed[0])
+	}
+	return options
 }
 
 // add returns a trial of a job that has no answer yet.
