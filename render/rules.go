@@ -66,7 +66,7 @@ func (w Words) queueRules(q *cluster.Queue) []string {
 	rule(q.Exclusive, w.Say("whole {hosts}"))
 	rule(q.MaxMemPerCPU > 0, "at most "+units.Size(q.MaxMemPerCPU)+" a CPU")
 	rule(q.Defaults.Time > 0, "default time "+lengthText(q.Defaults.Time))
-	rule(q.Defaults.Req != nil, "default "+q.Defaults.Req.String())
+	rule(q.Defaults.Req != nil, "default "+w.requirement(q.Defaults.Req))
 	rule(q.Defaults.CPUsPerGPU > 0, "default "+Count(q.Defaults.CPUsPerGPU, "CPU")+" a GPU")
 	rule(q.Defaults.MemPerGPU > 0, "default "+units.Size(q.Defaults.MemPerGPU)+" a GPU")
 	return rules

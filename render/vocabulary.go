@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -15,13 +17,13 @@ import (
 type Words struct {
 	Host, Queue, Slot, Session, Element string
 
-	underscore bool // an array's element is 12_3, not 12[3]
+	slurm bool // an array's element is 12_3, not 12[3], and a request is options of sbatch
 }
 
 // WordsFor returns the words of the scheduler that a cluster was read from.
 func WordsFor(state *cluster.State) Words {
 	if state.Setup().Origin.Scheduler == cluster.Slurm {
-		return Words{Host: "node", Queue: "partition", Slot: "CPU", Session: "pass", Element: "task", underscore: true}
+		return Words{Host: "node", Queue: "partition", Slot: "CPU", Session: "pass", Element: "task", slurm: true}
 	}
 	return ownWords()
 }
@@ -93,7 +95,7 @@ func (w Words) JobNamed(text string) string {
 
 // Job spells a job's id as the site's own commands do.
 func (w Words) Job(id cluster.JobID) string {
-	if w.underscore && id.Element != cluster.NoElement {
+	if w.slurm && id.Element != cluster.NoElement {
 		return fmt.Sprintf("%d_%d", id.Number, id.Element)
 	}
 	return id.String()
@@ -101,7 +103,7 @@ func (w Words) Job(id cluster.JobID) string {
 
 // Array spells some elements of an array, given as ranges such as "1-5,9".
 func (w Words) Array(number int64, ranges string) string {
-	if w.underscore {
+	if w.slurm {
 		return fmt.Sprintf("%d_[%s]", number, ranges)
 	}
 	return fmt.Sprintf("%d[%s]", number, ranges)
@@ -126,6 +128,26 @@ func (w Words) resource(name string) string {
 		return w.word(name)
 	}
 	return name
+}
+
+// requirement spells a queue's default. Slurm's is only ever memory, for a node or for a CPU.
+func (w Words) requirement(req *resreq.Requirement) string {
+	if req == nil || !w.slurm {
+		return req.String()
+	}
+	usage := req.Terms[0].Members[0].Usage
+	if len(usage) != 1 || usage[0].Resource != cluster.MemName || req.String() != resreq.Of(resreq.Single{Usage: usage}).String() {
+		return req.String()
+	}
+	switch amount := units.Size(usage[0].Amount); {
+	case usage[0].All:
+		return "--mem=0"
+	case usage[0].Scope == resreq.PerHost:
+		return "--mem=" + amount
+	case usage[0].Scope == resreq.PerSlot:
+		return "--mem-per-cpu=" + amount
+	}
+	return req.String()
 }
 
 // AsOptions returns what a job asks of the hosts as options of sbatch, or "" if those are not known.

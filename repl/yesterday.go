@@ -107,9 +107,12 @@ func (c *call) hindsight(record cluster.AccountedJob) (*explain.Hindsight, error
 	if err != nil {
 		return nil, err
 	}
-	history, err := slurm.HistoryAt(folder, record.Number, moments)
+	history, warning, err := slurm.HistoryAt(folder, record.Number, moments)
 	if err != nil {
 		return nil, err
+	}
+	if warning != "" {
+		c.warn(warning)
 	}
 	for i := range moments {
 		moments[i] -= history.Origin.Epoch

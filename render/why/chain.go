@@ -70,7 +70,7 @@ func (t wording) ending(job *cluster.Job) string {
 }
 
 // chain lists the steps of a longer dependency in the order in which they run,
-// and then says what holds up the job that really waits.
+// then says what holds up the job that really waits, and how the job's array stands.
 func (c pendingCase) chain() (sentences []string) {
 	const shown = 6
 	chain := c.answer.Chain
@@ -97,7 +97,7 @@ func (c pendingCase) chain() (sentences []string) {
 	if root := c.answer.Root; root != nil {
 		sentences = append(sentences, c.rootOfChain(root)...)
 	}
-	return sentences
+	return append(sentences, c.array()...)
 }
 
 func (t wording) rootOfChain(root *explain.Answer) []string {

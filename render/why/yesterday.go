@@ -145,6 +145,7 @@ func (t wording) tellApart(v *jobView, ref cluster.Ref) {
 		v.headline, v.Summary = "In the simulation: "+v.headline, "In the simulation: "+v.Summary
 	case job.State == cluster.Suspended || job.State == cluster.Completing:
 	default:
+		v.headline = strings.Replace(v.headline, t.id(ref), t.titled(ref), 1)
 		v.Summary, v.Waited, v.traceable = sentence(t.realWait(job.Spec.Submit, job.Start)), new(max(0, job.Start-job.Spec.Submit)), false
 		if job.Ended() && job.End > t.state.Began() || job.State == cluster.Cancelled && !t.state.AsRead() {
 			v.details = append(v.details, "Its start is real; its end may be the simulation's.")

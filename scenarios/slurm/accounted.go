@@ -3,6 +3,7 @@ package slurm
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -55,14 +56,14 @@ type accountedRow struct {
 	nodes, memory int64
 }
 
-// eachAccounted passes on each job of sacct's output, and returns the heading.
-func eachAccounted(file *source.File, visit func(accountedRow)) (heading string, err error) {
+// eachAccounted passes on each job of sacct's output. It returns the heading, and a warning if rows could not be read.
+func eachAccounted(file *source.File, visit func(accountedRow)) (heading, warning string, err error) {
 	table := sacctTable{file: file}
 	var rows *pastJobReader
 	for number, line := range file.Lines() {
 		fields, err := table.split(number, line)
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
 		if fields == nil {
 			continue
@@ -72,17 +73,22 @@ func eachAccounted(file *source.File, visit func(accountedRow)) (heading string,
 		}
 		past, _ := rows.read(fields)
 		field := func(names ...string) string { return rows.field(table.column(names...)) }
-		own, err := cluster.ParseJobID(field("JobIDRaw", "JobID"))
-		if err != nil { // a step, or a second heading
+		name := field("JobIDRaw", "JobID")
+		if strings.Contains(name, ".") || strings.HasPrefix(name, "JobID") { // a step, or a second heading
 			continue
 		}
 		submit := rows.parse(parsePastMoment, table.column("Submit"), field("Submit"))
+		own, err := cluster.ParseJobID(name)
 		if rows.err != nil {
-			return "", file.Errorf(number, "%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err)
+			err, rows.err = fmt.Errorf("%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err), nil
+		}
+		if err != nil {
+			table.setAside(file.Errorf(number, "%w", err))
+			continue
 		}
 		state, _, _ := strings.Cut(field("State"), " ") // CANCELLED by 1001
 		job := cluster.AccountedJob{ID: own, Number: own.Number, Name: field("JobName"), User: past.User, Queue: past.Queue,
-			State: cmp.Or(state, "COMPLETED"), Submit: submit, Eligible: past.Eligible, Start: past.Start, End: past.End}
+			State: cmp.Or(state, "STATE_UNKNOWN"), Submit: submit, Eligible: past.Eligible, Start: past.Start, End: past.End}
 		if id, err := cluster.ParseJobID(field("JobID")); err == nil {
 			job.ID = id
 		}
@@ -92,7 +98,8 @@ func eachAccounted(file *source.File, visit func(accountedRow)) (heading string,
 		nodes, _ := strconv.ParseInt(tresValue(field("AllocTRES"), "node"), 10, 32) // 0 if it is not there
 		visit(accountedRow{job, line, nodes, past.Mem})
 	}
-	return strings.Join(table.columns, "|"), table.checkHeading()
+	warning, err = table.outcome()
+	return strings.Join(table.columns, "|"), warning, err
 }
 
 // FindAccounted returns a job from a capture's history. Of a whole array, that is the element which was the last to start.
@@ -101,22 +108,25 @@ func FindAccounted(folder source.Folder, id cluster.JobID) (record cluster.Accou
 	if !hasHistory {
 		return record, false, nil
 	}
-	_, err = eachAccounted(&file, func(job accountedRow) {
+	_, warning, err := eachAccounted(&file, func(job accountedRow) {
 		matches := job.ID == id || id.Element == cluster.NoElement && (job.ID.Number == id.Number || job.Number == id.Number)
 		if matches && (!record.Started() || job.Started() && job.Start >= record.Start) {
 			record, found = job.AccountedJob, true
 		}
 	})
+	if err == nil && !found && warning != "" { // it may be the row that was looked for
+		err = errors.New(warning)
+	}
 	return record, found && err == nil, err
 }
 
 // HistoryAt is ReadHistory for only the jobs that waited or ran at some moments of the subject's wait.
 // The others are kept to the nodes that they had, where those are recorded.
-func HistoryAt(folder source.Folder, subject int64, moments []int64) (cluster.Description, error) {
+func HistoryAt(folder source.Folder, subject int64, moments []int64) (description cluster.Description, warning string, err error) {
 	file, _ := folder.Find(historyFile)
 	var rows bytes.Buffer
 	kept := map[int64]accountedRow{}
-	heading, err := eachAccounted(&file, func(job accountedRow) {
+	heading, warning, err := eachAccounted(&file, func(job accountedRow) {
 		_, repeated := kept[job.Number]
 		if !repeated && slices.ContainsFunc(moments, func(at int64) bool { return job.Submit <= at && at < job.End }) {
 			kept[job.Number] = job
@@ -124,7 +134,7 @@ func HistoryAt(folder source.Folder, subject int64, moments []int64) (cluster.De
 		}
 	})
 	if err != nil {
-		return cluster.Description{}, err
+		return description, "", err
 	}
 	few := source.Folder{{Name: historyFile, Text: append([]byte(heading+"\n"), rows.Bytes()...)}}
 	for _, name := range Files() {
@@ -132,7 +142,7 @@ func HistoryAt(folder source.Folder, subject int64, moments []int64) (cluster.De
 			few = append(few, other)
 		}
 	}
-	description, _, err := ReadHistory(few)
+	description, _, err = ReadHistory(few)
 	present := make(map[string]bool, len(description.Hosts))
 	for _, host := range description.Hosts {
 		present[host.Name] = true
@@ -146,7 +156,7 @@ func HistoryAt(folder source.Folder, subject int64, moments []int64) (cluster.De
 			job.Hosts = row.Hosts
 		}
 	}
-	return description, err
+	return description, warning, err
 }
 
 // withEvenMemory asks for the same memory on each node, as --mem does. A replay ties
