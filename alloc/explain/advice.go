@@ -162,6 +162,9 @@ func (f *fixer) leastGain(fix *Fix) int64 {
 		return 0
 	}
 	recent, cuts := f.answer.Recent, slices.Clone(fix.Losses)
+	if recent.Count < 2 { // one run may have been a test
+		recent = cluster.RecentRuns{}
+	}
 	if recent.Mem > 0 {
 		cuts = slices.DeleteFunc(cuts, func(l Loss) bool { return l.Resource == cluster.MemName })
 	}

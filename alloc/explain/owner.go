@@ -126,10 +126,14 @@ func (o *ownerRemedies) time(cause Cause) {
 	limit := o.request.TimeLimit(o.spec)
 	before, least := len(o.remedies), (withMargin(o.recent.Time)/minute+1)*minute
 	o.ranged(Step{Action: ShorterTime, From: limit}, least, min(limit, year), minute, func(spec *cluster.JobSpec, to int64) { spec.Time = to })
+	if o.state.Setup().Origin.Scheduler == cluster.Slurm && limit < year && o.spec.TimeMin == 0 {
+		o.ranged(Step{Action: LeastTime, From: limit}, max(least, limit/2/minute*minute), limit, minute, func(spec *cluster.JobSpec, to int64) { spec.TimeMin = to })
+	}
 	// On a real cluster, a gap shrinks while the user reads the answer.
-	fillsGap := cause == Priority || cause == Reservation
-	if fillsGap && len(o.remedies) > before && isReal(o.state) {
-		o.remedies[before].spare = spareMinutes
+	if fillsGap := cause == Priority || cause == Reservation; fillsGap && isReal(o.state) {
+		for _, l := range o.remedies[before:] {
+			l.spare = spareMinutes
+		}
 	}
 }
 

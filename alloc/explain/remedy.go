@@ -41,6 +41,7 @@ const (
 	AlsoQueue   // Subject joins the job's queues, which then are Resource
 	LowerOwn    // Subject lists the owner's jobs that each lose To points of priority
 	ThrottleOwn // Subject is another array of the owner, of which To elements may run at once
+	LeastTime   // To is the shortest time limit that the job takes in place of From
 )
 
 // An actor is who may take an action. The zero value marks a missing row.
@@ -89,6 +90,7 @@ func actionTable() []actionRow {
 		AlsoQueue:        {by: byOwner, harmless: true},
 		LowerOwn:         {by: byOwner, harmless: true},
 		ThrottleOwn:      {by: byOwner, harmless: true},
+		LeastTime:        {by: byOwner, harmless: true},
 	}
 }
 

@@ -38,6 +38,8 @@ func (c pendingCase) step(s explain.Step, changed changedJob) string {
 		return c.cpus(s.To) + c.say(" a {host}") + instead
 	case explain.ShorterTime:
 		return "a time limit of " + length(s.To) + " instead of " + length(s.From)
+	case explain.LeastTime:
+		return "accept as little as " + length(s.To) + " of its " + length(s.From)
 	case explain.OtherQueue:
 		return c.say("{queue} %s", s.Subject)
 	case explain.AlsoQueue:
@@ -153,6 +155,8 @@ func (c pendingCase) risk(changed changedJob) string {
 		switch step.Action {
 		case explain.DropDependency:
 			risks = append(risks, "It then runs without the results of the job that it waits for.")
+		case explain.LeastTime:
+			risks = append(risks, "It may then be stopped that early, so it must finish by then or save its work.")
 		case explain.NotExclusive:
 			risks = append(risks, "It then has only "+c.holdings(changed.request)+".")
 		case explain.LowerOwn, explain.ThrottleOwn:
@@ -190,7 +194,7 @@ func (c pendingCase) evidence(changed changedJob) string {
 	if recent.Mem > 0 && cutsMemory {
 		facts = append(facts, "peaked at "+render.Amount(recent.Mem, true)+c.say(" a {host}"))
 	}
-	if recent.Time > 0 && slices.ContainsFunc(fix.Steps, func(s explain.Step) bool { return s.Action == explain.ShorterTime }) {
+	if recent.Time > 0 && slices.ContainsFunc(fix.Steps, func(s explain.Step) bool { return s.Action == explain.ShorterTime || s.Action == explain.LeastTime }) {
 		facts = append(facts, "ran "+units.RoughDuration(recent.Time)+forCount(recent.Count, "", " at most"))
 	}
 	if len(facts) == 0 {

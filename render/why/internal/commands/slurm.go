@@ -138,6 +138,8 @@ func plainEdit(s explain.Step) (option, bool) {
 		return option{name: "time", value: slurmTime(s.To)}, true
 	case explain.OtherQueue:
 		return option{name: "partition", value: s.Subject}, true
+	case explain.LeastTime:
+		return option{name: "time-min", value: slurmTime(s.To)}, true
 	case explain.AlsoQueue:
 		return option{name: "partition", value: s.Resource}, true
 	case explain.NoReservation:
