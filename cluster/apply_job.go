@@ -15,6 +15,9 @@ func (c AddJob) apply(s *State) ([]string, error) {
 	if err := l.add(&c.Record); err != nil {
 		return nil, fmt.Errorf("job %d: %w", c.Record.ID, err)
 	}
+	if l.singletons {
+		s.linkSingletons()
+	}
 	s.last = WholeJob(c.Record.ID)
 	if c.Record.Run != nil {
 		for ref := range s.Elements(s.last) {
@@ -50,6 +53,9 @@ func (c ModifyJob) apply(s *State) ([]string, error) {
 	spec := s.complete(&c.Spec, nil)
 	if err := s.checkSpec(spec); err != nil {
 		return nil, fmt.Errorf("job %s: %w", c.Job, err)
+	}
+	if spec.isSingleton() || s.anySingleton(refs) {
+		defer s.linkSingletons()
 	}
 	for _, ref := range refs {
 		if s.Job(ref).Waits() {
@@ -126,6 +132,9 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 
 func (c CancelJob) apply(s *State) ([]string, error) {
 	refs, err := s.find(c.Job, unfinished)
+	if s.anySingleton(refs) {
+		defer s.linkSingletons()
+	}
 	for _, ref := range refs {
 		if s.Job(ref).OnHosts() {
 			s.finish(ref, Cancelled)

@@ -137,8 +137,8 @@ type Condition struct {
 // A ConditionKind is what a Condition waits for.
 type ConditionKind uint8
 
-// The kinds, as ConditionNames spells them. When a job is added, Singleton
-// becomes AfterAny on each earlier, unfinished job of its user and name.
+// The kinds, as ConditionNames spells them. A Singleton is given AfterAny
+// on the earlier, unfinished jobs of its user and name, and is itself always met.
 const (
 	AfterOK ConditionKind = iota
 	AfterAny

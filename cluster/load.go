@@ -39,6 +39,9 @@ func New(d Description) (*State, []string, error) {
 			latest, s.last = record.Submit, WholeJob(record.ID)
 		}
 	}
+	if l.singletons {
+		s.linkSingletons()
+	}
 	for i, entry := range d.Caches {
 		if err := s.addCache(entry); err != nil {
 			return nil, nil, &ItemError{KindCache, i, err}
@@ -54,8 +57,9 @@ func New(d Description) (*State, []string, error) {
 // A loader adds described jobs to a state.
 type loader struct {
 	*State
-	resolved map[int32]*Request // by AskID
-	overdue  []JobID
+	resolved   map[int32]*Request // by AskID
+	overdue    []JobID
+	singletons bool // one has been added
 }
 
 func (l *loader) warnings() []string {
@@ -72,6 +76,7 @@ func (l *loader) add(record *JobRecord) error {
 	if err := l.checkSpec(spec); err != nil {
 		return err
 	}
+	l.singletons = l.singletons || spec.isSingleton()
 	elements := record.Elements
 	if elements == nil {
 		elements = []int32{NoElement}
@@ -156,24 +161,7 @@ func (s *State) complete(spec *JobSpec, run *RunRecord) *JobSpec {
 	if run != nil && spec.Submit > run.Start {
 		edit().Submit = run.Start
 	}
-	if spec.After != nil && slices.ContainsFunc(spec.After.Conditions, func(c Condition) bool { return c.Kind == Singleton }) {
-		after := s.withoutSingleton(spec)
-		edit().After = after
-	}
 	return spec
-}
-
-func (s *State) withoutSingleton(spec *JobSpec) *Dependency {
-	conditions := slices.DeleteFunc(slices.Clone(spec.After.Conditions), func(c Condition) bool { return c.Kind == Singleton })
-	for _, job := range s.Jobs() {
-		if other := job.Spec; !job.Ended() && other.ID < spec.ID && other.User == spec.User && other.Name == spec.Name {
-			conditions = append(conditions, Condition{AfterAny, WholeJob(other.ID)})
-		}
-	}
-	if len(conditions) == 0 {
-		return nil
-	}
-	return &Dependency{slices.Compact(conditions), spec.After.Either}
 }
 
 // checkSpec refuses what is malformed. A job that merely can never run is accepted.

@@ -219,6 +219,9 @@ const (
 // Judge says whether a condition is met, and if not, names a job in its way,
 // or NoJob if the condition's job is unknown.
 func (s *State) Judge(c Condition) (Fulfilment, Ref) {
+	if c.Kind == Singleton {
+		return Met, NoJob
+	}
 	known, anyFailed, last := false, false, NoJob
 	for ref := range s.Elements(c.Job) {
 		job := s.Job(ref)

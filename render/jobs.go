@@ -334,7 +334,11 @@ func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
 	if after := spec.After; after != nil {
 		var conditions []string
 		for _, condition := range after.Conditions {
-			conditions = append(conditions, condition.Kind.String()+":"+v.words.Job(condition.Job))
+			text := condition.Kind.String()
+			if condition.Kind != cluster.Singleton {
+				text += ":" + v.words.Job(condition.Job)
+			}
+			conditions = append(conditions, text)
 		}
 		separator := " and "
 		if after.Either {
