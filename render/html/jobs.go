@@ -40,6 +40,7 @@ type job struct {
 	Doubts   []string `json:"doubts,omitempty"`
 	Outlook  string   `json:"outlook,omitempty"`
 	Forecast *int64   `json:"forecast,omitempty"`
+	Rough    bool     `json:"rough,omitempty"`
 
 	// Causes splits its wait since the load, and Moments is how often it was judged.
 	Causes  []study.CauseTime `json:"causes,omitempty"`
@@ -92,6 +93,7 @@ func (r Report) jobs(listed []cluster.Ref) []job {
 	for _, outcome := range r.Outcomes {
 		if row := rowOf[outcome.Job]; row != nil {
 			row.addVerdict(judge.Verdict(outcome))
+			row.Rough = outcome.Rough && row.Forecast != nil
 		}
 	}
 	return rows

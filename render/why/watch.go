@@ -29,6 +29,7 @@ type Event struct {
 	Event   string `json:"event"`
 	Message string `json:"text"`
 	Start   *int64 `json:"start"`
+	Rough   bool   `json:"rough,omitempty"`
 	Cause   string `json:"cause,omitempty"`
 
 	spelt, name, hosts string
@@ -136,7 +137,10 @@ func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before
 }
 
 func (c pendingCase) sight(s *Sighting, before *Sighting, summary string) {
-	s.hosts = c.hostNames(c.answer.Hosts)
+	s.event.Rough = c.answer.Rough && c.verdict.Start < cluster.Forever
+	if !s.event.Rough { // a rough forecast does not know where
+		s.hosts = c.hostNames(c.answer.Hosts)
+	}
 	c.setStart(s, c.verdict.Start, hostlist.Fold(s.hosts))
 	s.outlook, s.summary = c.outlook(), summary
 	s.event.Event, s.event.Cause = Waiting, c.verdict.Cause.String()
@@ -289,7 +293,11 @@ func (s *Sighting) Since(told *Sighting, slip int64) (event Event, changed bool)
 	// A start that was due by now and has not come is the scheduler's pace, and no slip.
 	move := s.start - max(told.start, s.now)
 	bothKnown := s.start < cluster.Forever && told.start < cluster.Forever
-	job := "Job " + event.spelt
+	job, amount := "Job "+event.spelt, units.RoughDuration(max(move, -move))
+	if bothKnown && (event.Rough || told.event.Rough) {
+		// An estimate wanders from one snapshot to the next, so only a large move is news.
+		slip, amount = max(slip, (told.start-s.now)/2), "about "+roundHard(max(move, -move))
+	}
 	because := func(clause string) string {
 		if clause == "" {
 			return ". It " + s.outlook + ". " + s.summary
@@ -298,9 +306,9 @@ func (s *Sighting) Since(told *Sighting, slip int64) (event Event, changed bool)
 	}
 	switch {
 	case bothKnown && move >= max(1, slip):
-		event.Event, event.Message = Slipped, job+" slipped "+units.RoughDuration(move)+because(s.later)
+		event.Event, event.Message = Slipped, job+" slipped "+amount+because(s.later)
 	case bothKnown && -move >= max(1, slip):
-		event.Event, event.Message = Sooner, job+" is "+units.RoughDuration(-move)+" sooner"+because(s.earlier)
+		event.Event, event.Message = Sooner, job+" is "+amount+" sooner"+because(s.earlier)
 	case s.standing != told.standing:
 		event.Event, event.Message = NewCause, job+" now "+s.outlook+". "+s.summary
 	default:

@@ -26,7 +26,7 @@ function search(query) {
 function jobColumns() {
   const text = (title, key) => ({ title, key, cell: key });
   const cause = job => mainCause(job) + (job.doubts ? " (not sure)" : "") || (unjudged(job) ? "not judged" : job.waitedBefore ? "not recorded" : "");
-  const forecast = job => job.forecast !== undefined ? "in " + duration(job.forecast - data.now) : job.outlook === "later" ? "unknown" : job.outlook ?? "";
+  const forecast = job => job.forecast !== undefined ? forecastWait(job, data.now) : job.outlook === "later" ? "unknown" : job.outlook ?? "";
   const wait = job => duration(job.wait) + (job.state === "pending" ? " so far" : job.fromInput && data.simulated ? " (input)" : "");
   return [
     { title: "job", key: job => job.id },

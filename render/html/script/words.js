@@ -40,3 +40,13 @@ function dateAndTime(at) {
 function when(at) {
   return data.epoch ? dateAndTime(at).join(" ") : duration(at, 4);
 }
+
+// forecastWait words how soon a job starts. A rough start gets one unit, so that it claims no more than it knows.
+function forecastWait(job, now) {
+  const seconds = job.forecast - now;
+  if (!job.rough) {
+    return "in " + duration(seconds);
+  }
+  const unit = seconds >= 36 * HOUR ? DAY : seconds >= HOUR ? HOUR : MINUTE;
+  return "in about " + duration(Math.max(1, Math.round(seconds / unit)) * unit);
+}
