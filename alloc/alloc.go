@@ -122,6 +122,9 @@ func (a *Allocator) Start(ref cluster.Ref, d Decision) {
 	}
 	a.promises.Started(d.Allocation, cluster.Later(a.state.Now(), d.TimeLimit))
 	a.state.Start(ref, d.Allocation, d.TimeLimit)
+	if d.QOS != "" && d.QOS != a.state.Job(ref).Spec.QOS {
+		a.state.ChooseQOS(ref, d.QOS)
+	}
 	a.account(ref, d.Allocation, +1)
 }
 

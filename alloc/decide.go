@@ -49,7 +49,7 @@ func (s Stop) outranks(other Stop) bool {
 // stopFor returns the stop for a row of the cluster-wide check that is not met.
 func stopFor(row *rule.Row) Stop {
 	switch {
-	case row.Kind == trace.OverLimit:
+	case row.Kind.IsLimit():
 		return OverLimit
 	case row.Promised:
 		return Room
@@ -62,6 +62,7 @@ type Decision struct {
 	Stop       Stop
 	Allocation *cluster.Allocation // if Placed
 	TimeLimit  int64               // in the queue that it was placed in
+	QOS        string              // if Placed: the one of its several that it runs under
 	Reason     trace.Reason        // for any Stop but Room
 	// Inexact says that a placement may exist although none was found.
 	Inexact bool
@@ -218,6 +219,7 @@ func (t *attempt) commit(term *request.Term) {
 	}
 	t.result = Decision{Allocation: t.state.Allocate(t.trial.Queue.QueueName, term.Term, claims.List), TimeLimit: min(t.trial.View.Length, t.trial.TimeToDeadline())}
 	t.trial.Bind(t.result.Allocation)
+	t.result.QOS = t.trial.QOS
 	t.record.committed(t.lastPlan)
 	claims.Truncate(0)
 }

@@ -77,3 +77,8 @@ func (a *Allocator) LimitsOnHosts(ref cluster.Ref, assume Assume, placement *clu
 	}
 	return rows
 }
+
+// Committed returns the minutes of a job's budget that are not spent, but that running jobs may yet use.
+func (a *Allocator) Committed(ref cluster.Ref, limit, resource string) int64 {
+	return a.rules.Usage.Committed(a.state.Job(ref), a.firstAdmitting(ref, 0).QueueName, limit, resource)
+}

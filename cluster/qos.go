@@ -146,3 +146,21 @@ func (s *State) ChooseQOS(ref Ref, qos string) {
 	job.Spec.QOS = qos
 	job.AskID, job.OwnerID = s.askID(job.Spec), s.owners.number(job.Spec.Owner())
 }
+
+// From returns a queue without the bounds that are lifted.
+func (l Lifts) From(queue *Queue) *Queue {
+	if l == (Lifts{}) {
+		return queue
+	}
+	queue = new(*queue)
+	if l.MaxTime {
+		queue.MaxTime = 0
+	}
+	if l.MaxHosts {
+		queue.MaxHosts = 0
+	}
+	if l.MinHosts {
+		queue.MinHosts = 0
+	}
+	return queue
+}

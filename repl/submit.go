@@ -64,6 +64,9 @@ func (e *edit) submit(command submitter, scheduler cluster.Scheduler) ([]cluster
 	if scheduler == cluster.Slurm && e.state.Setup().Origin.Scheduler == cluster.Slurm {
 		record.After = e.withoutGoneJobs(record.After)
 	}
+	if scheduler == cluster.Slurm {
+		e.warnings = append(e.warnings, slurm.CheckSubmitLimits(e.state, &record)...)
+	}
 	record.Hold = record.Hold || len(record.Notes.Refused) > 0
 	return []cluster.Change{cluster.AddJob{Record: record}}, nil
 }

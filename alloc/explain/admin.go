@@ -58,6 +58,8 @@ func (in *inquiry) remedyFor(ref cluster.Ref, reason trace.Reason) *remedy {
 	switch w := in.state.Hardware(); reason.Kind {
 	case trace.OverLimit:
 		return in.raiseLimit(reason)
+	case trace.OverMinutes, trace.OverBudget, trace.BudgetCommitted, trace.UnderLimit:
+		return in.easeLimit(reason)
 	case trace.Reserved:
 		l := fixed(Step{Action: DropReservation, Subject: reason.By}, cluster.Remove{Kind: cluster.KindReservation, Name: reason.By})
 		l.severity = drastic

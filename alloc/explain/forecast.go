@@ -111,7 +111,7 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 	case p.Start < cluster.Forever:
 		// A job that the forecast starts is Later, even if empty hosts would not hold it.
 		p.Rough = f.isRough(p.Start)
-	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job):
+	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job) && !in.awaitsUnusedMinutes(finding.Job):
 		p.Outlook = Never
 	}
 	return p

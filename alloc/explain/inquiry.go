@@ -132,7 +132,7 @@ func (in *inquiry) obstacles(ref cluster.Ref) []Obstacle {
 		if rows := limitRows(t.unmet); len(rows) > 0 {
 			found.temporary(Limit, rows...)
 		}
-		if rows := slices.DeleteFunc(slices.Clone(t.unmet), func(r trace.Reason) bool { return r.Kind == trace.OverLimit }); len(rows) > 0 {
+		if rows := slices.DeleteFunc(slices.Clone(t.unmet), func(r trace.Reason) bool { return r.Kind.IsLimit() }); len(rows) > 0 {
 			found.temporary(License, rows...)
 		}
 		in.addRoomObstacles(&found, ref, without|roomOnly)

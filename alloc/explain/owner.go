@@ -84,6 +84,7 @@ func (in *inquiry) ownerRemedies(answer *Answer, guidance Guidance) []*remedy {
 	o.time(answer.Cause)
 	o.queues(guidance, answer.isBarred())
 	o.ownJobsAhead(in.line[:len(in.line)-1], in.prober)
+	o.accountsAndQOS(answer)
 	o.reservation()
 	o.constraints()
 	o.placement()

@@ -89,7 +89,7 @@ func (p *prober) permanent(ref cluster.Ref) (obstacles []Obstacle, without alloc
 // There is always one reason, though it may be blank.
 func (p *prober) limitsInTheWay(ref cluster.Ref, assume alloc.Assume) []trace.Reason {
 	limited, free := p.decide(ref, assume), p.decide(ref, assume|alloc.NoLimits)
-	if limited.Reason.Kind == trace.OverLimit || free.Stop != alloc.Placed {
+	if limited.Reason.Kind.IsLimit() || free.Stop != alloc.Placed {
 		return []trace.Reason{limited.Reason}
 	}
 	// Of the rows for one bound, keep that of the host where most is lacking.
@@ -135,7 +135,7 @@ func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, b
 }
 
 func limitRows(rows []trace.Reason) []trace.Reason {
-	return slices.DeleteFunc(slices.Clone(rows), func(r trace.Reason) bool { return r.Kind != trace.OverLimit })
+	return slices.DeleteFunc(slices.Clone(rows), func(r trace.Reason) bool { return !r.Kind.IsLimit() })
 }
 
 // neverStarts reports whether a waiting job cannot start unless something is changed.

@@ -42,6 +42,12 @@ const (
 	LowerOwn    // Subject lists the owner's jobs that each lose To points of priority
 	ThrottleOwn // Subject is another array of the owner, of which To elements may run at once
 	LeastTime   // To is the shortest time limit that the job takes in place of From
+
+	OtherAccount // Subject, with QOS Resource if the job's own is not open to it
+	OtherQOS     // Subject
+	RaiseBudget  // as RaiseLimit, in minutes
+	RaiseMinutes // as RaiseLimit, in minutes
+	LowerMinimum // as RaiseLimit
 )
 
 // An actor is who may take an action. The zero value marks a missing row.
@@ -87,6 +93,11 @@ func actionTable() []actionRow {
 		RaisePriority:    {by: byAdmin},
 		CancelJobs:       {by: byAdmin},
 		AddHosts:         {by: byAdmin},
+		OtherAccount:     {by: byOwner, harmless: true},
+		OtherQOS:         {by: byOwner, harmless: true},
+		RaiseBudget:      {by: byAdmin},
+		RaiseMinutes:     {by: byAdmin},
+		LowerMinimum:     {by: byAdmin},
 		AlsoQueue:        {by: byOwner, harmless: true},
 		LowerOwn:         {by: byOwner, harmless: true},
 		ThrottleOwn:      {by: byOwner, harmless: true},

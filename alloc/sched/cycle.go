@@ -59,6 +59,7 @@ func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
 
 // Run runs one session now. Its only error is that the task was given up.
 func (s *Scheduler) Run(observer Observer) error {
+	defer s.allocator.PlanOpening()
 	s.state.BeginSession()
 	s.task.Session(s.state.Session())
 	s.Observer, s.position = observer, 0

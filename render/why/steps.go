@@ -61,6 +61,8 @@ func (c pendingCase) step(s explain.Step, changed changedJob) string {
 		return c.say("its tasks free to go on any {hosts}")
 	case explain.NotExclusive:
 		return c.say("{hosts} that other jobs may share")
+	case explain.OtherAccount, explain.OtherQOS, explain.RaiseBudget, explain.RaiseMinutes, explain.LowerMinimum:
+		return c.allocationStep(s)
 	case explain.NoReservation:
 		return "no reservation"
 	case explain.OtherReservation:

@@ -69,7 +69,7 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 	case explain.ArrayLimit:
 		return c.say("array %s may run only %s at once, and others of its {elements} go first", first.By, render.Count(int(first.Max), c.say("{element}")))
 	case explain.Limit:
-		return c.limit(first, o.Never)
+		return c.limitObstacle(first, o.Never)
 	case explain.License:
 		return c.licence(first)
 	case explain.Reservation:

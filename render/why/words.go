@@ -199,6 +199,8 @@ func (t wording) resource(name string, n int64) string {
 		noun = model + " GPU"
 	case name == cluster.LimitJobs:
 		noun = "job"
+	case name == cluster.LimitBilling:
+		noun = "billing unit"
 	case name == cluster.LimitHosts:
 		noun = t.say("{host}")
 	case t.isLicence(name):

@@ -48,6 +48,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 		r.gap("%s", warning)
 	}
 	r.readLimits()
+	r.forgetBudgets()
 	r.readPolicy()
 	r.noteUnmodelledSettings()
 	for i := range r.out.Hosts {

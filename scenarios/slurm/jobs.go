@@ -215,22 +215,9 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 	return cluster.JobRecord{JobSpec: spec, Elements: job.elements}
 }
 
-// chooseQOS takes the first of a pending job's QOS that its partition admits.
-func (r *reader) chooseQOS(job *cluster.JobRecord) {
-	if !strings.Contains(job.QOS, ",") {
-		return
-	}
-	choices, queue := commaList(job.QOS), r.site.queue(job.Queue)
-	if len(choices) < 2 {
-		return
-	}
-	job.QOS = choices[max(0, slices.IndexFunc(choices, func(qos string) bool { return queue.QOS.Admits(qos) }))]
-	job.Notes.Unmodelled = append(job.Notes.Unmodelled, "a choice of QOS (only "+job.QOS+" is tried)")
-}
-
 func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobIndex) {
 	job.Notes.Reason, job.Hold = rec.get("Reason"), isHeld(rec)
-	r.chooseQOS(job)
+	job.QOS = byPriority(&r.out.Setup, job.QOS)
 	if estimate, ok := r.moment(rec, "StartTime"); ok {
 		job.Notes.Estimate = new(estimate)
 	}

@@ -11,9 +11,9 @@ import (
 )
 
 // Slurm takes each bound from the first of these that sets it: the partition's
-// QOS, the job's QOS, the association. The model applies every limit whose
-// filters admit a job, so a bound's filters shut out the partitions and the
-// QOS that override it.
+// QOS, the job's QOS, the association. A job's QOS with OverPartQOS goes first.
+// The model applies every limit that covers a job, so a bound exempts the
+// partitions and the QOS that override it.
 
 // A bound is one number of a QOS or an association.
 type bound struct {
@@ -25,7 +25,19 @@ type bound struct {
 type boundKind struct {
 	per      cluster.Per
 	resource string // or wallTime
+	measure  measure
 }
+
+// A measure is what a bound says of its resource.
+type measure uint8
+
+const (
+	mostHeld measure = iota
+	leastHeld
+	minutesToRun
+	minutesSpent
+	mostSubmitted
+)
 
 // wallTime is no resource's name, as those hold no space.
 const wallTime = "wall time"
@@ -39,11 +51,11 @@ func perName(per cluster.Per) string {
 
 type limitReader struct {
 	*reader
-	qosBounds     map[string][]bound
-	qosNames      []string
-	partitionsOf  map[string][]string // by QOS
-	names         map[string]bool
-	gaps, refusal tally
+	qosBounds    map[string][]bound
+	qosNames     []string
+	partitionsOf map[string][]string // by QOS
+	names        map[string]bool
+	gaps         tally
 
 	overridden map[boundKind]cluster.Limit // what overriders has found
 	// If the nodes show hidden jobs: the listed jobs that hold something, and those of each account and the ones below it.
@@ -68,7 +80,7 @@ func (r *reader) readLimits() {
 			l.partitionsOf[qos] = append(l.partitionsOf[qos], p.name())
 		}
 	}
-	for _, rec := range r.qos {
+	for _, rec := range r.completeQOS() {
 		name := withoutID(rec.name())
 		l.qosNames, l.qosBounds[name] = lists.AppendNew(l.qosNames, name), l.bounds(rec, "QOS "+name)
 	}
@@ -77,58 +89,68 @@ func (r *reader) readLimits() {
 	}
 	l.addAssociations()
 	l.gaps.report(r.gap)
-	l.refusal.report(r.warn)
 }
 
 // bounds reads a record's limits, each written as limit(used) with N for none.
 func (l *limitReader) bounds(rec *record, owner string) []bound {
 	var all []bound
-	add := func(per cluster.Per, resource, key, text string) {
+	add := func(kind boundKind, key, text string) {
 		most, used, _ := strings.Cut(strings.TrimSuffix(text, ")"), "(")
 		if !isSet(most) {
 			return
 		}
 		parse := parseCount
-		if resource == cluster.MemName {
+		if kind.resource == cluster.MemName {
 			parse = parseMemory
 		}
-		all = append(all, bound{boundKind{per, resource}, rec.read(parse, key, most), rec.read(parse, key, used)})
+		used, _, _ = strings.Cut(used, ".") // GrpWall has hundredths
+		all = append(all, bound{kind, rec.read(parse, key, most), rec.read(parse, key, used)})
 	}
-	for _, field := range []struct {
-		per        cluster.Per
-		jobs, tres string
-	}{
-		{cluster.PerAll, "GrpJobs", "GrpTRES"},
-		{cluster.PerUser, "MaxJobs", ""},
-		{cluster.PerUser, "MaxJobsPU", "MaxTRESPU"},
-		{cluster.PerAccount, "MaxJobsPA", "MaxTRESPA"},
-		{cluster.PerJob, "", "MaxTRESPJ"},
-		{perJobAndNode, "", "MaxTRESPN"},
-	} {
-		add(field.per, cluster.LimitJobs, field.jobs, rec.get(field.jobs))
+	for _, field := range boundFields() {
+		add(boundKind{field.per, cluster.LimitJobs, field.measure}, field.jobs, rec.get(field.jobs))
 		for _, item := range commaList(rec.get(field.tres)) {
 			tres, text, _ := strings.Cut(item, "=")
-			if resource, known := l.resourceOfTRES(tres); known && (resource != cluster.LimitBilling || field.per != perJobAndNode) {
-				add(field.per, resource, field.tres, text)
-			} else {
+			resource, known := l.resourceOfTRES(tres)
+			switch {
+			case field.measure == leastHeld && item == "cpu=1": // every job has that
+			case known && (resource != cluster.LimitBilling || field.per != perJobAndNode):
+				add(boundKind{field.per, resource, field.measure}, field.tres, text)
+			default:
 				l.gaps.add(isSet(text) && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/"),
 					"limits on energy, disk, or billing for each node are not modelled: jobs may wait for those of %s", owner)
 			}
 		}
 	}
-	add(cluster.PerJob, wallTime, "MaxWallPJ", rec.get("MaxWallPJ"))
-
-	sets := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool {
-			return slices.ContainsFunc(commaList(rec.get(key)), func(item string) bool { return isSet(item[strings.IndexByte(item, '=')+1:]) })
-		})
-	}
-	l.gaps.add(sets("GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "GrpWall"),
-		"limits on minutes of use (TRESMins, TRESRunMins, GrpWall) are not modelled: jobs may wait for those of %s", owner)
-	l.gaps.add(sets("MinTRESPJ") && rec.get("MinTRESPJ") != "cpu=1", "the least that a job must ask for (MinTRES) is not modelled for %s", owner)
-	l.refusal.add(sets("GrpSubmitJobs", "MaxSubmitJobs", "MaxSubmitJobsPU", "MaxSubmitJobsPA"),
-		"limits on submitted jobs are not modelled: the real sbatch may refuse a job under %s", owner)
+	add(boundKind{cluster.PerJob, wallTime, mostHeld}, "MaxWallPJ", rec.get("MaxWallPJ"))
 	return all
+}
+
+// A boundField is the keys of a record that hold one kind of bound: on jobs, and on resources.
+type boundField struct {
+	per        cluster.Per
+	measure    measure
+	jobs, tres string
+}
+
+func boundFields() []boundField {
+	return []boundField{
+		{cluster.PerAll, mostHeld, "GrpJobs", "GrpTRES"},
+		{cluster.PerUser, mostHeld, "MaxJobs", ""},
+		{cluster.PerUser, mostHeld, "MaxJobsPU", "MaxTRESPU"},
+		{cluster.PerAccount, mostHeld, "MaxJobsPA", "MaxTRESPA"},
+		{cluster.PerJob, mostHeld, "", "MaxTRESPJ"},
+		{perJobAndNode, mostHeld, "", "MaxTRESPN"},
+		{cluster.PerJob, leastHeld, "", "MinTRESPJ"},
+		{cluster.PerAll, minutesSpent, "GrpWall", "GrpTRESMins"},
+		{cluster.PerAll, minutesToRun, "", "GrpTRESRunMins"},
+		{cluster.PerUser, minutesToRun, "", "MaxTRESRunMinsPU"},
+		{cluster.PerAccount, minutesToRun, "", "MaxTRESRunMinsPA"},
+		{cluster.PerJob, minutesToRun, "", "MaxTRESMinsPJ"},
+		{cluster.PerAll, mostSubmitted, "GrpSubmitJobs", ""},
+		{cluster.PerUser, mostSubmitted, "MaxSubmitJobs", ""},
+		{cluster.PerUser, mostSubmitted, "MaxSubmitJobsPU", ""},
+		{cluster.PerAccount, mostSubmitted, "MaxSubmitJobsPA", ""},
+	}
 }
 
 func isSet(limit string) bool { return withoutID(limit) != "" && withoutID(limit) != "N" }
@@ -154,16 +176,14 @@ func (r *reader) resourceOfTRES(tres string) (string, bool) {
 	return "", false
 }
 
-// overriders returns, as filters that shut them out, the QOS that set a kind
-// of bound and the partitions that have those QOS.
+// overriders returns the QOS that set a kind of bound, and the partitions that have those QOS.
 func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names) {
 	if found, known := l.overridden[kind]; known {
 		return found.QOS, found.Queues
 	}
 	for _, name := range l.qosNames {
 		if slices.ContainsFunc(l.qosBounds[name], func(b bound) bool { return b.boundKind == kind }) {
-			qos = append(qos, "~"+name)
-			partitions = append(partitions, allowed("", strings.Join(l.partitionsOf[name], ","))...)
+			qos, partitions = append(qos, name), append(partitions, l.partitionsOf[name]...)
 		}
 	}
 	qos, partitions = slices.Clip(qos), slices.Clip(partitions)
@@ -171,15 +191,34 @@ func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names)
 	return qos, partitions
 }
 
+// exempting returns a limit that does not bind the jobs of some QOS and partitions. They
+// still count on it, unless it is for each job, where there is nothing to count.
+func exempting(limit cluster.Limit, kind boundKind, qos, partitions cluster.Names) cluster.Limit {
+	if kind.per&cluster.PerJob == 0 {
+		limit.ExemptQOS, limit.ExemptQueues = qos, partitions
+		return limit
+	}
+	limit.QOS = slices.Concat(limit.QOS, allowed("", strings.Join(qos, ",")))
+	limit.Queues = slices.Concat(limit.Queues, allowed("", strings.Join(partitions, ",")))
+	return limit
+}
+
+func (l *limitReader) overPartition(qos string) bool { return hasQOSFlag(l.qosRow(qos), "OverPartQOS") }
+
 func (l *limitReader) addQOS(name string) {
-	partitions := l.partitionsOf[name]
+	partitions, source := l.partitionsOf[name], cluster.LimitSource{Kind: cluster.SourceQOS, Name: name}
 	counts := slices.DeleteFunc(slices.Clone(l.started), func(job *cluster.JobRecord) bool { return job.QOS != name && !slices.Contains(partitions, job.Queue) })
 	if len(partitions) > 0 {
-		l.add("qos-"+name, l.qosBounds[name], counts, func(boundKind) cluster.Limit { return cluster.Limit{Queues: partitions} })
+		l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
+			qos, _ := l.overriders(kind)
+			qos = slices.DeleteFunc(qos, func(other string) bool { return other == name || !l.overPartition(other) })
+			return exempting(cluster.Limit{Queues: partitions, Source: source}, kind, qos, nil)
+		})
 		elsewhere := slices.ContainsFunc(l.out.Jobs, func(job cluster.JobRecord) bool {
 			return job.QOS == name && !slices.Contains(partitions, job.Queue)
 		})
-		if !elsewhere && name != usualQOS {
+		granted := slices.ContainsFunc(l.out.Associations, func(a cluster.Association) bool { return slices.Contains(a.QOS, name) })
+		if !elsewhere && !granted && name != usualQOS {
 			return
 		}
 		l.gaps.add(elsewhere && len(l.qosBounds[name]) > 0,
@@ -187,7 +226,10 @@ func (l *limitReader) addQOS(name string) {
 	}
 	l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
 		_, overriding := l.overriders(kind)
-		return cluster.Limit{QOS: cluster.Names{name}, Queues: overriding}
+		if l.overPartition(name) {
+			overriding = partitions
+		}
+		return exempting(cluster.Limit{QOS: cluster.Names{name}, Source: source}, kind, nil, overriding)
 	})
 }
 
@@ -220,7 +262,11 @@ func (l *limitReader) addAssociations() {
 			continue
 		}
 		for i, b := range bounds {
-			if bounds[i].used = 0; b.per == cluster.PerAll {
+			if b.measure == minutesSpent {
+				continue // what is spent is the user's own, so the budget cannot be shared out
+			}
+			bounds[i].used = 0
+			if b.per == cluster.PerAll {
 				bounds[i].per = groupOfOne
 			}
 		}
@@ -229,6 +275,9 @@ func (l *limitReader) addAssociations() {
 		}
 		queues := allowed(rec.get("Partition"), strings.Join(special[[2]string{account, rec.get("UserName")}], ","))
 		common := fmt.Sprint(account, queues, bounds)
+		if slices.ContainsFunc(bounds, func(b bound) bool { return b.measure == minutesSpent }) {
+			common += user
+		}
 		if groupOf[common] == nil {
 			groupOf[common] = &userGroup{account: account, queues: queues, bounds: bounds}
 			groups = append(groups, groupOf[common])
@@ -254,9 +303,14 @@ func (l *limitReader) addAssociation(name string, bounds []bound, filters cluste
 			kind.per = cluster.PerAll
 		}
 		limit := filters
+		limit.Source = cluster.LimitSource{Kind: cluster.SourceUser, Name: filters.Accounts[0]}
+		if len(filters.Users) == 0 {
+			limit.Source.Kind = cluster.SourceAccount
+		} else if kind.per == cluster.PerAll {
+			limit.Source.Kind = cluster.SourceUserGroup
+		}
 		qos, partitions := l.overriders(kind)
-		limit.QOS, limit.Queues = qos, slices.Concat(filters.Queues, partitions)
-		return limit
+		return exempting(limit, kind, qos, partitions)
 	})
 }
 
@@ -297,7 +351,7 @@ func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRec
 		}
 		at := slices.IndexFunc(l.out.Limits[first:], func(limit cluster.Limit) bool {
 			return limit.Per == wanted.Per && slices.Equal(limit.QOS, wanted.QOS) && slices.Equal(limit.Queues, wanted.Queues) &&
-				!slices.ContainsFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == b.resource })
+				slices.Equal(limit.ExemptQOS, wanted.ExemptQOS) && slices.Equal(limit.ExemptQueues, wanted.ExemptQueues) && limit.Source == wanted.Source
 		})
 		if at < 0 {
 			name := owner + "-" + perName(wanted.Per)
@@ -310,12 +364,25 @@ func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRec
 			wanted.Name = uniqueName(l.names, name)
 			at, l.out.Limits = len(l.out.Limits)-first, append(l.out.Limits, wanted)
 		}
-		limit := &l.out.Limits[first+at]
-		if b.resource == wallTime {
-			limit.MaxTime = min(max(1, times(b.value, minute)), cluster.MaxTime)
-			continue
-		}
-		limit.Max = append(limit.Max, cluster.Amount{Resource: b.resource, Value: b.value})
+		l.setBound(&l.out.Limits[first+at], b, counts)
+	}
+}
+
+func (l *limitReader) setBound(limit *cluster.Limit, b bound, counts []*cluster.JobRecord) {
+	amount := cluster.Amount{Resource: b.resource, Value: b.value}
+	switch {
+	case b.resource == wallTime:
+		limit.MaxTime = min(max(1, times(b.value, minute)), cluster.MaxTime)
+	case b.measure == leastHeld:
+		limit.Min = append(limit.Min, amount)
+	case b.measure == minutesToRun:
+		limit.MaxMinutes = append(limit.MaxMinutes, amount)
+	case b.measure == minutesSpent:
+		l.addToBudget(limit, amount, b.used)
+	case b.measure == mostSubmitted:
+		limit.MaxSubmitted = new(int(min(b.value, cluster.MaxTasks)))
+	default:
+		limit.Max = append(limit.Max, amount)
 		if hidden := l.hiddenUse(b, counts); hidden > 0 {
 			limit.Unlisted = append(limit.Unlisted, cluster.Amount{Resource: b.resource, Value: hidden})
 		}

@@ -241,38 +241,19 @@ func setsLimit(rec *record, test func(tres, limit string) bool, keys ...string) 
 	})
 }
 
-// nearSubmitLimit reports whether a limit on submitted jobs leaves so few that one array could pass it.
-func nearSubmitLimit(_, limit string) bool {
-	const few = 100
-	most, used, _ := strings.Cut(strings.TrimSuffix(limit, ")"), "(")
-	allowed, err := parseCount(most)
-	submitted, _ := parseCount(used) // 0 where the record gives no use
-	return err == nil && allowed-submitted < few
-}
-
-func (r *reader) limitOmissions() (rows []omission) {
+func (r *reader) limitOmissions() []omission {
 	if !r.enforces("limits") {
 		return nil
 	}
-	for _, kind := range []struct {
-		cluster.Omission
-		test func(tres, limit string) bool
-		keys []string
-	}{
-		{cluster.Omission{What: "limits on minutes of use (allocations) are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
-			func(_, _ string) bool { return true },
-			[]string{"GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPJ", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "GrpWall"}},
-		{cluster.Omission{What: "limits on billing for each node are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
-			func(tres, _ string) bool { return tres == "billing" },
-			[]string{"MaxTRESPN"}},
-		{cluster.Omission{What: "the least that a job must ask for (MinTRES) is not modelled", Doubts: movesRoom},
-			func(tres, limit string) bool { return tres != "cpu" || limit != "1" }, []string{"MinTRESPJ"}},
-		{cluster.Omission{What: "limits on submitted jobs are not modelled", Doubts: anyWait, Unsubmitted: true},
-			nearSubmitLimit, []string{"GrpSubmitJobs", "MaxSubmitJobs", "MaxSubmitJobsPU", "MaxSubmitJobsPA"}},
-	} {
-		rows = append(rows, r.underLimit(kind.Omission, func(rec *record) bool { return setsLimit(rec, kind.test, kind.keys...) })...)
+	isOther := func(tres, _ string) bool {
+		_, known := r.resourceOfTRES(tres)
+		return !known && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/")
 	}
-	return rows
+	isBilling := func(tres, _ string) bool { return tres == "billing" }
+	return r.underLimit(cluster.Omission{What: "limits on energy, disk, or billing for each node are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
+		func(rec *record) bool {
+			return setsLimit(rec, isBilling, "MaxTRESPN") || setsLimit(rec, isOther, "GrpTRES", "GrpTRESMins", "GrpTRESRunMins", "MaxTRESPJ", "MaxTRESPU")
+		})
 }
 
 // underLimit returns a row for each way in which jobs come under the QOS and the associations that pass a test.
@@ -310,11 +291,11 @@ func (r *reader) qosOmissions() []omission {
 		}
 	}
 	maps.DeleteFunc(usesUsual, func(_ string, uses bool) bool { return uses })
-	some := len(special) > 0
+	noFlags, noGrants := len(special) > 0 && !r.present[qosFile], len(special) > 0 && len(r.out.Associations) == 0
 	return []omission{
-		{some, cluster.Omission{What: flags, Doubts: cluster.AnswerRefused, QOS: special}},
-		{some && len(withQOS) > 0, cluster.Omission{What: flags, Doubts: cluster.AnswerLimited | cluster.AnswerBarred, QOS: special, Queues: withQOS}},
-		{some, cluster.Omission{What: grants, Doubts: anyWait, QOS: special, Unsubmitted: true}},
-		{some && len(usesUsual) > 0, cluster.Omission{What: grants, Doubts: anyWait, Users: slices.Sorted(maps.Keys(usesUsual)), Unsubmitted: true}},
+		{noFlags, cluster.Omission{What: flags, Doubts: cluster.AnswerRefused, QOS: special}},
+		{noFlags && len(withQOS) > 0, cluster.Omission{What: flags, Doubts: cluster.AnswerLimited | cluster.AnswerBarred, QOS: special, Queues: withQOS}},
+		{noGrants, cluster.Omission{What: grants, Doubts: anyWait, QOS: special, Unsubmitted: true}},
+		{noGrants && len(usesUsual) > 0, cluster.Omission{What: grants, Doubts: anyWait, Users: slices.Sorted(maps.Keys(usesUsual)), Unsubmitted: true}},
 	}
 }

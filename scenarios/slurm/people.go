@@ -48,6 +48,11 @@ func (r *reader) readPeople() {
 			account(of).Parent = parent
 		}
 	}
+	for _, row := range r.associationRows {
+		if name := row.get("User"); name != "" && len(r.associations) > 0 {
+			join(name, row.get("Account"))
+		}
+	}
 	// Slurm has accepted each listed job, whatever associations the capture shows.
 	usualIsUsed := r.anyJob(func(job *record) bool { return job.get("QOS") == usualQOS })
 	for _, job := range r.jobs {

@@ -95,6 +95,11 @@ func (r *reader) readQOS() {
 			LiftsMinHosts: hasQOSFlag(row, "PartitionMinNodes"), DenyOnLimit: hasQOSFlag(row, "DenyOnLimit"),
 		})
 	}
+	for _, p := range r.partitions {
+		if i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() }); i >= 0 {
+			r.out.Queues[i].DenyOnLimit = hasQOSFlag(r.qosRow(p.get("QoS")), "DenyOnLimit")
+		}
+	}
 	r.readAssociations()
 }
 
@@ -132,4 +137,30 @@ func (r *reader) readAssociations() {
 		a := &r.out.Associations[places[key]]
 		a.Users = append(a.Users, row.get("User"))
 	}
+}
+
+// completeQOS returns the controller's record of each QOS, filled in from sacctmgr's
+// table. The controller shows limits for each user or account only once one has used the QOS.
+func (r *reader) completeQOS() []*record {
+	records, layout := slices.Clone(r.qos), qosLayout()
+	for _, row := range r.qosRows {
+		at := slices.IndexFunc(records, func(rec *record) bool { return withoutID(rec.name()) == row.name() })
+		if at < 0 {
+			at, records = len(records), append(records, newRecord(layout, row.file, row.line))
+			records[at].set("QOS", row.name())
+			if wall := row.duration("MaxWall"); wall > 0 {
+				records[at].set("MaxWallPJ", strconv.FormatInt(wall/minute, 10))
+			}
+		}
+		// Budgets are left out, since the table does not say what is spent.
+		for _, key := range strings.Fields(`GrpTRES GrpTRESRunMins GrpJobs GrpSubmit=GrpSubmitJobs MaxTRES=MaxTRESPJ MaxTRESPerNode=MaxTRESPN
+			MaxTRESMins=MaxTRESMinsPJ MinTRES=MinTRESPJ MaxTRESPU MaxJobsPU MaxSubmitPU=MaxSubmitJobsPU MaxTRESRunMinsPU
+			MaxTRESPA MaxJobsPA MaxSubmitPA=MaxSubmitJobsPA MaxTRESRunMinsPA`) {
+			column, own, _ := strings.Cut(key, "=")
+			if own = cmp.Or(own, column); !records[at].has(own) && row.get(column) != "" {
+				records[at].set(own, row.get(column))
+			}
+		}
+	}
+	return records
 }

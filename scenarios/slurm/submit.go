@@ -48,6 +48,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 		s.spellNames(o)
 		o.checkCombinations()
 		s.checkAtSite(o, user)
+		s.checkGrants(o, user)
 		if len(components) > 1 && o.elements != nil {
 			o.refuse("a heterogeneous job cannot be an array")
 		}
@@ -62,7 +63,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	first := components[0]
 	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, slices.Concat(result.unmodelled, first.dependency.unmodelled)...)
 	job := cluster.JobRecord{Elements: first.elements, JobSpec: cluster.JobSpec{
-		Name: first.name, User: user, Account: first.account, QOS: first.qos, Ask: result.ask,
+		Name: first.name, User: user, Account: first.account, QOS: byPriority(s.site.setup, first.qos), Ask: result.ask,
 		Submit: s.now, Time: first.timeLimit, Throttle: first.throttle, Hold: first.hold,
 		After: first.dependency.model(), Notes: notes,
 	}}
@@ -249,12 +250,13 @@ func (s *Submitter) noteOwnerDefaults(job cluster.JobSpec) {
 	if job.Account == "" && user.Account != "" {
 		job.Notes.Defaults = append(job.Notes.Defaults, fmt.Sprintf("account: %s, the default of user %s", user.Account, user.Name))
 	}
-	if job.QOS == "" && user.QOS != "" {
+	user.Name = job.User
+	if _, qos := s.site.setup.DefaultsFor(&user, job.Account, job.Queue); job.QOS == "" && qos != "" {
 		from := "the default of user " + user.Name
-		if onCapture {
-			from = "assumed, as a capture does not give a user's default"
+		if onCapture && len(s.site.setup.Associations) == 0 {
+			from = "assumed, as the capture does not give a user's default"
 		}
-		job.Notes.Defaults = append(job.Notes.Defaults, fmt.Sprintf("QOS: %s, %s", user.QOS, from))
+		job.Notes.Defaults = append(job.Notes.Defaults, fmt.Sprintf("QOS: %s, %s", qos, from))
 	}
 }
 
@@ -269,9 +271,10 @@ func (s *Submitter) noteTimeDefault(job *cluster.JobSpec) {
 	if limit == 0 {
 		limit, from = cmp.Or(queue.MaxTime, cluster.Forever), "the most that partition "+queue.Name+" allows"
 		user, _ := s.owner(job.User)
+		account, qos := s.site.setup.DefaultsFor(&user, job.Account, job.Queue)
 		for _, l := range s.site.setup.Limits {
 			if l.MaxTime > 0 && l.MaxTime < limit && l.Users.Admits(job.User) && l.Queues.Admits(queue.Name) &&
-				l.Accounts.Admits(cmp.Or(job.Account, user.Account)) && l.QOS.Admits(cmp.Or(job.QOS, user.QOS)) {
+				l.Accounts.Admits(account) && l.QOS.Admits(cmp.Or(job.QOS, qos)) {
 				limit, from = l.MaxTime, "the most that limit "+l.Name+" allows"
 				job.Time = limit
 			}

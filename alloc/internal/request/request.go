@@ -73,7 +73,7 @@ func (c *Catalog) Of(job *cluster.Job) *Prepared {
 func (c *Catalog) prepare(job *cluster.Job) *Prepared {
 	p, requests := &Prepared{}, c.state.Requests(&job.Spec.Ask)
 	for _, request := range requests {
-		q := c.inQueue(&job.Spec.Ask, request)
+		q := c.inQueue(&job.Spec.Ask, request, c.state.Setup().LiftsOf(job.Spec.QOS))
 		q.OneOfMany = len(requests) > 1
 		p.Queues, p.TestsFree = append(p.Queues, q), p.TestsFree || q.TestsFree
 	}
@@ -84,7 +84,7 @@ func (c *Catalog) prepare(job *cluster.Job) *Prepared {
 	return p
 }
 
-func (c *Catalog) inQueue(ask *cluster.Ask, request *cluster.Request) *InQueue {
+func (c *Catalog) inQueue(ask *cluster.Ask, request *cluster.Request, lifts cluster.Lifts) *InQueue {
 	q := &InQueue{Request: request, ID: c.queues, Reservation: -1}
 	c.queues++
 	if request.Queue == nil {
@@ -102,6 +102,7 @@ func (c *Catalog) inQueue(ask *cluster.Ask, request *cluster.Request) *InQueue {
 				return q
 			}
 			p := c.newPart(ask, source, q.Reservation)
+			p.Queue = lifts.From(p.Queue)
 			term.Parts = append(term.Parts, p)
 			p.Oversubscribes = request.Queue.JobsPerSlot(ask) > 1
 			q.OnSockets = q.OnSockets || p.Place.OnSockets() || p.Queue.Sharing.SocketSlots > 0

@@ -132,7 +132,7 @@ func (r *Rules) Refusal(job *cluster.Job, q *request.InQueue, assume avail.Assum
 			return trace.Reason{Kind: trace.QueueShutsOut, By: queue.Name, Detail: "user " + spec.User}
 		case len(queue.Accounts) > 0 && !queue.Accounts.Admits(r.state.Lineage(spec.Account)...):
 			return trace.Reason{Kind: trace.QueueShutsOut, By: queue.Name, Detail: named("account", spec.Account)}
-		case !queue.QOS.Admits(spec.QOS):
+		case !admitsQOS(queue, spec.QOS):
 			return trace.Reason{Kind: trace.QueueShutsOut, By: queue.Name, Detail: named("QOS", spec.QOS)}
 		case queue.MaxTime > 0 && limit > queue.MaxTime:
 			return trace.Reason{Kind: trace.QueueTime, By: queue.Name, Need: limit, Max: queue.MaxTime}

@@ -21,7 +21,7 @@ func gates() []gate {
 }
 
 func clusterRules() []clusterRule {
-	return []clusterRule{limitRule(), sharedRule(), reservedSharedRule(), promisedSlotsRule()}
+	return []clusterRule{minimumRule(), limitRule(), minutesRule(), sharedRule(), reservedSharedRule(), promisedSlotsRule()}
 }
 
 // Capacity sets the amounts in the Room, so every rule that lowers them comes after it.

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"strings"
+
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/whypend/whypend/alloc/internal/avail"
@@ -14,6 +16,7 @@ type Trial struct {
 	Job    cluster.Ref
 	Spec   *cluster.JobSpec
 	Queue  *request.InQueue
+	QOS    string // the one of its several that it would run under
 	Assume avail.Assume
 	View   *avail.View
 	Claims Claims
@@ -46,20 +49,31 @@ func (r *Rules) Begin(ref cluster.Ref, queue *request.InQueue, assume avail.Assu
 	t, job := &r.trial, r.state.Job(ref)
 	t.Job, t.Spec, t.Queue, t.Assume, t.Read = ref, job.Spec, queue, assume, 0
 	t.Filters, t.Claims.Member, t.limits, t.noCalendar = t.Filters[:0], 0, nil, false
-	if !assume.Has(avail.NoLimits) {
-		t.limits = r.Usage.limitsOn(job, queue.QueueName)
-	}
 	r.view.Open(assume, queue.LeastTime(job.Spec), victims)
 	r.view.ShareSlots(queue.Queue, &job.Spec.Ask)
 	t.side = eitherSide
+	if strings.Contains(job.Spec.QOS, ",") {
+		t.chooseQOS(job)
+	} else {
+		t.useQOS(job, job.Spec.QOS, 0)
+	}
+	t.chooseHostRules()
+	return t
+}
+
+// useQOS puts the job under a QOS, and finds the limits and the cluster rules that then bear on it.
+func (t *Trial) useQOS(job *cluster.Job, qos string, choice int) {
+	r := t.rules
+	t.QOS = qos
+	if !t.Assume.Has(avail.NoLimits) {
+		t.limits = r.Usage.limitsUnder(job, t.Queue.QueueName, qos, choice)
+	}
 	t.clusterRules = t.clusterRules[:0]
 	for i := range r.cluster {
 		if rule := &r.cluster[i]; rule.bears(t) {
 			t.clusterRules = append(t.clusterRules, rule)
 		}
 	}
-	t.chooseHostRules()
-	return t
 }
 
 func (t *Trial) chooseHostRules() {

@@ -27,15 +27,18 @@ type tallyKey struct {
 }
 
 type ownerKey struct {
-	owner int32
-	queue string
+	owner  int32
+	choice int32 // which of the owner's several QOS
+	queue  string
 }
 
 // limits is all that one owner's jobs in one queue count on.
 type limits struct {
-	tallies []*tally
-	total   []*bound // the bounds on what jobs hold in all
-	onHosts []*bound // the bounds that tell hosts apart
+	tallies  []*tally
+	total    []*bound // the bounds on what jobs hold in all
+	onHosts  []*bound // the bounds that tell hosts apart
+	meters   []*meter
+	minimums []minimum
 }
 
 // A tally is one limit as it applies to one user, account or queue.
@@ -43,6 +46,7 @@ type tally struct {
 	limit   *cluster.Limit
 	subject string // "user ana"
 	bounds  []bound
+	meters  []*meter
 	perHost bool
 	hosts   *bitset.BitSet // where a limit for each host holds; nil is everywhere
 	// onHost is kept only for a limit that is for each host, or bounds hosts.
@@ -78,6 +82,12 @@ func (u *Usage) runningElements(array int64) int {
 
 // limitsOn returns what a job counts on in a queue, or nil.
 func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
+	qos, _, _ := strings.Cut(job.Spec.QOS, ",")
+	return u.limitsUnder(job, queue, qos, 0)
+}
+
+// limitsUnder is limitsOn for one of a job's choices of QOS.
+func (u *Usage) limitsUnder(job *cluster.Job, queue, qos string, choice int) *limits {
 	all := u.state.Setup().Limits
 	if len(all) == 0 {
 		return nil
@@ -86,16 +96,17 @@ func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 		u.index = newLimitIndex(all)
 		u.tallies, u.byOwner = map[tallyKey]*tally{}, map[ownerKey]*limits{}
 		for _, running := range u.state.Running() {
-			u.countOnLimits(running, running.Allocation, +1)
+			u.countOnLimits(running, running.Allocation, +1, running.Start)
 		}
+		u.chargeEndedRuns()
 	}
-	key := ownerKey{job.OwnerID, queue}
+	key := ownerKey{job.OwnerID, int32(choice), queue}
 	found, known := u.byOwner[key]
 	if known {
 		return found
 	}
 	for _, i := range u.index.mayCover(u.state, job.Spec) {
-		if !u.state.Covers(&all[i], job.Spec.Owner(), queue) {
+		if !u.state.Covers(&all[i], cluster.Owner{User: job.Spec.User, Account: job.Spec.Account, QOS: qos}, queue) {
 			continue
 		}
 		id := tallyKey{i, subject(&all[i], job.Spec, queue)}
@@ -103,7 +114,10 @@ func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 			u.tallies[id] = u.newTally(&all[i], id.subject)
 		}
 		found = cmp.Or(found, &limits{})
-		found.add(u.tallies[id])
+		found.tallies = append(found.tallies, u.tallies[id])
+		if !all[i].Exempts(qos, queue) {
+			found.holdTo(u.state, u.tallies[id])
+		}
 	}
 	u.byOwner[key] = found
 	return found
@@ -116,8 +130,12 @@ func (u *Usage) talliesOf(job *cluster.Job, queue string) []*tally {
 	return nil
 }
 
-func (l *limits) add(t *tally) {
-	l.tallies = append(l.tallies, t)
+// holdTo makes the bounds of a tally hold for the jobs.
+func (l *limits) holdTo(state *cluster.State, t *tally) {
+	l.meters = append(l.meters, t.meters...)
+	for _, least := range t.limit.Min {
+		l.minimums = append(l.minimums, minimum{counterFor(state, least.Resource), t.limit.Name, least.Value})
+	}
 	for i := range t.bounds {
 		b := &t.bounds[i]
 		if !t.perHost || b.eachJob {
@@ -166,6 +184,7 @@ func (u *Usage) newTally(limit *cluster.Limit, subject string) *tally {
 		}
 		t.bounds = append(t.bounds, b)
 	}
+	u.addMeters(t)
 	return t
 }
 
@@ -175,19 +194,26 @@ func (u *Usage) Count(job *cluster.Job, allocation *cluster.Allocation, sign int
 		u.elements[job.Spec.ID] += int(sign)
 	}
 	if u.tallies != nil {
-		u.countOnLimits(job, allocation, sign)
+		u.countOnLimits(job, allocation, sign, u.state.Now())
 	}
 }
 
 // CountOnLimits takes a job that goes on running off its limits (-1), or puts it back (+1).
 func (u *Usage) CountOnLimits(job *cluster.Job, sign int64) {
-	u.countOnLimits(job, job.Allocation, sign)
+	u.countOnLimits(job, job.Allocation, sign, u.state.Now())
 }
 
-func (u *Usage) countOnLimits(job *cluster.Job, allocation *cluster.Allocation, sign int64) {
+func (u *Usage) countOnLimits(job *cluster.Job, allocation *cluster.Allocation, sign, at int64) {
 	for _, t := range u.talliesOf(job, allocation.Queue) {
 		if t.limit.Per&cluster.PerJob != 0 {
 			continue
+		}
+		for _, m := range t.meters {
+			if sign > 0 {
+				m.begin(u.state, job, allocation, at)
+			} else {
+				m.end(allocation, at)
+			}
 		}
 		newHosts := t.countOnHosts(allocation, sign)
 		for i := range t.bounds {

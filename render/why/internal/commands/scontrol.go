@@ -38,7 +38,8 @@ func (r *restater) settings(edits options) (settings []string) {
 
 func (r *restater) setting(edit option) (setting string, possible bool) {
 	cleared := map[string]string{"dependency": "Dependency", "reservation": "ReservationName", "constraint": "Features",
-		"licenses": "Licenses", "nodelist": "ReqNodeList", "exclude": "ExcNodeList", "time": "TimeLimit", "time-min": "TimeMin", "partition": "Partition"}
+		"licenses": "Licenses", "nodelist": "ReqNodeList", "exclude": "ExcNodeList", "time": "TimeLimit", "time-min": "TimeMin", "partition": "Partition",
+		"account": "Account", "qos": "QOS"}
 	if key, found := cleared[edit.name]; found {
 		return key + "=" + edit.value, true
 	}

@@ -43,6 +43,9 @@ func (f Fix) forSlurm() (advice Advice) {
 			advice.Lines = append(advice.Lines, source.Join(words...))
 		case isPlain && (step.Action != explain.Release || f.changesOwnJob(step)):
 			edits = edits.with(edit)
+			if step.Action == explain.OtherAccount && step.Resource != "" {
+				edits = edits.with(option{name: "qos", value: step.Resource})
+			}
 			reshapes = reshapes || edit.name == "partition" // its defaults and bounds may differ
 		case step.ByAdministrator() || step.Action == explain.RaiseThrottle || f.changesUnlisted(step):
 			return Advice{}
@@ -93,6 +96,8 @@ func (f Fix) slurmCommand(s explain.Step) []string {
 		return []string{"scontrol", "update", "job", s.Subject, fmt.Sprint("Nice=", s.To)}
 	case explain.RaisePriority:
 		return []string{"scontrol", "update", "job", f.target(slurmElements), fmt.Sprint("Priority=", s.To)}
+	case explain.RaiseLimit, explain.RaiseBudget, explain.RaiseMinutes, explain.LowerMinimum:
+		return f.sacctmgr(s)
 	case explain.ResumeHosts:
 		if f.everyResumed(resumable) {
 			return []string{"scontrol", "update", "NodeName=" + s.Subject, "State=RESUME"}
@@ -142,6 +147,10 @@ func plainEdit(s explain.Step) (option, bool) {
 		return option{name: "time-min", value: slurmTime(s.To)}, true
 	case explain.AlsoQueue:
 		return option{name: "partition", value: s.Resource}, true
+	case explain.OtherAccount:
+		return option{name: "account", value: s.Subject}, true
+	case explain.OtherQOS:
+		return option{name: "qos", value: s.Subject}, true
 	case explain.NoReservation:
 		return dropped("reservation"), true
 	case explain.OtherReservation:
