@@ -151,6 +151,7 @@ func (d dice) world() cluster.Description {
 		}
 		w.Jobs = append(w.Jobs, job)
 	}
+	d.addAllocations(&w)
 	return w
 }
 

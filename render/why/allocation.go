@@ -154,3 +154,9 @@ func (t wording) allocationStep(s explain.Step) string {
 		return fmt.Sprintf("%s opened to jobs with %s", whose, t.amount(s.Resource, s.To, s.Size))
 	}
 }
+
+func (c pendingCase) awaitsUnusedMinutes() bool {
+	return slices.ContainsFunc(c.answer.Obstacles, func(o explain.Obstacle) bool {
+		return len(o.Reasons) > 0 && o.Reasons[0].Kind == trace.BudgetCommitted
+	})
+}

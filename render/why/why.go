@@ -88,7 +88,7 @@ func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 		c.addRefusal(&v)
 	case c.verdict.Leads:
 		v.Summary = fmt.Sprintf("%s says that %s (%s).", c.schedulerName(), c.verdict.Reason.Meaning, c.notes().Reason)
-		v.lead, v.details = c.ledByReason(), c.doubts()
+		v.lead, v.details = c.ledByReason(), append(c.hiddenJobs(), c.doubts()...)
 		v.Caveats = slices.Concat(v.lead, c.doubts())
 	case c.verdict.Outlook == explain.UnknownOutlook:
 		v.Summary, v.details = sentence(c.verdict.Doubts[0]), slices.Concat(c.knownObstacles(), c.schedulerSays(), c.gaps())
@@ -123,7 +123,7 @@ func (c pendingCase) addGrounds(v *jobView) {
 		}
 	}
 	v.Caveats = slices.Concat(c.caveats(), c.doubts())
-	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), also, c.place(), c.schedulerSays(), v.Caveats)
+	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), c.hiddenJobs(), also, c.place(), c.schedulerSays(), v.Caveats)
 	v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
 	if v.Sure {
 		v.details = append(v.details, c.gaps()...)
@@ -215,7 +215,7 @@ func (c pendingCase) outlook() string {
 	case answer.CutShort:
 		return "does not start as far ahead as the forecast reaches"
 	case answer.Start >= cluster.Forever:
-		return "has no known start: what it waits for has no known end"
+		return c.withoutStart()
 	case !verdict.Sure():
 		return fmt.Sprintf("may start %s, on %s, but whypend is not sure", c.at(answer.Start), c.hosts(answer.Hosts))
 	}

@@ -68,6 +68,7 @@ func (r *reader) attributes(features, gresList string) []cluster.Attr {
 
 func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 	host := cluster.Host{Name: node.name(), State: hostState(node.get("State")), Weight: int(node.count("Weight"))}
+	host.Planned = strings.Contains(node.get("State"), "PLANNED") && r.settingHas("PrivateData", "jobs")
 	if host.State != cluster.HostOK {
 		host.Reason = cmp.Or(withoutSignature(node.get("Reason")), node.get("State"))
 		host.Status = node.get("State")
