@@ -22,6 +22,7 @@ const (
 	Ready
 	// Unknown is never found here. It is what users are told in place of a cause that cannot be right.
 	Unknown
+	Deadline // it does not start in time to end by its deadline
 )
 
 // A causeRow is what the package needs to know of one Cause.
@@ -36,6 +37,7 @@ func causeTable() []causeRow {
 		Held:          {name: "held", precedence: 1},
 		Dependency:    {name: "dependency", precedence: 2},
 		Begin:         {name: "begin", precedence: 3},
+		Deadline:      {name: "deadline", precedence: 7, aboutRoom: true},
 		Queue:         {name: "queue", precedence: 4},
 		Impossible:    {name: "impossible", precedence: 5},
 		Unavailable:   {name: "unavailable", precedence: 6},

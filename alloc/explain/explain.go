@@ -194,6 +194,7 @@ func (in *inquiry) findStart(answer *Answer) (f future, err error) {
 		}
 	}
 	answer.Prospect, answer.CutShort = in.prospect(answer.Finding, f), f.cutShort
+	answer.Obstacles = in.withDeadline(answer.Prospect, answer.Obstacles)
 	if answer.Start < cluster.Forever {
 		answer.allocation = f.firstRun(answer.Job).allocation
 		answer.Hosts = hostsOf(answer.allocation)

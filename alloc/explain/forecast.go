@@ -111,6 +111,8 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 	case p.Start < cluster.Forever:
 		// A job that the forecast starts is Later, even if empty hosts would not hold it.
 		p.Rough = f.isRough(p.Start)
+	case in.missesDeadline(finding.Job, f):
+		p.Outlook, p.Cause = Never, Deadline
 	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job) && !in.awaitsUnusedMinutes(finding.Job):
 		p.Outlook = Never
 	}
@@ -125,7 +127,7 @@ func mayYetStart(end *cluster.State, ref cluster.Ref) bool {
 		// On a real cluster, no one knows yet whether a job will fail.
 		return setup.Origin.Scheduler != cluster.NoScheduler
 	}
-	if name := end.Job(ref).Spec.Reservation; name != "" {
+	if name := end.Job(ref).Spec.Reservation; name != "" && !setup.Reservations[end.ReservationIndex(name)].Flexible {
 		if start, _ := setup.Reservations[end.ReservationIndex(name)].Next(end.Now()); start == cluster.Forever {
 			return false
 		}

@@ -124,6 +124,8 @@ func (in *inquiry) obstacles(ref cluster.Ref) []Obstacle {
 			found.add(Obstacle{Cause: Dependency, Never: in.dependsInVain(ref), Reasons: []trace.Reason{gate}})
 		case trace.Begin:
 			found.temporary(Begin, gate)
+		case trace.PastDeadline:
+			found.add(Obstacle{Cause: Deadline, Never: true, Reasons: []trace.Reason{gate}})
 		case trace.Throttle:
 			found.temporary(ArrayLimit, gate)
 		}

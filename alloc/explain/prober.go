@@ -110,7 +110,7 @@ func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, b
 	if own.Kind != trace.NoReason && (own.Kind != trace.ReservationInactive || own.At >= cluster.Forever) {
 		return own, true
 	}
-	endless := func(r cluster.Reservation) bool { return r.Every > 0 || r.End >= cluster.Forever }
+	endless := func(r cluster.Reservation) bool { return r.Every > 0 || r.Ahead > 0 || r.End >= cluster.Forever }
 	if p.state.Job(ref).Spec.Reservation == "" && !slices.ContainsFunc(p.state.Setup().Reservations, endless) {
 		return own, false
 	}

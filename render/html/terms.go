@@ -47,6 +47,7 @@ func causeMeanings() map[string]string {
 		"queue":         "refused by its queue",
 		"impossible":    "no hosts suit it",
 		"unavailable":   "its hosts are down or drained",
+		"deadline":      "a deadline that it cannot meet",
 		"array_limit":   "its array's limit on running elements",
 		"limit":         "a limit on its user, account or queue",
 		"license":       "no free licence",

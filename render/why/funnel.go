@@ -103,6 +103,9 @@ func (t wording) demands(stages []explain.Stage, hosts int) string {
 }
 
 func (t wording) predicate(r trace.Reason, hosts int) (verb, rest string) {
+	if verb, rest := t.sharingPredicate(r, hosts); verb != "" {
+		return verb, rest
+	}
 	is, has := forCount(hosts, "is", "are"), forCount(hosts, "has", "have")
 	switch r.Kind {
 	case trace.Short:

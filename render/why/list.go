@@ -165,6 +165,7 @@ func (a *allView) briefCause(r *row) string {
 	brief := map[explain.Cause]string{
 		explain.Held:          "on hold",
 		explain.Begin:         "its begin time",
+		explain.Deadline:      "its deadline",
 		explain.Queue:         "{queue}'s rules",
 		explain.Impossible:    "no {host} suits it",
 		explain.Unavailable:   "{hosts} are down",

@@ -92,6 +92,7 @@ func (t wording) waitedFor(cause explain.Cause) string {
 		explain.Held:          "on hold",
 		explain.Dependency:    "for another job",
 		explain.Begin:         "for its begin time",
+		explain.Deadline:      "past its deadline",
 		explain.Queue:         t.say("because its {queue} refused it"),
 		explain.Impossible:    t.say("because no {hosts} suited it"),
 		explain.Unavailable:   t.say("for {hosts} that were down or drained"),

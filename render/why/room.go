@@ -191,6 +191,9 @@ func (t wording) fragmentation(fit *explain.Fit) string {
 	if fit == nil {
 		return t.say("enough is free in all, but not on the same {hosts}")
 	}
+	if text := t.stoppedBySharing(fit); text != "" {
+		return text
+	}
 	var wanted, free, tests []string
 	for _, stage := range t.lacking(fit) {
 		r := stage.Reason

@@ -60,6 +60,8 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 		}
 	case explain.Begin:
 		return "it was submitted with a begin time, which comes " + c.at(first.At)
+	case explain.Deadline:
+		return c.deadline(first)
 	case explain.Queue:
 		return c.refusal(first)
 	case explain.Impossible:
@@ -134,6 +136,9 @@ func (t wording) limit(r trace.Reason, never bool) string {
 }
 
 func (t wording) licence(r trace.Reason) string {
+	if r.Kind == trace.ReservedAmount {
+		return t.reservedLicence(r)
+	}
 	needs, all := "it needs "+t.amount(r.Resource, r.Need, r.Size), render.Amount(r.Max, r.Size)
 	if r.Free <= 0 {
 		return fmt.Sprintf("%s, and none of the cluster's %s is free", needs, all)
@@ -166,6 +171,8 @@ func (t wording) reservation(r trace.Reason, never bool) string {
 		return t.say("it needs {hosts} that %s keeps, with no end", name)
 	case never:
 		return fmt.Sprintf("its time limit is %s, so it would run into %s whenever it began", length(r.Need), name)
+	case r.Max > 0:
+		return t.say("there is room for it, but %s keeps %s of each of its {hosts} while it would run", name, render.Count(int(r.Max), t.say("{slot}")))
 	case begun:
 		return t.say("there is room for it, but on {hosts} that %s keeps for %s more", name, units.RoughDuration(r.Until-t.state.Now()))
 	}

@@ -257,6 +257,7 @@ func (t wording) causePhrase(cause explain.Cause) string {
 		explain.Held:          "is on hold",
 		explain.Dependency:    "waits for another job",
 		explain.Begin:         "waits for its begin time",
+		explain.Deadline:      "cannot end by its deadline",
 		explain.Queue:         "is refused by its {queue}",
 		explain.Impossible:    "asks for what no {hosts} have",
 		explain.Unavailable:   "needs {hosts} that are down or drained",

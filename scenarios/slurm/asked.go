@@ -30,6 +30,11 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		exclusive:        sharing == "NODE" || sharing == "TOPO",
 		oneThreadPerCore: hardware[3] == 1,
 		oneTaskPerCore:   tasksPer[3] == 1,
+		tasksPerSocket:   tasksPer[2],
+		exclusiveUser:    sharing == "USER",
+		oversubscribe:    job.get("OverSubscribe") == "YES",
+		bind:             strings.HasPrefix(job.get("GresEnforceBind"), "Yes"),
+		prefer:           job.get("Prefer"),
 		tasksPerGPU:      min(job.count("NtasksPerTRES"), cluster.MaxTasks),
 	}
 	// Slurm makes the running components of a heterogeneous job exclude each other's nodes.
@@ -59,21 +64,15 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		{given("CoreSpec") || given("ThreadSpec"), "--core-spec or --thread-spec"},
 		{sharing == exclusiveUnknown && !isHeld(job), "whether its script says --exclusive, which this release's JSON leaves out"},
 		{strings.Contains(job.get("FedActiveSiblings"), ","), "that another cluster of the federation may start it"},
-		{strings.HasPrefix(job.get("GresEnforceBind"), "Yes"), "--gres-flags=enforce-binding"},
 		{given("Reboot"), "--reboot"},
 		{strings.Contains(job.get("Reservation"), ","), "a choice of reservations (only the first is tried)"},
 		{given("ResvPorts"), "--resv-ports"},
 		{given("SegmentSize"), "--segment"},
 		{given("SpreadJob"), "--spread-job"},
-		{given("Deadline"), "--deadline"},
-		{sharing == "USER" || sharing == "MCS" || sharing == "TOPO", "--exclusive=user, mcs or topo"},
+		{sharing == "MCS" || sharing == "TOPO", "--exclusive=mcs or topo"},
 		{given("TresPerSocket"), "--gpus-per-socket"},
-		{tasksPer[2] > 0, "--ntasks-per-socket"},
-		{strings.ContainsAny(job.get("NumNodes"), ",:"), "a list of node counts (any count in its range is taken)"},
-		{given("Prefer"), "--prefer"},
 		{hardware[1] > 0 || hardware[2] > 0, "--sockets-per-node or --cores-per-socket"},
 		{given("Switches"), "--switches"},
-		{given("TimeMin"), "--time-min"},
 		{given("MinTmpDiskNode"), "--tmp"},
 	} {
 		if option.given {
@@ -140,6 +139,7 @@ func readSize(job *record, q *request) {
 	if strings.ContainsAny(job.get("NumNodes"), ",:") {
 		if sizes, _, err := parseArray(job.get("NumNodes")); err == nil {
 			shown, most, isRange = fmt.Sprint(sizes[0]), fmt.Sprint(sizes[len(sizes)-1]), true
+			q.nodeCounts = job.get("NumNodes")
 		}
 	}
 	q.minNodes = job.read(parseCount, "NumNodes", shown)

@@ -39,6 +39,8 @@ func (s *site) newComponent(r request) (*component, error) {
 	c := &component{request: r, site: s, queue: s.queue(r.partition)}
 	c.perNode, c.perTask, c.perJob = c.gres(r.gresPerNode), c.gres(r.gresPerTask), c.gres(r.gresPerJob)
 	c.readConstraint()
+	c.readPreference()
+	c.tieToSockets()
 	c.countNamedNodes()
 	c.deriveCountsFromGPUs()
 	c.applyGPUDefaults()
@@ -60,9 +62,11 @@ func (c *component) single(choice *resreq.Expr) resreq.Single {
 		Usage:  c.usage,
 		Span:   c.span,
 		Place: resreq.Place{
-			Include: c.include,
-			Exclude: c.exclude,
-			Cores:   c.oneThreadPerCore || c.oneTaskPerCore && c.cpusPerTask == 1,
+			Include:   c.include,
+			Exclude:   c.exclude,
+			Cores:     c.oneThreadPerCore || c.oneTaskPerCore && c.cpusPerTask == 1,
+			Bind:      c.bind,
+			PerSocket: c.cpusPerSocket(),
 		},
 	}
 }

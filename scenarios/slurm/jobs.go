@@ -218,6 +218,10 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobIndex) {
 	job.Notes.Reason, job.Hold = rec.get("Reason"), isHeld(rec)
 	job.QOS = byPriority(&r.out.Setup, job.QOS)
+	job.TimeMin = timeMinOf(rec)
+	if deadline, ok := r.moment(rec, "Deadline"); ok {
+		job.FinishBy = deadlineAt(deadline)
+	}
 	if estimate, ok := r.moment(rec, "StartTime"); ok {
 		job.Notes.Estimate = new(estimate)
 	}

@@ -206,6 +206,7 @@ type jsonPartition struct {
 		MemoryPerCPU     value `json:"partition_memory_per_cpu"`
 		MemoryPerNode    value `json:"partition_memory_per_node"`
 		CPUsPerNode      value `json:"cpus_per_node"`
+		CPUsPerSocket    value `json:"cpus_per_socket"`
 		Shares           value
 		Oversubscribe    struct{ Flags value }
 	}
@@ -254,6 +255,7 @@ func (p jsonPartition) fill(r *record, _ jsonMeta) {
 	r.set("DefaultTime", (p.Defaults.Time + p.DefaultTime).minutes())
 	r.set("MaxNodes", (p.Maximums.Nodes + p.MaxNodes).count())
 	r.set("MaxCPUsPerNode", p.Maximums.CPUsPerNode.count())
+	r.set("MaxCPUsPerSocket", p.Maximums.CPUsPerSocket.count())
 	for key, bound := range map[string]value{"MaxTime": p.Maximums.Time, "MaxNodes": p.Maximums.Nodes} {
 		if bound == "0" {
 			r.set(key, "0")
@@ -271,7 +273,8 @@ func (p jsonPartition) fill(r *record, _ jsonMeta) {
 	case shares == "0":
 		r.set("OverSubscribe", "EXCLUSIVE")
 	case p.Maximums.Oversubscribe.Flags.has("FORCE") && shares != "32769": // the flag's bit, and one job
-		r.set("OverSubscribe", "FORCE")
+		count, _ := strconv.Atoi(string(shares)) // 0 leaves Slurm's default
+		r.set("OverSubscribe", strings.TrimSuffix("FORCE:"+strconv.Itoa(count&^(1<<15)), ":0"))
 	}
 }
 

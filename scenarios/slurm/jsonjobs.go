@@ -203,7 +203,7 @@ func (j jsonJob) shares() []share {
 			cpus = strings.Count(string(held.Sockets), `"allocated`)
 		}
 		if cpus > 0 {
-			shares[i].cpuIDs = "1-" + strconv.Itoa(cpus)
+			shares[i].cpuIDs = unknownCPUs + strconv.Itoa(1_000_000+cpus)
 		}
 		if i < len(j.GresDetail) {
 			shares[i].gres = string(j.GresDetail[i])

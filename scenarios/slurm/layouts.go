@@ -72,7 +72,7 @@ func configLayout() *layout {
 			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType PriorityFlags
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			AccountingStorageType PriorityWeightQOS PriorityDecayHalfLife PriorityUsageResetPeriod
-			SelectType SelectTypeParameters TopologyPlugin`),
+			SelectType SelectTypeParameters SuspendTimeout TopologyPlugin`),
 	}.indexed()
 }
 

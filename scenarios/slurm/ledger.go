@@ -63,6 +63,13 @@ func (l ledger) admit(resource string, amount int64) {
 	}
 }
 
+// share lets a job claim CPUs that other jobs hold too, which the node counts only once.
+func (l ledger) share(resource string, amount int64) {
+	if entry := l.find(resource); entry != nil {
+		entry.left = max(entry.left, min(amount, entry.total-entry.idle))
+	}
+}
+
 func (l ledger) left(resource string) int64 {
 	if entry := l.find(resource); entry != nil {
 		return entry.left

@@ -35,6 +35,7 @@ func (r *reader) readHardware() {
 			"the time that a powered-down node takes to start is not modelled (%s)", host.Name)
 	}
 	gaps.report(r.warn)
+	r.readSockets()
 	r.site = newSite(&r.out.Setup)
 	r.readLicenses()
 
@@ -69,6 +70,7 @@ func (r *reader) attributes(features, gresList string) []cluster.Attr {
 func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 	host := cluster.Host{Name: node.name(), State: hostState(node.get("State")), Weight: int(node.count("Weight"))}
 	host.Planned = strings.Contains(node.get("State"), "PLANNED") && r.settingHas("PrivateData", "jobs")
+	host.ReadyAt = r.readyAt(node)
 	if host.State != cluster.HostOK {
 		host.Reason = cmp.Or(withoutSignature(node.get("Reason")), node.get("State"))
 		host.Status = node.get("State")
@@ -92,7 +94,7 @@ func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 		if g.unconsumed || g.count == 0 || g.name != cluster.GPUName && (isBuiltIn(g.name) || isLimitWord(g.name)) {
 			continue
 		}
-		size := r.declare(cluster.Resource{Name: g.whole(), Size: g.size}).Size
+		size := r.declare(cluster.Resource{Name: g.whole(), Size: g.size, Shards: isShardOfGPU(g)}).Size
 		book.open(g.whole(), "", g.count)
 		if g.model != "" {
 			r.declare(cluster.Resource{Name: g.resource(), Size: size, PartOf: g.whole()})
@@ -176,10 +178,8 @@ func (r *reader) readLicenses() {
 		r.site.resources[resource.Name] = r.declare(resource)
 		r.licensed.open(resource.Name, "", resource.Total)
 		r.licensed.use(resource.Name, min(used, resource.Total))
-		if license.count("Reserved") > 0 {
-			r.gap(reservedLicensesGap)
+		if license.count("Reserved") > 0 && len(r.reservations) == 0 {
+			r.gap("some licences are reserved, but the capture does not say for whom: a job that needs one may wait longer")
 		}
 	}
 }
-
-const reservedLicensesGap = "reservations of licences are not modelled: a job that needs one may wait longer"

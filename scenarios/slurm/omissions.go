@@ -158,6 +158,7 @@ func (r *reader) partitionOmissions() []omission {
 	byGroup := inQueues(with(func(p *record) bool { return p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL" }),
 		"who is in the partition's AllowGroups is not known", anyWait)
 	byGroup.Unsubmitted = true // Slurm has admitted the jobs that it lists
+	byGroup.Users = r.notKnownIn(byGroup.Queues)
 	var unlisted cluster.Names
 	if listed := with(func(*record) bool { return true }); len(listed) > 0 {
 		for _, queue := range r.out.Queues {
@@ -170,65 +171,55 @@ func (r *reader) partitionOmissions() []omission {
 		byGroup,
 		inQueues(unlisted, "the partition's limits and defaults are not in the capture", mayStop),
 		inQueues(with(func(p *record) bool {
-			sharing := p.get("OverSubscribe", "Shared")
-			return strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES")
-		}), "jobs that share CPUs (OverSubscribe) are not modelled", cluster.AnswerNoRoom|cluster.AnswerBehind),
-		inQueues(with(func(p *record) bool { return p.get("ExclusiveUser") == "YES" || p.get("Exclusive") == "USER" }),
-			"nodes for one user at a time (ExclusiveUser) are not modelled", mayStop),
+			jobs, _ := jobsPerCPU(p)
+			return jobs > 1 && r.settingHas("PreemptMode", "gang")
+		}), "that jobs on the same CPUs take turns (GANG), and so end later, is not modelled", 0),
 		inQueues(with(func(p *record) bool { return p.get("ReqResv") == "YES" }),
 			"that the partition's jobs need a reservation (ReqResv) is not modelled", movesRoom),
 	}
 }
 
+// notKnownIn returns a filter that shuts out the users whom Slurm has admitted to every one of some partitions.
+func (r *reader) notKnownIn(partitions cluster.Names) (users cluster.Names) {
+	admitted := map[string][]string{}
+	for i := 0; i < len(r.jobs) && len(partitions) > 0; i++ {
+		user, partition := withoutID(r.jobs[i].get("UserId")), r.jobs[i].get("Partition")
+		if slices.Contains(partitions, partition) && !slices.Contains(admitted[user], partition) {
+			if admitted[user] = append(admitted[user], partition); len(admitted[user]) == len(partitions) {
+				users = append(users, "~"+user)
+			}
+		}
+	}
+	return users
+}
+
 func (r *reader) nodeOmissions() []omission {
 	with := func(test func(*record) bool) []string { return namesOf(r.nodes, test) }
 	return []omission{
-		onHosts(with(func(n *record) bool { return strings.Contains(n.get("State"), "POWERING_DOWN") }),
-			"the wait for a node that is powering down is not modelled", mayStop),
-		onHosts(with(func(n *record) bool { return strings.Contains(n.get("Owner"), "(") }),
-			"that a node is kept for one user (Owner) is not modelled", mayStop),
 		onHosts(with(func(n *record) bool {
-			return strings.Contains(n.get("Gres"), "shard:") || strings.Contains(n.get("Gres"), "mps:")
-		}),
-			"how shards and MPS divide a GPU is not modelled", mayStop),
+			return strings.Contains(n.get("Owner"), "(") && r.settingHas("PrivateData", "jobs")
+		}), "that a hidden job keeps a node for one user (Owner) is not modelled", mayStop),
+		onHosts(with(func(n *record) bool { return strings.Contains(n.get("Gres"), "mps:") }),
+			"that only one GPU of a node at a time serves MPS is not modelled", mayStop),
+		everyone(r.settingHas("SelectTypeParameters", "multiple_sharing_gres_pj"),
+			"that a job's shards may come from several GPUs is not modelled", cluster.AnswerNoRoom|cluster.AnswerNoHosts),
 	}
 }
 
 func (r *reader) reservationOmissions() (rows []omission) {
 	for _, rec := range r.reservations {
-		name, flags := rec.name(), commaList(rec.get("Flags"))
-		hosts := rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts))
-		of := func(what string) string { return what + " reservation " + name + " is not modelled" }
-		lost := r.lostReservations[name]
-		rows = append(rows,
-			omission{lost, cluster.Omission{What: of("what is kept by"), Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{name}}},
-			omission{slices.Contains(flags, "FLEX"), cluster.Omission{What: of("that jobs may leave"),
-				Doubts: movesRoom | cluster.AnswerBarred | cluster.AnswerNoHosts, Reservations: cluster.Names{name}}},
-			omission{slices.Contains(flags, "MAGNETIC"), cluster.Omission{What: of("that jobs are drawn into"), Doubts: movesRoom,
-				Users: allowedIn(rec.get("Users")), Accounts: allowedIn(rec.get("Accounts"))}})
-		if lost {
-			rows = append(rows, onHosts(hosts, of("what is kept by"), mayStop))
+		if !r.lostReservations[rec.name()] {
+			continue
 		}
-		if slices.Contains(flags, "TIME_FLOAT") {
-			rows = append(rows, onHosts(hosts, of("the moving start of"), movesRoom))
-		}
-		for _, item := range commaList(rec.get("Licenses")) {
-			license, _, _ := strings.Cut(item, ":")
-			rows = append(rows, omission{true, cluster.Omission{What: of("what is kept by"), Doubts: movesRoom, Resource: r.site.license(license)}})
+		what := "what is kept by reservation " + rec.name() + " is not modelled"
+		rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{rec.name()}}},
+			onHosts(rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts)), what, mayStop))
+		licenses, _ := parseLicenses(rec.get("Licenses")) // checked by reservedLicenses
+		for _, license := range licenses {
+			rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: movesRoom, Resource: r.site.license(license.name)}})
 		}
 	}
 	return rows
-}
-
-// allowedIn reads a reservation's list of users or accounts, in which a minus shuts one out.
-func allowedIn(list string) (names cluster.Names) {
-	for _, name := range commaList(list) {
-		if denied, isDenied := strings.CutPrefix(name, "-"); isDenied {
-			name = "~" + denied
-		}
-		names = append(names, name)
-	}
-	return names
 }
 
 // setsLimit reports whether one of a record's keys holds a limit whose item, such as cpu=8(3), passes a test.

@@ -67,6 +67,7 @@ func modelledOptions() []option {
 		{name: "constraint", short: "C", set: setConstraint},
 		{name: "cpus-per-gpu", set: count(func(o *options) *int64 { return &o.cpusPerGPU })},
 		{name: "cpus-per-task", short: "c", set: count(func(o *options) *int64 { return &o.cpusPerTask })},
+		{name: "deadline", set: text(func(o *options) *string { return &o.deadline })},
 		{name: "dependency", short: "d", set: setDependency},
 		{name: "exclude", short: "x", set: setExclude},
 		{name: "exclusive", value: valueOptional, set: setExclusive},
@@ -74,6 +75,7 @@ func modelledOptions() []option {
 		{name: "gpus-per-node", set: gpus(func(o *options) *string { return &o.gpusPerNode })},
 		{name: "gpus-per-task", set: gpus(func(o *options) *string { return &o.gresPerTask })},
 		{name: "gres", set: setGres},
+		{name: "gres-flags", set: setGresFlags},
 		{name: "hint", set: setHint},
 		{name: "hold", short: "H", value: valueNone, set: flag(func(o *options) *bool { return &o.hold })},
 		{name: "job-name", short: "J", set: text(func(o *options) *string { return &o.name })},
@@ -90,13 +92,17 @@ func modelledOptions() []option {
 		{name: "ntasks-per-core", set: onlyOne("--ntasks-per-core", func(o *options) *bool { return &o.oneTaskPerCore })},
 		{name: "ntasks-per-gpu", set: count(func(o *options) *int64 { return &o.tasksPerGPU })},
 		{name: "ntasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
+		{name: "ntasks-per-socket", set: count(func(o *options) *int64 { return &o.tasksPerSocket })},
 		{name: "overcommit", short: "O", value: valueNone, set: flag(func(o *options) *bool { return &o.overcommit })},
+		{name: "oversubscribe", short: "s", value: valueNone, set: flag(func(o *options) *bool { return &o.oversubscribe })},
 		{name: "partition", short: "p", set: text(func(o *options) *string { return &o.partition })},
+		{name: "prefer", set: setPrefer},
 		{name: "qos", short: "q", set: text(func(o *options) *string { return &o.qos })},
 		{name: "reservation", set: text(func(o *options) *string { return &o.reservation })},
 		{name: "tasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
 		{name: "threads-per-core", set: onlyOne("--threads-per-core", func(o *options) *bool { return &o.oneThreadPerCore })},
 		{name: "time", short: "t", set: setTime},
+		{name: "time-min", set: setTimeMin},
 		{name: "tres-per-task", set: setTresPerTask, recent: true},
 	}
 }
@@ -111,15 +117,12 @@ func unmodelledOptions() []option {
 		{name: "contiguous", value: valueNone},
 		{name: "core-spec", short: "S"},
 		{name: "cores-per-socket", set: count(func(o *options) *int64 { return &o.cores })},
-		{name: "deadline", set: text(func(o *options) *string { return &o.deadline })},
 		{name: "delay-boot"},
 		{name: "extra", recent: true},
 		{name: "extra-node-info", short: "B", set: setNodeInfo},
 		{name: "gpus-per-socket", set: gpus(func(o *options) *string { return &o.gpusPerSocket })},
-		{name: "gres-flags", set: oneOf("disable-binding enforce-binding multiple-tasks-per-sharing one-task-per-sharing allow-task-sharing")},
-		{name: "mcs-label"}, {name: "network"}, {name: "ntasks-per-socket"},
-		{name: "oversubscribe", short: "s", value: valueNone},
-		{name: "prefer"}, {name: "priority"},
+		{name: "mcs-label"}, {name: "network"},
+		{name: "priority"},
 		{name: "reboot", value: valueNone},
 		{name: "resources", recent: true},
 		{name: "resv-ports", value: valueOptional, recent: true},
@@ -128,7 +131,7 @@ func unmodelledOptions() []option {
 		{name: "spread-job", value: valueNone},
 		{name: "spread-segments", value: valueNone, recent: true},
 		{name: "switches"}, {name: "thread-spec"},
-		{name: "time-min", set: setTimeMin}, {name: "tmp", set: checkSize}, {name: "uid"}, {name: "gid"},
+		{name: "tmp", set: checkSize}, {name: "uid"}, {name: "gid"},
 		{name: "use-min-nodes", value: valueNone},
 	}
 	for i := range all {
@@ -308,8 +311,10 @@ func setExclude(o *options, value string) error {
 func setExclusive(o *options, value string) error {
 	switch value = strings.ToLower(value); value {
 	case "", "exclusive", "allocation":
-		o.exclusive = true
-	case "user", "mcs", "topo":
+		o.exclusive, o.exclusiveUser = true, false
+	case "user":
+		o.exclusive, o.exclusiveUser = false, true
+	case "mcs", "topo":
 		o.exclusive = value == "topo"
 		o.unmodelled = lists.AppendNew(o.unmodelled, "--exclusive="+value)
 	default:
@@ -383,8 +388,9 @@ func setNodes(o *options, value string) error {
 		}
 		o.minNodes, o.maxNodes = min(o.minNodes, least), max(o.maxNodes, most)
 	}
+	o.nodeCounts = ""
 	if stepped || strings.Contains(sizes, ",") {
-		o.unmodelled = lists.AppendNew(o.unmodelled, "the gaps in the list of sizes of --nodes")
+		o.nodeCounts = value
 	}
 	return nil
 }

@@ -26,12 +26,8 @@ func (r *reader) readPartitions() {
 		gaps.add(len(missing) > 0 && r.rules.ListsCloudNodes, "nodes that a partition names, but that are not listed, are left out (%s)", hostlist.Fold(missing))
 		gaps.add(len(missing) > 0 && !r.rules.ListsCloudNodes,
 			"nodes that are not listed are left out, though this release hides cloud nodes that it can start (%s)", hostlist.Fold(missing))
-		sharing := p.get("OverSubscribe", "Shared")
 		gaps.add(p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL",
 			"who is in AllowGroups is not known, so everyone may use partition %s", queue.Name)
-		gaps.add(strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1" || strings.HasPrefix(sharing, "YES"),
-			"jobs that share CPUs (OverSubscribe) are not modelled: they can start sooner in partition %s", queue.Name)
-		gaps.add(p.get("ExclusiveUser") == "YES" || p.get("Exclusive") == "USER", "ExclusiveUser is not modelled: jobs may wait longer in partition %s", queue.Name)
 		gaps.add(p.get("ReqResv") == "YES", "that jobs need a reservation (ReqResv) is not modelled in partition %s", queue.Name)
 		gaps.add(p.get("LLN") == "YES", "LLN is not modelled: jobs may get other nodes in partition %s", queue.Name)
 		gaps.add(p.get("OverTimeLimit") != "" && p.get("OverTimeLimit") != "0",
@@ -138,6 +134,7 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		QOS:      allowed(p.get("AllowQos"), p.get("DenyQos")),
 		Stopped:  p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
 		Closed:   p.get("State") == "DRAIN",
+		Sharing:  r.sharingOf(p),
 		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || p.get("Exclusive") == "NODE" || p.get("Exclusive") == "TOPO" ||
 			r.setting("SelectType") == "select/linear",
 	}
@@ -230,17 +227,18 @@ func (r *reader) readReservations() {
 		}
 		start, startOK := r.moment(rec, "StartTime")
 		end, endOK := r.moment(rec, "EndTime")
-		if rec.get("Licenses") != "" {
-			r.gap(reservedLicensesGap)
-		}
-		hosts := r.knownHosts(rec)
-		partial := rec.has("CoreIDs") || rec.count("CoreCnt") > 0 && rec.count("CoreCnt") < r.cores(rec.expand("Nodes", hosts))
-		if partial || !startOK || !endOK || rec.get("Nodes") == "" || has("ANY_NODES", "LICENSE_ONLY") {
-			gaps.add(partial, "reservations of part of a node are left out: jobs may wait for %s", rec.name())
+		v := cluster.Reservation{Hosts: r.knownHosts(rec), Start: start, End: max(end, start+1), Shared: r.reservedLicenses(rec),
+			Magnetic: has("MAGNETIC"), Flexible: has("FLEX") || has("ANY_NODES") && rec.get("Nodes") != ""}
+		var even bool
+		if v.Slots, even = r.reservedCPUs(rec, v.Hosts); !even || !startOK || !endOK || rec.get("Nodes") == "" && len(v.Shared) == 0 {
+			gaps.add(!even, "a reservation of different parts of its nodes is left out: jobs may wait for %s", rec.name())
 			r.lostReservations[rec.name()] = true
 			continue
 		}
-		v := cluster.Reservation{Name: uniqueName(taken, rec.name()), Hosts: hosts, Start: start, End: max(end, start+1)}
+		v.Name = uniqueName(taken, rec.name())
+		if has("TIME_FLOAT") {
+			v.Start, v.End, v.Ahead = 0, cluster.Forever, min(max(1, start), cluster.MaxTime)
+		}
 		for flag, every := range map[string]int64{"HOURLY": hour, "DAILY": day, "WEEKLY": 7 * day} {
 			if has(flag) && v.End-v.Start < every {
 				v.Every = max(v.Every, every)
@@ -250,10 +248,38 @@ func (r *reader) readReservations() {
 		r.out.Reservations = append(r.out.Reservations, v)
 		gaps.add(rec.get("Groups") != "", "who is in the groups of reservation %s is not known", v.Name)
 		gaps.add(has("WEEKDAY", "WEEKEND"), "only the next weekday or weekend turn of reservation %s is modelled", v.Name)
-		gaps.add(has("MAGNETIC", "FLEX"), "jobs that enter or leave a reservation by themselves (MAGNETIC, FLEX) are not modelled for %s", v.Name)
-		gaps.add(has("REPLACE", "TIME_FLOAT"), "reservation %s moves (REPLACE, TIME_FLOAT), but is taken to stay as it is", v.Name)
+		gaps.add(has("REPLACE"), "reservation %s moves (REPLACE), but is taken to stay as it is", v.Name)
 	}
 	gaps.report(r.gap)
+}
+
+// reservedCPUs returns what a reservation keeps of each of its nodes, or 0 for all of
+// them. Only the total is read, so it reports whether that divides evenly.
+func (r *reader) reservedCPUs(rec *record, hosts string) (cpus int, even bool) {
+	names, cores := rec.expand("Nodes", hosts), rec.count("CoreCnt")
+	if len(names) == 0 || !rec.has("CoreIDs") && (cores == 0 || cores >= r.cores(names)) {
+		return 0, true
+	}
+	each, threads := cores/int64(len(names)), int64(1)
+	if id, known := r.hostIDs[names[0]]; known {
+		threads = int64(max(1, r.out.Hosts[id].Threads))
+	}
+	even = each > 0 && cores%int64(len(names)) == 0 && (!rec.has("CoreIDs") || countIndexes(rec.get("CoreIDs")) == each)
+	return int(min(times(each, threads), cluster.MaxTasks)), even
+}
+
+// reservedLicenses leaves out those that the capture does not list.
+func (r *reader) reservedLicenses(rec *record) (amounts []cluster.Amount) {
+	licenses, err := parseLicenses(rec.get("Licenses"))
+	if err != nil {
+		rec.fail("Licenses", rec.get("Licenses"), err)
+	}
+	for _, license := range licenses {
+		if name := r.site.license(license.name); r.licensed.find(name) != nil && license.count > 0 {
+			amounts = lists.AddAmount(amounts, name, license.count)
+		}
+	}
+	return amounts
 }
 
 func (r *reader) cores(hosts []string) (cores int64) {

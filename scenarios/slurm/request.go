@@ -16,20 +16,24 @@ import (
 // the nodes, in Slurm's terms. Zero means "not given". It is comparable, so
 // that jobs which ask the same are compiled once.
 type request struct {
-	partition                 string
-	minNodes, maxNodes        int64
-	tasks, cpusPerTask        int64
-	tasksPerNode, tasksPerGPU int64
-	cpusPerNode, cpusPerGPU   int64 // the least
-	memory                    memory
-	gresPerNode, gresPerTask  string
-	gresPerJob                string
-	licenses                  string
-	constraint                string
-	include, exclude          string // hostlists
-	exclusive                 bool
-	oneThreadPerCore          bool
-	oneTaskPerCore            bool
+	partition                    string
+	minNodes, maxNodes           int64
+	tasks, cpusPerTask           int64
+	tasksPerNode, tasksPerGPU    int64
+	cpusPerNode, cpusPerGPU      int64 // the least
+	memory                       memory
+	gresPerNode, gresPerTask     string
+	gresPerJob                   string
+	licenses                     string
+	constraint                   string
+	include, exclude             string // hostlists
+	exclusive                    bool
+	oneThreadPerCore             bool
+	oneTaskPerCore               bool
+	nodeCounts, prefer           string
+	tasksPerSocket               int64
+	bind                         bool
+	exclusiveUser, oversubscribe bool
 }
 
 func (r request) asksForGPUs() bool {
@@ -164,22 +168,21 @@ func (s *site) compile(requests ...request) (compiled, error) {
 		return known, nil
 	}
 	var c *component
-	req := &resreq.Requirement{}
-	for _, licenses := range s.licenseChoices(r.licenses) {
-		one := r
-		one.licenses = licenses
-		var err error
-		if c, err = s.newComponent(one); err != nil {
-			return compiled{}, err
-		}
-		for _, choice := range c.choices {
-			req.Terms = append(req.Terms, resreq.Term{Members: []resreq.Member{{Single: c.single(choice)}}})
+	var terms sizedTerms
+	for _, one := range r.bySize() {
+		for _, one.licenses = range s.licenseChoices(r.licenses) {
+			var err error
+			if c, err = s.newComponent(one); err != nil {
+				return compiled{}, err
+			}
+			terms.add(c)
 		}
 	}
 	result := compiled{
 		ask: cluster.Ask{
-			MinSlots: int(c.minSlots), MaxSlots: int(c.maxSlots), Req: s.shared(req),
+			MinSlots: int(terms.least), MaxSlots: int(terms.most), Req: s.shared(terms.requirement()),
 			Queue: r.partition, Hosts: c.candidates, Exclusive: r.exclusive,
+			ExclusiveUser: r.exclusiveUser, Oversubscribe: r.oversubscribe,
 		},
 		unmodelled: slices.Clip(c.unmodelled),
 		defaults:   slices.Clip(c.defaults),
@@ -225,6 +228,7 @@ func (s *site) compileHeterogeneous(requests []request) (compiled, error) {
 		single.Place.Queue, single.Place.Exclusive = c.queue.Name, r.exclusive
 		term.Members = append(term.Members, resreq.Member{Count: int(c.minSlots), Single: single})
 		slots += c.minSlots
+		result.ask.ExclusiveUser = result.ask.ExclusiveUser || r.exclusiveUser
 		result.ask.Queue = cmp.Or(result.ask.Queue, c.queue.Name)
 		result.unmodelled = lists.AppendNew(result.unmodelled, c.unmodelled...)
 		result.defaults = lists.AppendNew(result.defaults, c.defaults...)

@@ -159,6 +159,10 @@ func (r *reader) claimNodes(t tenant) {
 			}
 		}
 		share := cluster.HostShare{Host: t.nodes[i], Slots: int(min(max(1, cpus[i]), cluster.MaxTasks)), Holds: []cluster.Amount{}}
+		share.Binding = r.bindingOf(r.hostIDs[t.nodes[i]], detail, cpus[i], held)
+		if t.run.Suspended == nil && !t.run.Ended && r.sharesCPUs(job) {
+			book.share(cluster.SlotsName, cpus[i])
+		}
 		if t.run.Suspended == nil || keepsCPUs {
 			share.Holds = book.claim(share.Holds, cluster.SlotsName, "", cpus[i])
 		}
@@ -206,9 +210,12 @@ func (r *reader) startedSince(t tenant, index int, cpus int64) bool {
 
 // sharesCPUs reports whether a job's CPUs may be another's too. Its node then counts them once.
 func (r *reader) sharesCPUs(job *record) bool {
-	return job.get("OverSubscribe") == "YES" || slices.ContainsFunc(r.partitions, func(p *record) bool {
-		sharing := p.get("OverSubscribe", "Shared")
-		return p.name() == job.get("Partition") && strings.HasPrefix(sharing, "FORCE") && sharing != "FORCE:1"
+	return slices.ContainsFunc(r.partitions, func(p *record) bool {
+		if p.name() != job.get("Partition") {
+			return false
+		}
+		jobs, forced := jobsPerCPU(p)
+		return jobs > 1 && (forced || job.get("OverSubscribe") == "YES")
 	})
 }
 

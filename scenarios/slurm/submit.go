@@ -71,6 +71,8 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	s.setReservation(&job.JobSpec, first.reservation)
 	s.setPriority(&job.JobSpec, first.nice)
 	s.setBegin(&job.JobSpec, first.begin)
+	s.setDeadline(&job.JobSpec, first.deadline)
+	job.TimeMin = min(first.timeMin, cluster.MaxTime)
 	s.noteOwnerDefaults(job.JobSpec)
 	s.noteTimeDefault(&job.JobSpec)
 	for _, r := range requests {
@@ -90,7 +92,8 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 func (s *Submitter) noteSettings(notes *cluster.Notes, given []setting, plain bool) {
 	shaping := strings.Fields(`nodes ntasks ntasks-per-node tasks-per-node ntasks-per-gpu ntasks-per-core cpus-per-task cpus-per-gpu
 		mincpus overcommit sockets-per-node cores-per-socket threads-per-core extra-node-info hint mem mem-per-cpu mem-per-gpu
-		gres gpus gpus-per-node gpus-per-socket gpus-per-task tres-per-task licenses constraint nodelist exclude exclusive`)
+		gres gpus gpus-per-node gpus-per-socket gpus-per-task tres-per-task licenses constraint prefer gres-flags ntasks-per-socket oversubscribe
+		nodelist exclude exclusive`)
 	for _, setting := range given {
 		if setting.variable != "" {
 			notes.Defaults = append(notes.Defaults, setting.describeVariable())

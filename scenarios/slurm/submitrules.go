@@ -51,7 +51,7 @@ func (r request) options() (options []string) {
 			options = append(options, fmt.Sprintf(format, args...))
 		}
 	}
-	add(r.maxNodes > r.minNodes, "--nodes=%d-%d", max(1, r.minNodes), r.maxNodes)
+	add(r.maxNodes > r.minNodes && r.nodeCounts == "", "--nodes=%d-%d", max(1, r.minNodes), r.maxNodes)
 	add(r.maxNodes == r.minNodes && r.maxNodes > 0, "--nodes=%d", r.maxNodes)
 	add(r.tasks > 1, "--ntasks=%d", r.tasks)
 	add(r.tasksPerNode > 0, "--ntasks-per-node=%d", r.tasksPerNode)
@@ -81,5 +81,11 @@ func (r request) options() (options []string) {
 	add(r.exclusive, "--exclusive")
 	add(r.oneThreadPerCore, "--threads-per-core=1")
 	add(r.oneTaskPerCore, "--ntasks-per-core=1")
+	add(r.nodeCounts != "", "--nodes=%s", r.nodeCounts)
+	add(r.prefer != "", "--prefer=%s", r.prefer)
+	add(r.tasksPerSocket > 0, "--ntasks-per-socket=%d", r.tasksPerSocket)
+	add(r.bind, "--gres-flags=enforce-binding")
+	add(r.exclusiveUser, "--exclusive=user")
+	add(r.oversubscribe, "--oversubscribe")
 	return slices.Clip(options)
 }

@@ -193,8 +193,9 @@ func tresValue(list, name string) string {
 type gres struct {
 	name, model string
 	count       int64
-	size        bool // the count had a unit, as in scratch:2T
-	unconsumed  bool // no_consume: jobs need it but do not use it up
+	size        bool   // the count had a unit, as in scratch:2T
+	unconsumed  bool   // no_consume: jobs need it but do not use it up
+	remark      string // what stood in parentheses after it
 }
 
 func (g gres) isGPU() bool { return g.name == cluster.GPUName }
@@ -257,7 +258,7 @@ func parseGres(list string) ([]gres, error) {
 func parseGresItem(item, remark string) (gres, error) {
 	item = strings.TrimPrefix(strings.TrimPrefix(item, "gres:"), "gres/")
 	parts := strings.Split(strings.ReplaceAll(item, "=", ":"), ":")
-	g := gres{name: parts[0], count: 1}
+	g := gres{name: parts[0], count: 1, remark: remark}
 	if indexes, ok := strings.CutPrefix(remark, "IDX:"); ok {
 		g.count = countIndexes(indexes)
 	} else if count, ok := strings.CutPrefix(remark, "CNT:"); ok {

@@ -68,7 +68,7 @@ var slurmCodes = []row{
 	{"QOSTimeLimit", exact("its QOS has reached a limit on time", showQOS, explain.Limit)},
 	{"QOSUsageThreshold", exact("its account has used more of its fair share than its QOS admits", "sshare, and UsageThres in sacctmgr show qos", explain.Limit)},
 
-	{"DeadLine", loose("it can no longer end before its deadline", "Deadline and TimeLimit, in "+showJob)},
+	{"DeadLine", exact("it can no longer end before its deadline", "Deadline and TimeLimit, in "+showJob, explain.Deadline)},
 	{"Cleaning", loose("it was requeued, and its last run is still being cleared up", askAgain)},
 	{"Prolog", loose("the site's prolog script is still preparing for it", askAgain)},
 	{"FedJobLock", loose("the clusters of the federation have yet to agree which one runs it", "scontrol show federation")},

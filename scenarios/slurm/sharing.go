@@ -1,0 +1,166 @@
+package slurm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
+)
+
+// This file reads how a site shares its nodes: among users, by socket, and by shards of GPUs.
+
+// sharingOf reads a partition's OverSubscribe, ExclusiveUser and MaxCPUsPerSocket.
+func (r *reader) sharingOf(p *record) cluster.Sharing {
+	sharing := cluster.Sharing{
+		ExclusiveUser: p.get("ExclusiveUser") == "YES" || p.get("Exclusive") == "USER",
+		SocketSlots:   int(min(p.count("MaxCPUsPerSocket"), cluster.MaxTasks)),
+	}
+	if jobs, forced := jobsPerCPU(p); jobs > 1 {
+		sharing.JobsPerSlot, sharing.OnRequest = jobs, !forced
+	}
+	return sharing
+}
+
+// jobsPerCPU reads OverSubscribe=FORCE:2 or YES:4.
+func jobsPerCPU(partition *record) (jobs int, forced bool) {
+	const usual, most = 4, 1<<15 - 1
+	kind, number, _ := strings.Cut(partition.get("OverSubscribe", "Shared"), ":")
+	if kind != "FORCE" && kind != "YES" {
+		return 1, false
+	}
+	if count, err := parseCount(number); err == nil {
+		return int(min(count, most)), kind == "FORCE"
+	}
+	return usual, kind == "FORCE"
+}
+
+// readyAt returns when a node that is powering down can be given out again. Slurm
+// does not say when it began to, so this is the latest that it can be.
+func (r *reader) readyAt(node *record) int64 {
+	const usualTimeout = 30
+	if state := node.get("State"); !strings.Contains(state, "POWERING_DOWN") && !strings.Contains(state, "%") {
+		return 0
+	}
+	seconds, _ := parseCount(strings.TrimSuffix(r.setting("SuspendTimeout"), " sec")) // 0 if the capture does not say
+	return min(cmp.Or(seconds, usualTimeout), cluster.MaxTime)
+}
+
+// isShardOfGPU reports whether a gres is a way to split GPUs.
+func isShardOfGPU(g gres) bool { return g.name == "shard" || g.name == "mps" }
+
+// readSockets gives the nodes their sockets, unless the capture does not say which of them running jobs use.
+func (r *reader) readSockets() {
+	if r.anyJob(func(job *record) bool {
+		return isIn(job, cluster.Running) && (len(job.shares) == 0 || job.shares[0].cpuIDs == "" || strings.HasPrefix(job.shares[0].cpuIDs, unknownCPUs))
+	}) {
+		return
+	}
+	for i, node := range r.hostRecords {
+		host, sockets := &r.out.Hosts[i], node.count("Sockets")
+		if sockets > cluster.MaxSockets {
+			continue
+		}
+		host.Sockets = int(sockets)
+		if on := socketOfEachGPU(node.get("Gres"), host.Sockets); len(on) > 0 && int64(len(on)) == lists.AmountOf(host.Total, cluster.GPUName) {
+			host.SocketGPUs = make([]int, host.Sockets)
+			for _, socket := range on {
+				host.SocketGPUs[socket]++
+			}
+		}
+	}
+}
+
+// unknownCPUs begins the CPU_IDs that stand for a mere count, which is all that JSON gives. No node has such a CPU.
+const unknownCPUs = "1000001-"
+
+// socketOfEachGPU reads gpu:a100:4(S:0-1), which names only the sockets, so the GPUs are
+// split evenly and in order. It returns nil unless every GPU is tied to some of several sockets.
+func socketOfEachGPU(list string, sockets int) (on []int) {
+	const mostGPUs = 1024
+	if sockets < 2 || !strings.Contains(list, "(S:") {
+		return nil
+	}
+	all, _ := parseGres(list) // checked by readNode
+	for _, g := range all {
+		if !g.isGPU() {
+			continue
+		}
+		named, _, err := parseArray(strings.TrimPrefix(g.remark, "S:"))
+		if err != nil || len(named) == 0 || int(slices.Max(named)) >= sockets || g.count > mostGPUs {
+			return nil
+		}
+		for gpu := range int(g.count) {
+			on = append(on, int(named[gpu*len(named)/int(g.count)]))
+		}
+	}
+	return on
+}
+
+// bindingOf reads where on a node a running job's share lies.
+func (r *reader) bindingOf(hostID int, detail share, cpus int64, held []gres) (binding cluster.Binding) {
+	host, node := &r.out.Hosts[hostID], r.hostRecords[hostID]
+	for _, g := range held {
+		if isShardOfGPU(g) {
+			binding.Shards = shardsByGPU(g.remark)
+		}
+	}
+	// Beside a job that has the whole node, sockets matter to no one.
+	if host.Sockets < 2 || cpus >= lists.AmountOf(host.Total, cluster.SlotsName) {
+		return binding
+	}
+	binding.Slots = cpusBySocket(detail.cpuIDs, host.Sockets, times(node.count("CoresPerSocket"), max(1, node.count("ThreadsPerCore"))), cpus)
+	for _, g := range held {
+		indexes, listed := strings.CutPrefix(g.remark, "IDX:")
+		if !g.isGPU() || !listed || host.SocketGPUs == nil {
+			continue
+		}
+		on := socketOfEachGPU(node.get("Gres"), host.Sockets)
+		gpus, _, _ := parseArray(indexes) // none for N/A
+		for _, gpu := range gpus {
+			if binding.GPUs == nil {
+				binding.GPUs = make([]int, host.Sockets)
+			}
+			if int(gpu) < len(on) {
+				binding.GPUs[on[gpu]]++
+			}
+		}
+	}
+	return binding
+}
+
+// cpusBySocket reads CPU_IDs, which number each socket's threads in turn, even on a node whose CPUs are its cores.
+func cpusBySocket(ids string, sockets int, perSocket, cpus int64) []int {
+	listed := countIndexes(ids)
+	if listed == 0 || listed > cluster.MaxTasks || perSocket > cluster.MaxTasks {
+		return nil
+	}
+	counts := make([]int, sockets)
+	for socket := range int64(sockets) {
+		var count int64
+		for item := range strings.SplitSeq(ids, ",") {
+			if first, last, ok := parseRange(item); ok {
+				count += max(0, min(last+1, (socket+1)*perSocket)-max(first, socket*perSocket))
+			}
+		}
+		counts[socket] = int(count * min(cpus, cluster.MaxTasks) / listed)
+	}
+	return counts
+}
+
+// shardsByGPU reads 3/4,0/4. It returns nil for anything else.
+func shardsByGPU(remark string) (shards []int) {
+	for item := range strings.SplitSeq(remark, ",") {
+		used, _, found := strings.Cut(item, "/")
+		count, err := parseCount(used)
+		if !found || err != nil || count > cluster.MaxTasks {
+			return nil
+		}
+		shards = append(shards, int(count))
+	}
+	return shards
+}
+
+// timeMinOf reads a job's TimeMin, which is N/A or 0 for most.
+func timeMinOf(job *record) int64 { return min(job.duration("TimeMin"), cluster.MaxTime) }
