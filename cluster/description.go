@@ -241,6 +241,7 @@ type Reservation struct {
 	Magnetic   bool     // its users' jobs may use it unasked, if they end before it does
 	Flexible   bool     // its jobs may also use other hosts, and start before or after it
 	Ahead      int64    // it floats: it always begins this much later than now, whatever Start and End say
+	First      bool     // the jobs that name it stand before all others in line, as in Slurm
 }
 
 // An Account is a group that jobs are charged to.

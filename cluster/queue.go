@@ -78,6 +78,9 @@ func (s *State) queueItem(ref Ref) queueItem {
 			w.tier = s.rules.Queues[queues[0]].Priority
 		}
 	}
+	if s.goesFirst(job.Spec) {
+		w.tier = headTier - 1
+	}
 	if job.Requeues != nil && job.Requeues.AtHead {
 		w.tier = headTier
 	}

@@ -13,6 +13,15 @@ func (s *State) LetsIn(r *Reservation, spec *JobSpec) bool {
 	return len(r.Users) > 0 && r.Users.Admits(spec.User) || len(r.Accounts) > 0 && r.Accounts.Admits(s.Lineage(spec.Account)...)
 }
 
+// goesFirst reports whether a job's reservation puts it before the jobs of every queue.
+func (s *State) goesFirst(spec *JobSpec) bool {
+	if spec.Reservation == "" {
+		return false
+	}
+	i := s.ReservationIndex(spec.Reservation)
+	return i >= 0 && s.rules.Reservations[i].First
+}
+
 func (r *Reservation) checkShared(w *Hardware) error {
 	for _, amount := range r.Shared {
 		if id := w.ResourceID(amount.Resource); id == NoResource || !w.resources[id].Shared {

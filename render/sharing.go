@@ -14,7 +14,7 @@ func (w Words) sharingReason(r trace.Reason, hosts int, epoch int64) string {
 	short := r.Resource + ": needs " + need + ", " + free + " free "
 	switch r.Kind {
 	case trace.OtherUser:
-		return w.Sprintf("another user has a job there, and the {host} is for one user at a time")
+		return w.Say("another user has a job there, and the {host} is for one user at a time")
 	case trace.NotReady:
 		return "powering down, and takes no job before " + When(r.At, epoch)
 	case trace.ReservedAmount:

@@ -341,6 +341,8 @@ var reservationKeys = newTable("reservation", cluster.Reservation{Hosts: cluster
 		func(r *cluster.Reservation) *bool { return &r.Flexible }),
 	field("floats", "It always begins this much later than now, whatever start and end say.", boundCodec,
 		func(r *cluster.Reservation) *int64 { return &r.Ahead }),
+	field("first", "The jobs that name it stand before all others in line.", flagCodec,
+		func(r *cluster.Reservation) *bool { return &r.First }),
 )
 
 var accountKeys = newTable("account", cluster.Account{},

@@ -15,7 +15,7 @@ func (t wording) sharingPredicate(r trace.Reason, hosts int) (verb, rest string)
 	is, has := forCount(hosts, "is", "are"), forCount(hosts, "has", "have")
 	switch r.Kind {
 	case trace.OtherUser:
-		return is, "not closed to " + r.Detail + " by another user's job"
+		return is, t.say("open to %s, where a {host} is for one user at a time", r.Detail)
 	case trace.NotReady:
 		return is, "not powering down"
 	case trace.ReservationFull:
@@ -44,14 +44,14 @@ func (t wording) stoppedBySharing(fit *explain.Fit) string {
 		if verb == "" || stopped == 0 || !fit.Split && roomy < fit.Hosts {
 			continue
 		}
-		hosts := render.Count(stopped, t.say("{host}")) + forCount(stopped, " that has", " that have") + " room for it"
+		enough := t.where(fit) + "enough is free on " + render.Count(stopped, t.say("{host}")) + ", but "
 		switch stage.Reason.Kind {
 		case trace.OtherUser:
-			return t.where(fit) + hosts + forCount(stopped, " runs", " run") + t.say(" another user's job, and a {host} there is for one user at a time")
+			return enough + t.say("another user has a job there, and the {host} is for one user at a time")
 		case trace.NotReady:
-			return t.where(fit) + hosts + forCount(stopped, " is", " are") + " powering down, and can be used again " + t.at(stage.Reason.At) + " at the latest"
+			return enough + forCount(stopped, "it is", "they are") + " powering down, and can be used again " + t.at(stage.Reason.At) + " at the latest"
 		}
-		return t.where(fit) + hosts + forCount(stopped, " does", " do") + " not have " + rest
+		return enough + forCount(stopped, "it does", "they do") + " not have " + rest
 	}
 	return ""
 }
@@ -68,5 +68,5 @@ func (t wording) deadline(r trace.Reason) string {
 	if r.At < t.state.Now() {
 		return "it can no longer end by its deadline, so it will be dropped from the queue"
 	}
-	return fmt.Sprintf("to end by its deadline it must start %s at the latest, and if running jobs use their whole time limits it cannot, and is dropped", t.at(r.At))
+	return fmt.Sprintf("to meet its deadline it must start %s at the latest, and it will not if running jobs use their whole time limits", t.at(r.At))
 }

@@ -228,7 +228,7 @@ func (r *reader) readReservations() {
 		start, startOK := r.moment(rec, "StartTime")
 		end, endOK := r.moment(rec, "EndTime")
 		v := cluster.Reservation{Hosts: r.knownHosts(rec), Start: start, End: max(end, start+1), Shared: r.reservedLicenses(rec),
-			Magnetic: has("MAGNETIC"), Flexible: has("FLEX") || has("ANY_NODES") && rec.get("Nodes") != ""}
+			First: true, Magnetic: has("MAGNETIC"), Flexible: has("FLEX") || has("ANY_NODES") && rec.get("Nodes") != ""}
 		var even bool
 		if v.Slots, even = r.reservedCPUs(rec, v.Hosts); !even || !startOK || !endOK || rec.get("Nodes") == "" && len(v.Shared) == 0 {
 			gaps.add(!even, "a reservation of different parts of its nodes is left out: jobs may wait for %s", rec.name())
