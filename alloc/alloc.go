@@ -64,11 +64,14 @@ type Allocator struct {
 	rules    *rule.Rules
 	extender extender
 
-	asItIs   indexes
-	evicting []*indexes // one for each kind of preemptor that has been asked about
-	gaps     *index.Gaps
-	possible []knowledge // by request.InQueue: would it fit on the emptied cluster?
-	sums     sums
+	asItIs      indexes
+	evicting    []*indexes                     // all the others
+	byPreemptor map[cluster.Preemptor]*indexes // of those that have been asked about; nil for one that outranks no one
+	supposing   *indexes                       // for the search for victims
+	suspended   []suspendedJob
+	gaps        *index.Gaps
+	possible    []knowledge // by request.InQueue: would it fit on the emptied cluster?
+	sums        sums
 
 	work, slack int64
 	session     session
@@ -79,12 +82,11 @@ type Allocator struct {
 }
 
 // indexes are those for one way of counting what is free: as it is, or
-// with all the jobs gone that some preemptor may evict.
+// with some victims gone.
 type indexes struct {
-	preemptor rule.Preemptor
-	victims   *avail.Victims // nil for the cluster as it is
-	hosts     *index.Hosts
-	failures  index.Failures
+	victims  *avail.Victims // nil for the cluster as it is
+	hosts    *index.Hosts
+	failures index.Failures
 }
 
 // New returns an allocator for a state.
@@ -102,6 +104,8 @@ func New(state *cluster.State, options Options) *Allocator {
 	a.asItIs.hosts = index.NewHosts(avail.FreeNow{State: state}, options.Without)
 	a.gaps = index.NewGaps(state, a.promises, a.releases)
 	a.attempt = newAttempt(a)
+	a.byPreemptor = map[cluster.Preemptor]*indexes{}
+	a.followSuspended()
 	a.search = startSearch{attempt: &a.attempt, state: state, promises: a.promises, gaps: a.gaps, off: options.Without}
 	return a
 }
@@ -130,7 +134,13 @@ func (a *Allocator) Start(ref cluster.Ref, d Decision) {
 
 // Advance is State.Advance.
 func (a *Allocator) Advance(to int64) {
-	a.state.Advance(to, func(ref cluster.Ref) { a.account(ref, a.state.Job(ref).Allocation, -1) })
+	a.state.Advance(to, func(ref cluster.Ref) {
+		a.account(ref, a.state.Job(ref).Allocation, -1)
+		a.followSuspended()
+	})
+	for _, x := range a.evicting {
+		x.victims.Lapse(x.follow)
+	}
 	for _, ref := range a.state.Growers() { // their time limits stand still while they wait
 		a.releases.DeadlineMoved(a.state.Job(ref).Allocation)
 	}
@@ -142,6 +152,7 @@ func (a *Allocator) Requeue(ref cluster.Ref, forGrowthIn cluster.ResourceID) {
 	a.state.Requeue(ref, forGrowthIn)
 	a.account(ref, job.Allocation, -1)
 	a.promises.GiveBack(job.Allocation, job.Deadline, +1)
+	a.followSuspended()
 }
 
 // Grow is State.Grow.
@@ -175,15 +186,17 @@ func (a *Allocator) Watch(watcher func(job *cluster.Job, allocation *cluster.All
 
 // account follows an allocation that the state has just taken (+1) or freed (-1).
 func (a *Allocator) account(ref cluster.Ref, allocation *cluster.Allocation, sign int64) {
-	job := a.state.Job(ref)
+	a.accountAs(ref, a.state.Job(ref), allocation, sign)
+}
+
+// accountAs is account for a job that may have changed since.
+func (a *Allocator) accountAs(ref cluster.Ref, job *cluster.Job, allocation *cluster.Allocation, sign int64) {
 	a.work += accountWork
 	a.rules.Usage.Count(job, allocation, sign)
 	a.releases.Count(cluster.Release{Deadline: job.Deadline, Slots: allocation.Slots, Job: ref}, sign)
 	a.hostsChanged(allocation, sign)
-	for _, o := range a.evicting {
-		if o.victims.Count(job, allocation, sign) {
-			o.hosts.Follow(allocation, sign)
-		}
+	for _, x := range a.evicting {
+		x.follow(allocation, x.victims.Count(ref, job, allocation, sign))
 	}
 	for _, watcher := range a.watchers {
 		watcher(job, allocation, sign)

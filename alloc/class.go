@@ -2,9 +2,7 @@ package alloc
 
 import (
 	"github.com/whypend/whypend/alloc/internal/avail"
-	"github.com/whypend/whypend/alloc/internal/index"
 	"github.com/whypend/whypend/alloc/internal/request"
-	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/alloc/internal/shortcut"
 	"github.com/whypend/whypend/cluster"
 )
@@ -26,7 +24,18 @@ func (a *Allocator) ClassOf(ref cluster.Ref, assume Assume) Class {
 	if len(setup.Reservations) == 0 && job.Spec.Reservation == "" {
 		assume |= NoReservations
 	}
-	return Class{request.ClassOf(ref, job, a.rules.Reads(ref, avail.Assume(assume))|a.extender.reads()), assume}
+	return Class{request.ClassOf(ref, job, a.rules.Reads(ref, avail.Assume(assume))|a.extender.reads()|a.attemptReads(job)), assume}
+}
+
+// attemptReads returns what the choice of victims and the topology read of a job.
+func (a *Allocator) attemptReads(job *cluster.Job) (reads request.Reads) {
+	if a.policy.Preempt == cluster.PreemptByQOS {
+		reads |= request.ReadsOwner
+	}
+	if a.state.SwitchWaitEnds(job.Spec) > a.state.Now() {
+		reads |= request.ReadsSpec
+	}
+	return reads
 }
 
 // TestsWhatIsFree reports whether a job's select looks at free amounts, so that
@@ -65,8 +74,7 @@ func (a *Allocator) NoTwinCanStart(w cluster.Waiting) bool {
 
 // HasVictims reports whether any running job is one that a pending job may evict.
 func (a *Allocator) HasVictims(ref cluster.Ref) bool {
-	x := a.withoutVictimsOf(ref)
-	return x != nil && x.victims.Any()
+	return a.withoutVictimsOf(ref) != &a.asItIs
 }
 
 // HopelessByEviction reports that a job that HasVictims would find no room even
@@ -85,24 +93,7 @@ func (a *Allocator) HopelessByEviction(ref cluster.Ref) (hopeless, anyTime bool)
 	return x.failures.Cover(job, a.moment(x))
 }
 
-// withoutVictimsOf returns the indexes that count as gone all whom a job may
-// evict from its highest queue; nil if it can evict no one, ever.
+// withoutVictimsOf returns the indexes that count as gone all whom a job may evict from its highest queue.
 func (a *Allocator) withoutVictimsOf(ref cluster.Ref) *indexes {
-	if a.policy.Preempt == cluster.PreemptOff {
-		return nil
-	}
-	queue := a.queuesOf(ref)[0].Queue
-	if queue == nil {
-		return nil
-	}
-	preemptor := rule.PreemptorIn(queue)
-	for _, x := range a.evicting {
-		if x.preemptor == preemptor {
-			return x
-		}
-	}
-	victims := avail.NewVictims(a.state, func(_ *cluster.Job, held *cluster.Allocation) bool { return preemptor.MayEvict(a.state, held) })
-	x := &indexes{preemptor: preemptor, victims: victims, hosts: index.NewHosts(avail.FreeNow{State: a.state, Victims: victims}, a.options.Without)}
-	a.evicting = append(a.evicting, x)
-	return x
+	return a.victimsIn(ref, a.queuesOf(ref)[0])
 }

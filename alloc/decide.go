@@ -5,6 +5,7 @@ import (
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/alloc/internal/shortcut"
+	"github.com/whypend/whypend/alloc/internal/topology"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -63,7 +64,7 @@ type Decision struct {
 	Allocation *cluster.Allocation // if Placed
 	TimeLimit  int64               // in the queue that it was placed in
 	QOS        string              // if Placed: the one of its several that it runs under
-	Reason     trace.Reason        // for any Stop but Room
+	Reason     trace.Reason        // for any Stop but Room, and for Room where the topology is all that is in the way
 	// Inexact says that a placement may exist although none was found.
 	Inexact bool
 	// Err is pool.ErrAbandoned if the task was given up meanwhile.
@@ -132,12 +133,13 @@ type attempt struct {
 	state    *cluster.State
 	catalog  *request.Catalog
 	extender *extender
+	topology *topology.Map // nil if it is flat
 }
 
 type planCounts struct{ generated, tried int }
 
 func newAttempt(a *Allocator) attempt {
-	return attempt{state: a.state, catalog: a.catalog, extender: &a.extender, record: recorder{hardware: a.hardware, names: hostNames{hardware: a.hardware}},
+	return attempt{state: a.state, catalog: a.catalog, extender: &a.extender, topology: topology.New(a.state), record: recorder{hardware: a.hardware, names: hostNames{hardware: a.hardware}},
 		scan: scan{order: hostOrder{state: a.state, pick: a.policy.Pick}}}
 }
 

@@ -27,7 +27,7 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, toPro
 			continue
 		}
 		for i, term := range queue.Terms {
-			t := a.begin(ref, queue, assume)
+			t := a.beginPreempting(ref, queue, assume)
 			at, found := a.search.earliest(i, min(start, before))
 			if found && toPromise && a.plansAsSlurm(ref) {
 				t.trial.Claims.Truncate(0)

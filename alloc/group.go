@@ -54,7 +54,7 @@ func (g *group) room() (tasks int) {
 // has, it tries the roomiest, so that the hosts get verdicts.
 func (t *attempt) tryGroups(p *request.Part, c *candidates) bool {
 	if !p.Grouped() {
-		return t.trySizes(p, c)
+		return t.tryTogether(p, c)
 	}
 	groups := groupsOf(t.catalog, t.state.Hardware(), p, c.all())
 	roomiest, tried := &group{candidates: candidates{tile: c.tile}}, false
@@ -84,7 +84,7 @@ func (t *attempt) tryGroup(p *request.Part, g *group) bool {
 	for i := 0; i < len(g.choices) && t.record.on(); i++ {
 		t.trial.Filters = append(t.trial.Filters, g.choices[i].filter())
 	}
-	return t.trySizes(p, &g.candidates)
+	return t.tryTogether(p, &g.candidates)
 }
 
 const totalSlotsColumn = "maxslots"

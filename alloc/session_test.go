@@ -103,7 +103,7 @@ func (d dice) orderly(backfill cluster.Backfill) cluster.Description {
 	w.Jobs = slices.DeleteFunc(w.Jobs, func(job cluster.JobRecord) bool {
 		part := load(d.tb, cluster.Description{Setup: w.Setup}).Requests(&job.Ask)[0].Terms[0].Parts[0]
 		// Room that appears early can undo a select on what is free, and a licence lets a job pass.
-		return job.After != nil || job.Begin != 0 || job.Throttle != 0 || job.Reservation != "" || len(part.Shared) > 0 || slices.Contains(part.Select.Names(), "mem")
+		return job.After != nil || job.Switches != 0 || job.Begin != 0 || job.Throttle != 0 || job.Reservation != "" || len(part.Shared) > 0 || slices.Contains(part.Select.Names(), "mem")
 	})
 	return w
 }

@@ -152,6 +152,8 @@ func (d dice) world() cluster.Description {
 		w.Jobs = append(w.Jobs, job)
 	}
 	d.addAllocations(&w)
+	d.addPreemption(&w)
+	d.addTopology(&w)
 	return w
 }
 
@@ -159,6 +161,7 @@ func (d dice) world() cluster.Description {
 func (d dice) plainWorld() cluster.Description {
 	w := d.world()
 	w.Policy.Keep, w.Reservations, w.Limits, w.Queues, w.Hosts[0].Threads = cluster.KeepAmounts, nil, nil, nil, 0
+	w.Policy.Preempt, w.Topology = cluster.PreemptOff, cluster.Topology{}
 	for i := range w.Jobs {
 		w.Jobs[i].Ask = cluster.Ask{MinSlots: 1 + d.IntN(20)}
 	}

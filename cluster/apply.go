@@ -19,9 +19,8 @@ func (s *State) Apply(c Change) (warnings []string, err error) {
 	if _, isNewJob := c.(AddJob); !isNewJob {
 		s.altered = true
 	}
-	suspended := s.suspended
 	if warnings, err = c.apply(s); err == nil {
-		s.settleSuspended(suspended)
+		s.settleSuspended()
 	}
 	return warnings, err
 }
@@ -56,7 +55,9 @@ func (s *State) setRules(setup Setup) error {
 	}
 	sameRank := func(a, b Queue) bool { return a.Name == b.Name && a.Priority == b.Priority }
 	sorted := rules.Policy.Order == s.rules.Policy.Order && slices.EqualFunc(rules.Queues, s.rules.Queues, sameRank)
+	s.forEachExemption(s.events.Delete)
 	s.rules = rules
+	s.forEachExemption(s.events.ReplaceOrInsert)
 	if !sorted {
 		queue := slices.Collect(s.Queue())
 		s.pending.Clear(false)
@@ -235,6 +236,7 @@ func (s *State) removeHosts(list string) ([]string, error) {
 	for i := range setup.Reservations {
 		trim(&setup.Reservations[i].Hosts)
 	}
+	setup.Topology = setup.Topology.WithHostlists(trim)
 	for _, limit := range s.rules.Limits {
 		everywhere := limit.Hosts == ""
 		if trim(&limit.Hosts); everywhere || limit.Hosts != "" {

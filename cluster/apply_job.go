@@ -93,6 +93,9 @@ func (s *State) retime(ref Ref, spec *JobSpec) error {
 	if job.State == Suspended {
 		return errors.New("it is suspended, and cannot be changed until it resumes")
 	}
+	if job.HasNotice {
+		return errors.New("it has notice that it will be preempted, and cannot be changed")
+	}
 	if job.WaitsToGrow() {
 		return errors.New("it is waiting to grow, and cannot be changed until it has")
 	}

@@ -11,7 +11,7 @@ type eventKind uint8
 const (
 	eventEnd eventKind = iota
 	eventGrow
-	eventBegin
+	eventBegin // only calls a session: a begin time has come, or an exemption or a wait for switches is over
 	eventComplete
 )
 
@@ -66,8 +66,7 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 		s.due, s.quietSince = true, to
 		switch e.kind {
 		case eventEnd:
-			s.finish(e.ref, Done)
-			ended(e.ref)
+			s.endRun(e.ref, ended)
 		case eventGrow:
 			s.askToGrow(e.ref)
 		case eventBegin:
@@ -82,6 +81,18 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 		s.quietSince, s.last = to, WholeJob(s.setState(arrival.ref, Pending).Spec.ID)
 		s.enqueue(arrival.ref)
 	}
+}
+
+// endRun ends a job whose time, or grace time, is up.
+func (s *State) endRun(ref Ref, ended func(Ref)) {
+	if !s.Job(ref).HasNotice {
+		s.finish(ref, Done)
+		ended(ref)
+		return
+	}
+	s.finish(ref, Cancelled)
+	ended(ref)
+	s.resubmit(ref)
 }
 
 func (s *State) findNextArrival() {
@@ -153,6 +164,9 @@ func (s *State) attach(ref Ref) {
 	if next := job.nextEvent(ref); next.at < Forever {
 		s.events.ReplaceOrInsert(next)
 	}
+	if end, exempt := s.exemptionEnd(ref); exempt {
+		s.events.ReplaceOrInsert(end)
+	}
 }
 
 func (s *State) detach(ref Ref) {
@@ -160,6 +174,9 @@ func (s *State) detach(ref Ref) {
 	s.vacate(ref)
 	s.running.Delete(Release{Deadline: job.Deadline, Job: ref})
 	s.events.Delete(job.nextEvent(ref))
+	if end, exempt := s.exemptionEnd(ref); exempt {
+		s.events.Delete(end)
+	}
 	if job.WaitsToGrow() {
 		s.dropGrower(ref)
 	}
@@ -196,8 +213,13 @@ func (s *State) Requeue(ref Ref, forGrowthIn ResourceID) {
 	s.detach(ref)
 	progress := s.Job(ref).Progress(s.now)
 	s.dropSuspension(ref)
+	s.charge(s.Job(ref))
+	s.sendBack(ref, forGrowthIn, progress, s.Job(ref).Spec)
+}
+
+// sendBack makes a job that has let its hosts go pending again, with a spec.
+func (s *State) sendBack(ref Ref, forGrowthIn ResourceID, progress int64, spec *JobSpec) {
 	job := s.setState(ref, Pending)
-	s.charge(job)
 	var requeues Requeues
 	if job.Requeues != nil {
 		requeues = *job.Requeues
@@ -207,8 +229,9 @@ func (s *State) Requeue(ref Ref, forGrowthIn ResourceID) {
 		requeues.Stuck++
 	}
 	requeues.Progress, requeues.AtHead = max(requeues.Progress, progress), forGrowthIn != NoResource
-	s.note(Note{Kind: NoteRequeued, Job: ref, Resource: forGrowthIn, Stuck: stuck, Start: job.Start, Allocation: job.Allocation})
+	s.note(Note{Kind: NoteRequeued, Job: ref, Resource: forGrowthIn, Stuck: stuck, Start: job.Start, Allocation: job.Allocation, Submit: job.Spec.Submit})
 	job.Requeues, job.Allocation, job.Growing = &requeues, nil, nil
+	job.Spec, job.HasNotice = spec, false
 	s.enqueue(ref)
 }
 

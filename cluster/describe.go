@@ -54,6 +54,8 @@ func (l *loader) describe(job *Job) JobRecord {
 		run.End = job.End
 	case job.Suspension != nil:
 		run.Suspended, deadline = new(job.Suspension.Since), g.deadline
+	case job.HasNotice && !g.Waits:
+		run.NoticeEnds, deadline = new(job.Deadline), Later(job.Start+run.Stopped, request.TimeLimit(job.Spec))
 	case g.Waits:
 		run.Stopped, deadline = g.Stopped+l.now-g.Since, Later(g.deadline, l.now-g.Since)
 	}

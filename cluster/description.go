@@ -41,6 +41,8 @@ type Setup struct {
 	Policy       Policy
 	LSF          LSFSettings
 	Submit       SubmitRules
+	Preemption   Preemption
+	Topology     Topology
 	Resources    []Resource // New puts slots, mem and gpu first, declared or not
 	Hosts        []Host
 	Queues       []Queue // the first is the default; with none, New makes one
@@ -171,6 +173,7 @@ type Queue struct {
 	Billing            Billing
 	DenyOnLimit        bool // sbatch refuses a job that a limit would never let start
 	Sharing            Sharing
+	Preempted          Preemptible
 }
 
 // QueueDefaults fill what a job leaves out. Req gives each rusage item, span,

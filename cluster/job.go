@@ -59,6 +59,8 @@ type Ask struct {
 	ExclusiveUser      bool // no other user's job may be on its hosts
 	Oversubscribe      bool // it shares its slots, in a queue that allows that on request
 	Fault              Fault
+	Switches           int // the most leaf switches that it waits for; 0 is any
+	Segment            int // the hosts of each piece that must lie in one block; 0 is all of it
 }
 
 // A Fault makes a job's decision go wrong, so that the error paths can be seen.
@@ -105,6 +107,9 @@ type JobSpec struct {
 	After    *Dependency
 	Grow     []Growth // in order of After
 	Notes    *Notes
+
+	NoRequeue  bool  // it is cancelled where it would be requeued
+	SwitchWait int64 // how long it waits for its Switches; 0 is the longest allowed
 }
 
 // Notes are what is known of a job and never decides anything.
@@ -214,6 +219,8 @@ type RunRecord struct {
 	// Suspended, if not nil, is since when. On hold, the job does not resume by itself.
 	Suspended  *int64
 	Completing bool // of a job that has ended
+	// NoticeEnds, if not nil, is when it is preempted, having been given notice.
+	NoticeEnds *int64
 }
 
 // A HostShare is a described job's part on one host.

@@ -22,6 +22,11 @@ type Note struct {
 	Start      int64       // of the run that was cut short, or of the wait to grow
 	Allocation *Allocation // what the job held until then
 	Stuck      bool        // it had not passed its earlier progress
+	Submit     int64       // when it had been submitted until then
+
+	By    Ref // the job that it makes way for
+	Mode  PreemptMode
+	Until int64 // the end of its grace time
 }
 
 // A NoteKind says which of a Note's fields count.
@@ -29,13 +34,16 @@ type NoteKind uint8
 
 // The kinds of Note.
 const (
-	NoteRequeued NoteKind = iota // Start, Allocation, Stuck; Resource if it made way for growth
+	NoteRequeued NoteKind = iota // Start, Allocation, Stuck, Submit; Resource if it made way for growth
 	NoteGrew                     // Start, Allocation
 	NoteCached                   // Host, Resource, Key: Units more are cached
 	NoteReused                   // Host, Resource, Key: the job took Units out of the cache
 	NoteEvicted                  // Host, Resource, Key, Units, Whole, Spilled
 	NoteHeld
 	NoteReleased
+	NotePreempted // By, Mode, Until, Allocation. Under ModeRequeue a NoteRequeued follows at that time
+	NoteSuspended // Allocation
+	NoteResumed   // Allocation; also when a suspended job is ended or requeued
 )
 
 func (s *State) note(n Note) {

@@ -50,7 +50,7 @@ func New(d Description) (*State, []string, error) {
 	for _, usage := range d.Usage {
 		s.addUsage(s.owners.number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
-	s.settleSuspended(s.suspended)
+	s.settleSuspended()
 	return s, l.warnings(), nil
 }
 
@@ -240,6 +240,9 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 			l.events.ReplaceOrInsert(event{l.now + overdueGrace, eventComplete, ref})
 		}
 		return nil
+	}
+	if run.NoticeEnds != nil && run.Suspended == nil && *run.NoticeEnds < job.End {
+		job.giveNotice(max(*run.NoticeEnds, l.now))
 	}
 	if job.End < l.now {
 		job.End, job.Deadline = l.now+overdueGrace, max(job.Deadline, l.now+overdueGrace)

@@ -52,13 +52,15 @@ const (
 	PickSlurm
 )
 
-// Preempt says whether a job may evict those of lower queues.
+// Preempt says whom a job may preempt: no one, the jobs of lower queues, or those that its QOS lists.
 type Preempt uint8
 
 // The preemption policies, as PreemptNames spells them.
 const (
 	PreemptOff Preempt = iota
 	PreemptRequeue
+	PreemptByQueue // Slurm's preempt/partition_prio
+	PreemptByQOS   // Slurm's preempt/qos
 )
 
 // Keep is what a promise holds.
@@ -101,7 +103,7 @@ func BackfillNames() []string { return []string{"easy", "none", "greedy", "conse
 func PickNames() []string { return []string{"first", "pack", "spread", "slurm"} }
 
 // PreemptNames lists the spelling of each Preempt, by value.
-func PreemptNames() []string { return []string{"off", "requeue"} }
+func PreemptNames() []string { return []string{"off", "requeue", "queue", "qos"} }
 
 // KeepNames lists the spelling of each Keep, by value.
 func KeepNames() []string { return []string{"amounts", "hosts"} }

@@ -10,8 +10,10 @@ import (
 // A QOS is a quality of service that jobs may name. It need not be declared.
 // Its bounds are Limits that have its name as a filter.
 type QOS struct {
-	Name     string
-	Priority int64
+	Name      string
+	Priority  int64
+	Preempts  []string // under PreemptByQOS, the QOS whose jobs its own may preempt
+	Preempted Preemptible
 	// Its jobs are not held to these bounds of their queue.
 	LiftsMaxTime, LiftsMaxHosts, LiftsMinHosts bool
 	// DenyOnLimit makes sbatch refuse a job that a limit would never let start.

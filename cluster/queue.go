@@ -116,6 +116,9 @@ func (s *State) enqueue(ref Ref) {
 	if spec.FinishBy != 0 && spec.LastStart() >= s.now {
 		s.events.ReplaceOrInsert(spec.expiry(ref))
 	}
+	if at := s.SwitchWaitEnds(spec); at > s.now {
+		s.events.ReplaceOrInsert(event{at, eventBegin, ref})
+	}
 }
 
 func (s *State) dequeue(ref Ref) {
@@ -132,6 +135,9 @@ func (s *State) dequeue(ref Ref) {
 	}
 	if spec.FinishBy != 0 {
 		s.events.Delete(spec.expiry(ref))
+	}
+	if at := s.SwitchWaitEnds(spec); at > s.now {
+		s.events.Delete(event{at, eventBegin, ref})
 	}
 }
 

@@ -26,6 +26,7 @@ type Job struct {
 	// AskID and OwnerID are small numbers, equal for equal Asks and Owners.
 	AskID, OwnerID int32
 	State          JobState
+	HasNotice      bool        // it is preempted at its Deadline
 	Session        int32       // that started it; 0 if it was running in the input
 	Requeues       *Requeues   // nil if it was never preempted
 	Allocation     *Allocation // nil until it starts

@@ -20,10 +20,15 @@ type Suspension struct {
 func (s *State) SuspendedJobs() []Ref { return s.suspended }
 
 // Suspend stops a running job, and frees so many slots of each of its shares.
+// For a job that is suspended already, they are what it has then given up in all.
 // It changes the job's Deadline, so an allocator must account for it anew.
 func (s *State) Suspend(ref Ref, givenUp []int64) {
 	s.detach(ref)
-	s.suspend(ref, &Suspension{s.now, givenUp})
+	if job := s.jobs.edit(int(ref)); job.Suspension != nil {
+		job.Suspension = &Suspension{job.Suspension.Since, givenUp}
+	} else {
+		s.suspend(ref, &Suspension{s.now, givenUp})
+	}
 	s.attach(ref)
 }
 
@@ -34,14 +39,34 @@ func (s *State) suspend(ref Ref, suspension *Suspension) {
 	g.end, g.deadline = job.End, job.Deadline
 	job.Growing, job.Suspension, job.End, job.Deadline = &g, suspension, Forever, Forever
 	s.suspended = append(slices.Clone(s.suspended), ref)
+	s.note(Note{Kind: NoteSuspended, Job: ref, Allocation: job.Allocation})
 }
 
 // dropSuspension is for a suspended job that is not attached, and is about to get another state.
 func (s *State) dropSuspension(ref Ref) {
 	if s.Job(ref).Suspension != nil {
+		s.note(Note{Kind: NoteResumed, Job: ref, Allocation: s.Job(ref).Allocation})
 		s.jobs.edit(int(ref)).Suspension = nil
 		s.suspended = slices.DeleteFunc(slices.Clone(s.suspended), func(other Ref) bool { return other == ref })
 	}
+}
+
+// GivenUp returns the slots of one of its shares that a job has given up.
+func (j *Job) GivenUp(share int) int64 {
+	if j.Suspension == nil {
+		return 0
+	}
+	return j.Suspension.GivenUp[share]
+}
+
+// WithoutSlots returns what a job with this allocation has the use of while it is suspended.
+func (a *Allocation) WithoutSlots() *Allocation {
+	c := *a
+	c.Slots, c.amounts = 0, slices.Clone(a.amounts)
+	for i := range c.Shares {
+		c.Row(i)[0] = 0
+	}
+	return &c
 }
 
 // describedSuspension checks what a described job keeps of its slots.
@@ -127,7 +152,6 @@ func (s *State) handBack(left *Job) {
 }
 
 // takeBack leaves a suspended job short of only these slots, and resumes it if there are none.
-// Its Deadline stays as planned, as an allocator at work has counted on it.
 func (s *State) takeBack(ref Ref, givenUp []int64) {
 	whole := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
 	if !whole && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
@@ -138,7 +162,7 @@ func (s *State) takeBack(ref Ref, givenUp []int64) {
 	job.Suspension = &Suspension{job.Suspension.Since, givenUp}
 	if whole {
 		g, waited := job.growing(), s.now-job.Suspension.Since
-		job.End = max(s.now, min(job.Deadline, Later(g.end, waited)))
+		job.End, job.Deadline = max(s.now, Later(g.end, waited)), max(s.now, Later(g.deadline, waited))
 		job.Growing = &Growing{Steps: g.Steps, Stopped: g.Stopped + waited}
 		s.dropSuspension(ref)
 		s.setState(ref, Running)
@@ -198,22 +222,7 @@ func (s *State) slotsBackAt(job *Job, host HostID, lacks int64, ahead []Ref) int
 }
 
 // settleSuspended follows a load or a change, which may have freed slots or moved the ends of jobs.
-// It is given the jobs that were suspended before.
-func (s *State) settleSuspended(before []Ref) {
+func (s *State) settleSuspended() {
 	s.handBack(nil)
 	s.PlanResumes()
-	for _, ref := range before {
-		if job := s.Job(ref); job.State == Running {
-			s.retimeResumed(ref)
-		}
-	}
-}
-
-// retimeResumed gives a job that has resumed sooner than planned the deadline that it really has.
-func (s *State) retimeResumed(ref Ref) {
-	s.detach(ref)
-	job := s.jobs.edit(int(ref))
-	job.setLimit(s.request(&job.Spec.Ask, job.Allocation.Queue).TimeLimit(job.Spec), job.stopped())
-	job.End, job.Deadline = max(job.End, s.now), max(job.Deadline, s.now)
-	s.attach(ref)
 }

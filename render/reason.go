@@ -103,6 +103,8 @@ func (w Words) hostReason(r trace.Reason, hosts int) string {
 		return "the job excludes " + r.By
 	case trace.OutsideReservation:
 		return "not in the job's reservation " + r.By
+	case trace.OutsideChoice:
+		return "the topology keeps this plan to " + r.By
 	case trace.OutsideGroup:
 		return w.Say("this plan is for {hosts} with ") + r.By
 	case trace.Mismatch:
@@ -163,6 +165,8 @@ func (w Words) planReason(r trace.Reason) string {
 			return "must run on " + r.By + w.Say(", but the cluster has no {host} ") + r.Detail
 		}
 		return "must run on " + r.By
+	case trace.Scattered:
+		return fmt.Sprintf("needs %s %s, at most %d have room there", Count(int(r.Need), w.Say("{host}")), phrase.Together(r.By, r.Max), r.Free)
 	case trace.PlanLimit:
 		return fmt.Sprintf("the search stops at %d plans, so a placement may still exist", r.Max)
 	}
@@ -220,6 +224,14 @@ func eventReason(r trace.Reason, epoch int64) string {
 		return fmt.Sprintf("fair share: %s has used %.1f slot-hours, with %s", r.Detail, float64(r.Need)/3600, Count(int(r.Max), "share"))
 	case trace.Preempted:
 		return fmt.Sprintf("preempts job %s of queue %s, which has run since %s and is requeued", r.By, r.Detail, When(r.At, epoch))
+	case trace.PreemptCancels:
+		return fmt.Sprintf("preempts job %s of queue %s, which has run since %s and is cancelled", r.By, r.Detail, When(r.At, epoch))
+	case trace.PreemptSuspends:
+		return fmt.Sprintf("preempts job %s of queue %s, which has run since %s and is suspended", r.By, r.Detail, When(r.At, epoch))
+	case trace.GraceTime:
+		return fmt.Sprintf("preempts job %s of queue %s, whose grace time lasts until %s", r.By, r.Detail, When(r.Until, epoch))
+	case trace.StillExempt:
+		return fmt.Sprintf("may preempt job %s of queue %s, but that is exempt until %s", r.By, r.Detail, When(r.Until, epoch))
 	case trace.CacheReused:
 		return "reuses " + cached
 	case trace.CacheEvicted:

@@ -97,6 +97,14 @@ const (
 	GPUInShards     // as Short; Free is the GPUs with no shard in use
 	ShardsApart     // as Short; Free is the most shards on one GPU
 	PastDeadline    // to end by Until, the job must start by At
+	PreemptCancels  // as Preempted, and the job is cancelled
+	PreemptSuspends // as Preempted, and the job is suspended
+	GraceTime       // job By, of queue Detail and running since At, is preempted when its notice ends, at Until
+	StillExempt     // as GraceTime, and it cannot be preempted before Until
+	// Scattered is Need hosts, of which at most Free lie as the topology wants. By is that rule:
+	// "tree", Max "switches" until Until, a "block" of Max hosts, or each "segment" of Max hosts.
+	Scattered
+	OutsideChoice // the topology keeps this plan to hosts By
 
 	reasonKinds = iota
 )
@@ -168,6 +176,12 @@ func reasonRows() [reasonKinds]reasonRow {
 		CacheReused:         {"cache_reused", AboutEvent},
 		CacheEvicted:        {"cache_evicted", AboutEvent},
 		CacheSpilled:        {"cache_spilled", AboutEvent},
+		PreemptCancels:      {"preempt_cancels", AboutEvent},
+		PreemptSuspends:     {"preempt_suspends", AboutEvent},
+		GraceTime:           {"grace_time", AboutEvent},
+		StillExempt:         {"still_exempt", AboutEvent},
+		Scattered:           {"scattered", AboutPlan},
+		OutsideChoice:       {"outside_choice", AboutHost},
 		RunningSince:        {"running_since", AboutEvent},
 		OtherUser:           {"other_user", AboutRoom},
 		NotReady:            {"not_ready", AboutRoom},

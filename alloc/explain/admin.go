@@ -155,7 +155,7 @@ const maxAffected = 400
 // cancel returns a remedy that cancels the first so many of the jobs in the way.
 func (in *inquiry) cancel(answer *Answer, f future) *remedy {
 	blockers := answer.Blockers
-	if answer.has(Resources) || answer.has(Fragmentation) {
+	if answer.has(Resources) || answer.has(Fragmentation) || answer.has(Topology) {
 		blockers = slices.Concat(blockers, in.onItsHosts(answer, f, Holds))
 	}
 	var ids []cluster.JobID

@@ -99,18 +99,9 @@ func IsGPUQueue(state *cluster.State, name string) bool {
 	return true
 }
 
-// MayBePreempted reports whether the jobs of another queue can evict those of this one.
-func MayBePreempted(state *cluster.State, name string) bool {
-	own, setup := state.QueueIndex(name), state.Setup()
-	if own < 0 || setup.Policy.Preempt == cluster.PreemptOff {
-		return false
-	}
-	for i, other := range setup.Queues {
-		if other.Priority > setup.Queues[own].Priority && state.QueueHosts(i).IntersectionCardinality(state.QueueHosts(own)) > 0 {
-			return true
-		}
-	}
-	return false
+// MayBePreempted reports whether other jobs can preempt a job in a queue.
+func MayBePreempted(state *cluster.State, spec *cluster.JobSpec, queue string) bool {
+	return len(state.Preemptors(spec, queue, nil)) > 0
 }
 
 // isReal reports whether someone would act on the answer. In a scenario, a poor fix still teaches what is in the way.
@@ -120,7 +111,7 @@ func isReal(state *cluster.State) bool { return state.Setup().Origin.Scheduler !
 func (f *fixer) assess(fix *Fix) {
 	before := f.state.Requests(&f.state.Job(f.answer.Job).Spec.Ask)[0]
 	fix.Losses = Losses(f.state, before, fix.request)
-	fix.Preemptible = MayBePreempted(f.state, fix.request.QueueName) && !MayBePreempted(f.state, before.QueueName)
+	fix.Preemptible = MayBePreempted(f.state, fix.spec, fix.request.QueueName) && !MayBePreempted(f.state, f.state.Job(f.answer.Job).Spec, before.QueueName)
 	if len(fix.Losses) > 0 || fix.Preemptible {
 		fix.Kind = Smaller
 	}

@@ -25,13 +25,14 @@ type Role uint8
 
 // What is no job has NoRole.
 const (
-	NoRole     Role = iota
-	Holds           // it runs, and holds room, a licence, or part of a limit
-	Starts          // it stands ahead, and the next session starts it
-	IsPromised      // it stands ahead, and room is kept for it
-	StopsQueue      // it stands ahead, and with no backfill none may pass it
-	GoesFirst       // the forecast runs it on the job's hosts before the job
-	Awaited         // the job depends on it
+	NoRole      Role = iota
+	Holds            // it runs, and holds room, a licence, or part of a limit
+	Starts           // it stands ahead, and the next session starts it
+	IsPromised       // it stands ahead, and room is kept for it
+	StopsQueue       // it stands ahead, and with no backfill none may pass it
+	GoesFirst        // the forecast runs it on the job's hosts before the job
+	Awaited          // the job depends on it
+	IsPreempted      // the job preempts it, but it has a grace time or is still exempt
 )
 
 // maxBlockers bounds the jobs or hosts that are named for one obstacle.
@@ -87,7 +88,9 @@ func (in *inquiry) blockers(answer *Answer, obstacle Obstacle, f future) (blocke
 		}
 	case Priority:
 		return append(in.jobsAhead(ref), in.onItsHosts(answer, f, GoesFirst)...)
-	case Fragmentation, Resources:
+	case Preemption:
+		return append(in.delayingVictims(obstacle), in.onItsHosts(answer, f, GoesFirst)...)
+	case Fragmentation, Resources, Topology:
 		holders := in.onItsHosts(answer, f, Holds)
 		return append(holders[:min(len(holders), maxBlockers/2)], in.onItsHosts(answer, f, GoesFirst)...)
 	}
@@ -222,7 +225,7 @@ func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []B
 	for _, ref := range suspects {
 		job := state.Job(ref)
 		// One that the forecast preempts does not leave the hosts as its record says.
-		if _, preempted := f.requeued[ref]; preempted || job.Allocation == nil || job.End > answer.Start {
+		if _, preempted := f.requeued[ref]; preempted || answer.preempts(ref) || job.Allocation == nil || job.End > answer.Start {
 			continue
 		}
 		if both := overlap(job.Allocation, hosts); both != nil {

@@ -22,7 +22,9 @@ const (
 	Ready
 	// Unknown is never found here. It is what users are told in place of a cause that cannot be right.
 	Unknown
-	Deadline // it does not start in time to end by its deadline
+	Deadline   // it does not start in time to end by its deadline
+	Preemption // its victims have notice, or are still exempt
+	Topology
 )
 
 // A causeRow is what the package needs to know of one Cause.
@@ -49,6 +51,8 @@ func causeTable() []causeRow {
 		Fragmentation: {name: "fragmentation", precedence: 12, aboutRoom: true},
 		Resources:     {name: "resources", precedence: 13, aboutRoom: true},
 		Ready:         {name: "ready", precedence: 14},
+		Preemption:    {name: "preemption", precedence: 12, aboutRoom: true},
+		Topology:      {name: "topology", precedence: 12, aboutRoom: true},
 		Unknown:       {name: "unknown", precedence: 15},
 	}
 }

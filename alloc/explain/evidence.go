@@ -41,17 +41,18 @@ func (in *inquiry) describeCause(answer *Answer) {
 	answer.Rivals = in.rivalsAhead()
 	answer.PastDepth = policy.Backfill == cluster.BackfillConservative && len(in.promises) >= sched.Depth(policy)
 	for note := range in.trial.Journal(in.notes) {
-		if note.Kind == cluster.NoteRequeued {
+		if note.Kind == cluster.NotePreempted && note.By == ref {
 			answer.Preempts = append(answer.Preempts, note.Job)
 		}
 	}
+	answer.MayPreempt = policy.Preempt.Ranked() && in.mayPreemptOnItsHosts(ref)
 	_, without := in.permanent(ref)
 	for i := range answer.Obstacles {
 		switch o := &answer.Obstacles[i]; o.Cause {
 		case Dependency:
 			answer.Chain = in.chain(ref)
 			answer.Root = in.rootOf(answer.Chain)
-		case Impossible, Unavailable, Fragmentation, Resources:
+		case Impossible, Unavailable, Fragmentation, Resources, Topology:
 			o.Fit = in.fit(ref, o.Cause, without)
 		}
 	}
@@ -63,6 +64,7 @@ func (in *inquiry) describeWait(answer *Answer, f future) {
 		_, without := in.permanent(answer.Job)
 		in.blameReservation(answer, o, without)
 	}
+	answer.Victims = in.victims(answer, f)
 	in.nameBlockers(answer, f)
 }
 

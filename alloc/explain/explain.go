@@ -81,9 +81,12 @@ type Answer struct {
 	Chain     []Link  // if it waits for a dependency: the way to the job that really waits
 	Root      *Answer // the cause of the chain's last job, if that is pending; it has no forecast
 	Blockers  []Blocker
-	Preempts  []cluster.Ref // if it is Ready: the jobs that are requeued to make room
-	Fixes     []Fix
-	Recent    cluster.RecentRuns // what no fix goes below
+	Preempts  []cluster.Ref // those that the next session preempts, or gives notice, to make room
+	Victims   []Victim      // all that the forecast preempts for it
+	// MayPreempt says that some job on its hosts is one that it may preempt.
+	MayPreempt bool
+	Fixes      []Fix
+	Recent     cluster.RecentRuns // what no fix goes below
 	// FewFixesTried says that forecasts are too costly here to try every change.
 	FewFixesTried bool
 

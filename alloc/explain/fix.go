@@ -20,6 +20,7 @@ type Fix struct {
 	Preemptible bool
 
 	severity severity
+	spec     *cluster.JobSpec // of the changed job
 	request  *cluster.Request // of the changed job, in the queue where it starts
 	hosts    []cluster.HostID
 }

@@ -132,7 +132,7 @@ func mayYetStart(end *cluster.State, ref cluster.Ref) bool {
 			return false
 		}
 	}
-	return end.Count(cluster.Running) > 0 || hasUnlistedUse(setup)
+	return end.Count(cluster.Running)+end.Count(cluster.Suspended) > 0 || hasUnlistedUse(setup)
 }
 
 func hasUnlistedUse(setup *cluster.Setup) bool {

@@ -21,6 +21,7 @@ type inquiry struct {
 	line   []cluster.Ref  // the jobs that had a turn
 	turns  map[cluster.Ref]turn
 	totals map[alloc.Class][]trace.Reason
+	delays map[alloc.Class][]trace.Reason // nil unless victims can have a grace time, or be exempt
 
 	subject cluster.Ref // NoJob if every job is asked about
 	// These three describe the moment of the subject's turn.
@@ -45,7 +46,7 @@ func inquire(given *cluster.State, options alloc.Options, subject cluster.Ref, v
 		return nil, fmt.Errorf("job %s is not pending", state.Job(subject).ID())
 	}
 	in := &inquiry{prober: newProber(state, options), trial: state.Clone(), subject: subject,
-		turns: map[cluster.Ref]turn{}, totals: map[alloc.Class][]trace.Reason{}}
+		turns: map[cluster.Ref]turn{}, totals: map[alloc.Class][]trace.Reason{}, delays: newDelays(state)}
 	in.clock = sim.NewClock(in.trial, options)
 	err := in.clock.Session(sched.Observer{Turn: func(ref cluster.Ref, _ int) bool {
 		if last := len(in.line) - 1; last >= 0 && in.line[last] == subject {
@@ -82,7 +83,7 @@ func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 	if ref == in.subject {
 		_, without := in.permanent(ref)
 		in.promises, in.notes = slices.Clone(promises), in.trial.JournalLen()
-		in.crowded = allocator.Decide(ref, without|roomOnly|alloc.NoFaults, nil).Stop == alloc.Room
+		in.crowded = allocator.DecidePreempting(ref, without|roomOnly|alloc.NoFaults).Stop == alloc.Room
 	}
 	if visit != nil {
 		visit(ref, allocator)
@@ -149,7 +150,15 @@ func (in *inquiry) addRoomObstacles(found *obstacleList, ref cluster.Ref, assume
 	if own.Kind != trace.NoReason {
 		found.temporary(Reservation, own)
 	}
+	if delays := in.preemptionDelays(ref, assume); len(delays) > 0 {
+		found.temporary(Preemption, delays...)
+		return
+	}
 	free := in.decide(ref, assume|alloc.NoReservations)
+	if free.Reason.Kind == trace.Scattered {
+		found.temporary(Topology, free.Reason)
+		return
+	}
 	if free.Stop != alloc.Placed {
 		totals := in.freeTotals(ref, assume|alloc.NoReservations)
 		if lacking := slices.DeleteFunc(slices.Clone(totals), func(r trace.Reason) bool { return r.Need <= r.Free }); len(lacking) > 0 {

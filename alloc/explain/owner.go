@@ -88,6 +88,7 @@ func (in *inquiry) ownerRemedies(answer *Answer, guidance Guidance) []*remedy {
 	o.reservation()
 	o.constraints()
 	o.placement()
+	o.topology()
 	return o.remedies
 }
 

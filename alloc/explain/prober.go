@@ -26,12 +26,13 @@ func newProber(state *cluster.State, options alloc.Options) *prober {
 		answers: map[alloc.Class]alloc.Decision{}, vainDependencies: map[cluster.Ref]bool{}, awaitedMayStart: map[cluster.Ref]bool{}}
 }
 
-// decide asks whether a job fits under assumptions, with no job ahead of it.
+// decide asks whether a job fits under assumptions, with no job ahead of it. Where promises
+// count victims as gone, so does this.
 func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
 	key := p.allocator.ClassOf(ref, assume)
 	decision, known := p.answers[key]
 	if !known {
-		decision = p.allocator.Decide(ref, assume|alloc.NoFaults, nil)
+		decision = p.allocator.DecidePreempting(ref, assume|alloc.NoFaults)
 		p.answers[key] = decision
 	}
 	if decision.Stop == alloc.Failed {

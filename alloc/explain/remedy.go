@@ -48,6 +48,9 @@ const (
 	RaiseBudget  // as RaiseLimit, in minutes
 	RaiseMinutes // as RaiseLimit, in minutes
 	LowerMinimum // as RaiseLimit
+
+	AnySwitches     // no bound on its leaf switches
+	SmallerSegments // From, To hosts that must lie in one block
 )
 
 // An actor is who may take an action. The zero value marks a missing row.
@@ -100,6 +103,8 @@ func actionTable() []actionRow {
 		LowerMinimum:     {by: byAdmin},
 		AlsoQueue:        {by: byOwner, harmless: true},
 		LowerOwn:         {by: byOwner, harmless: true},
+		AnySwitches:      {by: byOwner},
+		SmallerSegments:  {by: byOwner},
 		ThrottleOwn:      {by: byOwner, harmless: true},
 		LeastTime:        {by: byOwner, harmless: true},
 	}

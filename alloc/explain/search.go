@@ -145,7 +145,7 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 	state, changes := s.apply(trials)
 	ask := state.Job(s.job).Spec.Ask
 	ask.Queue = cmp.Or(s.placed.Queue, ask.Queue)
-	fix := &Fix{Changes: changes, Start: start, severity: correction, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
+	fix := &Fix{Changes: changes, Start: start, severity: correction, spec: state.Job(s.job).Spec, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
 	for _, p := range trials {
 		fix.Steps, fix.severity = append(fix.Steps, p.taken()), max(fix.severity, p.severityOf())
 	}

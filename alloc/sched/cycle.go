@@ -4,7 +4,6 @@ package sched
 
 import (
 	"math"
-	"slices"
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/internal/shortcut"
@@ -30,7 +29,8 @@ type Scheduler struct {
 
 	// These describe the session in hand.
 	Observer
-	position int
+	position  int
+	preempted int // counts the jobs that have been stopped, or given notice, for another
 }
 
 // An Observer watches a session. It changes no decision that is made.
@@ -51,8 +51,7 @@ func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
 	state := allocator.State()
 	setup := state.Setup()
 	s := &Scheduler{allocator: allocator, state: state, policy: setup.Policy, task: task, off: allocator.Options().Without}
-	s.mayEvict = s.policy.Preempt != cluster.PreemptOff &&
-		slices.ContainsFunc(setup.Queues, func(q cluster.Queue) bool { return q.Priority != setup.Queues[0].Priority })
+	s.mayEvict = anyMayPreempt(state)
 	s.backfill = backfill{allocator: allocator, policy: s.policy, off: s.off}
 	return s
 }
@@ -157,7 +156,7 @@ func (s *Scheduler) consider(next entry) (started bool, err error) {
 		record = s.newRecord(next.Ref)
 	}
 	evicts := s.mayEvict && s.allocator.HasVictims(next.Ref)
-	evictedBefore := len(s.line.evicted.all.jobs)
+	preemptedBefore := s.preempted
 	mayStart := record != nil
 	if !mayStart {
 		mayStart, err = s.mayStart(next, evicts)
@@ -174,7 +173,7 @@ func (s *Scheduler) consider(next entry) (started bool, err error) {
 		s.learnFrom(next, evicts)
 	}
 	s.turns.advance()
-	if len(s.line.evicted.all.jobs) > evictedBefore {
+	if s.preempted > preemptedBefore {
 		// Room has come back, so jobs that the walk meant to skip may fit after all.
 		s.line.forgetFailures()
 		s.turns.resumeAfter(next.place)
@@ -208,18 +207,19 @@ func (s *Scheduler) decide(ref cluster.Ref, evicts bool, record *trace.Record) (
 	if record != nil && s.recordNoDecision(ref, record) || s.backfill.stopped {
 		return false, nil
 	}
+	var decision alloc.Decision
+	preemptedBefore := s.preempted
 	if evicts {
-		for _, victim := range (eviction{s.allocator, s.state, ref}).victims() {
-			s.recordEviction(victim, record)
-			s.line.readAll() // or reading on would come upon the victim
-			s.allocator.Requeue(victim, cluster.NoResource)
-			s.line.addEvicted(victim)
-		}
+		decision = s.decidePreempting(ref, record)
+	} else {
+		decision = s.allocator.Decide(ref, 0, record)
 	}
-	decision := s.allocator.Decide(ref, 0, record)
 	notes := s.state.JournalLen()
 	if decision.Stop == alloc.Placed {
 		s.allocator.Start(ref, decision)
+	}
+	if s.preempted > preemptedBefore {
+		s.afterPreempting(decision.Stop == alloc.Placed)
 	}
 	if record != nil {
 		s.recordOutcome(record, decision, notes)

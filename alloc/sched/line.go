@@ -308,6 +308,9 @@ func (l *line) classify(e *entry) {
 	if job.Spec.LeastTime() == 0 {
 		reads |= request.ReadsTime // a default cannot be compared with other limits
 	}
+	if l.state.Setup().Policy.Preempt == cluster.PreemptByQOS {
+		reads |= request.ReadsOwner // its QOS decides whom it may preempt
+	}
 	if sharesGates(job) {
 		reads |= request.ReadsSpec
 	}

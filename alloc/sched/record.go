@@ -55,10 +55,9 @@ func (s *Scheduler) recordNoDecision(ref cluster.Ref, record *trace.Record) bool
 	return false
 }
 
-func (s *Scheduler) recordEviction(victim cluster.Ref, record *trace.Record) {
-	if job := s.state.Job(victim); record != nil {
-		record.Add(trace.Entry{Type: trace.Event,
-			Reason: trace.Reason{Kind: trace.Preempted, By: job.ID().String(), Detail: job.Allocation.Queue, At: job.Start}})
+func (s *Scheduler) recordVictim(victim alloc.Victim, record *trace.Record) {
+	if record != nil {
+		record.Add(trace.Entry{Type: trace.Event, Reason: victim.Reason(s.state)})
 	}
 }
 

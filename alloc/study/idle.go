@@ -97,7 +97,7 @@ func hostsWanted(allocator *alloc.Allocator, findings []explain.Finding, r clust
 	seen, shutOut := map[alike]bool{}, &bitset.BitSet{}
 	for _, f := range findings {
 		job := state.Job(f.Job)
-		waitsForRoom := f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources
+		waitsForRoom := f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources || f.Cause == explain.Topology
 		key := alike{allocator.ClassOf(f.Job, emptied), f.Cause}
 		switch {
 		case seen[key]:

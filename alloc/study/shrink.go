@@ -191,6 +191,7 @@ func withHosts(d *description, hosts []cluster.Host) bool {
 	d.Queues = revise(d.Queues, func(q *cluster.Queue) bool { narrow(&q.Hosts); return true })
 	d.Limits = revise(d.Limits, func(l *cluster.Limit) bool { return !narrow(&l.Hosts) })
 	d.Reservations = revise(d.Reservations, func(r *cluster.Reservation) bool { narrow(&r.Hosts); return true })
+	d.Topology = d.Topology.WithHostlists(func(list *string) { narrow(list) })
 	d.Caches = revise(d.Caches, func(c *cluster.CacheEntry) bool { return stays[c.Host] })
 	d.Jobs = revise(d.Jobs, func(j *cluster.JobRecord) bool {
 		if j.Run == nil || len(j.Run.Hosts) == 0 {

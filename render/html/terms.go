@@ -55,6 +55,8 @@ func causeMeanings() map[string]string {
 		"priority":      "behind other jobs",
 		"fragmentation": "enough is free, but not in the right shape",
 		"resources":     "not enough is free",
+		"preemption":    "the jobs that it preempts have notice, or are still exempt",
+		"topology":      "the free hosts do not lie close enough together",
 		"unknown":       "whypend cannot tell",
 		"ready":         "about to start",
 	}

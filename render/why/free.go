@@ -42,9 +42,9 @@ func Free(state *cluster.State, user, program string, queues []*cluster.Queue, t
 		cases, v.Offers = append(cases, c), append(v.Offers, c.offer(trial.Options))
 	}
 	for _, queue := range queues {
-		if !slices.ContainsFunc(v.Offers, func(o offerView) bool { return o.Queue == queue.Name }) {
+		if i := slices.IndexFunc(v.Offers, func(o offerView) bool { return o.Queue == queue.Name }); i < 0 {
 			v.full = append(v.full, queue.Name)
-		} else if explain.MayBePreempted(state, queue.Name) {
+		} else if explain.MayBePreempted(state, cases[i].job.Spec, queue.Name) {
 			v.Caveats = append(v.Caveats, "A job in "+queue.Name+" may be preempted.")
 		}
 	}

@@ -128,7 +128,7 @@ func (t wording) holding(b explain.Blocker, matters func(resource string) bool) 
 // place says what sets a job's place in line, where jobs ahead matter.
 func (c pendingCase) place() []string {
 	ahead := func(b explain.Blocker) bool {
-		return b.Cause == c.answer.Cause && b.Cause != explain.ArrayLimit && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited
+		return b.Cause == c.answer.Cause && b.Cause != explain.ArrayLimit && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited && b.Role != explain.IsPreempted
 	}
 	if c.answer.Outlook != explain.Later || c.answer.Cause != explain.Priority && !slices.ContainsFunc(c.answer.Blockers, ahead) {
 		return nil

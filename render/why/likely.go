@@ -54,7 +54,7 @@ func WithLikely(state *cluster.State, result render.Result, ask func(jobs []clus
 // the way, since the history followed that rule. A doubt about this job does.
 func learnable(job *cluster.Job, v *sure.Verdict) bool {
 	ordinary := func(cause explain.Cause) bool {
-		return slices.Contains([]explain.Cause{explain.Ready, explain.Resources, explain.Fragmentation, explain.Priority, explain.Limit}, cause)
+		return slices.Contains([]explain.Cause{explain.Ready, explain.Resources, explain.Fragmentation, explain.Topology, explain.Priority, explain.Limit}, cause)
 	}
 	switch {
 	case v.Outlook != explain.Now && v.Outlook != explain.Later:

@@ -41,6 +41,7 @@ func (t wording) notPending(ref cluster.Ref, past *explain.Past) jobView {
 	v.End = t.end(job, job.Start, job.Allocation)
 	v.Start, v.Hosts, v.traceable = new(job.Start), state.Hardware().HostNames(job.Allocation), true
 	v.headline, v.Summary, v.details = sentence(t.ran(ref)), sentence(t.whyThen(job, past)), t.whyThere(job, past)
+	t.addExposure(&v, job, job.Allocation)
 	if job.State == cluster.Suspended || job.State == cluster.Completing {
 		v.headline, v.Summary = t.interrupted(ref)
 		v.End, v.traceable = known(job.End), false
@@ -103,6 +104,8 @@ func (t wording) waitedFor(cause explain.Cause) string {
 		explain.Priority:      "behind other jobs",
 		explain.Fragmentation: "for room in the right shape",
 		explain.Resources:     "for room",
+		explain.Preemption:    "for the jobs that it preempted",
+		explain.Topology:      "for room that lay close together",
 	}[cause]
 }
 

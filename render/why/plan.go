@@ -67,7 +67,7 @@ func (c pendingCase) planRow(trial Trial) planRow {
 	for _, loss := range trial.Losses {
 		risks = append(risks, "it gets "+c.loss(loss))
 	}
-	if explain.MayBePreempted(c.state, row.Queue) {
+	if explain.MayBePreempted(c.state, c.job.Spec, row.Queue) {
 		risks = append(risks, "it may be preempted")
 	}
 	if qos := c.state.Setup().FindQOS(row.QOS); qos != nil && qos.UsageFactor != nil && *qos.UsageFactor > 1 {

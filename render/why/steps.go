@@ -59,6 +59,10 @@ func (c pendingCase) step(s explain.Step, changed changedJob) string {
 		return c.say("no list of {hosts}")
 	case explain.LooserSpan:
 		return c.say("its tasks free to go on any {hosts}")
+	case explain.AnySwitches:
+		return "no wait for few switches"
+	case explain.SmallerSegments:
+		return "segments of " + c.amount(cluster.LimitHosts, s.To, false) + ", which may lie in different blocks"
 	case explain.NotExclusive:
 		return c.say("{hosts} that other jobs may share")
 	case explain.OtherAccount, explain.OtherQOS, explain.RaiseBudget, explain.RaiseMinutes, explain.LowerMinimum:
@@ -161,6 +165,8 @@ func (c pendingCase) risk(changed changedJob) string {
 			risks = append(risks, "It may then be stopped that early, so it must finish by then or save its work.")
 		case explain.NotExclusive:
 			risks = append(risks, "It then has only "+c.holdings(changed.request)+".")
+		case explain.AnySwitches, explain.SmallerSegments:
+			risks = append(risks, c.say("Its {hosts} may then talk to each other more slowly."))
 		case explain.LowerOwn, explain.ThrottleOwn:
 			risks = append(risks, "That work may then start later.")
 		}

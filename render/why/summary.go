@@ -15,12 +15,8 @@ import (
 func (c pendingCase) summary() string {
 	answer := c.answer
 	switch {
-	case len(answer.Obstacles) == 0 && len(answer.Preempts) > 0:
-		var ids []string
-		for _, ref := range answer.Preempts {
-			ids = append(ids, c.id(ref))
-		}
-		return "the scheduler's next pass makes room for it by stopping and requeueing " + jobList(ids, 3)
+	case len(answer.Obstacles) == 0 && len(answer.Victims) > 0:
+		return "the scheduler's next pass makes room for it by " + c.preempting(c.answer.Victims)
 	case len(answer.Obstacles) == 0 && !c.verdict.Sure():
 		return "nothing that whypend can see is in its way"
 	case len(answer.Obstacles) == 0:
@@ -65,6 +61,9 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 	case explain.Queue:
 		return c.refusal(first)
 	case explain.Impossible:
+		if first.Kind == trace.Scattered {
+			return c.impossibleTopology(first)
+		}
 		return c.impossible(first, o.Fit)
 	case explain.Unavailable:
 		return c.unavailable(o.Fit)
@@ -78,6 +77,10 @@ func (c pendingCase) obstacle(o explain.Obstacle) string {
 		return c.reservation(first, o.Never)
 	case explain.Priority:
 		return c.priority()
+	case explain.Preemption:
+		return c.preemption(o.Reasons)
+	case explain.Topology:
+		return c.topology(first)
 	case explain.Fragmentation:
 		return c.fragmentation(o.Fit)
 	case explain.Resources:

@@ -37,6 +37,9 @@ type jobView struct {
 	Blockers []blockerView `json:"blockers"`
 	Fixes    []fixView     `json:"fixes"`
 	Funnel   []stageView   `json:"funnel"`
+	// Preempts is the jobs that it stops in order to start, and Preemptible who may stop it.
+	Preempts    []victimView  `json:"preempts,omitempty"`
+	Preemptible *exposureView `json:"preemptible,omitempty"`
 	// Caveats is what the answer assumes, and what it could not take into account.
 	Caveats []string `json:"caveats"`
 	// The real scheduler's own answer.
@@ -116,14 +119,18 @@ func (c pendingCase) addGrounds(v *jobView) {
 	var also []string
 	for i, obstacle := range c.answer.Obstacles {
 		if v.Funnel == nil && obstacle.Fit != nil {
-			v.Funnel, v.showFunnel = c.funnel(obstacle.Fit), i == 0
+			v.Funnel, v.showFunnel = append(c.funnel(obstacle.Fit), c.topologyStage(obstacle)...), i == 0
 		}
 		if i > 0 {
 			also = append(also, c.also(obstacle))
 		}
 	}
 	v.Caveats = slices.Concat(c.caveats(), c.doubts())
-	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), c.hiddenJobs(), also, c.place(), c.schedulerSays(), v.Caveats)
+	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), c.hiddenJobs(), c.victims(), also, c.place(), c.schedulerSays(), v.Caveats)
+	v.Preempts = c.victimViews()
+	if c.answer.Start < cluster.Forever {
+		c.addExposure(v, c.job, c.answer.Outcome().Allocation)
+	}
 	v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
 	if v.Sure {
 		v.details = append(v.details, c.gaps()...)

@@ -268,6 +268,8 @@ func (t wording) causePhrase(cause explain.Cause) string {
 		explain.Priority:      "waits behind other jobs",
 		explain.Fragmentation: "waits for room in the right shape",
 		explain.Resources:     "waits for room",
+		explain.Preemption:    "waits for the jobs that it preempts",
+		explain.Topology:      "waits for room that lies close together",
 		explain.Ready:         "is about to start",
 		explain.Unknown:       "cannot be judged",
 	}[cause])

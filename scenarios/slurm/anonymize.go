@@ -115,6 +115,11 @@ const jobReason = "a job's Reason"
 // anonymousValue replaces the names in a value that is not a list of people.
 func anonymousValue(aliases *alias.Table, key, value string) string {
 	switch key {
+	case "Switches": // a list of them, or a job's count and wait
+		if strings.Contains(value, "@") {
+			return value
+		}
+		return anonymousHosts(aliases, value)
 	case "JobName", "Name":
 		return aliases.Of("job", value)
 	case "ClusterName", "FedActiveSiblings":
@@ -139,6 +144,8 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 		return aliases.Words("partition", value)
 	case "Features", "AvailableFeatures", "ActiveFeatures", "Prefer", "BatchFeatures", "Constraints":
 		return aliases.Words("feature", value)
+	case "SwitchName", "BlockName", "AggregatedBlock", "Topology":
+		return anonymousHosts(aliases, value)
 	case "JobSubmitPlugins", "CliFilterPlugins":
 		return aliases.Words("plugin", value)
 	}

@@ -35,6 +35,8 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		oversubscribe:    job.get("OverSubscribe") == "YES",
 		bind:             strings.HasPrefix(job.get("GresEnforceBind"), "Yes"),
 		prefer:           job.get("Prefer"),
+		switches:         switchesOf(job),
+		segment:          min(job.count("SegmentSize"), cluster.MaxHosts),
 		tasksPerGPU:      min(job.count("NtasksPerTRES"), cluster.MaxTasks),
 	}
 	// Slurm makes the running components of a heterogeneous job exclude each other's nodes.
@@ -67,12 +69,10 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		{given("Reboot"), "--reboot"},
 		{strings.Contains(job.get("Reservation"), ","), "a choice of reservations (only the first is tried)"},
 		{given("ResvPorts"), "--resv-ports"},
-		{given("SegmentSize"), "--segment"},
 		{given("SpreadJob"), "--spread-job"},
 		{sharing == "MCS" || sharing == "TOPO", "--exclusive=mcs or topo"},
 		{given("TresPerSocket"), "--gpus-per-socket"},
 		{hardware[1] > 0 || hardware[2] > 0, "--sockets-per-node or --cores-per-socket"},
-		{given("Switches"), "--switches"},
 		{given("MinTmpDiskNode"), "--tmp"},
 	} {
 		if option.given {

@@ -35,7 +35,7 @@ const (
 func Files() []string {
 	return []string{
 		nodesFile, jobsFile, partitionsFile, reservationsFile, licensesFile, configFile, accountingFile, historyFile, RecentFile, nowFile,
-		qosFile, associationsFile,
+		qosFile, associationsFile, topologyFile,
 		jsonName(nodesFile), jsonName(jobsFile), jsonName(partitionsFile), jsonName(reservationsFile),
 	}
 }
@@ -69,7 +69,7 @@ func commandsAfterConfig(config source.File) []source.Command {
 	if err := c.parseConfig(&config); err != nil {
 		return nil // loading reports it
 	}
-	return c.accountingCommands()
+	return append(c.accountingCommands(), c.topologyCommands()...)
 }
 
 // historyFields are those that every release's sacct has.
@@ -93,6 +93,7 @@ type capture struct {
 	users, associations, qos                        []*record
 	qosRows, associationRows                        []*record // from sacctmgr
 	config                                          *record   // with no values if the file is missing
+	topology                                        []*record
 	present                                         map[string]bool
 
 	now         int64 // from now.txt; 0 without it
@@ -116,6 +117,7 @@ func (c *capture) listings() []listing {
 		{partitionsFile, partitionLayout(), &c.partitions, jsonList[jsonPartition]("partitions")},
 		{reservationsFile, reservationLayout(), &c.reservations, jsonList[jsonReservation]("reservations")},
 		{licensesFile, licenseLayout(), &c.licenses, nil},
+		{topologyFile, topologyLayout(), &c.topology, nil},
 		{accountingFile, userLayout(), &c.users, nil},
 		{accountingFile, associationLayout(), &c.associations, nil},
 		{accountingFile, qosLayout(), &c.qos, nil},

@@ -201,6 +201,7 @@ func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
 		ID: job.number, Name: rec.get("JobName", "Name"), User: withoutID(rec.get("UserId")),
 		Account: rec.get("Account"), QOS: rec.get("QOS"), Ask: result.ask,
 		Priority: rec.count("Priority"), Time: rec.duration("TimeLimit"), Throttle: job.throttle, Notes: notes,
+		SwitchWait: requests[0].switches.wait, NoRequeue: rec.get("Requeue") == "0",
 	}
 	if isUnlimited(rec.get("TimeLimit")) {
 		spec.Time = cluster.Forever

@@ -214,6 +214,7 @@ type jsonPartition struct {
 	Priority    struct{ Tier value }
 	Partition   struct{ State, Exclusive, Oversubscribe value }
 	PreemptMode value `json:"preempt_mode"`
+	GraceTime   value `json:"grace_time"`
 
 	// Before 23.02 the fields are not grouped.
 	MaxTime     value `json:"max_time_limit"`
@@ -266,7 +267,7 @@ func (p jsonPartition) fill(r *record, _ jsonMeta) {
 			r.set(key, "YES")
 		}
 	}
-	setAll(r, map[string]value{"PreemptMode": p.PreemptMode, "Exclusive": p.Partition.Exclusive})
+	setAll(r, map[string]value{"PreemptMode": p.PreemptMode, "GraceTime": p.GraceTime, "Exclusive": p.Partition.Exclusive})
 	switch shares := p.Maximums.Shares; {
 	case p.Partition.Exclusive != "": // from 26.05, where shares means nothing
 		r.set("OverSubscribe", string(p.Partition.Oversubscribe))

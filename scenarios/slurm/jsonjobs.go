@@ -67,6 +67,8 @@ type jsonJob struct {
 	BatchFeatures    value   `json:"batch_features"`
 	BurstBuffer      value   `json:"burst_buffer"`
 	Segment          value   `json:"segment_size"`
+	SwitchWait       value   `json:"maximum_switch_wait_time"`
+	Requeue          value   `json:"requeue"`
 	RequiredSwitches value   `json:"required_switches"`
 	SubmitLine       value   `json:"submit_line"`
 	GresDetail       []value `json:"gres_detail"`
@@ -89,13 +91,16 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 		"NtasksPerN:B:S:C": number(j.TasksPerNode) + ":0:" + number(j.TasksPerSocket) + ":" + number(j.TasksPerCore),
 		"ReqB:S:C:T":       "0:" + number(j.Sockets) + ":" + number(j.Cores) + ":" + number(j.Threads),
 		"MinMemoryNode":    j.MemoryPerNode, "MinMemoryCPU": j.MemoryPerCPU, "MinTmpDiskNode": number(j.TmpDisk),
-		"Features": j.Features, "Prefer": j.Prefer, "Switches": number(cmp.Or(j.Switches, j.RequiredSwitches)),
+		"Features": j.Features, "Prefer": j.Prefer,
 		"PreemptTime": number(j.Preempted), "SuspendTime": number(j.Suspended), "SecsPreSuspend": number(j.RanBefore),
 		"LicensesAlloc": j.LicensesHeld, "FedActiveSiblings": j.Siblings, "BatchFeatures": j.BatchFeatures,
 		"BurstBuffer": j.BurstBuffer, "SegmentSize": number(j.Segment),
 		"ReqTRES": j.TresAsked, "AllocTRES": j.TresAllocated, "CpusPerTres": j.CPUsPerTres, "MemPerTres": j.MemoryPerTres,
 		"TresPerJob": j.TresPerJob, "TresPerNode": j.TresPerNode, "TresPerSocket": j.TresPerSocket, "TresPerTask": j.TresPerTask,
 	})
+	if switches := cmp.Or(j.Switches, j.RequiredSwitches).count(); switches != "" {
+		r.set("Switches", switches+"@0:"+cmp.Or(j.SwitchWait.count(), "0"))
+	}
 	r.set("NumTasks", j.Tasks.count())
 	r.set("Licenses", string(j.Licenses))
 	r.set("NumNodes", strings.TrimSuffix(cmp.Or(j.NodeCount.count(), "1")+"-"+j.MaxNodes.count(), "-"))
@@ -117,6 +122,7 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 		key, value string
 	}{
 		{j.Contiguous == "true", "Contiguous", "1"},
+		{j.Requeue == "false", "Requeue", "0"},
 		{j.Reboot == "true", "Reboot", "1"},
 		{j.Shared.has("OVERSUBSCRIBE"), "OverSubscribe", "YES"},
 		{j.Flags.has("GRES_BINDING_ENFORCED"), "GresEnforceBind", "Yes"},

@@ -21,7 +21,7 @@ func jobLayout() *layout {
 	return layout{
 		noun: "job", command: "scontrol -d show jobs", none: "No jobs in the system",
 		keys: strings.Fields(`JobId ArrayJobId ArrayTaskId ArrayTaskThrottle HetJobId PackJobId JobName Name UserId
-			Priority Account QOS JobState Reason Dependency ExitCode Reboot RunTime TimeLimit TimeMin
+			Priority Account QOS JobState Reason Dependency ExitCode Requeue Reboot RunTime TimeLimit TimeMin
 			SubmitTime EligibleTime StartTime EndTime Deadline PreemptTime SuspendTime SecsPreSuspend LastSchedEval
 			FedActiveSiblings Partition ReqNodeList ExcNodeList NodeList
 			NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqS:C:T TRES ReqTRES AllocTRES NtasksPerN:B:S:C CoreSpec
@@ -42,7 +42,7 @@ func partitionLayout() *layout {
 		noun: "partition", command: "scontrol show partitions", none: "No partitions in the system",
 		keys: strings.Fields(`PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos Default QoS
 			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityTier Priority
-			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit PreemptMode State SelectTypeParameters JobDefaults
+			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit PreemptMode GraceTime Topology State SelectTypeParameters JobDefaults
 			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode TRESBillingWeights`),
 		Format: scontrol.Format{Required: []string{"Nodes", "State"}}, closing: "JobDefaults",
 	}.indexed()
@@ -69,10 +69,10 @@ func configLayout() *layout {
 	return layout{
 		noun: "configuration", command: "scontrol show config",
 		keys: strings.Fields(`ClusterName SLURM_VERSION AccountingStorageEnforce DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode MaxArraySize
-			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PriorityType PriorityFlags
+			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PreemptExemptTime PreemptParameters JobRequeue PriorityType PriorityFlags
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			AccountingStorageType PriorityWeightQOS PriorityDecayHalfLife PriorityUsageResetPeriod
-			SelectType SelectTypeParameters SuspendTimeout TopologyPlugin`),
+			SelectType SelectTypeParameters SuspendTimeout TopologyPlugin TopologyParam`),
 	}.indexed()
 }
 

@@ -44,7 +44,7 @@ func onHosts(hosts []string, what string, doubts cluster.Answers) omission {
 }
 
 func (r *reader) noteOmissions() {
-	rows := slices.Concat(r.fileOmissions(), r.recordOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.partitionOmissions(),
+	rows := slices.Concat(r.fileOmissions(), r.recordOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.preemptionOmissions(), r.partitionOmissions(),
 		r.nodeOmissions(), r.reservationOmissions(), r.limitOmissions(), r.qosOmissions())
 	for _, row := range rows {
 		if row.applies {
@@ -94,20 +94,10 @@ func (r *reader) hiddenOmissions() []omission {
 }
 
 func (r *reader) settingOmissions() []omission {
-	const preemption = "preemption is not modelled"
-	preempts := r.settingIsOn("PreemptType", "preempt/none") && r.settingIsOn("PreemptMode", "off")
-	byPartition := preempts && r.settingHas("PreemptType", "partition_prio")
 	multifactor := r.settingIsOn("PriorityType", "priority/basic")
 	drifts := multifactor && (r.settingIsOn("PriorityWeightAge", "0") || r.settingIsOn("PriorityWeightFairShare", "0"))
-	var tiered cluster.Names
-	if byPartition {
-		tiered = r.partitionsAcrossTiers()
-	}
 	return []omission{
-		inQueues(tiered, preemption, movesRoom),
-		everyone(preempts && !byPartition, preemption, movesRoom),
-		{r.settingIsOn("TopologyPlugin", "topology/none", "topology/default", "topology/flat"),
-			cluster.Omission{What: "the network's topology is not modelled", Doubts: movesRoom, MultiHost: true}},
+		{r.topologyGap() != "", cluster.Omission{What: r.topologyGap(), Doubts: movesRoom, MultiHost: true}},
 		everyone(r.settingHas("SelectTypeParameters", "cr_socket", "cr_one_task_per_core"),
 			"CR_Socket and CR_ONE_TASK_PER_CORE are not modelled", mayStop),
 		everyone(r.settingHas("SchedulerParameters", "bf_max_job_user", "bf_max_job_part", "bf_max_job_assoc", "bf_min_", "assoc_limit_stop"),

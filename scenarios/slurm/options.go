@@ -27,6 +27,7 @@ type options struct {
 	nodeFile, excludeFile           string
 	gpusPerNode, gpusPerSocket      string
 	sockets, cores, threads         int64 // the least that a node must have
+	requeue                         *bool
 	overcommit                      bool
 	given                           []setting // the last of each option
 	unmodelled, refused             []string
@@ -85,6 +86,7 @@ func modelledOptions() []option {
 		{name: "mem-per-gpu", set: memoryFor(memoryPerGPU)},
 		{name: "mincpus", set: count(func(o *options) *int64 { return &o.cpusPerNode })},
 		{name: "nice", value: valueOptional, set: setNice},
+		{name: "no-requeue", value: valueNone, set: setRequeue(false)},
 		{name: "nodefile", short: "F", set: text(func(o *options) *string { return &o.nodeFile })},
 		{name: "nodelist", short: "w", set: setNodeList},
 		{name: "nodes", short: "N", set: setNodes},
@@ -98,7 +100,10 @@ func modelledOptions() []option {
 		{name: "partition", short: "p", set: text(func(o *options) *string { return &o.partition })},
 		{name: "prefer", set: setPrefer},
 		{name: "qos", short: "q", set: text(func(o *options) *string { return &o.qos })},
+		{name: "requeue", value: valueOptional, set: setRequeue(true)},
 		{name: "reservation", set: text(func(o *options) *string { return &o.reservation })},
+		{name: "segment", set: count(func(o *options) *int64 { return &o.segment }), recent: true},
+		{name: "switches", set: setSwitches},
 		{name: "tasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
 		{name: "threads-per-core", set: onlyOne("--threads-per-core", func(o *options) *bool { return &o.oneThreadPerCore })},
 		{name: "time", short: "t", set: setTime},
@@ -126,11 +131,10 @@ func unmodelledOptions() []option {
 		{name: "reboot", value: valueNone},
 		{name: "resources", recent: true},
 		{name: "resv-ports", value: valueOptional, recent: true},
-		{name: "segment", recent: true},
 		{name: "sockets-per-node", set: count(func(o *options) *int64 { return &o.sockets })},
 		{name: "spread-job", value: valueNone},
 		{name: "spread-segments", value: valueNone, recent: true},
-		{name: "switches"}, {name: "thread-spec"},
+		{name: "thread-spec"},
 		{name: "tmp", set: checkSize}, {name: "uid"}, {name: "gid"},
 		{name: "use-min-nodes", value: valueNone},
 	}
@@ -155,14 +159,12 @@ func harmlessOptions() []option {
 		{name: "mail-type", set: oneOf("none begin end fail requeue all invalid_depend stage_out time_limit time_limit_90 time_limit_80 time_limit_50 array_tasks")},
 		{name: "mail-user"}, {name: "mem-bind"}, {name: "mem-update", recent: true},
 		{name: "no-kill", short: "k", value: valueOptional},
-		{name: "no-requeue", value: valueNone},
 		{name: "oom-kill-step", value: valueOptional, recent: true},
 		{name: "open-mode", set: oneOf("append truncate a t")}, {name: "output", short: "o"},
 		{name: "parsable", value: valueNone},
 		{name: "power"}, {name: "profile"},
 		{name: "propagate", value: valueOptional},
 		{name: "quiet", short: "Q", value: valueNone},
-		{name: "requeue", value: valueOptional},
 		{name: "signal"},
 		{name: "stepmgr", value: valueNone, recent: true},
 		{name: "test-only", value: valueNone},

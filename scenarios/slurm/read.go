@@ -31,6 +31,8 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.markStuckNodes()
 	r.readLimits()
 	r.readPolicy()
+	r.readPreemption()
+	r.readTopology()
 	r.readSubmitRules()
 	r.noteMissingFiles()
 	r.noteUnmodelledSettings()
@@ -220,10 +222,8 @@ func (r *reader) noteUnmodelledSettings() {
 		{mentions("PrivateData", "usage", "users", "accounts") && r.enforces("limits"),
 			"PrivateData may hide limits and other users' use of them"},
 		{mentions("PrivateData", "reservations"), "PrivateData may hide reservations that are for others"},
-		{uses("PreemptType", "preempt/none") && uses("PreemptMode", "off"),
-			"preemption is not modelled: a job that may preempt others can start sooner"},
-		{uses("TopologyPlugin", "topology/none", "topology/default", "topology/flat"),
-			"the network's topology is not modelled: a job on several nodes may get others, or wait longer"},
+		{r.preemptPolicy() == cluster.PreemptByQOS && !r.present[qosFile], "without " + qosFile + " no job preempts another here, so one that may can start sooner"},
+		{r.topologyGap() != "", r.topologyGap() + ": a job on several nodes may get others, or wait longer"},
 		{uses("PriorityType", "priority/basic") && (uses("PriorityWeightAge", "0") || uses("PriorityWeightFairShare", "0")),
 			"priorities stay as captured, though age and fair share change them: the order of the line may shift"},
 		{uses("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled: running jobs may end later than forecast"},

@@ -26,6 +26,8 @@ type layout struct {
 
 	isTable  bool
 	headings map[string]string // of a table, where a column is not named as its key
+	// parse, if it is set, reads a file that is not in scontrol's usual form.
+	parse func(*layout, *source.File) ([]*record, error)
 
 	// distinct keys have numbers or times that seldom recur, so that it does not pay to look for them in the table.
 	distinct []string
@@ -149,6 +151,9 @@ func (r *record) duration(key string) int64 { return r.read(parseDuration, key, 
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	if l.isTable {
 		return parseTable(l, file)
+	}
+	if l.parse != nil {
+		return l.parse(l, file)
 	}
 	var records []*record
 	memo, named := newLineMemo(l), &source.File{Name: file.Name} // a record must not keep the file's text alive

@@ -34,6 +34,8 @@ type request struct {
 	tasksPerSocket               int64
 	bind                         bool
 	exclusiveUser, oversubscribe bool
+	switches                     switchRequest
+	segment                      int64
 }
 
 func (r request) asksForGPUs() bool {
@@ -181,7 +183,7 @@ func (s *site) compile(requests ...request) (compiled, error) {
 	result := compiled{
 		ask: cluster.Ask{
 			MinSlots: int(terms.least), MaxSlots: int(terms.most), Req: s.shared(terms.requirement()),
-			Queue: r.partition, Hosts: c.candidates, Exclusive: r.exclusive,
+			Queue: r.partition, Hosts: c.candidates, Exclusive: r.exclusive, Switches: r.switches.count, Segment: int(r.segment),
 			ExclusiveUser: r.exclusiveUser, Oversubscribe: r.oversubscribe,
 		},
 		unmodelled: slices.Clip(c.unmodelled),
@@ -223,6 +225,9 @@ func (s *site) compileHeterogeneous(requests []request) (compiled, error) {
 		}
 		if len(c.choices) > 1 || c.maxSlots > c.minSlots || c.candidates != "" || strings.Contains(r.partition, ",") {
 			c.leaveOut("a choice of size, partition, nodes or [features] within a heterogeneous job")
+		}
+		if r.switches.count > 0 || r.segment > 0 {
+			c.leaveOut("--switches or --segment within a heterogeneous job")
 		}
 		single := c.single(anyOf(c.choices))
 		single.Place.Queue, single.Place.Exclusive = c.queue.Name, r.exclusive

@@ -97,7 +97,7 @@ func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
 	// A job that has been given notice of preemption ends when its grace does.
 	if _, warned := r.moment(rec, "PreemptTime"); warned && job.Run.Suspended == nil {
 		if end, ok := r.moment(rec, "EndTime"); ok {
-			job.Time = min(cmp.Or(job.Time, cluster.Forever), max(1, end-job.Run.Start-job.Run.Stopped), cluster.MaxTime)
+			job.Run.NoticeEnds = new(min(max(1, end), cluster.MaxTime))
 		}
 	}
 }

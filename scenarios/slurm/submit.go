@@ -66,6 +66,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 		Name: first.name, User: user, Account: first.account, QOS: byPriority(s.site.setup, first.qos), Ask: result.ask,
 		Submit: s.now, Time: first.timeLimit, Throttle: first.throttle, Hold: first.hold,
 		After: first.dependency.model(), Notes: notes,
+		SwitchWait: first.switches.wait, NoRequeue: !*cmp.Or(first.requeue, new(!s.site.setup.Preemption.NoRequeue)),
 	}}
 	s.noteSettings(notes, first.given, len(components) == 1)
 	s.setReservation(&job.JobSpec, first.reservation)

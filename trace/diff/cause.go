@@ -49,7 +49,7 @@ func stagesOf(r *trace.Record) []stage {
 // preemption: their amounts may differ without turning a decision.
 func bearsOnOutcome(e *trace.Entry) bool {
 	if e.Type == trace.Event {
-		return e.Reason.Kind == trace.Preempted
+		return slices.Contains([]trace.ReasonKind{trace.Preempted, trace.PreemptCancels, trace.PreemptSuspends, trace.GraceTime}, e.Reason.Kind)
 	}
 	return e.Type != trace.CheckRow || e.Result != trace.Met
 }

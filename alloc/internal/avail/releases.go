@@ -131,4 +131,22 @@ func (f *freeByDeadline) fill(state *cluster.State, host cluster.HostID) {
 			f.free[row+int(allocation.Resources[column])] += amount
 		}
 	}
+	if len(state.SuspendedJobs()) == 0 {
+		return
+	}
+	var owed int64
+	for tenant := range state.Tenants(host) {
+		owed += owedTo(state.Job(tenant.Job), tenant)
+	}
+	for slots := len(resources) + int(cluster.Slots); slots < len(f.free); slots += len(resources) {
+		f.free[slots] = max(f.free[cluster.Slots], f.free[slots]-owed)
+	}
+}
+
+// owedTo returns the slots that a suspended job takes back on a host as they come free, before anyone else can have them.
+func owedTo(job *cluster.Job, tenant *cluster.Tenant) int64 {
+	if job.Spec.Hold {
+		return 0
+	}
+	return job.GivenUp(int(tenant.Share))
 }

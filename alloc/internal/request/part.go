@@ -33,6 +33,7 @@ type Part struct {
 
 	hardware     *cluster.Hardware
 	text         string
+	largest      hostSizes
 	onWholeHosts map[cluster.ResourceID]int64
 }
 

@@ -5,19 +5,36 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/whypend/whypend/alloc/internal/avail"
 	"github.com/whypend/whypend/cluster"
 )
 
-// A Preemptor is all about a pending job, in one of its queues, that decides whom it may evict.
-type Preemptor struct{ Priority int64 }
+// MayPreempt returns the terms on which a preemptor may preempt the job that holds an allocation, if it may.
+func MayPreempt(state *cluster.State, p cluster.Preemptor, job *cluster.Job, allocation *cluster.Allocation) (cluster.PreemptTerms, bool) {
+	if !state.Outranks(p, allocation.Queue, job.Spec.QOS) {
+		return cluster.PreemptTerms{}, false
+	}
+	terms := state.PreemptTerms(job.Spec, allocation.Queue)
+	return terms, terms.Mode != cluster.ModeOff
+}
 
-// PreemptorIn returns what a job is in a queue.
-func PreemptorIn(queue *cluster.Queue) Preemptor { return Preemptor{queue.Priority} }
+// LossesTo returns the test for the victims of a preemptor.
+func LossesTo(state *cluster.State, p cluster.Preemptor) avail.LossTest {
+	return func(job *cluster.Job, allocation *cluster.Allocation) (avail.Loss, int64) {
+		terms, may := MayPreempt(state, p, job, allocation)
+		if !may {
+			return avail.LosesNothing, cluster.Forever
+		}
+		return LossIn(terms.Mode), cluster.Later(job.Start, terms.Exempt)
+	}
+}
 
-// MayEvict reports whether the preemptor may evict the running job that holds an allocation.
-func (p Preemptor) MayEvict(state *cluster.State, allocation *cluster.Allocation) bool {
-	queue := state.QueueIndex(allocation.Queue)
-	return queue < 0 || state.Setup().Queues[queue].Priority < p.Priority
+// LossIn returns what a job loses by being preempted in some mode.
+func LossIn(mode cluster.PreemptMode) avail.Loss {
+	if mode == cluster.ModeSuspend {
+		return avail.LosesSlots
+	}
+	return avail.LosesAll
 }
 
 // UsesAny reports whether an allocation has any of some hosts.

@@ -27,7 +27,7 @@ func newHistory(state *cluster.State) *history {
 	h := &history{state: state, notes: map[cluster.Ref][]*cluster.Note{}, metAt: map[cluster.Condition]int64{}}
 	for note := range state.Journal(0) {
 		switch note.Kind {
-		case cluster.NoteRequeued, cluster.NoteGrew, cluster.NoteHeld, cluster.NoteReleased:
+		case cluster.NoteRequeued, cluster.NoteGrew, cluster.NoteHeld, cluster.NoteReleased, cluster.NoteSuspended, cluster.NoteResumed:
 			h.notes[note.Job] = append(h.notes[note.Job], note)
 		}
 	}
@@ -56,7 +56,7 @@ func (h *history) lifeOf(ref cluster.Ref) []Stretch {
 		return nil
 	}
 	notes := h.notes[ref]
-	at, held, running := job.Spec.Submit, heldAtFirst(job, notes), false
+	at, held, running := firstSubmit(job, notes), heldAtFirst(job, notes), false
 	waitUntil := func(to int64) {
 		if to > at {
 			h.life, at = append(h.life, Stretch{From: at, To: to, Held: held}), to
@@ -77,16 +77,32 @@ func (h *history) lifeOf(ref cluster.Ref) []Stretch {
 			held = note.Kind == cluster.NoteHeld
 		default:
 			start, simulated := h.startOfRun(job, notes[i:])
-			run(start, note.At, note.Allocation, simulated)
-			running = note.Kind == cluster.NoteGrew
+			run(start, note.At, inUse(note.Allocation, note.Kind == cluster.NoteResumed), simulated)
+			running = note.Kind != cluster.NoteRequeued
 		}
 	}
 	if job.Allocation != nil {
-		run(job.Start, end, job.Allocation, job.Session > 0)
+		run(job.Start, end, inUse(job.Allocation, job.State == cluster.Suspended), job.Session > 0)
 		return h.life
 	}
 	h.life = append(h.life, Stretch{From: at, To: end, Held: held})
 	return h.life
+}
+
+// inUse leaves out the slots of a suspended job, which stand idle or are another job's.
+func inUse(allocation *cluster.Allocation, suspended bool) *cluster.Allocation {
+	if suspended {
+		return allocation.WithoutSlots()
+	}
+	return allocation
+}
+
+// firstSubmit allows for preemption, which may submit a job anew.
+func firstSubmit(job *cluster.Job, notes []*cluster.Note) int64 {
+	if i := slices.IndexFunc(notes, func(n *cluster.Note) bool { return n.Kind == cluster.NoteRequeued }); i >= 0 {
+		return notes[i].Submit
+	}
+	return job.Spec.Submit
 }
 
 func heldAtFirst(job *cluster.Job, notes []*cluster.Note) bool {

@@ -193,6 +193,9 @@ func (p *pools) reject(job *cluster.Job) (rejected bool) {
 
 func (p *pools) readJournal() {
 	for note := range p.state.Journal(0) {
+		if note.Kind == cluster.NotePreempted && note.Mode != cluster.ModeRequeue {
+			p.holdings(note.Allocation, func(_ cluster.ResourceID, row *ledger, _ int64) { row.Preemptions++ })
+		}
 		if note.Kind == cluster.NoteRequeued {
 			p.holdings(note.Allocation, func(r cluster.ResourceID, row *ledger, _ int64) {
 				if note.Resource != cluster.NoResource && note.Resource != r {

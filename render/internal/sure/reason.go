@@ -39,7 +39,8 @@ func loose(meaning, lookAt string, fits ...explain.Cause) Reason {
 }
 
 var (
-	lackOfRoom  = []explain.Cause{explain.Resources, explain.Fragmentation, explain.Priority, explain.Reservation, explain.Unavailable, explain.License}
+	lackOfRoom = []explain.Cause{explain.Resources, explain.Fragmentation, explain.Priority, explain.Reservation, explain.Unavailable, explain.License,
+		explain.Preemption, explain.Topology}
 	lackOfHosts = append(slices.Clone(lackOfRoom), explain.Impossible)
 	// anyObstacle leaves out Impossible, since a scheduler seldom queues such a job without saying so.
 	anyObstacle = append(slices.Clone(lackOfRoom), explain.Dependency, explain.Begin, explain.Queue, explain.ArrayLimit, explain.Limit)

@@ -101,7 +101,7 @@ var slurmPhrases = []row{
 	{"launch failed requeued held|launch failure limit", exact("it could not be launched, and was put on hold", showHistory, explain.Held)},
 	{"env retrieval failed", exact("its user's login environment could not be read, and it was put on hold", "--export and --get-user-env in its script", explain.Held)},
 	{"requeued in held state|requeued in special exit", exact("it was requeued and put on hold", showHistory, explain.Held)},
-	{"topology", loose("the free nodes do not lie close enough together on the network", "scontrol show topology", explain.Fragmentation, explain.Resources)},
+	{"topology", loose("the free nodes do not lie close enough together on the network", "scontrol show topology", explain.Topology, explain.Fragmentation, explain.Resources, explain.Priority)},
 	{"burst buffer", loose("its burst buffer is not ready, or has failed", "scontrol show burstbuffer")},
 }
 

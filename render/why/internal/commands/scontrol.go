@@ -44,6 +44,8 @@ func (r *restater) setting(edit option) (setting string, possible bool) {
 		return key + "=" + edit.value, true
 	}
 	switch {
+	case edit.name == "switches" && edit.drop:
+		return "Switches=0", true
 	case edit.name == "begin":
 		return "StartTime=now", true
 	case edit.drop || !r.old.has(edit.name) && edit.name != "mem" && edit.name != "mem-per-cpu":

@@ -151,6 +151,10 @@ func plainEdit(s explain.Step) (option, bool) {
 		return option{name: "account", value: s.Subject}, true
 	case explain.OtherQOS:
 		return option{name: "qos", value: s.Subject}, true
+	case explain.AnySwitches:
+		return dropped("switches"), true
+	case explain.SmallerSegments:
+		return option{name: "segment", value: fmt.Sprint(s.To)}, true
 	case explain.NoReservation:
 		return dropped("reservation"), true
 	case explain.OtherReservation:

@@ -1,0 +1,124 @@
+package slurm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster"
+)
+
+// requeueDelay is Slurm's default: it waits until the job's old credential has expired.
+const requeueDelay = 120
+
+// preemptPolicy reads PreemptType, which does nothing without a PreemptMode.
+func (r *reader) preemptPolicy() cluster.Preempt {
+	switch {
+	case !r.settingIsOn("PreemptMode", "off"):
+	case r.settingHas("PreemptType", "partition_prio"):
+		return cluster.PreemptByQueue
+	case r.settingHas("PreemptType", "qos"):
+		return cluster.PreemptByQOS
+	}
+	return cluster.PreemptOff
+}
+
+// preemptMode reads a list such as GANG,SUSPEND. One that names no way to preempt leaves that to the site.
+func preemptMode(text string) cluster.PreemptMode {
+	switch text = strings.ToLower(text); {
+	case strings.Contains(text, "suspend"):
+		return cluster.ModeSuspend
+	case strings.Contains(text, "requeue"):
+		return cluster.ModeRequeue
+	case strings.Contains(text, "cancel"), strings.Contains(text, "checkpoint"):
+		return cluster.ModeCancel
+	case text == "off", text == "gang":
+		return cluster.ModeOff
+	}
+	return cluster.ModeDefault
+}
+
+// readPreemption comes after the partitions, the QOS and the policy.
+func (r *reader) readPreemption() {
+	r.out.Policy.Preempt = r.preemptPolicy()
+	if r.out.Policy.Preempt == cluster.PreemptOff {
+		return
+	}
+	site := cluster.Preemption{
+		Mode: preemptMode(r.setting("PreemptMode")), RequeueDelay: requeueDelay + 1, NoRequeue: r.setting("JobRequeue") == "0",
+		YoungestFirst: r.settingHas("PreemptParameters", "youngest_first") || r.settingHas("SchedulerParameters", "preempt_youngest_first"),
+	}
+	if exempt := exemptTime(r.config); exempt != nil {
+		site.Exempt = *exempt
+	}
+	if delay, err := parseCount(tresValue(r.setting("SchedulerParameters"), "requeue_delay")); err == nil {
+		site.RequeueDelay = min(delay, cluster.MaxTime) + 1
+	}
+	r.out.Preemption = site
+	for _, p := range r.partitions {
+		if i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() }); i >= 0 {
+			r.out.Queues[i].Preempted = r.partitionTerms(p)
+		}
+	}
+	for i := range r.out.QOS {
+		qos := &r.out.QOS[i]
+		row := r.qosRow(qos.Name)
+		if row == nil {
+			continue
+		}
+		qos.Preempted.Exempt = exemptTime(row)
+		if r.out.Policy.Preempt == cluster.PreemptByQOS {
+			qos.Preempted.Mode, qos.Preempted.Grace = preemptMode(row.get("PreemptMode")), row.duration("GraceTime")
+			qos.Preempts = slices.DeleteFunc(commaList(row.get("Preempt")), func(name string) bool { return name == qos.Name })
+		}
+	}
+}
+
+func (r *reader) partitionTerms(p *record) (terms cluster.Preemptible) {
+	if row := r.qosRow(p.get("QoS")); row != nil {
+		terms.Exempt = exemptTime(row)
+	}
+	if r.out.Policy.Preempt == cluster.PreemptByQueue {
+		terms.Mode, terms.Grace = preemptMode(p.get("PreemptMode")), p.count("GraceTime")
+	}
+	return terms
+}
+
+// exemptTime is nil where none is set.
+func exemptTime(rec *record) *int64 {
+	if text := rec.get("PreemptExemptTime"); text == "" || text == "-1" || isUnlimited(text) {
+		return nil
+	}
+	return new(rec.duration("PreemptExemptTime"))
+}
+
+// preemptionOmissions is for what a capture does not show of preemption, and the settings that are not modelled.
+func (r *reader) preemptionOmissions() []omission {
+	policy := r.preemptPolicy()
+	if policy == cluster.PreemptOff {
+		other := r.settingIsOn("PreemptType", "preempt/none") && r.settingIsOn("PreemptMode", "off")
+		return []omission{everyone(other, "this kind of preemption is not modelled", movesRoom)}
+	}
+	byPriority := func(rec *record) bool {
+		mode := strings.ToLower(rec.get("PreemptMode"))
+		return strings.Contains(mode, "within") || strings.Contains(mode, "priority")
+	}
+	var unknown cluster.Names
+	if policy == cluster.PreemptByQueue && (len(r.partitions) == 0 || slices.ContainsFunc(r.partitions, func(p *record) bool { return p.get("PreemptMode") == "" })) {
+		unknown = r.partitionsAcrossTiers()
+	}
+	return []omission{
+		inQueues(unknown, "the capture does not show which partitions' jobs may be preempted", movesRoom),
+		everyone(policy == cluster.PreemptByQOS && !r.present[qosFile], "the capture does not show which QOS may preempt which ("+qosFile+")", movesRoom),
+		everyone(slices.ContainsFunc(slices.Concat(r.partitions, r.qosRows, []*record{r.config}), byPriority) || r.settingHas("PreemptParameters", "min_exempt_priority"),
+			"preemption that goes by a job's priority is not modelled", movesRoom),
+		everyone(r.settingHas("PreemptParameters", "reclaim_licenses"), "preemption for licences is not modelled", movesRoom),
+	}
+}
+
+// setRequeue is for --requeue and --no-requeue, of which the last counts.
+func setRequeue(requeues bool) setter {
+	return func(o *options, _ string) error {
+		o.requeue = &requeues
+		return nil
+	}
+}
