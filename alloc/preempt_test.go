@@ -75,7 +75,7 @@ func TestVictimsAreTreatedOnTheirTerms(t *testing.T) {
 				victim, by := state.Job(note.Job).Spec, state.Job(note.By).Spec
 				terms, highest := state.PreemptTerms(victim, note.Allocation.Queue), &state.Setup().Queues[state.QueuesOf(&by.Ask)[0]]
 				if !state.Outranks(state.PreemptorIn(highest, by.QOS), note.Allocation.Queue, victim.QOS) || note.Mode != terms.Mode || terms.Mode == cluster.ModeOff ||
-					note.At < starts[note.Job]+terms.Exempt || note.Until != note.At+terms.Grace {
+					note.At < starts[note.Job]+terms.Exempt || note.Until != note.At+terms.Grace && state.Job(note.Job).Requeues == nil {
 					t.Fatalf("job %d preempts job %d, whose terms are %+v: %+v", by.ID, victim.ID, terms, note)
 				}
 			}

@@ -168,13 +168,11 @@ func (s victimSearch) candidates(at int64) []Victim {
 			continue
 		}
 		terms, may := rule.MayPreempt(state, preemptor, job, job.Allocation)
-		v := Victim{Job: ref, Mode: terms.Mode, ExemptUntil: cluster.Later(job.Start, terms.Exempt), Gone: state.Now()}
+		v := Victim{Job: ref, Mode: terms.Mode, ExemptUntil: cluster.Later(job.Start, terms.Exempt)}
 		if !may || v.ExemptUntil > at || v.ExemptUntil >= job.Deadline && terms.Exempt > 0 || v.Mode == cluster.ModeSuspend && job.WaitsToGrow() {
 			continue
 		}
-		if job.State == cluster.Running && !job.WaitsToGrow() {
-			v.Gone = min(job.Deadline, cluster.Later(max(v.ExemptUntil, state.Now()), terms.Grace))
-		}
+		v.Gone = min(job.Deadline, cluster.Later(max(v.ExemptUntil, state.Now()), terms.GraceFor(job)))
 		all = append(all, ranked{v, terms.Rank, job})
 	}
 	youngestFirst := state.Setup().Preemption.YoungestFirst

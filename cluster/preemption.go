@@ -114,6 +114,18 @@ type PreemptTerms struct {
 	Rank          int64 // the lowest is tried first
 }
 
+// mostStuck is how often a job gets its grace time and is no further for it. Where victims stand ahead of
+// their preemptor in line, they could otherwise take their room back after each notice, for ever.
+const mostStuck = 10
+
+// GraceFor returns the grace time that a job gets. One that is not at work has no use for any.
+func (t PreemptTerms) GraceFor(job *Job) int64 {
+	if job.State == Suspended || job.WaitsToGrow() || job.Requeues != nil && job.Requeues.Stuck >= mostStuck {
+		return 0
+	}
+	return t.Grace
+}
+
 // PreemptTerms returns how a job that runs in a queue is preempted.
 func (s *State) PreemptTerms(spec *JobSpec, queueName string) PreemptTerms {
 	policy, site := s.rules.Policy.Preempt, &s.rules.Preemption
@@ -154,7 +166,7 @@ func (r *rules) checkPreemption(*Hardware) error {
 		names[i], preempts[qos.Name] = qos.Name, qos.Preempts
 	}
 	if i := firstToLoop(names, preempts); i >= 0 {
-		return &ItemError{KindQOS, i, fmt.Errorf("QOS %s: those that it preempts form a cycle", names[i])}
+		return fmt.Errorf("QOS %s: those that it preempts form a cycle", names[i])
 	}
 	return nil
 }
@@ -186,10 +198,7 @@ func (s *State) forEachExemption(edit func(event) (event, bool)) {
 func (s *State) Preempt(ref, by Ref) {
 	job := s.Job(ref)
 	terms := s.PreemptTerms(job.Spec, job.Allocation.Queue)
-	at := Later(s.now, terms.Grace)
-	if job.State == Suspended {
-		at = s.now
-	}
+	at := Later(s.now, terms.GraceFor(job))
 	if at > s.now && at >= job.End {
 		return // it ends by itself first, or has notice already
 	}
@@ -197,7 +206,7 @@ func (s *State) Preempt(ref, by Ref) {
 	switch {
 	case !s.rules.Policy.Preempt.Ranked():
 		s.Requeue(ref, NoResource)
-	case at > s.now && !job.WaitsToGrow():
+	case at > s.now:
 		s.detach(ref)
 		s.jobs.edit(int(ref)).giveNotice(at)
 		s.attach(ref)
