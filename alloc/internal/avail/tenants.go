@@ -19,7 +19,7 @@ func (v *View) TenantsAt(host cluster.HostID, at int64) iter.Seq2[*cluster.Job, 
 		}
 		for tenant := range v.state.Tenants(host) {
 			job := v.state.Job(tenant.Job)
-			gone := at > v.state.Now() && tenant.Deadline <= at || v.now.Victims != nil && v.now.Victims.includes(job, job.Allocation)
+			gone := at > v.state.Now() && tenant.Deadline <= at || v.now.Victims != nil && v.now.Victims.losses[tenant.Job] != LosesNothing
 			if !gone && !yield(job, int(tenant.Share)) {
 				return
 			}
