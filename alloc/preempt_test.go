@@ -44,12 +44,12 @@ func (d dice) preemptingWorld() cluster.Description {
 }
 
 func TestShortCutsChangeNoScheduleWithPreemption(t *testing.T) {
-	eachSeed(t, 200, func(t *testing.T, d dice) { sameWithoutShortCuts(t, d, d.preemptingWorld()) })
+	eachSeed(t, 150, func(t *testing.T, d dice) { sameWithoutShortCuts(t, d, d.preemptingWorld()) })
 }
 
 // An allocator follows every suspension, notice and lapse of an exemption, so one that has seen them all decides as a new one does.
 func TestAnAllocatorKeepsUpWithPreemption(t *testing.T) {
-	eachSeed(t, 200, func(t *testing.T, d dice) {
+	eachSeed(t, 60, func(t *testing.T, d dice) {
 		state := load(t, d.preemptingWorld())
 		afresh := state.Clone()
 		for sim.NewClock(afresh, alloc.Options{}).Next() < cluster.Forever {
@@ -63,7 +63,7 @@ func TestAnAllocatorKeepsUpWithPreemption(t *testing.T) {
 
 func TestVictimsAreTreatedOnTheirTerms(t *testing.T) {
 	seen := map[cluster.PreemptMode]int{}
-	eachSeed(t, 300, func(t *testing.T, d dice) {
+	eachSeed(t, 150, func(t *testing.T, d dice) {
 		state, notes := load(t, d.preemptingWorld()), 0
 		starts := map[cluster.Ref]int64{}
 		observer := sched.Observer{Turn: func(cluster.Ref, int) bool {

@@ -128,7 +128,7 @@ func (v *Victims) addToTotals(allocation *cluster.Allocation, sign int64) {
 }
 
 // freeAt returns what a host has free with the victims gone, and the jobs whose deadlines have come by a time.
-// Like Slurm's plans, it never counts on the end of a job that it counts as suspended.
+// Slurm's plans, which keep whole hosts, never count on the end of a job that they count as suspended.
 func (v *Victims) freeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64 {
 	free, released := v.state.Free(r, host), int64(0)
 	for tenant := range v.state.Tenants(host) {
@@ -143,7 +143,7 @@ func (v *Victims) freeAt(r cluster.ResourceID, host cluster.HostID, at int64) in
 			free += amount - job.GivenUp(int(tenant.Share))
 		case loss == LosesAll:
 			free += amount
-		case loss == LosesNothing && tenant.Deadline <= at:
+		case tenant.Deadline <= at && (loss == LosesNothing || v.state.Setup().Policy.Keep == cluster.KeepAmounts):
 			released += amount
 		}
 		if loss == LosesNothing && r == cluster.Slots {
