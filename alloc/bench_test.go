@@ -52,5 +52,8 @@ func BenchmarkForecastOfEveryJob(b *testing.B) {
 func BenchmarkForecastOf10000Jobs(b *testing.B) {
 	b.Run("plain", func(b *testing.B) { benchmarkForecast(b, 2000, cluster.Policy{}) })
 	b.Run("fair share", func(b *testing.B) { benchmarkForecast(b, 2000, cluster.Policy{Order: cluster.OrderFairShare}) })
+	b.Run("multifactor", func(b *testing.B) {
+		benchmarkForecast(b, 2000, cluster.Policy{Weights: cluster.PriorityWeights{Age: 1000, MaxAge: 24 * hour, FairShare: 10000, Size: 1000}})
+	})
 	b.Run("preemption", func(b *testing.B) { benchmarkForecast(b, 2000, cluster.Policy{Preempt: cluster.PreemptRequeue}) })
 }

@@ -17,6 +17,19 @@ func (a *Allocator) Gated(ref cluster.Ref) bool { return a.rules.Gated(a.state.J
 // order held, dependency, begin, queue, throttle.
 func (a *Allocator) Gates(ref cluster.Ref) []trace.Reason { return a.rules.Gates(a.state.Job(ref)) }
 
+// WaitsForRoom reports whether a job passes its gates and limits, so that only room, or its turn, can be lacking.
+func (a *Allocator) WaitsForRoom(ref cluster.Ref) bool {
+	if a.Gated(ref) {
+		return false
+	}
+	for _, queue := range a.queuesOf(ref) {
+		if a.lacksOnlyRoom(ref, queue) {
+			return true
+		}
+	}
+	return false
+}
+
 // QueueGate returns the first queue's refusal if every queue of the job refuses it.
 func (a *Allocator) QueueGate(ref cluster.Ref) trace.Reason {
 	if job := a.state.Job(ref); a.rules.RefusedByAll(job) {

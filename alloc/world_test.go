@@ -154,6 +154,7 @@ func (d dice) world() cluster.Description {
 	d.addAllocations(&w)
 	d.addPreemption(&w)
 	d.addTopology(&w)
+	d.maybeRanked(&w)
 	return w
 }
 

@@ -56,8 +56,10 @@ func (s *State) setRules(setup Setup) error {
 	sameRank := func(a, b Queue) bool { return a.Name == b.Name && a.Priority == b.Priority }
 	sorted := rules.Policy.Order == s.rules.Policy.Order && slices.EqualFunc(rules.Queues, s.rules.Queues, sameRank)
 	s.forEachExemption(s.events.Delete)
+	wasMultifactor := s.rules.Policy.Multifactor()
 	s.rules = rules
 	s.forEachExemption(s.events.ReplaceOrInsert)
+	s.rankAll(wasMultifactor)
 	if !sorted {
 		queue := slices.Collect(s.Queue())
 		s.pending.Clear(false)

@@ -11,13 +11,14 @@ func (c AddJob) apply(s *State) ([]string, error) {
 		highest, _ := s.ids.Max()
 		c.Record.ID = highest.id.Number + 1
 	}
-	l := loader{State: s}
+	l, first := loader{State: s}, Ref(s.jobs.size)
 	if err := l.add(&c.Record); err != nil {
 		return nil, fmt.Errorf("job %d: %w", c.Record.ID, err)
 	}
 	if l.singletons {
 		s.linkSingletons()
 	}
+	s.rankNew([]JobRecord{c.Record}, first)
 	s.last = WholeJob(c.Record.ID)
 	if c.Record.Run != nil {
 		for ref := range s.Elements(s.last) {
@@ -57,9 +58,10 @@ func (c ModifyJob) apply(s *State) ([]string, error) {
 	if spec.isSingleton() || s.anySingleton(refs) {
 		defer s.linkSingletons()
 	}
+	scores := newScorer(s)
 	for _, ref := range refs {
 		if s.Job(ref).Waits() {
-			s.respec(ref, spec)
+			s.respec(ref, spec, scores)
 		} else if err := s.retime(ref, spec); err != nil {
 			return nil, fmt.Errorf("job %s: %w", c.Job, err)
 		}
@@ -68,9 +70,10 @@ func (c ModifyJob) apply(s *State) ([]string, error) {
 }
 
 // respec gives a waiting job another spec.
-func (s *State) respec(ref Ref, spec *JobSpec) {
+func (s *State) respec(ref Ref, spec *JobSpec, scores *scorer) {
 	s.withdraw(ref)
 	job := s.jobs.edit(int(ref))
+	old := job.Spec
 	switch {
 	case spec.Hold && !job.Spec.Hold:
 		s.note(Note{Kind: NoteHeld, Job: ref})
@@ -79,6 +82,7 @@ func (s *State) respec(ref Ref, spec *JobSpec) {
 	}
 	job.Spec, job.AskID, job.OwnerID = spec, s.askID(spec), s.owners.number(spec.Owner())
 	s.submit(ref)
+	s.rankChanged(ref, old, scores)
 }
 
 // retime gives a running job a spec that differs in nothing that placed it.
@@ -112,7 +116,7 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed := map[*JobSpec]*JobSpec{}
+	changed, scores := map[*JobSpec]*JobSpec{}, newScorer(s)
 	for _, ref := range refs {
 		old := s.Job(ref).Spec
 		if old.Hold == c.Hold {
@@ -122,7 +126,7 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 			changed[old] = new(*old)
 			changed[old].Hold = c.Hold
 		}
-		s.respec(ref, changed[old])
+		s.respec(ref, changed[old], scores)
 	}
 	switch {
 	case len(changed) > 0:

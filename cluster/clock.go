@@ -160,6 +160,7 @@ func (j *Job) setLimit(limit, stopped int64) {
 func (s *State) attach(ref Ref) {
 	job := s.Job(ref)
 	s.occupy(ref)
+	s.meterRun(job, +1)
 	s.running.ReplaceOrInsert(Release{job.Deadline, job.Allocation.Slots, ref})
 	if next := job.nextEvent(ref); next.at < Forever {
 		s.events.ReplaceOrInsert(next)
@@ -172,6 +173,7 @@ func (s *State) attach(ref Ref) {
 func (s *State) detach(ref Ref) {
 	job := s.Job(ref)
 	s.vacate(ref)
+	s.meterRun(job, -1)
 	s.running.Delete(Release{Deadline: job.Deadline, Job: ref})
 	s.events.Delete(job.nextEvent(ref))
 	if end, exempt := s.exemptionEnd(ref); exempt {
@@ -232,6 +234,7 @@ func (s *State) sendBack(ref Ref, forGrowthIn ResourceID, progress int64, spec *
 	s.note(Note{Kind: NoteRequeued, Job: ref, Resource: forGrowthIn, Stuck: stuck, Start: job.Start, Allocation: job.Allocation, Submit: job.Spec.Submit})
 	job.Requeues, job.Allocation, job.Growing = &requeues, nil, nil
 	job.Spec, job.HasNotice = spec, false
+	s.loseAge(ref)
 	s.enqueue(ref)
 }
 

@@ -9,6 +9,7 @@ import (
 // Describe returns a description from which New makes a state with the same future.
 func (s *State) Describe() Description {
 	d := Description{Setup: s.rules.Setup, Now: s.now, Settled: !s.due && s.nextWake() == Forever, Usage: slices.Collect(s.PastUsage())}
+	d.Ranked = s.describeRanking()
 	d.Origin.Altered = d.Origin.Scheduler != NoScheduler && !s.AsRead()
 	slices.SortFunc(d.Usage, func(a, b PastUsage) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.User, b.User))
@@ -19,14 +20,16 @@ func (s *State) Describe() Description {
 	}
 	l := loader{State: s}
 	var previous *Job
-	for _, job := range s.Jobs() {
-		if previous != nil && previous.Spec == job.Spec && previous.State == job.State &&
+	var previousRef Ref
+	for ref, job := range s.Jobs() {
+		if previous != nil && previous.Spec == job.Spec && previous.State == job.State && s.sameRank(previousRef, ref) &&
 			job.Allocation == nil && previous.Allocation == nil && job.Requeues == previous.Requeues {
 			record := &d.Jobs[len(d.Jobs)-1]
 			record.Elements = append(record.Elements, job.Element)
 			continue
 		}
-		d.Jobs, previous = append(d.Jobs, l.describe(job)), job
+		d.Jobs, previous, previousRef = append(d.Jobs, l.describe(job)), job, ref
+		s.describeRank(ref, &d.Jobs[len(d.Jobs)-1])
 	}
 	return d
 }

@@ -32,6 +32,7 @@ type Description struct {
 	Jobs    []JobRecord
 	Caches  []CacheEntry
 	Usage   []PastUsage
+	Ranked  *Ranked // nil if priorities have yet to be worked out, and running jobs to be charged
 }
 
 // Setup is all of a cluster that does not change as jobs come and go.
@@ -52,6 +53,9 @@ type Setup struct {
 	Users        []User
 	QOS          []QOS
 	Associations []Association
+	Members      []Member
+	// AccrualLimits bound the pending jobs that gain age at once.
+	AccrualLimits []Limit
 }
 
 // Origin says where a cluster came from, so that answers can use that
@@ -174,6 +178,7 @@ type Queue struct {
 	DenyOnLimit        bool // sbatch refuses a job that a limit would never let start
 	Sharing            Sharing
 	Preempted          Preemptible
+	JobFactor          int64 // for PriorityWeights.Queue
 }
 
 // QueueDefaults fill what a job leaves out. Req gives each rusage item, span,
@@ -252,6 +257,7 @@ type Account struct {
 	Name, Parent string
 	Shares       int64 // 0 means 1
 	Users        Names // who may charge jobs to it
+	ShareKind    ShareKind
 }
 
 // A User holds what the cluster knows of someone. Users need not be declared.

@@ -110,6 +110,10 @@ type JobSpec struct {
 
 	NoRequeue  bool  // it is cancelled where it would be requeued
 	SwitchWait int64 // how long it waits for its Switches; 0 is the longest allowed
+
+	// These two count only under multifactor priority.
+	Nice          int64
+	FixedPriority bool // Priority stays as it is
 }
 
 // Notes are what is known of a job and never decides anything.
@@ -124,6 +128,7 @@ type Notes struct {
 	Refused    []string // why the real submit command would not take it
 	OtherIDs   []string // that the real scheduler also knows it by, such as an array element's own number
 	Options    []string // what it asks of the hosts, as that command's options: "--gpus=a100:2", "-R=span[hosts=1]"
+	Points     *Points  // the real scheduler's parts of its priority
 }
 
 // A Dependency is what must have happened before a job may start.
@@ -195,6 +200,8 @@ type JobRecord struct {
 	// Cancelled with no Run is a job that never started.
 	Cancelled bool
 	Requeues  Requeues
+	// Accrued is since when a waiting job gains age. With nil it does once it may.
+	Accrued *int64
 }
 
 // Requeues is what being preempted has left on a job.

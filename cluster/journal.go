@@ -65,15 +65,6 @@ func (s *State) Journal(from int) iter.Seq[*Note] {
 
 type pastUsage struct{ amount, at int64 }
 
-// charge adds a run that stops now to its owner's usage.
-func (s *State) charge(job *Job) {
-	payer := job.OwnerID
-	if job.Spec.QOS != "" {
-		payer = s.owners.number(Owner{User: job.Spec.User, Account: job.Spec.Account})
-	}
-	s.addUsage(payer, times(job.Allocation.Slots, s.now-job.Start), s.now)
-}
-
 func (s *State) addUsage(payer int32, amount, at int64) {
 	s.usage.grow(int(payer) + 1)
 	past := s.usage.edit(int(payer))

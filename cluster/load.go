@@ -28,6 +28,7 @@ func New(d Description) (*State, []string, error) {
 		return nil, nil, err
 	}
 	s.resetFree()
+	s.ranking = newRanking(&d)
 	l := loader{State: s}
 	latest := -Forever
 	for i := range d.Jobs {
@@ -50,6 +51,8 @@ func New(d Description) (*State, []string, error) {
 	for _, usage := range d.Usage {
 		s.addUsage(s.owners.number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
+	s.resetMeters()
+	s.rankNew(d.Jobs, 0)
 	s.settleSuspended()
 	return s, l.warnings(), nil
 }

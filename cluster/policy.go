@@ -11,6 +11,9 @@ type Policy struct {
 	Window   int64 // no start is promised that is further off; 0 is any
 	Plans    Plans // which release of Slurm it plans like, where it plans as Slurm does
 	HalfLife int64 // of fair-share usage; 0 means DefaultHalfLife
+
+	Weights PriorityWeights // under OrderPriority
+	Bounds  BackfillBounds
 }
 
 // Values of Policy.Depth and Policy.HalfLife.

@@ -38,7 +38,7 @@ func newRules(setup Setup, w *Hardware) (*rules, error) {
 	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{},
 		uniform: !w.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts &&
 			!setup.Policy.Preempt.Ranked() && setup.Topology.Flat()}
-	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.indexSharing, r.checkPeople, r.checkQOS, r.checkPreemption, r.checkTopology} {
+	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.indexSharing, r.checkPeople, r.checkQOS, r.checkPreemption, r.checkTopology, r.checkAccrualLimits} {
 		if err := check(w); err != nil {
 			return nil, err
 		}

@@ -82,6 +82,9 @@ type State struct {
 	uses    Uses // by the asks
 	owners  interned[Owner]
 	usage   paged[pastUsage] // by the number of an Owner with no QOS
+	ranks   paged[jobRank]   // by Ref, under multifactor priority
+	ranking ranking
+	meters  paged[meter] // by OwnerID
 	ids     *btree.BTreeG[idEntry]
 	pending *btree.BTreeG[queueItem]
 	running *btree.BTreeG[Release]
@@ -123,6 +126,7 @@ func (s *State) Clone() *State {
 	}
 	c.sharedFree = slices.Clone(s.sharedFree)
 	c.tenants, c.jobs, c.usage, c.journal = s.tenants.clone(), s.jobs.clone(), s.usage.clone(), s.journal.clone()
+	c.ranks, c.meters = s.ranks.clone(), s.meters.clone()
 	c.asks, c.owners, c.joined = s.asks.clone(), s.owners.clone(), s.joined.clone()
 	c.ids, c.pending, c.caches = s.ids.Clone(), s.pending.Clone(), s.caches.Clone()
 	c.running, c.events, c.arrivals = s.running.Clone(), s.events.Clone(), s.arrivals.Clone()
@@ -151,6 +155,7 @@ func (s *State) Due() bool { return s.due }
 func (s *State) BeginSession() {
 	s.session++
 	s.due = false
+	s.Rerank()
 }
 
 // Count returns how many jobs and elements are in a state.

@@ -35,6 +35,7 @@ type Status struct {
 	Warnings   []string        `json:"warnings"`
 
 	words       Words
+	weights     string
 	epoch, next int64
 	due         bool
 	hostStates  [cluster.HostDown + 1]int
@@ -73,6 +74,7 @@ func NewStatus(state *cluster.State, source string, warnings []string) Status {
 	if policy.Depth == cluster.DepthAll {
 		s.Policy.Depth = "all"
 	}
+	s.weights = weightsText(&policy)
 	for i := range setup.Hosts {
 		s.hostStates[setup.Hosts[i].State]++
 	}
@@ -129,6 +131,7 @@ func (s Status) Text(p *Printer) {
 	p.fact("jobs", s.jobCounts())
 	p.fact("policy", fmt.Sprintf("order %s, backfill %s, pick %s, preempt %s, keep %s, depth %s",
 		s.Policy.Order, s.Policy.Backfill, s.Policy.Pick, s.Policy.Preempt, s.Policy.Keep, s.Policy.Depth))
+	p.fact("weights", s.weights)
 	for _, gap := range s.Gaps {
 		p.fact("left out", gap)
 	}

@@ -217,7 +217,7 @@ func NewJobDetail(state *cluster.State, id cluster.JobID) (JobDetail, error) {
 		return v, nil
 	}
 	v.addRequest(state, spec, request)
-	v.addHistory(job, state.Setup().Origin.Epoch)
+	v.addHistory(job, state.Priority(ref), state.Setup().Origin.Epoch)
 	if job.Element != cluster.NoElement {
 		var counts []string
 		for jobState, n := range elements {
@@ -319,10 +319,10 @@ func (v *JobDetail) addQueueDefaults(spec *cluster.JobSpec, request *cluster.Req
 	}
 }
 
-func (v *JobDetail) addHistory(job *cluster.Job, epoch int64) {
+func (v *JobDetail) addHistory(job *cluster.Job, priority, epoch int64) {
 	spec := job.Spec
-	if spec.Priority != 0 {
-		v.add("priority", strconv.FormatInt(spec.Priority, 10))
+	if priority != 0 {
+		v.add("priority", strconv.FormatInt(priority, 10))
 	}
 	if spec.Fault != cluster.NoFault {
 		v.add("fault", spec.Fault.String())

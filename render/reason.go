@@ -66,6 +66,8 @@ func roomReason(r trace.Reason, hosts int, epoch int64) string {
 		return fmt.Sprintf("reserved for %s from %s to %s", r.By, When(r.At, epoch), When(r.Until, epoch))
 	case trace.OverMinutes, trace.OverBudget, trace.BudgetCommitted, trace.UnderLimit:
 		return minutesReason(r)
+	case trace.BackfillBound:
+		return fmt.Sprintf("job %s is ahead and found no room, and backfill stops after %s (%s)", r.By, BoundedJobs(r, ownWords()), r.Detail)
 	case trace.QueueBlocked:
 		return "job " + r.By + " is ahead and found no room, and with no backfill no job may pass it"
 	}

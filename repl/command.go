@@ -52,6 +52,7 @@ func commands() []command {
 		lookCommands(),
 		whyCommands(),
 		adviceCommands(),
+		priorityCommands(),
 		likelyCommands(),
 		changeCommands(),
 		timeCommands(),

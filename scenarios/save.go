@@ -137,8 +137,13 @@ func atTimeZero(d cluster.Description) cluster.Description {
 	for i := range d.Usage {
 		shift(&d.Usage[i].At)
 	}
+	if d.Ranked = clone(d.Ranked); d.Ranked != nil {
+		shift(&d.Ranked.At, &d.Ranked.Charged)
+	}
 	for i := range d.Jobs {
 		j := &d.Jobs[i]
+		j.Accrued = clone(j.Accrued)
+		shift(j.Accrued)
 		shift(&j.Submit)
 		if j.Begin != 0 {
 			shift(&j.Begin)

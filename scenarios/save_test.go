@@ -172,6 +172,15 @@ func (f *filler) description() (d cluster.Description) {
 	for i := range d.QOS {
 		named(&d.QOS[i].Name)
 	}
+	for i := range d.AccrualLimits {
+		named(&d.AccrualLimits[i].Name)
+	}
+	for i := range d.Members {
+		named(&d.Members[i].User)
+	}
+	for i := 0; d.Ranked != nil && i < len(d.Ranked.Factors); i++ {
+		named(&d.Ranked.Factors[i].User)
+	}
 	for i := range d.Caches {
 		c := &d.Caches[i]
 		c.Key, c.Host, c.Resource, c.Units = "k", "h", "mem", c.Units+1

@@ -12,7 +12,7 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 )
 
-var policyKeys = newTable("policy", cluster.Policy{},
+var policyKeys = newTable("policy", cluster.Policy{}, append([]key[cluster.Policy]{
 	field("order", "The order of the pending queue.", choice[cluster.Order](cluster.OrderNames()...),
 		func(p *cluster.Policy) *cluster.Order { return &p.Order }),
 	field("backfill", "What a session does about a job that finds no room.", choice[cluster.Backfill](cluster.BackfillNames()...),
@@ -31,7 +31,7 @@ var policyKeys = newTable("policy", cluster.Policy{},
 		func(p *cluster.Policy) *cluster.Plans { return &p.Plans }),
 	field("half_life", "How soon fair-share usage halves. Default 7d.", lengthCodec,
 		func(p *cluster.Policy) *int64 { return &p.HalfLife }),
-)
+}, priorityKeys...)...)
 
 var depthCodec = scalar("a number or all", func(_ *reader, text string) (int, error) {
 	if strings.EqualFold(text, "all") {
@@ -172,6 +172,8 @@ var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
 		func(q *cluster.Queue) *string { return &q.Hosts }),
 	field("priority", "Jobs of higher queues go first.", priorityCodec,
 		func(q *cluster.Queue) *int64 { return &q.Priority }),
+	field("job_factor", "What weight_partition weighs.", weightCodec,
+		func(q *cluster.Queue) *int64 { return &q.JobFactor }),
 	field("max_time", "The longest time limit of a job.", boundCodec,
 		func(q *cluster.Queue) *int64 { return &q.MaxTime }),
 	field("min_hosts", "The fewest hosts of a job.", countCodec,
@@ -354,6 +356,8 @@ var accountKeys = newTable("account", cluster.Account{},
 		func(a *cluster.Account) *string { return &a.Parent }),
 	field("shares", "Its fair-share weight. Default 1.", sharesCodec,
 		func(a *cluster.Account) *int64 { return &a.Shares }),
+	field("share_kind", "With parent, those below it count as its parent's own; with none, it comes last.", shareKindCodec,
+		func(a *cluster.Account) *cluster.ShareKind { return &a.ShareKind }),
 	field("users", "Who may charge jobs to it.", namesCodec,
 		func(a *cluster.Account) *cluster.Names { return &a.Users }),
 )

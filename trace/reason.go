@@ -105,6 +105,7 @@ const (
 	// "tree", Max "switches" until Until, a "block" of Max hosts, or each "segment" of Max hosts.
 	Scattered
 	OutsideChoice // the topology keeps this plan to hosts By
+	BackfillBound // backfill looks at only Max jobs by the setting Detail, and job By is ahead and found no room
 
 	reasonKinds = iota
 )
@@ -192,6 +193,7 @@ func reasonRows() [reasonKinds]reasonRow {
 		GPUInShards:         {"gpu_in_shards", AboutRoom},
 		ShardsApart:         {"shards_apart", AboutRoom},
 		PastDeadline:        {"past_deadline", AboutGate},
+		BackfillBound:       {"backfill_bound", AboutRoom},
 	}
 }
 

@@ -140,12 +140,14 @@ func (in *inquiry) raisePriority(answer *Answer) *remedy {
 	if answer.Position == 1 {
 		return nil
 	}
-	id, top := subjectOfFixes(in.state, answer.Job), in.state.Job(answer.Job).Spec.Priority
+	id, top := subjectOfFixes(in.state, answer.Job), in.trial.Priority(answer.Job)
 	for _, other := range in.line {
-		top = max(top, in.state.Job(other).Spec.Priority)
+		top = max(top, in.state.Priority(other), in.trial.Priority(other))
 	}
 	return &remedy{step: Step{Action: RaisePriority, To: top + 1}, severity: drastic, change: func(state *cluster.State, to int64) []cluster.Change {
-		return editJob(state, id, func(spec *cluster.JobSpec) { spec.Priority = to })
+		return editJob(state, id, func(spec *cluster.JobSpec) {
+			spec.Priority, spec.FixedPriority = to, state.Setup().Policy.Multifactor()
+		})
 	}}
 }
 

@@ -38,7 +38,7 @@ func (in *inquiry) describeCause(answer *Answer) {
 	if policy.Order == cluster.OrderFairShare {
 		answer.Standings = sched.Standings(in.state, ref)
 	}
-	answer.Rivals = in.rivalsAhead()
+	answer.Rivals, answer.Bound = len(in.rivalsAhead()), in.bound
 	answer.PastDepth = policy.Backfill == cluster.BackfillConservative && len(in.promises) >= sched.Depth(policy)
 	for note := range in.trial.Journal(in.notes) {
 		if note.Kind == cluster.NotePreempted && note.By == ref {

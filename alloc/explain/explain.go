@@ -76,6 +76,7 @@ type Answer struct {
 	Line      int            // how many jobs are pending
 	Rivals    int            // how many of those ahead of it compete for its hosts
 	Standings []trace.Reason // under fair share, what sets its place
+	Bound     trace.Reason   // why backfill does not look at it, if it does not
 	// PastDepth says that it stands too far back to be promised a start.
 	PastDepth bool
 	Chain     []Link  // if it waits for a dependency: the way to the job that really waits

@@ -24,10 +24,11 @@ type inquiry struct {
 	delays map[alloc.Class][]trace.Reason // nil unless victims can have a grace time, or be exempt
 
 	subject cluster.Ref // NoJob if every job is asked about
-	// These three describe the moment of the subject's turn.
+	// These describe the moment of the subject's turn.
 	crowded  bool // jobs ahead left the subject no room, whatever else stops it
 	promises []alloc.Promise
-	notes    int // the length of the trial's journal
+	bound    trace.Reason // why backfill does not look at it
+	notes    int          // the length of the trial's journal
 }
 
 // A turn is what stood against a job as the trial reached it, if anything did.
@@ -83,6 +84,7 @@ func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 	if ref == in.subject {
 		_, without := in.permanent(ref)
 		in.promises, in.notes = slices.Clone(promises), in.trial.JournalLen()
+		in.bound = in.clock.Bound(ref)
 		in.crowded = allocator.DecidePreempting(ref, without|roomOnly|alloc.NoFaults).Stop == alloc.Room
 	}
 	if visit != nil {

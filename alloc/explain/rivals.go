@@ -11,9 +11,9 @@ import (
 // job's rivals. Any others are taken to want every host of their queues.
 const maxSurveys = 200
 
-// rivalsAhead counts the jobs ahead of the subject that could take a host which it can use.
+// rivalsAhead returns the jobs ahead of the subject that could take a host which it can use.
 // One that is held, or waits for a dependency or its begin time, is not in line yet.
-func (in *inquiry) rivalsAhead() (count int) {
+func (in *inquiry) rivalsAhead() (rivals []cluster.Ref) {
 	own := in.usableHosts(in.subject)
 	byQueue, byClass := map[string]bool{}, map[alloc.Class]bool{}
 	for _, ref := range in.line[:len(in.line)-1] {
@@ -33,10 +33,10 @@ func (in *inquiry) rivalsAhead() (count int) {
 			byClass[class] = competes
 		}
 		if competes || !known {
-			count++
+			rivals = append(rivals, ref)
 		}
 	}
-	return count
+	return rivals
 }
 
 // queueHosts returns the hosts of all of a job's queues.

@@ -34,6 +34,9 @@ type backfill struct {
 	policy    cluster.Policy
 	off       shortcut.Set
 
+	bounds *bounds // nil if it looks at every job
+	skips  bool    // nobody watches the jobs that the bounds leave out
+
 	deferred cursor
 	left     int  // promises that may still be made
 	stopped  bool // with no backfill: no host is left open
@@ -46,7 +49,9 @@ type backfill struct {
 	paused bool
 }
 
-func (b *backfill) begin(l *line) {
+func (b *backfill) begin(l *line, skips bool) {
+	b.skips = skips
+	b.bounds.begin()
 	b.deferred.begin(l, false)
 	b.left, b.stopped, b.paused, b.work = Depth(b.policy), false, true, 0
 }
@@ -57,7 +62,11 @@ func (b *backfill) pause() { b.paused = true }
 
 // nextDeferred returns the first job that was passed over and has not had its promise.
 func (b *backfill) nextDeferred() (cluster.Ref, bool) {
-	if b.paused || b.left == 0 || b.stopped || b.deferred.line == nil {
+	if b.paused || b.left == 0 && !b.bounds.counts() || b.stopped || b.deferred.line == nil {
+		return cluster.NoJob, false
+	}
+	// Such a job needs no more promises, and may be among those that the second cursor has skipped.
+	if b.skips && b.walkAt != cluster.NoJob && b.bounds.ignores(b.walkAt) {
 		return cluster.NoJob, false
 	}
 	next, ok := b.deferred.peek()
@@ -66,7 +75,14 @@ func (b *backfill) nextDeferred() (cluster.Ref, bool) {
 
 // promise gives the job that nextDeferred returned what the policy keeps for it.
 func (b *backfill) promise(ref cluster.Ref) error {
+	if b.skips && b.bounds.ignores(ref) {
+		b.deferred.skipAlike()
+		return nil
+	}
 	b.deferred.advance()
+	if !b.bounds.pass(ref) || b.left == 0 {
+		return nil
+	}
 	if b.policy.Backfill == cluster.BackfillNone {
 		b.stopped = !b.allocator.Block(ref)
 		return nil

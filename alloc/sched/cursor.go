@@ -32,9 +32,10 @@ func (c *cursor) peek() (entry, bool) {
 		top.at = c.seek(top.queue, top.at)
 		switch {
 		case top.at < len(top.queue.jobs):
-			next := &top.queue.jobs[top.at]
+			next := top.queue.jobs[top.at]
+			next.place += top.queue.band.shift
 			if next.place == top.place || len(c.open) == 1 {
-				return *next, true
+				return next, true
 			}
 			top.place = next.place
 		case c.line.readMore():
@@ -50,6 +51,14 @@ func (c *cursor) peek() (entry, bool) {
 
 // advance moves past the job that peek returned.
 func (c *cursor) advance() { c.open[0].at++ }
+
+// skipAlike moves past the job that peek returned, and past those behind it that the line knows to be of the same owner and queues.
+func (c *cursor) skipAlike() {
+	if top := &c.open[0]; c.line.multifactor != nil && c.line.multifactor.byQueue && top.queue.band != &c.line.evicted {
+		top.at = len(top.queue.jobs) - 1
+	}
+	c.advance()
+}
 
 // remove takes the job that peek returned out of the line.
 func (c *cursor) remove() {
@@ -119,12 +128,12 @@ func (c *cursor) openBands(after int64) {
 func (c *cursor) openQueue(q *queue, after int64) {
 	at := 0
 	if after > 0 {
-		at = q.after(after)
+		at = q.after(after - q.band.shift)
 	}
 	at = c.seek(q, at)
 	switch {
 	case at < len(q.jobs):
-		c.open = append(c.open, reading{q.jobs[at].place, q, at})
+		c.open = append(c.open, reading{q.jobs[at].place + q.band.shift, q, at})
 	case !c.line.complete:
 		c.open = append(c.open, reading{0, q, at})
 	}

@@ -24,6 +24,7 @@ type Scheduler struct {
 	line       *line // made by the first session
 	turns      cursor
 	backfill   backfill
+	accrual    *accrual // nil unless age counts
 	lastWalk   walkEnd
 	turnsGiven int64
 
@@ -52,7 +53,7 @@ func New(allocator *alloc.Allocator, task *pool.Task) *Scheduler {
 	setup := state.Setup()
 	s := &Scheduler{allocator: allocator, state: state, policy: setup.Policy, task: task, off: allocator.Options().Without}
 	s.mayEvict = anyMayPreempt(state)
-	s.backfill = backfill{allocator: allocator, policy: s.policy, off: s.off}
+	s.backfill = backfill{allocator: allocator, policy: s.policy, off: s.off, bounds: newBounds(allocator)}
 	return s
 }
 
@@ -72,13 +73,18 @@ func (s *Scheduler) Run(observer Observer) error {
 		if s.line.shares != nil {
 			s.allocator.Watch(s.line.shares.count)
 		}
+		if s.accrual = newAccrual(s.state, s.line.multifactor); s.accrual != nil {
+			s.allocator.Watch(s.accrual.wake)
+		}
 	}
+	s.accrual.update()
+	defer s.accrual.update() // for the room that the session's starts make
 	skip := !observer.watchesEachJob()
 	if !skip {
 		s.line.unparkAll()
 	}
 	s.line.beginSession(skip && !s.off.Has(shortcut.ClassQueues))
-	s.backfill.begin(s.line)
+	s.backfill.begin(s.line, skip && !s.off.Has(shortcut.ClassQueues))
 	s.turns.begin(s.line, skip)
 	if skip && s.lastWalk.epoch != 0 && s.lastWalk == s.walkEnd(s.lastWalk.place) {
 		s.turns.resumeAfter(s.lastWalk.place)
@@ -103,6 +109,10 @@ func (s *Scheduler) walk() error {
 			s.backfill.walkedTo(cluster.NoJob)
 			s.lastWalk = s.walkEnd(s.line.lastPlace)
 			return nil
+		}
+		if s.backfill.skips && s.backfill.bounds.ignores(next.Ref) {
+			s.turns.skipAlike()
+			continue
 		}
 		s.backfill.walkedTo(next.Ref)
 		s.position, s.turnsGiven = s.position+1, s.turnsGiven+1
@@ -143,7 +153,7 @@ type walkEnd struct {
 // room that comes back, or a job that cuts in, changes what is promised to whom.
 func (s *Scheduler) walkEnd(place int64) walkEnd {
 	logLike := s.allocator.Plain() && s.state.Plain() && s.state.Unconditional() && len(s.state.Setup().Limits) == 0
-	if !logLike || s.policy.Window > 0 || s.line.shares != nil || s.mayEvict || s.off.Has(shortcut.NewJobsOnly) {
+	if !logLike || s.policy.Window > 0 || s.line.banded() || s.backfill.bounds != nil || s.mayEvict || s.off.Has(shortcut.NewJobsOnly) {
 		return walkEnd{}
 	}
 	return walkEnd{s.allocator.Epoch(), s.state.CutIn(), place}
@@ -169,6 +179,7 @@ func (s *Scheduler) consider(next entry) (started bool, err error) {
 	}
 	if started {
 		s.turns.remove()
+		s.accrual.started(next.Ref)
 	} else if next.class != noClass {
 		s.learnFrom(next, evicts)
 	}
@@ -204,7 +215,7 @@ func (s *Scheduler) decide(ref cluster.Ref, evicts bool, record *trace.Record) (
 	if err := s.backfill.promiseAll(); err != nil {
 		return false, err
 	}
-	if record != nil && s.recordNoDecision(ref, record) || s.backfill.stopped {
+	if record != nil && s.recordNoDecision(ref, record) || s.backfill.stopped || s.backfill.bounds.ignores(ref) {
 		return false, nil
 	}
 	var decision alloc.Decision

@@ -17,6 +17,8 @@ type fairShare struct {
 	payers    map[cluster.Owner]*payer
 	byOwnerID []*payer
 	all       []*payer
+
+	memberShares map[cluster.Owner]int64
 }
 
 // A standing is the usage of an account, with those below it, or of a user in an account.
@@ -33,7 +35,10 @@ type payer struct {
 }
 
 func newFairShare(state *cluster.State) *fairShare {
-	f := &fairShare{state: state, accounts: map[string]*standing{}, payers: map[cluster.Owner]*payer{}}
+	f := &fairShare{state: state, accounts: map[string]*standing{}, payers: map[cluster.Owner]*payer{}, memberShares: map[cluster.Owner]int64{}}
+	for _, member := range state.Setup().Members {
+		f.memberShares[cluster.Owner{User: member.User, Account: member.Account}] = member.Shares
+	}
 	for _, job := range state.Running() {
 		f.count(job, job.Allocation, +1)
 	}
@@ -43,8 +48,9 @@ func newFairShare(state *cluster.State) *fairShare {
 // count follows a job that has started (+1) or stopped (-1).
 func (f *fairShare) count(job *cluster.Job, allocation *cluster.Allocation, sign int64) {
 	p := f.payerOf(job)
-	p.slots += sign * allocation.Slots
-	p.slotsTimesStart += sign * allocation.Slots * job.Start
+	billed := sign * f.state.Billed(allocation)
+	p.slots += billed
+	p.slotsTimesStart += billed * max(job.Start, f.state.ChargedUntil())
 }
 
 func (f *fairShare) payerOf(job *cluster.Job) *payer {
@@ -72,7 +78,8 @@ func (f *fairShare) payer(user, account string) *payer {
 		}
 		p.path = append(p.path, f.accounts[name])
 	}
-	p.path = append(p.path, &standing{who: "user " + user, shares: max(1, cmp.Or(f.state.User(user), &cluster.User{}).Shares)})
+	shares := cmp.Or(f.memberShares[key], cmp.Or(f.state.User(user), &cluster.User{}).Shares, 1)
+	p.path = append(p.path, &standing{who: "user " + user, shares: shares})
 	f.payers[key], f.all = p, append(f.all, p)
 	return p
 }

@@ -16,15 +16,17 @@ import (
 // The line is made of bands. Within a band jobs keep the order of the state's
 // queue; the bands are ranked anew for each session. Under priority or first
 // come there is one band. Under fair share there is one for each queue priority,
-// user and account.
+// user and account. Under multifactor priority see multifactor.go.
 //
 // A long line is also sorted into classes of jobs that ask alike. When one job
 // fails, the walk skips those of its class that must fail too. Without that a
 // forecast would be quadratic: a session for each job that ends, and a turn for
 // every job in each.
 type line struct {
-	state  *cluster.State
-	shares *fairShare // nil unless the order is fair share
+	state       *cluster.State
+	shares      *fairShare   // nil unless the order is fair share
+	multifactor *multifactor // nil unless priorities move
+	unsettled   []*queue     // have late entries
 
 	bands   []*band // by rank
 	byKey   map[bandKey]*band
@@ -51,7 +53,8 @@ type line struct {
 // A band is jobs whose order among themselves never changes.
 type band struct {
 	bandKey
-	rank    int // bands of one rank are merged, in the order of the state's queue
+	rank    int   // bands of one rank are merged, by place
+	shift   int64 // is added to its jobs' places for that
 	all     queue
 	byClass map[int32]*queue // nil unless the classes are long enough to pay for it
 	classes []*queue
@@ -60,6 +63,10 @@ type band struct {
 type bandKey struct {
 	tier  int64
 	payer *payer
+	// These are for multifactor priority.
+	owner           int32
+	queue           string
+	fairShare, ages bool // what its jobs' priorities move with
 }
 
 const (
@@ -79,21 +86,34 @@ func newLine(state *cluster.State) *line {
 	if state.Setup().Policy.Order == cluster.OrderFairShare {
 		l.shares = newFairShare(state)
 	}
+	if state.Setup().Policy.Multifactor() {
+		l.multifactor = newMultifactor(state)
+	}
 	l.clear()
 	return l
 }
 
 func (l *line) clear() {
-	*l = line{state: l.state, shares: l.shares, sessions: l.sessions, joined: l.state.Joined(), cutIn: l.state.CutIn(), byKey: map[bandKey]*band{}, lastPlace: l.lastPlace}
-	if l.shares == nil {
-		l.bandOf(cluster.NoJob)
-	} else {
+	*l = line{state: l.state, shares: l.shares, multifactor: l.multifactor, sessions: l.sessions, joined: l.state.Joined(), cutIn: l.state.CutIn(), byKey: map[bandKey]*band{}, lastPlace: l.lastPlace}
+	if l.multifactor != nil {
+		l.multifactor.clear()
+	}
+	if l.banded() {
 		l.readAll()
+	} else {
+		l.bandOf(cluster.NoJob)
 	}
 }
 
+// banded reports whether bands come and go with their jobs.
+func (l *line) banded() bool { return l.shares != nil || l.multifactor != nil }
+
 // Order returns the pending jobs as a session would meet them now.
 func Order(state *cluster.State) []cluster.Ref {
+	if state.RerankIsDue() {
+		state = state.Clone()
+		state.Rerank()
+	}
 	refs, l := make([]cluster.Ref, 0, state.Count(cluster.Pending)), newLine(state)
 	l.beginSession(false)
 	var c cursor
@@ -111,6 +131,9 @@ func (l *line) beginSession(maySort bool) {
 	l.evicted.all = queue{band: &l.evicted}
 	l.unpark()
 	l.takeInJoiners()
+	if l.multifactor != nil {
+		l.multifactor.changeBands(l)
+	}
 	for _, q := range l.untidy {
 		l.tidy(q)
 	}
@@ -124,6 +147,9 @@ func (l *line) beginSession(maySort bool) {
 	}
 	if l.shares != nil {
 		l.shares.rank(l.bands)
+	}
+	if l.multifactor != nil {
+		l.multifactor.rank(l)
 	}
 }
 
@@ -161,6 +187,13 @@ func (l *line) readAll() {
 func (l *line) takeInJoiners() {
 	joiners, cutIn := l.state.Joined()-l.joined, l.state.CutIn() != l.cutIn
 	if joiners == 0 {
+		return
+	}
+	if l.multifactor != nil {
+		if !l.multifactor.takeIn(l) {
+			l.clear()
+		}
+		l.joined = l.state.Joined()
 		return
 	}
 	if !l.complete || cutIn && joiners > manyCutIn {
@@ -215,10 +248,14 @@ func (l *line) placeFor(ref cluster.Ref) (int64, bool) {
 func (l *line) bandOf(ref cluster.Ref) *band {
 	var key bandKey
 	if l.shares != nil {
-		key = bandKey{l.state.Tier(ref), l.shares.payerOf(l.state.Job(ref))}
+		key = bandKey{tier: l.state.Tier(ref), payer: l.shares.payerOf(l.state.Job(ref))}
 	} else if len(l.bands) > 0 {
 		return l.bands[0]
 	}
+	return l.bandWith(key)
+}
+
+func (l *line) bandWith(key bandKey) *band {
 	b := l.byKey[key]
 	if b == nil {
 		b = &band{bandKey: key}
@@ -228,6 +265,10 @@ func (l *line) bandOf(ref cluster.Ref) *band {
 }
 
 func (l *line) add(w cluster.Waiting, place int64) {
+	if l.multifactor != nil {
+		l.multifactor.seat(l, w)
+		return
+	}
 	e, b := entry{Waiting: w, place: place}, l.bandOf(w.Ref)
 	l.lastPlace = max(l.lastPlace, place)
 	if l.places != nil {
@@ -240,6 +281,31 @@ func (l *line) add(w cluster.Waiting, place int64) {
 	if b.byClass != nil {
 		b.queueFor(e).insert(e)
 	}
+}
+
+// addLate adds a job that may belong anywhere in its band. It is in line after settle.
+func (l *line) addLate(b *band, e entry) {
+	e.toShorter = 1
+	if l.classes != nil {
+		l.classify(&e)
+	}
+	queues := []*queue{&b.all}
+	if b.byClass != nil {
+		queues = append(queues, b.queueFor(e))
+	}
+	for _, q := range queues {
+		if q.late == nil {
+			l.unsettled = append(l.unsettled, q)
+		}
+		q.late = append(q.late, e)
+	}
+}
+
+func (l *line) settle() {
+	for _, q := range l.unsettled {
+		q.takeInLate()
+	}
+	l.unsettled = l.unsettled[:0]
 }
 
 // addEvicted gives a job that has just been evicted a turn at the end of this session.
@@ -272,7 +338,7 @@ func (l *line) tidy(q *queue) {
 	case q != &b.all:
 		delete(b.byClass, q.class)
 		b.classes = slices.DeleteFunc(b.classes, func(other *queue) bool { return other == q })
-	case l.shares != nil:
+	case l.banded():
 		delete(l.byKey, b.bandKey)
 		l.bands = slices.DeleteFunc(l.bands, func(other *band) bool { return other == b })
 	}

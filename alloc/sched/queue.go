@@ -9,7 +9,7 @@ import (
 // An entry is a job in line.
 type entry struct {
 	cluster.Waiting
-	place int64 // rises along the state's queue
+	place int64 // rises along its band
 	time  int64 // the limit in its spec; set with class
 	class int32
 	// toShorter is how many entries further on the next one with a shorter time limit may be.
@@ -26,6 +26,7 @@ type queue struct {
 	// A job that starts is only marked, since taking it out would move all the others.
 	gone   int
 	untidy bool
+	late   []entry // have joined, and are not yet among jobs
 }
 
 // after returns the index of the first entry behind a place.
@@ -42,6 +43,34 @@ func (q *queue) insert(e entry) {
 	}
 	q.jobs = slices.Insert(q.jobs, q.after(e.place), e)
 	q.link()
+}
+
+// takeInLate merges the late entries in, all in one pass.
+func (q *queue) takeInLate() {
+	slices.SortFunc(q.late, func(a, b entry) int { return comparePlace(a, b.place) })
+	old := len(q.jobs)
+	q.jobs = append(q.jobs, q.late...)
+	i := old - 1
+	for j := len(q.late) - 1; j >= 0; {
+		if i >= 0 && q.jobs[i].place > q.late[j].place {
+			q.jobs[i+j+1], i = q.jobs[i], i-1
+		} else {
+			q.jobs[i+j+1], j = q.late[j], j-1
+		}
+	}
+	if i < old-1 || len(q.late) > 1 {
+		q.link()
+	}
+	q.late = nil
+}
+
+// find returns a job's entry, if it is still at a place.
+func (q *queue) find(place int64, ref cluster.Ref) (entry, bool) {
+	i := q.after(place) - 1
+	if i < 0 || q.jobs[i].Ref != ref || q.jobs[i].gone {
+		return entry{}, false
+	}
+	return q.jobs[i], true
 }
 
 // remove marks a job as gone. It reports whether that has made the queue untidy.

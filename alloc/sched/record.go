@@ -47,6 +47,10 @@ func (s *Scheduler) recordNoDecision(ref cluster.Ref, record *trace.Record) bool
 		record.Reason = trace.Reason{Kind: trace.QueueBlocked, By: s.state.Job(blockers[len(blockers)-1]).ID().String()}
 		return true
 	}
+	if bound := s.Bound(ref); bound.Kind != trace.NoReason {
+		record.Kind, record.Reason = trace.PendNoReason, bound
+		return true
+	}
 	if shares := s.line.shares; shares != nil {
 		for _, standing := range shares.payerOf(s.state.Job(ref)).reasons() {
 			record.Add(trace.Entry{Type: trace.Event, Reason: standing})

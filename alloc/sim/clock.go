@@ -7,6 +7,7 @@ import (
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
 )
 
 // A Clock runs a state forward, in place. While it is in use nothing else may
@@ -36,6 +37,9 @@ func (c *Clock) Promises() ([]alloc.Promise, error) {
 
 // Work returns how much the clock's sessions have cost so far, in the units of Allocator.Work.
 func (c *Clock) Work() int64 { return c.scheduler.Work() }
+
+// Bound returns why backfill does not look at the job whose turn it is, or no reason. Call Promises first.
+func (c *Clock) Bound(ref cluster.Ref) trace.Reason { return c.scheduler.Bound(ref) }
 
 // Next returns when the next session is due, or Forever if nothing more happens.
 func (c *Clock) Next() int64 {

@@ -133,6 +133,9 @@ func (c pendingCase) place() []string {
 	if c.answer.Outlook != explain.Later || c.answer.Cause != explain.Priority && !slices.ContainsFunc(c.answer.Blockers, ahead) {
 		return nil
 	}
+	if c.state.Setup().Policy.Multifactor() {
+		return []string{c.behindBy()}
+	}
 	by := "time of submission"
 	switch c.state.Setup().Policy.Order {
 	case cluster.OrderPriority:

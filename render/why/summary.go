@@ -183,6 +183,9 @@ func (t wording) reservation(r trace.Reason, never bool) string {
 }
 
 func (c pendingCase) priority() string {
+	if c.answer.Bound.Kind == trace.BackfillBound {
+		return "there is room for it, but a job ahead in line still waits, and backfill does not get as far as this one"
+	}
 	for _, b := range c.answer.Blockers {
 		switch b.Role {
 		case explain.StopsQueue:

@@ -126,7 +126,7 @@ func (c pendingCase) addGrounds(v *jobView) {
 		}
 	}
 	v.Caveats = slices.Concat(c.caveats(), c.doubts())
-	v.details = slices.Concat(c.chain(), c.memoryNote(), c.inTheWay(), c.hiddenJobs(), c.victims(), also, c.place(), c.schedulerSays(), v.Caveats)
+	v.details = slices.Concat(c.chain(), c.memoryNote(), c.backfillBounds(), c.inTheWay(), c.hiddenJobs(), c.victims(), also, c.place(), c.schedulerSays(), v.Caveats)
 	v.Preempts = c.victimViews()
 	if c.answer.Start < cluster.Forever {
 		c.addExposure(v, c.job, c.answer.Outcome().Allocation)

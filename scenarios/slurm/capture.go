@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ const (
 func Files() []string {
 	return []string{
 		nodesFile, jobsFile, partitionsFile, reservationsFile, licensesFile, configFile, accountingFile, historyFile, RecentFile, nowFile,
-		qosFile, associationsFile, topologyFile,
+		qosFile, associationsFile, topologyFile, sprioFile, sshareFile,
 		jsonName(nodesFile), jsonName(jobsFile), jsonName(partitionsFile), jsonName(reservationsFile),
 	}
 }
@@ -69,7 +70,7 @@ func commandsAfterConfig(config source.File) []source.Command {
 	if err := c.parseConfig(&config); err != nil {
 		return nil // loading reports it
 	}
-	return append(c.accountingCommands(), c.topologyCommands()...)
+	return slices.Concat(c.accountingCommands(), c.topologyCommands(), c.priorityCommands())
 }
 
 // historyFields are those that every release's sacct has.
@@ -91,6 +92,8 @@ func HistoryCommand(seconds int64) source.Command {
 type capture struct {
 	nodes, jobs, partitions, reservations, licenses []*record
 	users, associations, qos                        []*record
+	sprio, sshare                                   []*record
+	dispensed                                       []error   // why files were left out
 	qosRows, associationRows                        []*record // from sacctmgr
 	config                                          *record   // with no values if the file is missing
 	topology                                        []*record
@@ -123,6 +126,8 @@ func (c *capture) listings() []listing {
 		{accountingFile, qosLayout(), &c.qos, nil},
 		{qosFile, qosTableLayout(), &c.qosRows, nil},
 		{associationsFile, associationTableLayout(), &c.associationRows, nil},
+		{sprioFile, sprioLayout(), &c.sprio, nil},
+		{sshareFile, sshareLayout(), &c.sshare, nil},
 	}
 }
 
@@ -140,6 +145,10 @@ func parseCapture(folder source.Folder) (*capture, error) {
 			*list.records, meta, err = list.fromJSON(list.layout, &file)
 			c.lastUpdate, c.jsonVersion = max(c.lastUpdate, meta.updated), max(c.jsonVersion, meta.version)
 		} else {
+			continue
+		}
+		if err != nil && list.layout.dispensable {
+			c.dispensed = append(c.dispensed, err)
 			continue
 		}
 		if c.present[list.file] = true; err != nil {

@@ -50,6 +50,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	r.readLimits()
 	r.forgetBudgets()
 	r.readPolicy()
+	r.readPriorities(true)
 	r.noteUnmodelledSettings()
 	for i := range r.out.Hosts {
 		r.out.Hosts[i].State, r.out.Hosts[i].Reason = cluster.HostOK, ""
@@ -57,8 +58,11 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	for i := range r.out.Queues {
 		r.out.Queues[i].Stopped = false
 	}
-	r.gap("the replay has today's nodes, all up and empty at first, and today's limits; " +
-		"past priorities, reservations and outages are not known, so jobs go in order of submission")
+	order := "jobs go in order of submission"
+	if r.multifactor {
+		order = "priorities come from today's weights and shares, with no usage at first"
+	}
+	r.gap("the replay has today's nodes, all up and empty at first, and today's limits; past priorities, reservations and outages are not known, so %s", order)
 	return r.result()
 }
 

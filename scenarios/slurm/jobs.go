@@ -37,6 +37,7 @@ func (r *reader) readJobs() {
 		switch state {
 		case cluster.Pending:
 			r.describeWait(out, rec, index)
+			r.describePriority(out, rec)
 		case cluster.Running, cluster.Suspended:
 			r.describeRun(out, rec)
 		default:

@@ -210,8 +210,11 @@ type jsonPartition struct {
 		Shares           value
 		Oversubscribe    struct{ Flags value }
 	}
-	Minimums    struct{ Nodes value }
-	Priority    struct{ Tier value }
+	Minimums struct{ Nodes value }
+	Priority struct {
+		Tier      value
+		JobFactor value `json:"job_factor"`
+	}
 	Partition   struct{ State, Exclusive, Oversubscribe value }
 	PreemptMode value `json:"preempt_mode"`
 	GraceTime   value `json:"grace_time"`
@@ -221,6 +224,7 @@ type jsonPartition struct {
 	DefaultTime value `json:"default_time_limit"`
 	MaxNodes    value `json:"maximum_nodes_per_job"`
 	Tier        value `json:"priority_tier"`
+	JobFactor   value `json:"priority_job_factor"`
 }
 
 type jsonPartitionNodes struct{ Configured value }
@@ -245,7 +249,7 @@ func (p jsonPartition) fill(r *record, _ jsonMeta) {
 	setAll(r, map[string]value{
 		"PartitionName": p.Name, "AllowGroups": p.Groups.Allowed, "QoS": p.QOS.Assigned,
 		"AllowAccounts": p.Accounts.Allowed, "DenyAccounts": p.Accounts.Deny, "AllowQos": p.QOS.Allowed, "DenyQos": p.QOS.Deny,
-		"MinNodes": p.Minimums.Nodes, "PriorityTier": p.Priority.Tier + p.Tier,
+		"MinNodes": p.Minimums.Nodes, "PriorityTier": p.Priority.Tier + p.Tier, "PriorityJobFactor": p.Priority.JobFactor + p.JobFactor,
 		"DefMemPerCPU": p.Defaults.MemoryPerCPU, "DefMemPerNode": p.Defaults.MemoryPerNode,
 		"MaxMemPerCPU": p.Maximums.MemoryPerCPU, "MaxMemPerNode": p.Maximums.MemoryPerNode,
 	})

@@ -26,6 +26,8 @@ type jsonJob struct {
 	Throttle         value   `json:"array_max_tasks"`
 	HetID            value   `json:"het_job_id"`
 	Submit           value   `json:"submit_time"`
+	Accrue           value   `json:"accrue_time"`
+	Nice             value   `json:"nice"`
 	Eligible         value   `json:"eligible_time"`
 	Start            value   `json:"start_time"`
 	End              value   `json:"end_time"`
@@ -82,8 +84,8 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 	number := func(v value) value { return value(v.count()) }
 	setAll(r, map[string]value{
 		"JobId": j.ID, "JobName": j.Name, "UserId": cmp.Or(j.UserName, j.UserID), "Account": j.Account, "QOS": j.QOS,
-		"Partition": j.Partition, "Priority": j.Priority, "Reason": j.Reason, "Dependency": j.Dependency,
-		"HetJobId": number(j.HetID), "SubmitTime": number(j.Submit), "EligibleTime": number(j.Eligible),
+		"Partition": j.Partition, "Priority": j.Priority, "Nice": j.Nice, "Reason": j.Reason, "Dependency": j.Dependency,
+		"HetJobId": number(j.HetID), "SubmitTime": number(j.Submit), "EligibleTime": number(j.Eligible), "AccrueTime": number(j.Accrue),
 		"StartTime": number(j.Start), "EndTime": number(j.End), "Deadline": number(j.Deadline), "LastSchedEval": number(j.LastEvaluation),
 		"TimeLimit": value(j.TimeLimit.minutes()), "TimeMin": number(j.TimeMin),
 		"NodeList": j.Nodes, "ReqNodeList": j.Required, "ExcNodeList": j.Excluded, "Reservation": j.Reservation,

@@ -28,8 +28,9 @@ func jobLayout() *layout {
 			MinCPUsNode MinMemoryNode MinMemoryCPU MinMemoryTRES MinTmpDiskNode Features Prefer Gres Reservation
 			OverSubscribe Shared Exclusive Contiguous Licenses LicensesAlloc Switches
 			BatchFeatures ThreadSpec SegmentSize BurstBuffer GresEnforceBind SpreadJob ResvPorts NtasksPerTRES
-			CpusPerTres MemPerTres TresPerJob TresPerNode TresPerSocket TresPerTask`),
-		distinct: strings.Fields(`JobId Priority RunTime SubmitTime EligibleTime StartTime EndTime LastSchedEval`),
+			CpusPerTres MemPerTres TresPerJob TresPerNode TresPerSocket TresPerTask
+			Nice AccrueTime`),
+		distinct: strings.Fields(`JobId AccrueTime Priority RunTime SubmitTime EligibleTime StartTime EndTime LastSchedEval`),
 		closing:  "Licenses", unread: "it is set aside, and what it holds stays in use",
 		Format: scontrol.Format{Job: true, Required: []string{"JobState", "NumNodes"}, Confirms: "Name=",
 			FreeText: strings.Fields(`JobName Name WCKey MCS_label Network CrontabSpec Command SubmitLine WorkDir
@@ -43,7 +44,8 @@ func partitionLayout() *layout {
 		keys: strings.Fields(`PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos Default QoS
 			DefaultTime ExclusiveUser MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityTier Priority
 			RootOnly ReqResv OverSubscribe Shared Exclusive OverTimeLimit PreemptMode GraceTime Topology State SelectTypeParameters JobDefaults
-			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode TRESBillingWeights`),
+			DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode TRESBillingWeights
+			PriorityJobFactor`),
 		Format: scontrol.Format{Required: []string{"Nodes", "State"}}, closing: "JobDefaults",
 	}.indexed()
 }
@@ -72,7 +74,9 @@ func configLayout() *layout {
 			JobDefaults JobSubmitPlugins CliFilterPlugins OverTimeLimit PreemptType PreemptMode PreemptExemptTime PreemptParameters JobRequeue PriorityType PriorityFlags
 			PriorityWeightAge PriorityWeightFairShare PrivateData SchedulerParameters SchedulerType
 			AccountingStorageType PriorityWeightQOS PriorityDecayHalfLife PriorityUsageResetPeriod
-			SelectType SelectTypeParameters SuspendTimeout TopologyPlugin TopologyParam`),
+			SelectType SelectTypeParameters SuspendTimeout TopologyPlugin TopologyParam
+			PriorityWeightAssoc PriorityWeightJobSize PriorityWeightPartition PriorityWeightTRES PriorityMaxAge
+			PriorityCalcPeriod PriorityFavorSmall PrioritySiteFactorPlugin FairShareDampeningFactor`),
 	}.indexed()
 }
 
@@ -97,19 +101,20 @@ func accountingLayout(noun, keys, closing string, others ...string) *layout {
 	}.indexed()
 }
 
-const sharedLimitKeys = ` GrpJobs GrpSubmitJobs GrpWall GrpTRES GrpTRESMins GrpTRESRunMins MaxWallPJ MaxTRESPJ MaxTRESPN MaxTRESMinsPJ `
+const sharedLimitKeys = ` GrpJobs GrpJobsAccrue MinPrioThresh GrpSubmitJobs GrpWall GrpTRES GrpTRESMins GrpTRESRunMins MaxWallPJ MaxTRESPJ MaxTRESPN MaxTRESMinsPJ `
 
 func userLayout() *layout {
 	return accountingLayout("user", `UserName DefAccount`, "DefAccount", "ClusterName=", "QOS=")
 }
 
 func associationLayout() *layout {
-	return accountingLayout("association", `ClusterName Account UserName Partition ParentAccount DefAssoc MaxJobs MaxSubmitJobs`+sharedLimitKeys,
+	return accountingLayout("association", `ClusterName Account UserName Partition ParentAccount DefAssoc MaxJobs MaxSubmitJobs
+			Priority SharesRaw/Norm/Level/Factor UsageRaw/Norm/Efctv MaxJobsAccrue `+sharedLimitKeys,
 		"GrpTRES", "UserName=", "QOS=")
 }
 
 func qosLayout() *layout {
 	return accountingLayout("QOS", `QOS`+sharedLimitKeys+`MinTRESPJ MaxJobsPA MaxSubmitJobsPA MaxTRESPA MaxJobsPU MaxSubmitJobsPU MaxTRESPU
-		MaxTRESRunMinsPA MaxTRESRunMinsPU`,
+		MaxTRESRunMinsPA MaxTRESRunMinsPU MaxJobsAccruePA MaxJobsAccruePU Priority`,
 		"GrpTRES", "UserName=", "ClusterName=")
 }

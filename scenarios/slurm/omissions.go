@@ -44,7 +44,7 @@ func onHosts(hosts []string, what string, doubts cluster.Answers) omission {
 }
 
 func (r *reader) noteOmissions() {
-	rows := slices.Concat(r.fileOmissions(), r.recordOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.preemptionOmissions(), r.partitionOmissions(),
+	rows := slices.Concat(r.fileOmissions(), r.recordOmissions(), r.hiddenOmissions(), r.settingOmissions(), r.preemptionOmissions(), r.priorityOmissions(), r.partitionOmissions(),
 		r.nodeOmissions(), r.reservationOmissions(), r.limitOmissions(), r.qosOmissions())
 	for _, row := range rows {
 		if row.applies {
@@ -94,16 +94,10 @@ func (r *reader) hiddenOmissions() []omission {
 }
 
 func (r *reader) settingOmissions() []omission {
-	multifactor := r.settingIsOn("PriorityType", "priority/basic")
-	drifts := multifactor && (r.settingIsOn("PriorityWeightAge", "0") || r.settingIsOn("PriorityWeightFairShare", "0"))
 	return []omission{
 		{r.topologyGap() != "", cluster.Omission{What: r.topologyGap(), Doubts: movesRoom, MultiHost: true}},
 		everyone(r.settingHas("SelectTypeParameters", "cr_socket", "cr_one_task_per_core"),
 			"CR_Socket and CR_ONE_TASK_PER_CORE are not modelled", mayStop),
-		everyone(r.settingHas("SchedulerParameters", "bf_max_job_user", "bf_max_job_part", "bf_max_job_assoc", "bf_min_", "assoc_limit_stop"),
-			"the settings that keep backfill from trying some jobs are not modelled", mayStop),
-		{drifts, cluster.Omission{What: "the priority that Slurm would give a new job is not modelled", Doubts: cluster.AnswerBehind, Unsubmitted: true}},
-		everyone(drifts, "priorities stay as captured, though age and fair share change them", 0),
 		everyone(r.settingIsOn("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled", 0),
 	}
 }

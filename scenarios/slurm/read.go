@@ -33,6 +33,7 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	r.readPolicy()
 	r.readPreemption()
 	r.readTopology()
+	r.readPriorities(false)
 	r.readSubmitRules()
 	r.noteMissingFiles()
 	r.noteUnmodelledSettings()
@@ -54,6 +55,9 @@ type reader struct {
 	err      error // of the capture as a whole
 	warnings []string
 
+	multifactor bool                  // the site has weights
+	sprioRows   map[[2]string]*record // by job and priority
+
 	hostRecords []*record // by host
 	disputed    []string  // the running jobs that their nodes do not count
 	completing  []string  // the nodes that may or may not be stuck
@@ -64,6 +68,7 @@ type reader struct {
 func newReader(c *capture) *reader {
 	r := &reader{capture: c, clock: c.clock(), hostIDs: map[string]int{}, lostReservations: map[string]bool{}}
 	r.out.Origin = cluster.Origin{Scheduler: cluster.Slurm, Epoch: r.clock.epoch}
+	r.multifactor = c.weighsAnything()
 	version := c.version()
 	r.rules = release.Of(version)
 	if version > release.Newest {
@@ -224,13 +229,10 @@ func (r *reader) noteUnmodelledSettings() {
 		{mentions("PrivateData", "reservations"), "PrivateData may hide reservations that are for others"},
 		{r.preemptPolicy() == cluster.PreemptByQOS && !r.present[qosFile], "without " + qosFile + " no job preempts another here, so one that may can start sooner"},
 		{r.topologyGap() != "", r.topologyGap() + ": a job on several nodes may get others, or wait longer"},
-		{uses("PriorityType", "priority/basic") && (uses("PriorityWeightAge", "0") || uses("PriorityWeightFairShare", "0")),
-			"priorities stay as captured, though age and fair share change them: the order of the line may shift"},
 		{uses("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled: running jobs may end later than forecast"},
 		{mentions("SelectTypeParameters", "cr_socket", "cr_one_task_per_core", "cr_lln"),
 			"CR_Socket, CR_ONE_TASK_PER_CORE and CR_LLN are not modelled: jobs may take more CPUs, or other nodes"},
-		{mentions("SchedulerParameters", "bf_max_job_user", "bf_max_job_part", "bf_max_job_assoc", "bf_min_", "assoc_limit_stop"),
-			"the settings that keep backfill from trying some jobs are not modelled: a job may start later than forecast"},
+		{mentions("SchedulerParameters", "assoc_limit_stop"), "assoc_limit_stop is not modelled: a job may start later than forecast"},
 	} {
 		if setting.used {
 			r.gap("%s", setting.gap)

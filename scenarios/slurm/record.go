@@ -24,8 +24,9 @@ type layout struct {
 	none    string // begins the sentence that stands for an empty list
 	unread  string // what becomes of a record that cannot be read
 
-	isTable  bool
-	headings map[string]string // of a table, where a column is not named as its key
+	dispensable bool // a file that cannot be read is left out, with a warning
+	isTable     bool
+	headings    map[string]string // of a table, where a column is not named as its key
 	// parse, if it is set, reads a file that is not in scontrol's usual form.
 	parse func(*layout, *source.File) ([]*record, error)
 

@@ -210,12 +210,16 @@ func (s *Submitter) setReservation(job *cluster.JobSpec, names string) {
 	}
 }
 
-// setPriority leaves a job on a capture at 0, behind all that Slurm has ranked.
+// setPriority leaves it to the weights, if there are any. Without them a job on a capture stays at 0, behind all that Slurm has ranked.
 func (s *Submitter) setPriority(job *cluster.JobSpec, nice int64) {
-	if s.site.setup.Origin.Scheduler == cluster.NoScheduler {
-		job.Priority = -nice
-	} else if nice < 0 {
+	setup := s.site.setup
+	switch {
+	case nice < 0 && setup.Origin.Scheduler != cluster.NoScheduler:
 		job.Notes.Unmodelled = append(job.Notes.Unmodelled, "a negative --nice, which sbatch takes only from an operator")
+	case setup.Policy.Multifactor():
+		job.Nice = max(-cluster.MaxPoints, min(nice, cluster.MaxPoints))
+	case setup.Origin.Scheduler == cluster.NoScheduler:
+		job.Priority = -nice
 	}
 }
 

@@ -42,6 +42,8 @@ type Rules struct {
 	Updates []string
 	// AccountsCoverChildren says that a partition's AllowAccounts and DenyAccounts hold for the accounts below those named.
 	AccountsCoverChildren bool
+	// FairTreeByDefault says that fair share is Fair Tree without PriorityFlags=FAIR_TREE.
+	FairTreeByDefault bool
 	// ListsCloudNodes says that scontrol shows cloud nodes that are powered down.
 	ListsCloudNodes bool
 	// JSONOmitsExclusive says that a job's JSON, in the release's own schema, does not tell whether it wants whole nodes.
@@ -55,6 +57,7 @@ func Of(version Version) Rules {
 		since Version
 		apply func()
 	}{
+		{1905, func() { rules.FairTreeByDefault = true }},
 		{2108, func() { rules.BackfillDepth = 500 }},
 		{2302, func() { rules.AccountsCoverChildren = true }},
 		{2302, func() { rules.ListsCloudNodes = true }},

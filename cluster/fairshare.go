@@ -1,0 +1,250 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/whypend/whypend/cluster/internal/sharetree"
+)
+
+// A ShareAlgorithm is how shares and usage become a fair-share factor.
+type ShareAlgorithm uint8
+
+// The algorithms, as ShareAlgorithmNames spells them.
+const (
+	FairTree ShareAlgorithm = iota
+	ClassicShares
+	FixedShares // the factors stay as Ranked gives them, for a site that hides its usage
+)
+
+// ShareAlgorithmNames lists the spelling of each ShareAlgorithm, by value.
+func ShareAlgorithmNames() []string { return []string{"tree", "classic", "fixed"} }
+
+// A ShareKind says whether an account or a member has shares of its own.
+type ShareKind uint8
+
+// The kinds, as ShareKindNames spells them.
+const (
+	OwnShares    ShareKind = iota
+	ParentShares           // it stands or falls with the account above it
+	NoShares
+)
+
+// ShareKindNames lists the spelling of each ShareKind, by value.
+func ShareKindNames() []string { return []string{"own", "parent", "none"} }
+
+// A Member is a user in one account, as fair share sees them. Members need not be declared.
+type Member struct {
+	User, Account string
+	Shares        int64 // 0 means the user's
+	ShareKind     ShareKind
+	Priority      int64 // for PriorityWeights.Assoc
+}
+
+// Ranked says how far priorities and usage had been worked out when a cluster was described.
+type Ranked struct {
+	At      int64 // of the last calculation of priorities
+	Charged int64 // the usage includes what running jobs had used by this time
+	Factors []ShareFactor
+}
+
+// A ShareFactor is a member's fair-share factor, from 0 to 1, until the next calculation.
+type ShareFactor struct {
+	User, Account string
+	Factor        float64
+}
+
+// ranking is the last calculation of priorities. Its slices are replaced, never written.
+type ranking struct {
+	at, charged int64
+	metered     bool          // the state keeps its meters
+	stated      []ShareFactor // they stand in for calculated factors
+	tree        *memberTree
+	factors     []float64 // by node of the tree
+}
+
+func newRanking(d *Description) ranking {
+	if d.Ranked == nil {
+		return ranking{at: d.Now, charged: -Forever}
+	}
+	return ranking{at: min(d.Ranked.At, d.Now), charged: min(d.Ranked.Charged, d.Now), stated: d.Ranked.Factors}
+}
+
+func (r *ranking) knowsEveryOwner(s *State) bool {
+	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.size
+}
+
+// RankedAt returns when priorities were last worked out.
+func (s *State) RankedAt() int64 { return s.ranking.at }
+
+// ChargedUntil returns the time up to which PastUsage includes what running jobs have used.
+func (s *State) ChargedUntil() int64 { return s.ranking.charged }
+
+// RerankIsDue reports whether the next session will work priorities out anew.
+func (s *State) RerankIsDue() bool {
+	policy := &s.rules.Policy
+	return policy.Multifactor() && policy.Weights.Age+policy.Weights.FairShare > 0 && s.counts[Pending] > 0 &&
+		s.now >= s.ranking.at+cmp.Or(policy.Weights.Period, DefaultPriorityPeriod)
+}
+
+// Rerank works ages and fair share out anew, if that is due. It does not touch a pending job.
+func (s *State) Rerank() {
+	if !s.RerankIsDue() {
+		return
+	}
+	s.ranking.at = s.now
+	if s.ranking.metered {
+		s.chargeRunning()
+		s.ranking.stated = nil
+		s.workOutFairShare()
+	}
+}
+
+// charge adds a run that stops now to its owner's usage.
+func (s *State) charge(job *Job) {
+	used := times(s.Billed(job.Allocation), max(0, s.now-max(job.Start, s.ranking.charged)))
+	s.addUsage(s.payerOf(job.OwnerID), s.weighUsage(job.OwnerID, used), s.now)
+}
+
+func (s *State) weighUsage(owner int32, used int64) int64 {
+	if qos := s.rules.FindQOS(s.owners.at(int(owner)).QOS); qos != nil && qos.UsageFactor != nil {
+		return int64(min(float64(used)**qos.UsageFactor, MaxTotal))
+	}
+	return used
+}
+
+// A meter sums up an owner's running jobs, so that they can be charged without being looked at.
+type meter struct {
+	billed          int64
+	billedTimesFrom int64 // each job's billing times the time from which it is still to be charged
+}
+
+// meterRun follows a job that takes (+1) or leaves (-1) its hosts.
+func (s *State) meterRun(job *Job, sign int64) {
+	if !s.ranking.metered {
+		return
+	}
+	s.meters.grow(int(job.OwnerID) + 1)
+	m, billed := s.meters.edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
+	m.billed += billed
+	m.billedTimesFrom += billed * max(job.Start, s.ranking.charged)
+}
+
+// resetMeters reads the running jobs anew, if fair share is to be worked out as they run.
+func (s *State) resetMeters() {
+	policy := &s.rules.Policy
+	s.meters, s.ranking.metered = paged[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
+	if !s.ranking.metered {
+		return
+	}
+	for _, job := range s.Running() {
+		s.meterRun(job, +1)
+	}
+}
+
+func (s *State) chargeRunning() {
+	for owner := range int32(s.meters.size) {
+		if s.meters.at(int(owner)).billed <= 0 {
+			continue
+		}
+		m := s.meters.edit(int(owner))
+		used := max(0, m.billed*s.now-m.billedTimesFrom)
+		// It was used over an interval, and so has decayed for half of that.
+		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
+		m.billedTimesFrom = m.billed * s.now
+	}
+	s.ranking.charged = s.now
+}
+
+// payerOf returns the number under which an owner's usage is kept: that of the same user and account with no QOS.
+func (s *State) payerOf(id int32) int32 {
+	owner := *s.owners.at(int(id))
+	if owner.QOS == "" {
+		return id
+	}
+	return s.owners.number(Owner{User: owner.User, Account: owner.Account})
+}
+
+// FairSharePoints returns what fair share gives the jobs with an OwnerID.
+func (s *State) FairSharePoints(owner int32) int64 {
+	if s.rules.Policy.Weights.FairShare == 0 {
+		return 0
+	}
+	return pointsFor(float64(s.rules.Policy.Weights.FairShare), s.ranking.factors[s.ranking.tree.leafOf[owner]])
+}
+
+func (s *State) workOutFairShare() {
+	r, weights := &s.ranking, &s.rules.Policy.Weights
+	if !r.knowsEveryOwner(s) {
+		r.tree = newMemberTree(s)
+	}
+	switch {
+	case weights.FairShare == 0 || weights.Algorithm == FixedShares:
+		r.factors = make([]float64, len(r.tree.nodes))
+	case weights.Algorithm == ClassicShares:
+		r.factors = r.tree.shape.Classic(s.usageByNode(), halvedBy)
+	default:
+		r.factors = r.tree.shape.FairTree(s.usageByNode())
+	}
+	for _, stated := range r.stated {
+		if leaf, known := r.tree.leaves[Owner{User: stated.User, Account: stated.Account}]; known {
+			r.factors[leaf] = stated.Factor
+		}
+	}
+}
+
+// halvedBy returns 2 to the power of -x, the same on every processor.
+func halvedBy(x float64) float64 {
+	const one, step = 1 << 40, 1 << 20
+	return float64(Policy{HalfLife: step}.Decay(one, int64(min(x, 64)*step))) / one
+}
+
+// usageByNode returns the usage of each member and account.
+func (s *State) usageByNode() []int64 {
+	tree := s.ranking.tree
+	usage := make([]int64, len(tree.nodes))
+	for payer := range s.usage.size {
+		past := s.usage.at(payer)
+		amount := s.rules.Policy.Decay(past.amount, s.now-past.at)
+		for node := tree.leafOf[payer]; amount > 0 && node != sharetree.None; node = tree.shape.Parent(node) {
+			usage[node] = plus(usage[node], amount)
+		}
+	}
+	return usage
+}
+
+// A Standing is how an account, or a user in one, stands among those beside it.
+type Standing struct {
+	User, Account string
+	Shares, Usage float64 // as parts of what it and those beside it have together
+}
+
+// Standings returns how a job's accounts, from the top, and its user stand under multifactor priority.
+func (s *State) Standings(ref Ref) (standings []Standing) {
+	tree, usage := s.ranking.tree, s.usageByNode()
+	for node := tree.leafOf[s.Job(ref).OwnerID]; node != sharetree.Top; node = tree.shape.Parent(node) {
+		if shares, used, competes := tree.shape.Parts(node, usage); competes {
+			standings = append(standings, Standing{tree.nodes[node].User, tree.nodes[node].Account, shares, used})
+		}
+	}
+	slices.Reverse(standings)
+	return standings
+}
+
+func (s *State) describeRanking() *Ranked {
+	r, policy := &s.ranking, &s.rules.Policy
+	if !policy.Multifactor() && r.charged == -Forever {
+		return nil
+	}
+	ranked := &Ranked{At: r.at, Charged: max(r.charged, s.now-MaxTime), Factors: r.stated}
+	// Jobs that have ended since the last calculation would change the factors if they were worked out anew.
+	if r.metered && s.now > s.began {
+		ranked.Factors = nil
+		for node, who := range r.tree.nodes {
+			if who.User != "" {
+				ranked.Factors = append(ranked.Factors, ShareFactor{who.User, who.Account, r.factors[node]})
+			}
+		}
+	}
+	return ranked
+}
