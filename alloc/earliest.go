@@ -69,6 +69,7 @@ type startSearch struct {
 
 	asleep   [][]uint64 // by part, then word of hosts
 	wakeAt   int64      // no host that sleeps matters before this
+	skips    bool       // a host is not looked at before its firstChance
 	byGaps   bool       // hosts wake in the order of the gap index
 	nextFree int        // in that order
 }
@@ -168,12 +169,19 @@ func (s *startSearch) recheck() bool {
 	s.sums[event.part].count(p, tasks, +1)
 	if tasks > 0 {
 		s.hadRoom.Words()[host>>6] |= 1 << (host & 63)
-	} else if s.byGaps {
-		next = trial.View.FirstGap(host, next)
+	} else if s.skips {
+		next = s.firstChance(p, host, next)
 	}
 	event.at, event.tasks = next, int32(tasks)
 	s.events.fixFirst()
 	return tasks > 0
+}
+
+// firstChance returns the first start, from a time on, at which a host may have
+// room for a part: running jobs have left it the part's floor, and it is not booked whole.
+func (s *startSearch) firstChance(p *request.Part, host cluster.HostID, at int64) int64 {
+	view := s.attempt.trial.View
+	return view.FirstGap(host, max(at, view.FirstFree(p.Needs, p.Floor, host)))
 }
 
 func (s *startSearch) addsUp() bool {
@@ -196,6 +204,7 @@ func (s *startSearch) begin(term *request.Term) {
 	s.term, s.events, s.sums = term, s.events[:0], append(s.sums[:0], make([]roomSum, len(term.Parts))...)
 	// The indexes know only the hosts that are up, as busy as they are.
 	sleep := trial.View.InUse() && !trial.View.AllUp() && !s.off.Has(shortcut.SleepingHosts)
+	s.skips = sleep
 	s.byGaps = sleep && trial.View.BookedWhole() && !s.off.Has(shortcut.GapIndex)
 	s.wakeAt, s.nextFree = cluster.Forever, math.MaxInt
 	for i, p := range term.Parts {
@@ -230,11 +239,8 @@ func (s *startSearch) putToSleep(part int) {
 		}
 		asleep[word] = hosts &^ awake
 		for ; awake != 0; awake &= awake - 1 {
-			host, at := index.FirstHost(word, awake), s.state.Now()
-			if roomy&awake&-awake == 0 {
-				at = view.NextRelease(host, at)
-			}
-			s.events = append(s.events, hostEvent{at: view.FirstGap(host, at), host: host, part: int32(part)})
+			host := index.FirstHost(word, awake)
+			s.events = append(s.events, hostEvent{at: s.firstChance(p, host, s.state.Now()), host: host, part: int32(part)})
 		}
 	}
 }
@@ -243,7 +249,7 @@ func (s *startSearch) putToSleep(part int) {
 func (s *startSearch) wake(by int64) {
 	for s.wakeAt < cluster.Forever && s.wakeAt <= min(by, s.events.first()) {
 		// Waking about as many as are awake keeps the cost of ordering the events in proportion.
-		const fewest = 16
+		const fewest = 4
 		if count := max(fewest, len(s.events)); s.byGaps {
 			s.wakeByGaps(count)
 		} else {
@@ -276,16 +282,28 @@ func (s *startSearch) wakeByDeadlines(jobs int) {
 
 // wakeByGaps wakes the next so many sleeping hosts to come free.
 func (s *startSearch) wakeByGaps(hosts int) {
+	order, asleep := s.gaps.Order(), s.asleep[:len(s.term.Parts)]
 	last, enough := s.wakeAt-1, len(s.events)+hosts
 	s.wakeAt = cluster.Forever
-	for n, next := range s.gaps.Order()[s.nextFree:] {
+	// The hosts of a small queue are so few among the others that it is quicker to wake them all.
+	if up := s.term.Parts[0].Selection.Up; len(asleep) == 1 && up*up < 2*len(order) {
+		for word, hosts := range asleep[0] {
+			for ; hosts != 0; hosts &= hosts - 1 {
+				host := index.FirstHost(word, hosts)
+				s.wakeHost(0, host, s.gaps.FreeFrom(host))
+			}
+		}
+		return
+	}
+	for n := s.nextFree; n < len(order); n++ {
+		next := order[n]
 		if len(s.events) >= enough && next.At > last {
-			s.wakeAt, s.nextFree = next.At, s.nextFree+n
+			s.wakeAt, s.nextFree = next.At, n
 			return
 		}
 		last = next.At
-		for part := range s.term.Parts {
-			if s.sleeps(part, next.Host) && s.gaps.Current(next) {
+		for part, words := range asleep {
+			if words[next.Host>>6]&(1<<(next.Host&63)) != 0 && s.gaps.Current(next) {
 				s.wakeHost(part, next.Host, next.At)
 			}
 		}
@@ -298,7 +316,7 @@ func (s *startSearch) sleeps(part int, host cluster.HostID) bool {
 
 func (s *startSearch) wakeHost(part int, host cluster.HostID, at int64) {
 	s.asleep[part][host>>6] &^= 1 << (host & 63)
-	s.events = append(s.events, hostEvent{at: at, host: host, part: int32(part)})
+	s.events = append(s.events, hostEvent{at: s.firstChance(s.term.Parts[part], host, at), host: host, part: int32(part)})
 }
 
 // A hostEvent is the next start at which a host must be measured again for a part.

@@ -142,7 +142,7 @@ type exchange struct{ line, dir string }
 
 // options are for work on the call's own task. In a forked child, set Task to the child's.
 func (c *call) options() alloc.Options {
-	return alloc.Options{Task: c.task, Selections: c.shell.selections, Filter: c.shell.filter}
+	return alloc.Options{Task: c.task, Selections: c.shell.selections, Filter: c.shell.filter, Budget: !c.settings.exact}
 }
 
 // warn queues warnings for standard error.

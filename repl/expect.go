@@ -38,6 +38,7 @@ func expectOf(name string) func(*call) (render.Result, error) {
 		if _, err := c.jobID(c.args[0]); err != nil { // "why all" is another command
 			return nil, err
 		}
+		c.settings.exact = true // a claim is about what the scheduler really does
 		view, err := c.result(name, c.args[0])
 		if err != nil {
 			return nil, err

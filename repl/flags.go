@@ -21,6 +21,7 @@ type settings struct {
 	json    bool
 	color   string        // empty is auto
 	timeout time.Duration // 0 is none
+	exact   bool
 	help    bool
 	version bool
 }
@@ -38,6 +39,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 		s.timeout, err = parseTimeout(text)
 		return err
 	})
+	flags.BoolVar(&s.exact, "exact", s.exact, "make every forecast exact, however long that takes")
 	flags.BoolVar(&s.version, "version", s.version, "print the version and the commit")
 	flags.BoolVarP(&s.help, "help", "h", s.help, "print help")
 }

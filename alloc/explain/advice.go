@@ -125,6 +125,10 @@ func (f *fixer) worthTaking(fix *Fix) bool {
 	if f.answer.Undercuts(fix.request, fix.Losses) {
 		return false
 	}
+	// Two estimates can differ by this much with no change at all.
+	if wait := f.answer.Start - f.state.Now(); fix.Rough && f.answer.Start < cluster.Forever && f.answer.Start-fix.Start < wait/4 {
+		return false
+	}
 	if !isReal(f.state) || fix.severity == correction {
 		return true
 	}

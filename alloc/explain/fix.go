@@ -14,6 +14,7 @@ type Fix struct {
 	Steps   []Step
 	Changes []cluster.Change // to apply in order
 	Start   int64
+	Rough   bool // the start is an estimate
 	Kind    FixKind
 	Losses  []Loss
 	// Preemptible says that it moves the job to where it may be evicted.
@@ -32,23 +33,14 @@ const (
 	maxHarmlessFixes = 2
 	maxOwnerFixes    = 3
 	maxFixes         = 4
-
-	// fixWork is what the forecasts for one job's fixes may cost, in the units of
-	// future.work. Where that is too little, they cost a few times the job's own.
-	fixWork = 30_000_000
-	// forecastsPerSearch is about what it takes to find one remedy's amount.
-	forecastsPerSearch = 8
-	// fewestSearches and fewestHalvings are allowed however costly a forecast is.
-	fewestSearches, fewestHalvings = 2, 2
 )
 
 // A fixer runs the searches for one job's fixes on the pool, and adds what they find to its answer.
 type fixer struct {
 	*inquiry
-	answer   *Answer
-	toBeat   int64 // a fix that does not start the job now must start it before this
-	searches int   // how many more searches may run forecasts
-	costly   bool  // even one whole search would cost more than fixWork
+	answer *Answer
+	toBeat int64 // a fix that does not start the job now must start it before this
+	effort       // that is left
 }
 
 // findFixes tries the owner's changes singly, the harmless ones first, then together; then the
@@ -59,10 +51,7 @@ func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) erro
 	if guidance.Recent != nil && slices.ContainsFunc(answer.Obstacles, func(o Obstacle) bool { return !isGate(o) }) {
 		answer.Recent = guidance.Recent()
 	}
-	// A job with no forecast of its own is taken to cost a session for each job ahead, with a promise in each.
-	work := cmp.Or(own.work, answer.Position*answer.Position*promiseWork/2)
-	affordable := fixWork / forecastsPerSearch / work
-	f := fixer{in, answer, answer.Start, max(fewestSearches, affordable), affordable == 0}
+	f := fixer{in, answer, answer.Start, in.effortFor(answer, own.work)}
 	owner, admin := in.ownerRemedies(answer, guidance), in.adminRemedies(answer, own)
 	mildOwner, mildAdmin := within(owner, correction, awkward), within(admin, correction, awkward)
 
@@ -169,13 +158,16 @@ func (f *fixer) afford(sets [][]*remedy) [][]*remedy {
 
 // each searches every set of remedies by itself, and adds what it finds to the answer, the soonest first.
 func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
-	halvings := math.MaxInt
-	if f.costly && !g.atAll && g.before > f.state.Now()+1 {
-		halvings = fewestHalvings
+	allowed := f.forecasts
+	switch {
+	case g.atAll:
+		allowed = math.MaxInt
+	case g.before == f.state.Now()+1:
+		allowed = f.sessions
 	}
 	searches, found := make([]search, len(sets)), make([]*Fix, len(sets))
 	for i := range searches {
-		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job, halvings: halvings}
+		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job, simulations: allowed}
 	}
 	f.err = cmp.Or(f.err, f.options.Task.Fork("fixes", len(sets), func(task *pool.Task, i int) error {
 		searches[i].options.Task = task
@@ -183,13 +175,13 @@ func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 		return searches[i].err
 	}))
 	for i, fix := range found {
+		f.answer.FewFixesTried = f.answer.FewFixesTried || searches[i].ranOut
 		if fix == nil {
 			continue
 		}
 		f.assess(fix)
 		if f.worthTaking(fix) {
 			fixes = append(fixes, *fix)
-			f.answer.FewFixesTried = f.answer.FewFixesTried || searches[i].rough
 		}
 	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return cmp.Compare(a.Start, b.Start) })

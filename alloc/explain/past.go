@@ -29,6 +29,7 @@ func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*P
 	state, past := timeline.State(), &Past{Start: cluster.Forever}
 	job := *state.Job(ref)
 	if job.State == cluster.Future && !newProber(state, options).neverStarts(ref) {
+		options.Budget = false // a Past has no way to say that its start is rough
 		f, err := runForward(state, options, []cluster.Ref{ref}, cluster.Forever)
 		past.Start = f.firstRun(ref).start
 		return past, err

@@ -32,13 +32,26 @@ func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
 	key := p.allocator.ClassOf(ref, assume)
 	decision, known := p.answers[key]
 	if !known {
-		decision = p.allocator.DecidePreempting(ref, assume|alloc.NoFaults)
+		decision = p.decideAnew(ref, assume)
 		p.answers[key] = decision
 	}
 	if decision.Stop == alloc.Failed {
 		p.err = cmp.Or(p.err, decision.Err, fmt.Errorf("job %s cannot be judged: %s", p.state.Job(ref).ID(), decision.Reason.Detail))
 	}
 	return decision
+}
+
+// decideAnew first tries a limited job on the hosts where it fits with no limits. Every owner has
+// limits of their own, and so a class of their own, but that placement is found once for all of them.
+func (p *prober) decideAnew(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
+	if assume&alloc.NoLimits == 0 && len(p.state.Setup().Limits) > 0 {
+		if unlimited := p.decide(ref, assume|alloc.NoLimits); unlimited.Stop == alloc.Placed {
+			if same := p.allocator.DecideOn(ref, assume|alloc.NoFaults, unlimited.Allocation); same.Stop == alloc.Placed {
+				return same
+			}
+		}
+	}
+	return p.allocator.DecidePreempting(ref, assume|alloc.NoFaults)
 }
 
 func (p *prober) fits(ref cluster.Ref, assume alloc.Assume) bool {

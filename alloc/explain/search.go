@@ -15,11 +15,12 @@ type search struct {
 	state   *cluster.State
 	options alloc.Options
 	job     cluster.Ref
-	// halvings is how many more times the search may halve a remedy's range.
-	halvings int
-	rough    bool // the search ran out of halvings
-	// placed is where the last trial that met its goal started the job.
+	// simulations is how many more the search may run. It ranOut if it wanted more.
+	simulations int
+	ranOut      bool
+	// placed is where the last trial that met its goal started the job, and rough whether that was an estimate.
 	placed *cluster.Allocation
+	rough  bool
 	err    error
 }
 
@@ -65,7 +66,9 @@ func (s *search) start(g goal, trials []trial) int64 {
 		return cluster.Forever
 	case g.atAll:
 		return now
-	case g.before == now+1:
+	}
+	s.simulations--
+	if g.before == now+1 {
 		return s.startsNow(state)
 	}
 	f, err := runForward(state, s.options, []cluster.Ref{s.job}, g.before)
@@ -74,7 +77,9 @@ func (s *search) start(g goal, trials []trial) int64 {
 		return cluster.Forever
 	}
 	first := f.firstRun(s.job)
-	s.placed = cmp.Or(first.allocation, s.placed)
+	if first.allocation != nil {
+		s.placed, s.rough = first.allocation, f.isRough(first.start)
+	}
 	return first.start
 }
 
@@ -90,7 +95,7 @@ func (s *search) startsNow(state *cluster.State) int64 {
 	if s.err != nil || state.Job(s.job).State != cluster.Running {
 		return cluster.Forever
 	}
-	s.placed = state.Job(s.job).Allocation
+	s.placed, s.rough = state.Job(s.job).Allocation, false
 	return state.Now()
 }
 
@@ -99,7 +104,7 @@ func (s *search) startsNow(state *cluster.State) int64 {
 func (s *search) ease(g goal, trials []trial, which int, start int64) int64 {
 	p := &trials[which]
 	good, bad := p.amount, p.last+1
-	for ; bad-good > 1 && s.halvings > 0; s.halvings-- {
+	for bad-good > 1 && s.simulations > 0 {
 		p.amount = good + (bad-good)/2
 		if eased := s.start(g, trials); eased < cluster.Forever {
 			good, start = p.amount, eased
@@ -107,13 +112,17 @@ func (s *search) ease(g goal, trials []trial, which int, start int64) int64 {
 			bad = p.amount
 		}
 	}
-	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 {
+	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 && s.simulations > 0 {
 		p.amount = good - p.spare
 		if s.start(g, trials) == start {
 			good, bad = p.amount, bad-p.spare
 		}
 	}
-	p.amount, s.rough = good, s.rough || bad-good > 1
+	p.amount, s.ranOut = good, s.ranOut || bad-good > 1
+	// The largest cut, such as a time limit of one minute, is no advice while a milder one may do.
+	if good == 0 && bad > 1 && actionTable()[p.step.Action].shrinks {
+		return cluster.Forever
+	}
 	return start
 }
 
@@ -127,7 +136,7 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 	if len(trials) == 1 && !g.atAll {
 		g.before = start + 1
 	}
-	for i := len(trials) - 1; i >= 0 && len(trials) > 1; i-- {
+	for i := len(trials) - 1; i >= 0 && len(trials) > 1 && s.simulations > 0; i-- {
 		fewer := slices.Delete(slices.Clone(trials), i, i+1)
 		if with := s.start(g, fewer); with < cluster.Forever {
 			trials, start = fewer, with
@@ -135,6 +144,9 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 	}
 	for i := range trials {
 		start = s.ease(g, trials, i, start)
+		if start == cluster.Forever {
+			return nil
+		}
 	}
 	if g.atAll {
 		start = s.start(goal{before: before}, trials)
@@ -145,7 +157,7 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 	state, changes := s.apply(trials)
 	ask := state.Job(s.job).Spec.Ask
 	ask.Queue = cmp.Or(s.placed.Queue, ask.Queue)
-	fix := &Fix{Changes: changes, Start: start, severity: correction, spec: state.Job(s.job).Spec, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
+	fix := &Fix{Changes: changes, Start: start, Rough: s.rough, severity: correction, spec: state.Job(s.job).Spec, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
 	for _, p := range trials {
 		fix.Steps, fix.severity = append(fix.Steps, p.taken()), max(fix.severity, p.severityOf())
 	}

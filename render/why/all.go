@@ -36,6 +36,7 @@ type prospectView struct {
 	Cause    string      `json:"cause"`
 	Start    *int64      `json:"start"`
 	End      *int64      `json:"end"`
+	Rough    bool        `json:"rough"`
 	Likely   *likelyView `json:"likely,omitempty"`
 
 	ref   cluster.Ref
@@ -76,7 +77,7 @@ func (l Listing) View(state *cluster.State) render.Result {
 		all.Jobs[i] = prospectView{
 			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, o.Allocation), Position: o.Position,
 			Sure: verdict.Sure(), Outlook: verdict.Outlook.String(), Cause: verdict.Cause.String(),
-			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
+			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), Rough: o.Rough && verdict.Start == o.Start, ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
 		}
 		if learnable(job, &verdict) {
 			all.learnable = append(all.learnable, o.Job)
@@ -84,6 +85,9 @@ func (l Listing) View(state *cluster.State) render.Result {
 	}
 	for _, ref := range l.Others {
 		all.Jobs = append(all.Jobs, t.notPendingRow(ref))
+	}
+	if slices.ContainsFunc(all.Jobs, func(job prospectView) bool { return job.Rough }) {
+		all.Caveats = append(all.Caveats, roughCaveat)
 	}
 	if l.CutShort {
 		all.Caveats = append(all.Caveats, t.say("The forecast stops after %d {sessions}, so later starts are unknown.", explain.MaxSessions))

@@ -18,6 +18,9 @@ func (c pendingCase) caveats() (caveats []string) {
 	if answer.Outlook == explain.Now && !c.state.Due() {
 		caveats = append(caveats, "This moment's pass has run already, so in the simulation it waits for the next event or change.")
 	}
+	if answer.Rough {
+		caveats = append(caveats, roughCaveat)
+	}
 	if answer.CutShort {
 		caveats = append(caveats, c.say("The forecast stops after %d {sessions}.", explain.MaxSessions))
 	}

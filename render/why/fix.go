@@ -23,6 +23,7 @@ type fixView struct {
 	Evidence string   `json:"evidence,omitempty"`
 	Commands []string `json:"commands"` // whypend's own
 	Start    int64    `json:"start"`
+	Rough    bool     `json:"rough"`
 	// SchedulerCommands would do the same on the real cluster. whypend never runs them.
 	SchedulerCommands []string `json:"scheduler_commands"`
 	// SubmitWith is what to change in the job's sbatch options, where a pending job cannot be updated.
@@ -64,7 +65,7 @@ func (c pendingCase) fixes() (views []fixView) {
 
 // fix is not safe if its commands would take more than the simulation did, and more than recent runs can spare.
 func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
-	v, after := fixView{Start: fix.Start}, c.state.Clone()
+	v, after := fixView{Start: fix.Start, Rough: fix.Rough}, c.state.Clone()
 	for _, change := range fix.Changes {
 		v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
 		_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
@@ -153,7 +154,7 @@ func (c pendingCase) label(v fixView) string {
 	if !c.verdict.Sure() {
 		verb = "might start"
 	}
-	label := fmt.Sprintf("%s: %s %s", v.Text, verb, c.from(v.Start))
+	label := fmt.Sprintf("%s: %s %s", v.Text, verb, c.forecastFrom(v.Start, v.Rough))
 	if v.Risk+v.Evidence == "" {
 		return label
 	}

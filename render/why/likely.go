@@ -99,7 +99,7 @@ func (c pendingCase) addLikely(v *jobView, l Likely) {
 		v.headline = c.subject() + " may start " + when + ", but whypend is not sure."
 	}
 	if v.Start != nil && !hasRoom {
-		v.lead = slices.Insert(v.lead, 0, fmt.Sprintf("On paper, with whole limits and no arrivals: %s, on %s.", c.at(*v.Start), c.hosts(c.answer.Hosts)))
+		v.lead = slices.Insert(v.lead, 0, "On paper, with whole limits and no arrivals: "+c.startWords()+".")
 	}
 }
 

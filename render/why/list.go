@@ -128,7 +128,10 @@ func (a *allView) starts(p *render.Printer, job *prospectView) render.Styled {
 }
 
 // span words how far off one of a job's forecast times is.
-func (a *allView) span(_ *prospectView, at int64) string {
+func (a *allView) span(job *prospectView, at int64) string {
+	if job.Rough {
+		return roughSpan(at - a.state.Now())
+	}
 	return units.RoughDuration(at - a.state.Now())
 }
 

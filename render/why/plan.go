@@ -75,10 +75,8 @@ func (c pendingCase) planRow(trial Trial) planRow {
 	}
 	row.Risk = listed(risks)
 	switch {
-	case row.Start != nil && row.Rough:
-		row.starts = "roughly " + c.from(*row.Start)
 	case row.Start != nil:
-		row.starts = c.from(*row.Start)
+		row.starts = c.forecastFrom(*row.Start, row.Rough)
 	case c.job.Spec.Refused():
 		row.reason = "it is refused: " + listed(c.notes().Refused)
 	case verdict.Outlook == explain.UnknownOutlook:
@@ -88,7 +86,10 @@ func (c pendingCase) planRow(trial Trial) planRow {
 	default:
 		row.reason = c.summary()
 	}
-	if row.End != nil {
+	switch {
+	case row.End != nil && row.Rough:
+		row.ends = c.forecastFrom(*row.End, true)
+	case row.End != nil:
 		row.ends = c.at(*row.End)
 	}
 	return row

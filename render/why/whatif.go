@@ -29,6 +29,7 @@ type shiftView struct {
 	Before *int64 `json:"before"`
 	After  *int64 `json:"after"`
 	Change string `json:"change"`
+	Rough  bool   `json:"rough"`
 }
 
 // A userView sums up one user's jobs.
@@ -45,7 +46,7 @@ func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.
 	t := wording{state}
 	view, users := whatIfView{now: state.Now(), words: t.words(), Caveats: []string{t.assumption()}}, map[string]*userView{}
 	for _, shift := range shifts {
-		view.Jobs = append(view.Jobs, shiftView{shift.Job.String(), shift.User, known(shift.Before), known(shift.After), shiftWords(shift)})
+		view.Jobs = append(view.Jobs, shiftView{shift.Job.String(), shift.User, known(shift.Before), known(shift.After), shiftWords(shift), shift.Rough})
 		if shift.Added || shift.Cancelled {
 			continue
 		}
@@ -66,6 +67,9 @@ func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.
 	slices.SortFunc(view.Users, func(a, b userView) int {
 		return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.User, b.User))
 	})
+	if slices.ContainsFunc(shifts, func(shift explain.Shift) bool { return shift.Rough }) {
+		view.Caveats = append(view.Caveats, roughCaveat, "Both forecasts were made in the same way. Even so, trust the sums more than one job's move.")
+	}
 	if !complete {
 		view.Caveats = append(view.Caveats, t.say("A forecast stops after %d {sessions}, so later starts count as none.", explain.MaxSessions))
 	}
@@ -103,16 +107,19 @@ func (w whatIfView) Text(p *render.Printer) {
 		return
 	}
 	const ends = 10
-	starts := func(at *int64) string {
-		if at == nil {
+	starts := func(at *int64, rough bool) string {
+		switch {
+		case at == nil:
 			return "-"
+		case rough && *at > w.now:
+			return roughWait(*at - w.now)
 		}
 		return wait(*at - w.now)
 	}
 	jobs := render.NewTable("JOB", "USER", "STARTS", "WOULD START", "CHANGE")
 	for i, job := range w.Jobs {
 		if i < ends || i >= len(w.Jobs)-ends {
-			jobs.Add(w.words.JobNamed(job.Job), job.User, starts(job.Before), starts(job.After), job.Change)
+			jobs.Add(w.words.JobNamed(job.Job), job.User, starts(job.Before, job.Rough), starts(job.After, job.Rough), job.Change)
 		} else if i == ends {
 			jobs.Add("...", "", "", "", fmt.Sprintf("%d more, which --json lists", len(w.Jobs)-2*ends))
 		}

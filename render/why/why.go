@@ -32,6 +32,7 @@ type jobView struct {
 	Position *int          `json:"position"`
 	Start    *int64        `json:"start"`
 	End      *int64        `json:"end"`
+	Rough    bool          `json:"rough"`
 	Likely   *likelyView   `json:"likely,omitempty"`
 	Hosts    []string      `json:"hosts"`
 	Blockers []blockerView `json:"blockers"`
@@ -81,6 +82,7 @@ func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
 		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
 		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
+		Rough:           answer.Rough && c.verdict.Start == answer.Start,
 		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, subject: c.subject(), spelt: c.id(answer.Job),
 	}
 	for _, cause := range c.verdict.Also {
@@ -224,7 +226,7 @@ func (c pendingCase) outlook() string {
 	case answer.Start >= cluster.Forever:
 		return c.withoutStart()
 	case !verdict.Sure():
-		return fmt.Sprintf("may start %s, on %s, but whypend is not sure", c.at(answer.Start), c.hosts(answer.Hosts))
+		return "may start " + c.startWords() + ", but whypend is not sure"
 	}
-	return fmt.Sprintf("should start %s, on %s", c.at(c.answer.Start), c.hosts(c.answer.Hosts))
+	return "should start " + c.startWords()
 }

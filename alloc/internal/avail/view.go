@@ -135,6 +135,14 @@ func (v *View) freeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64
 	return v.releases.freeAt(host, at)[r]
 }
 
+// FirstFree returns a time before which running jobs do not leave a host so much of each need.
+func (v *View) FirstFree(needs []cluster.Need, amounts []int64, host cluster.HostID) int64 {
+	if v.empty || v.now.Victims != nil || v.JobsPerSlot > 1 {
+		return v.state.Now()
+	}
+	return v.releases.firstFree(needs, amounts, host)
+}
+
 // NextRelease returns the first time after another at which a job leaves a host, or Forever.
 func (v *View) NextRelease(host cluster.HostID, after int64) int64 {
 	if v.empty {

@@ -87,7 +87,10 @@ func (g *Gaps) First(s *request.Selection) int {
 func (g *Gaps) Order() []FreeFrom { return g.order }
 
 // Current reports whether an entry of Order is up to date.
-func (g *Gaps) Current(f FreeFrom) bool { return g.words[f.Host>>6].freeFrom[f.Host&63] == f.At }
+func (g *Gaps) Current(f FreeFrom) bool { return g.FreeFrom(f.Host) == f.At }
+
+// FreeFrom returns when a host comes free, or Forever.
+func (g *Gaps) FreeFrom(host cluster.HostID) int64 { return g.words[host>>6].freeFrom[host&63] }
 
 // WithGap keeps those hosts of a word that may take a job of some length before
 // they come free: either now, if they are among the roomy ones, or in a later gap.
