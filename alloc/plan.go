@@ -208,10 +208,15 @@ func (n *plan) hostsFor(trial *rule.Trial, p *request.Part, c *candidates, tasks
 	allowed := hostRangeOf(trial, p, tasks)
 	if c.tile == 0 {
 		// The exact number matters only to a limit or a shared resource.
-		if n.inOrder(p, c, tasks, allowed) && !trial.Limited() && len(p.Shared) == 0 {
+		held := n.inOrder(p, c, tasks, allowed)
+		if held && !trial.Limited() && len(p.Shared) == 0 {
 			return len(n.positions), true
 		}
-		return n.fewestHosts(p, c, tasks, allowed)
+		// fewestHosts counts whole blocks, and so misses a split in which a host takes a short one besides.
+		if fewest, roomy := n.fewestHosts(p, c, tasks, allowed); roomy {
+			return fewest, true
+		}
+		return len(n.positions), held
 	}
 	full, hosts := tasks/c.tile, (tasks+c.tile-1)/c.tile
 	spare := hosts - full

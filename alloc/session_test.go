@@ -3,6 +3,7 @@ package alloc_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -81,7 +82,8 @@ func TestNoJobOverlapsAReservationThatExcludesIt(t *testing.T) {
 		state := runToEnd(t, load(t, d.world()))
 		for i, r := range state.Setup().Reservations {
 			for _, job := range state.Jobs() {
-				if job.Allocation == nil {
+				// As in Slurm, a suspension can push a job's end into a reservation.
+				if job.Allocation == nil || job.Growing != nil && job.Growing.Stopped > 0 {
 					continue
 				}
 				start, _ := r.Next(job.Start)
@@ -246,7 +248,9 @@ func TestAReconstructedRecordEqualsTheLiveOne(t *testing.T) {
 		untraced := advance(t, start, sim.Goal{Until: cluster.Forever})
 		for range 10 {
 			want := oneOf(d, live...)
-			got := must(untraced.Reconstruct(cluster.JobID(want.Selector), want.Session, control, alloc.Options{}))(t)[0]
+			// A job that is preempted has a second turn in that session.
+			turns := must(untraced.Reconstruct(cluster.JobID(want.Selector), want.Session, control, alloc.Options{}))(t)
+			got := turns[max(0, slices.IndexFunc(turns, func(r *trace.Record) bool { return r.Position == want.Position }))]
 			if got.Kind != trace.Reconstructed {
 				t.Fatalf("its kind is %s", got.Kind)
 			}
@@ -278,7 +282,9 @@ func TestWhyForetellsTheRunAndItsFixesWork(t *testing.T) {
 		prospects, _, err := explain.All(state, alloc.Options{})
 		for _, prospect := range must(prospects, err)(t) {
 			job := state.Job(prospect.Job)
-			if real := firstStart(end, prospect.Job, state.JournalLen()); prospect.Start != real || real == cluster.Forever && prospect.Outlook == explain.Later {
+			// A job that waits for a budget may yet start, if others end before their limits.
+			mustStart := prospect.Outlook == explain.Later && !strings.HasPrefix(job.Spec.QOS, "paid")
+			if real := firstStart(end, prospect.Job, state.JournalLen()); prospect.Start != real || real == cluster.Forever && mustStart {
 				t.Fatalf("job %s (%s): %+v, but it starts at %d", job.ID(), job.Spec.Req, prospect, real)
 			}
 			if !d.chance(30) {

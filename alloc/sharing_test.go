@@ -77,7 +77,7 @@ func (r reference) sharingFault(id cluster.HostID) string {
 		spec, share := job.Spec, int(tenant.Share)
 		queue := &r.state.Setup().Queues[r.state.QueueIndex(job.Allocation.Queue)]
 		users[spec.User], alone = true, alone || spec.ExclusiveUser || queue.Sharing.ExclusiveUser
-		held := job.Allocation.Amount(share, cluster.Slots)
+		held := job.Allocation.Amount(share, cluster.Slots) - job.GivenUp(share)
 		slots, gpus = slots+held, gpus+job.Allocation.Amount(share, cluster.GPU)
 		for gpu, count := range job.Allocation.Binding(share).Shards {
 			if count > 0 {
@@ -92,6 +92,7 @@ func (r reference) sharingFault(id cluster.HostID) string {
 			return fmt.Sprint("job ", spec.ID, " holds a slot twice")
 		case job.Start < host.ReadyAt:
 			return fmt.Sprint("job ", spec.ID, " started before the host was ready")
+		case job.Growing != nil: // a suspension has moved its end
 		case spec.FinishBy != 0 && job.Deadline > spec.FinishBy:
 			return fmt.Sprint("job ", spec.ID, " may run past its deadline")
 		case job.Deadline-job.Start < spec.LeastTime() || job.Deadline-job.Start > spec.Time:

@@ -100,6 +100,20 @@ func (a *Allocator) DecidePreempting(ref cluster.Ref, assume Assume) Decision {
 	return decision
 }
 
+// MayPreemptOnItsHosts reports whether a job that it may preempt, now or later, runs in one of a job's queues.
+func (a *Allocator) MayPreemptOnItsHosts(ref cluster.Ref) bool {
+	state, spec := a.state, a.state.Job(ref).Spec
+	for _, queue := range state.QueuesOf(&spec.Ask) {
+		preemptor := state.PreemptorIn(&state.Setup().Queues[queue], spec.QOS)
+		for _, job := range state.Running() {
+			if _, may := rule.MayPreempt(state, preemptor, job, job.Allocation); may && rule.UsesAny(job.Allocation, state.QueueHosts(queue)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Victims returns the jobs that must go for one to start under a Ranked policy: none if
 // it needs none, or would not fit even with all of them gone. Like Slurm, it
 // preempts in a higher queue of the job's rather than take free room in a lower.

@@ -39,7 +39,16 @@ func (s *State) suspend(ref Ref, suspension *Suspension) {
 	g.end, g.deadline = job.End, job.Deadline
 	job.Growing, job.Suspension, job.End, job.Deadline = &g, suspension, Forever, Forever
 	s.suspended = append(slices.Clone(s.suspended), ref)
+	slices.SortFunc(s.suspended, s.compareSuspended)
 	s.note(Note{Kind: NoteSuspended, Job: ref, Allocation: job.Allocation})
+}
+
+// compareSuspended puts a job before those that it may have suspended itself. If they
+// took slots back first, each could end up holding what the other lacks.
+func (s *State) compareSuspended(a, b Ref) int {
+	x, y := s.Job(a), s.Job(b)
+	rank := func(job *Job) int64 { return s.PreemptTerms(job.Spec, job.Allocation.Queue).Rank }
+	return cmp.Or(cmp.Compare(rank(y), rank(x)), cmp.Compare(y.Suspension.Since, x.Suspension.Since), cmp.Compare(a, b))
 }
 
 // dropSuspension is for a suspended job that is not attached, and is about to get another state.

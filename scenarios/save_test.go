@@ -175,6 +175,12 @@ func (f *filler) description() (d cluster.Description) {
 	for i := range d.AccrualLimits {
 		named(&d.AccrualLimits[i].Name)
 	}
+	for i := range d.Topology.Switches {
+		named(&d.Topology.Switches[i].Name)
+	}
+	for i := range d.Topology.Blocks {
+		named(&d.Topology.Blocks[i].Name)
+	}
 	for i := range d.Members {
 		named(&d.Members[i].User)
 	}

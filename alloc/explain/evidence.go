@@ -45,7 +45,7 @@ func (in *inquiry) describeCause(answer *Answer) {
 			answer.Preempts = append(answer.Preempts, note.Job)
 		}
 	}
-	answer.MayPreempt = policy.Preempt.Ranked() && in.mayPreemptOnItsHosts(ref)
+	answer.MayPreempt = policy.Preempt.Ranked() && in.allocator.MayPreemptOnItsHosts(ref)
 	_, without := in.permanent(ref)
 	for i := range answer.Obstacles {
 		switch o := &answer.Obstacles[i]; o.Cause {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
-	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -33,20 +32,6 @@ func (in *inquiry) victims(answer *Answer, f future) (victims []Victim) {
 		}
 	}
 	return victims
-}
-
-// mayPreemptOnItsHosts reports whether a job that it may preempt, now or later, runs in one of a job's queues.
-func (in *inquiry) mayPreemptOnItsHosts(ref cluster.Ref) bool {
-	state, spec := in.state, in.state.Job(ref).Spec
-	for _, queue := range state.QueuesOf(&spec.Ask) {
-		preemptor := state.PreemptorIn(&state.Setup().Queues[queue], spec.QOS)
-		for _, job := range state.Running() {
-			if _, may := rule.MayPreempt(state, preemptor, job, job.Allocation); may && rule.UsesAny(job.Allocation, state.QueueHosts(queue)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // newDelays returns nil if no running job would keep its room for a while after it is chosen as a victim.

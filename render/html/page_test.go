@@ -117,9 +117,10 @@ func TestAJobOnASuspendedOnesSlotsIsDrawn(t *testing.T) {
 	suspended, running := record(1, "ana", 8, -hour, day), record(2, "bo", 8, -60, hour)
 	suspended.Run = &cluster.RunRecord{Start: -hour, Suspended: new(int64(-60)), Hosts: []cluster.HostShare{{Host: "n0"}}}
 	running.Run = &cluster.RunRecord{Start: -60, Hosts: []cluster.HostShare{{Host: "n0"}}}
-	for _, until := range []int64{0, 2 * hour} { // by then the first has resumed
+	// After two hours the first job has resumed, and is drawn in two pieces.
+	for until, want := range map[int64]int{0: 2, 2 * hour: 3} {
 		runs := reportOn(t, site(1, suspended, running), until).data().Hosts.Runs
-		if len(runs) != 2 || !slices.Equal(runs[1].Bands, []band{{0, 1}}) {
+		if len(runs) != want || !slices.Equal(runs[1].Bands, []band{{0, 1}}) {
 			t.Errorf("at %d the runs are %+v", until, runs)
 		}
 	}

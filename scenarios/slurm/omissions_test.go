@@ -19,8 +19,6 @@ func TestOmissionsNameWhomTheyTouch(t *testing.T) {
 	}{
 		{"limits on energy", replace(accountingFile, "GrpTRES=cpu=30(22),mem=N(52000)", "GrpTRES=cpu=30(22)\n    GrpTRESMins=energy=900(10)"),
 			cluster.Omission{Doubts: movesRoom | cluster.AnswerLimited, Accounts: cluster.Names{"sciences"}}},
-		{"minutes of use", replace(accountingFile, "MaxJobs=3(1)", "GrpWall=60(0) MaxJobs=3(1)"),
-			cluster.Omission{Doubts: movesRoom | cluster.AnswerLimited, Users: cluster.Names{"marta"}, Accounts: cluster.Names{"botany"}}},
 		{"topology", setting("TopologyPlugin = topology/tree"), cluster.Omission{Doubts: movesRoom, MultiHost: true}},
 		{"no " + reservationsFile, replace(reservationsFile, "", removed), cluster.Omission{Doubts: mayStop}},
 		{"limits of accounts are hidden", func(name, text string) string {

@@ -150,9 +150,11 @@ func TestReadSetup(t *testing.T) {
 		add(v.Name, v.Hosts, v.Start/hour, v.End/hour, v.Every/hour, v.Users, v.Accounts)
 	}
 	for _, l := range d.Limits {
-		add(l.Name, describeAmounts(l.Max), describeAmounts(l.Unlisted), l.MaxTime/hour, l.Users, l.Accounts, l.Queues, l.QOS)
+		add(l.Name, describeAmounts(l.Max), describeAmounts(l.Unlisted), l.MaxTime/hour, l.Users, l.Accounts, l.Queues, l.QOS, l.ExemptQueues, l.ExemptQOS)
 	}
-	add(d.Accounts)
+	for _, a := range d.Accounts {
+		add(a.Name, "under", a.Parent, a.Users)
+	}
 	add(d.Resources[len(d.Resources)-1].Unlisted, d.Policy.Backfill, d.Policy.Depth)
 	wantEqual(t, lines, []string{
 		"c1 (slots=16 mem=32000) (slots=2) 2 1 ok",
@@ -162,13 +164,13 @@ func TestReadSetup(t *testing.T) {
 		"gpu g1 5 24 [~botany] rusage[mem=2000M/slot]",
 		"outage c[1-2],g1 24 30 0 [] []",
 		"class c1 2 4 24 [~oskar] [botany]",
-		"qos-normal-per-user (slots=24) () 0 [] [] [] [normal]",
-		"qos-normal-per-user-gpu (gpu=1) () 0 [] [] [~gpu] [normal]",
-		"qos-normal-per-job () () 48 [] [] [] [normal]",
-		"qos-gpus-per-user (jobs=2 gpu=4 gpu.a100=2) () 0 [] [] [gpu] []",
-		"account-sciences-group (slots=30) (slots=2) 0 [] [sciences] [] []",
-		"user-marta (jobs=3) () 0 [marta] [botany] [~gpu] [~gpus]",
-		"[{root  0 [root]} {sciences root 0 [root]} {botany sciences 0 [marta]} {optics sciences 0 [oskar]}]",
+		"qos-normal-per-user (slots=24) () 0 [] [] [] [normal] [] []",
+		"qos-normal-per-user-gpu (gpu=1) () 0 [] [] [] [normal] [gpu] []",
+		"qos-normal-per-job () () 48 [] [] [] [normal] [] []",
+		"qos-gpus-per-user (jobs=2 gpu=4 gpu.a100=2) () 0 [] [] [gpu] [] [] []",
+		"account-sciences-group (slots=30) (slots=2) 0 [] [sciences] [] [] [] []",
+		"user-marta (jobs=3) () 0 [marta] [botany] [] [] [gpu] [gpus]",
+		"root under  [root]", "sciences under root [root]", "botany under sciences [marta]", "optics under sciences [oskar]",
 		"1 conservative 300",
 	})
 	wantEqual(t, warnings, []string{"nodes that a partition names, but that are not listed, are left out (g2)",
@@ -239,9 +241,8 @@ func TestGaps(t *testing.T) {
 		"has no assoc_mgr.txt": replace(accountingFile, "", removed),
 		"has no licenses.txt":  replace(licensesFile, "", removed),
 		"PrivateData":          replace(configFile, "= none", "= jobs"),
-		"preemption":           replace(configFile, "= OFF", "= REQUEUE\nPreemptType = preempt/qos"),
+		"no job preempts another":         replace(configFile, "= OFF", "= REQUEUE\nPreemptType = preempt/qos"),
 		"AllowGroups":          replace(partitionsFile, "AllowGroups=ALL", "AllowGroups=lab"),
-		"part of a node":       replace(reservationsFile, "CoreCnt=8", "CoreCnt=2"),
 		"energy":               replace(accountingFile, "billing=N", "energy=90"),
 		"is cut off":           replace(jobsFile, "1-9:2%2", "1,3,5..."),
 		"SLURM_TIME_FORMAT":    replace(jobsFile, "SubmitTime=2030-03-01T10:00:00", "SubmitTime=the ides"),

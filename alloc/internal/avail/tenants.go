@@ -6,20 +6,33 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
-// Tenants yields the jobs that are on a host when the window starts, each with the index of its share.
+// Tenants yields the jobs that hold slots on a host when the window starts, each with the index of its share.
 func (v *View) Tenants(host cluster.HostID) iter.Seq2[*cluster.Job, int] {
 	return v.TenantsAt(host, v.From)
 }
 
 // TenantsAt is Tenants for some other time.
 func (v *View) TenantsAt(host cluster.HostID, at int64) iter.Seq2[*cluster.Job, int] {
+	return v.tenants(host, at, false)
+}
+
+// Residents is Tenants with the victims that would only be suspended. Those keep all but their slots.
+func (v *View) Residents(host cluster.HostID) iter.Seq2[*cluster.Job, int] {
+	return v.tenants(host, v.From, true)
+}
+
+func (v *View) tenants(host cluster.HostID, at int64, suspendedToo bool) iter.Seq2[*cluster.Job, int] {
 	return func(yield func(*cluster.Job, int) bool) {
 		if v.empty {
 			return
 		}
 		for tenant := range v.state.Tenants(host) {
 			job := v.state.Job(tenant.Job)
-			gone := at > v.state.Now() && tenant.Deadline <= at || v.now.Victims != nil && v.now.Victims.losses[tenant.Job] != LosesNothing
+			loss := LosesNothing
+			if v.now.Victims != nil {
+				loss = v.now.Victims.losses[tenant.Job]
+			}
+			gone := at > v.state.Now() && tenant.Deadline <= at || loss == LosesAll || loss == LosesSlots && !suspendedToo
 			if !gone && !yield(job, int(tenant.Share)) {
 				return
 			}

@@ -30,7 +30,7 @@ func exclusiveUserRule() hostRule {
 // otherUsersJob returns a job that runs on a host or is promised part of it, and that a part may not run beside.
 func (t *Trial) otherUsersJob(p *request.Part, host cluster.HostID) *cluster.Job {
 	wantsAlone := t.Spec.ExclusiveUser || p.Queue.Sharing.ExclusiveUser
-	for job := range t.View.Tenants(host) {
+	for job := range t.View.Residents(host) {
 		if job.Spec.User != t.Spec.User && (wantsAlone || t.state.ExclusiveUser(job.Spec, job.Allocation.Queue)) {
 			return job
 		}

@@ -87,7 +87,7 @@ func (t *Trial) shardUse(host cluster.HostID, shard cluster.ResourceID) shardUse
 	total, gpus := t.hardware.Total(shard, host), t.hardware.Total(cluster.GPU, host)
 	use := shardUse{perGPU: (total + gpus - 1) / gpus, idleGPUs: t.View.Free(cluster.GPU, host)}
 	unbound := total - t.View.Free(shard, host)
-	for job, share := range t.View.Tenants(host) {
+	for job, share := range t.View.Residents(host) {
 		for gpu, count := range job.Allocation.Binding(share).Shards {
 			if gpu == len(use.held) {
 				use.held = append(use.held, 0)
