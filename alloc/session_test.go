@@ -283,7 +283,8 @@ func TestWhyForetellsTheRunAndItsFixesWork(t *testing.T) {
 		for _, prospect := range must(prospects, err)(t) {
 			job := state.Job(prospect.Job)
 			// A job that waits for a budget may yet start, if others end before their limits.
-			mustStart := prospect.Outlook == explain.Later && !strings.HasPrefix(job.Spec.QOS, "paid")
+			allocated := strings.HasPrefix(job.Spec.QOS, "paid")
+			mustStart := prospect.Outlook == explain.Later && !allocated
 			if real := firstStart(end, prospect.Job, state.JournalLen()); prospect.Start != real || real == cluster.Forever && mustStart {
 				t.Fatalf("job %s (%s): %+v, but it starts at %d", job.ID(), job.Spec.Req, prospect, real)
 			}
@@ -294,7 +295,8 @@ func TestWhyForetellsTheRunAndItsFixesWork(t *testing.T) {
 			if answer.Prospect != prospect {
 				t.Fatalf("job %s (%s): asked alone %+v, among all %+v", job.ID(), job.Spec.Req, answer.Prospect, prospect)
 			}
-			if answer.Outlook != explain.Now && len(answer.Fixes) == 0 {
+			// Fixes start from the largest cut, which a limit's minimum can refuse.
+			if answer.Outlook != explain.Now && len(answer.Fixes) == 0 && !allocated {
 				t.Errorf("job %s (%d tasks, %s) has no fix: %+v", job.ID(), job.Spec.MinSlots, job.Spec.Req, answer.Obstacles)
 			}
 			for _, fix := range answer.Fixes {

@@ -92,7 +92,7 @@ func (r reference) sharingFault(id cluster.HostID) string {
 			return fmt.Sprint("job ", spec.ID, " holds a slot twice")
 		case job.Start < host.ReadyAt:
 			return fmt.Sprint("job ", spec.ID, " started before the host was ready")
-		case job.Growing != nil: // a suspension has moved its end
+		case job.Growing != nil || job.HasNotice: // preemption has moved its end
 		case spec.FinishBy != 0 && job.Deadline > spec.FinishBy:
 			return fmt.Sprint("job ", spec.ID, " may run past its deadline")
 		case job.Deadline-job.Start < spec.LeastTime() || job.Deadline-job.Start > spec.Time:

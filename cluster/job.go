@@ -116,10 +116,11 @@ type JobSpec struct {
 	FixedPriority bool // Priority stays as it is
 }
 
-// Notes are what is known of a job and never decides anything.
+// Notes are what the real scheduler and the readers know of a job. They shape how an answer is told, and never where a job runs.
 type Notes struct {
 	Reason     string   // the real scheduler's reason for the wait
 	Estimate   *int64   // the real scheduler's estimate of the start
+	PlannedOn  string   // the hostlist that the real scheduler keeps for it from then
 	Eligible   *int64   // when a hold, a dependency or a begin time let it go, if that was after it came
 	RealStart  *int64   // in a replayed history, when it really started
 	Unread     string   // why little is known of it, as a clause; its other fields are then no more than guesses

@@ -231,7 +231,7 @@ func (s *State) resubmit(ref Ref) {
 	}
 	if spec.Notes != nil { // what the real scheduler said was about its first wait
 		notes := *spec.Notes
-		notes.Reason, notes.Estimate, notes.Eligible = "", nil, nil
+		notes.Reason, notes.Estimate, notes.PlannedOn, notes.Eligible = "", nil, "", nil
 		spec.Notes = &notes
 	}
 	s.sendBack(ref, NoResource, job.Progress(s.now), &spec)

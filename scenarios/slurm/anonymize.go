@@ -134,7 +134,7 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 		return aliases.Prose(withoutSignature(value))
 	case jobReason:
 		return anonymousReason(aliases, value)
-	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList":
+	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList", "SchedNodeList":
 		return anonymousHosts(aliases, value)
 	case "QOS", "QoS", "AllowQos", "DenyQos", "DefaultQOS", "Preempt":
 		return aliases.Words("qos", value)

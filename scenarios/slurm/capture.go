@@ -10,8 +10,8 @@ package slurm
 import (
 	"cmp"
 	"errors"
-	"strconv"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 

@@ -225,7 +225,7 @@ func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobInde
 		job.FinishBy = deadlineAt(deadline)
 	}
 	if estimate, ok := r.moment(rec, "StartTime"); ok {
-		job.Notes.Estimate = new(estimate)
+		job.Notes.Estimate, job.Notes.PlannedOn = new(estimate), rec.get("SchedNodeList")
 	}
 	// A job submitted a moment after now.txt was written has no begin time.
 	if rec.get("EligibleTime") != rec.get("SubmitTime") {

@@ -35,6 +35,7 @@ type jsonJob struct {
 	TimeLimit        value   `json:"time_limit"`
 	TimeMin          value   `json:"time_minimum"`
 	Required         value   `json:"required_nodes"`
+	Planned          value   `json:"scheduled_nodes"`
 	Excluded         value   `json:"excluded_nodes"`
 	Reservation      value   `json:"resv_name"`
 	NodeCount        value   `json:"node_count"`
@@ -88,7 +89,7 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 		"HetJobId": number(j.HetID), "SubmitTime": number(j.Submit), "EligibleTime": number(j.Eligible), "AccrueTime": number(j.Accrue),
 		"StartTime": number(j.Start), "EndTime": number(j.End), "Deadline": number(j.Deadline), "LastSchedEval": number(j.LastEvaluation),
 		"TimeLimit": value(j.TimeLimit.minutes()), "TimeMin": number(j.TimeMin),
-		"NodeList": j.Nodes, "ReqNodeList": j.Required, "ExcNodeList": j.Excluded, "Reservation": j.Reservation,
+		"NodeList": j.Nodes, "ReqNodeList": j.Required, "ExcNodeList": j.Excluded, "SchedNodeList": j.Planned, "Reservation": j.Reservation,
 		"NumCPUs": number(j.CPUs), "CPUs/Task": number(j.CPUsPerTask), "MinCPUsNode": number(j.CPUsPerNode),
 		"NtasksPerN:B:S:C": number(j.TasksPerNode) + ":0:" + number(j.TasksPerSocket) + ":" + number(j.TasksPerCore),
 		"ReqB:S:C:T":       "0:" + number(j.Sockets) + ":" + number(j.Cores) + ":" + number(j.Threads),

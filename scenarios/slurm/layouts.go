@@ -23,7 +23,7 @@ func jobLayout() *layout {
 		keys: strings.Fields(`JobId ArrayJobId ArrayTaskId ArrayTaskThrottle HetJobId PackJobId JobName Name UserId
 			Priority Account QOS JobState Reason Dependency ExitCode Requeue Reboot RunTime TimeLimit TimeMin
 			SubmitTime EligibleTime StartTime EndTime Deadline PreemptTime SuspendTime SecsPreSuspend LastSchedEval
-			FedActiveSiblings Partition ReqNodeList ExcNodeList NodeList
+			FedActiveSiblings Partition ReqNodeList ExcNodeList NodeList SchedNodeList
 			NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqS:C:T TRES ReqTRES AllocTRES NtasksPerN:B:S:C CoreSpec
 			MinCPUsNode MinMemoryNode MinMemoryCPU MinMemoryTRES MinTmpDiskNode Features Prefer Gres Reservation
 			OverSubscribe Shared Exclusive Contiguous Licenses LicensesAlloc Switches

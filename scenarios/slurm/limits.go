@@ -211,7 +211,7 @@ func (l *limitReader) addQOS(name string) {
 	if len(partitions) > 0 {
 		l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
 			qos, _ := l.overriders(kind)
-			qos = slices.DeleteFunc(qos, func(other string) bool { return other == name || !l.overPartition(other) })
+			qos = slices.DeleteFunc(slices.Clone(qos), func(other string) bool { return other == name || !l.overPartition(other) })
 			return exempting(cluster.Limit{Queues: partitions, Source: source}, kind, qos, nil)
 		})
 		elsewhere := slices.ContainsFunc(l.out.Jobs, func(job cluster.JobRecord) bool {

@@ -238,14 +238,14 @@ func TestBadFiles(t *testing.T) {
 
 func TestGaps(t *testing.T) {
 	for want, change := range map[string]edit{
-		"has no assoc_mgr.txt": replace(accountingFile, "", removed),
-		"has no licenses.txt":  replace(licensesFile, "", removed),
-		"PrivateData":          replace(configFile, "= none", "= jobs"),
-		"no job preempts another":         replace(configFile, "= OFF", "= REQUEUE\nPreemptType = preempt/qos"),
-		"AllowGroups":          replace(partitionsFile, "AllowGroups=ALL", "AllowGroups=lab"),
-		"energy":               replace(accountingFile, "billing=N", "energy=90"),
-		"is cut off":           replace(jobsFile, "1-9:2%2", "1,3,5..."),
-		"SLURM_TIME_FORMAT":    replace(jobsFile, "SubmitTime=2030-03-01T10:00:00", "SubmitTime=the ides"),
+		"has no assoc_mgr.txt":    replace(accountingFile, "", removed),
+		"has no licenses.txt":     replace(licensesFile, "", removed),
+		"PrivateData":             replace(configFile, "= none", "= jobs"),
+		"no job preempts another": replace(configFile, "= OFF", "= REQUEUE\nPreemptType = preempt/qos"),
+		"AllowGroups":             replace(partitionsFile, "AllowGroups=ALL", "AllowGroups=lab"),
+		"energy":                  replace(accountingFile, "billing=N", "energy=90"),
+		"is cut off":              replace(jobsFile, "1-9:2%2", "1,3,5..."),
+		"SLURM_TIME_FORMAT":       replace(jobsFile, "SubmitTime=2030-03-01T10:00:00", "SubmitTime=the ides"),
 	} {
 		t.Run(want, func(t *testing.T) {
 			d, warnings := readFolder(t, siteFolder(t, change))

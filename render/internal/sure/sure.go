@@ -59,6 +59,7 @@ type Judge struct {
 	requests  map[int32][]*cluster.Request // by AskID
 	queues    map[int]queueFacts
 	awaited   map[cluster.Ref]bool // the results of mayYetRun
+	plans     []plan               // nil until they are needed
 }
 
 // NewJudge returns a Judge for a state, which must not change while it is in use.
@@ -105,7 +106,7 @@ func (j *Judge) Verdict(o explain.Outcome) Verdict {
 	}
 	// The scheduler's reason goes before an obstacle of whypend's own only if an omission accounts for it.
 	explained := v.Reason.Exact && len(v.Doubts) > 0 && o.Outlook == explain.Later
-	if doubt := j.schedulerDoubt(o, v); doubt != "" {
+	if doubt := cmp.Or(j.schedulerDoubt(o, v), j.planDoubt(o)); doubt != "" {
 		v.Doubts = append(v.Doubts, doubt)
 	}
 	if v.Agreement == Differs && (o.Cause == explain.Ready || explained) {
