@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -111,6 +112,30 @@ func (c PutQueue) apply(s *State) ([]string, error) {
 func (c PutLimit) apply(s *State) ([]string, error) {
 	setup := s.rules.Setup
 	setup.Limits = put(setup.Limits, limitName, c.Limit)
+	return nil, s.setRules(setup)
+}
+
+func (c PutQOS) apply(s *State) ([]string, error) {
+	setup := s.rules.Setup
+	setup.QOS = put(setup.QOS, func(q *QOS) string { return q.Name }, c.QOS)
+	return nil, s.setRules(setup)
+}
+
+func (c SetShares) apply(s *State) ([]string, error) {
+	setup := s.rules.Setup
+	if c.User == "" {
+		account := *cmp.Or(s.Account(c.Account), &Account{Name: c.Account})
+		account.Shares, account.ShareKind = c.Shares, c.Kind
+		setup.Accounts = put(setup.Accounts, func(a *Account) string { return a.Name }, account)
+		return nil, s.setRules(setup)
+	}
+	member := Member{User: c.User, Account: c.Account}
+	key := func(m *Member) string { return m.User + " " + m.Account }
+	if i := indexOf(setup.Members, key, key(&member)); i >= 0 {
+		member = setup.Members[i]
+	}
+	member.Shares, member.ShareKind = c.Shares, c.Kind
+	setup.Members = put(setup.Members, key, member)
 	return nil, s.setRules(setup)
 }
 

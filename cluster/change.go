@@ -40,6 +40,16 @@ type PutReservation struct{ Reservation Reservation }
 // PutResource adds a resource, or replaces the one of its name.
 type PutResource struct{ Resource Resource }
 
+// PutQOS adds a QOS, or replaces the one of its name.
+type PutQOS struct{ QOS QOS }
+
+// SetShares sets the fair-share weight of an account or, with a User, of that member of it.
+type SetShares struct {
+	Account, User string
+	Shares        int64
+	Kind          ShareKind
+}
+
 // Remove takes away a queue, limit, reservation, resource, or a hostlist's hosts.
 type Remove struct {
 	Kind Kind

@@ -1,5 +1,7 @@
 package cluster
 
+import "github.com/bits-and-blooms/bitset"
+
 // A scorer works out the points that stay the same while a job waits. It keeps
 // what it has worked out, and is good until the rules change.
 type scorer struct {
@@ -178,9 +180,15 @@ func (c *scorer) totalsOf(queue int) *queueTotals {
 		return known
 	}
 	hardware := c.state.hardware
-	hosts := hardware.present
+	var hosts *bitset.BitSet
 	if queue != wholeCluster {
 		hosts = c.state.rules.queueHosts[queue]
+	} else {
+		// A host that is down and in no queue is left out, so that adding one changes no job's place.
+		hosts = hardware.up.Clone()
+		for _, members := range c.state.rules.queueHosts {
+			hosts.InPlaceUnion(members)
+		}
 	}
 	totals := &queueTotals{hosts: int64(hosts.Count()), of: make([]int64, len(hardware.resources))}
 	for r, resource := range hardware.resources {

@@ -3,11 +3,13 @@ package repl
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/scenarios"
 )
@@ -48,6 +50,17 @@ func changeCommands() []command {
 		example: "bsub -n 16 -R 'span[ptile=8]' -W 2:00", complete: completeFiles,
 		rawArgs: true, changes: submitToLSF,
 	}, {
+		name: "scontrol", group: groupChange, args: "update|create|delete|hold|release ...", least: 1, most: many,
+		summary: "change a job, nodes, a partition or a reservation, in Slurm's words",
+		detail: "It takes the lines that why prints, and the usual ones. Only the simulation changes. " +
+			"A key that it does not take is an error, which lists those that it does.",
+		example: "scontrol update NodeName=gpu01 State=DRAIN", changes: runScontrol,
+	}, {
+		name: "sacctmgr", group: groupChange, args: "modify qos|account|user NAME set KEY=VALUE...", least: 1, most: many,
+		summary: "change limits, shares or the priority of a QOS, in Slurm's words",
+		detail:  "Only the simulation changes. A value of -1 takes a limit away.",
+		example: "sacctmgr modify user ana set GrpTRES=gres/gpu=2", mixedArgs: true, changes: runSacctmgr,
+	}, {
 		name: "hold", group: groupChange, args: "JOB...", least: 1, most: many,
 		summary: "keep a waiting job from starting", example: "hold 104", complete: completePendingJobs,
 		changes: eachJob("Held", func(id cluster.JobID) cluster.Change { return cluster.HoldJob{Job: id, Hold: true} }),
@@ -62,8 +75,9 @@ func changeCommands() []command {
 	}, {
 		name: "add", group: groupChange, args: "KIND KEY=VALUE...", least: 2, most: many,
 		summary: "add a job, hosts, a queue, a limit, a reservation or a resource",
-		detail:  kindsDetail + "The keys are those of a scenario file; Tab lists them.",
-		example: "add host name=gpu05 slots=32 mem=256G gpu=4 attrs.model=a100", complete: completeItem(false, true),
+		detail: kindsDetail + "The keys are those of a scenario file; Tab lists them. " +
+			"With like=HOST, new hosts are copies of that one and join its queues; count=N says how many, and other keys what differs.",
+		example: "add host like=gpu01 count=2", complete: completeItem(false, true),
 		changes: addItem,
 	}, {
 		name: "modify", group: groupChange, args: "KIND NAME KEY=VALUE...", least: 3, most: many,
@@ -111,7 +125,8 @@ func (c *call) change(row *command) (render.Result, error) {
 	}
 	c.timeline = timeline
 	c.warn(append(e.warnings, warnings...)...)
-	if _, added := changes[len(changes)-1].(cluster.AddJob); added {
+	c.warn(withoutEffect(c.state, timeline.State(), changes)...)
+	if slices.ContainsFunc(changes, func(c cluster.Change) bool { _, adds := c.(cluster.AddJob); return adds }) {
 		return render.NewSubmission(timeline.State(), c.warnings), nil
 	}
 	if c.state.Setup().Origin.Scheduler != cluster.NoScheduler {
@@ -128,7 +143,8 @@ func (c *call) applyLine(state *cluster.State, line string) ([]string, error) {
 		return nil, err
 	}
 	var warnings []string
-	user := c.user
+	var made []cluster.Change
+	user, before := c.user, state.Clone()
 	for _, words := range commands {
 		r, err := parse(c.shell.table, words, settings{}, nil)
 		switch {
@@ -139,24 +155,28 @@ func (c *call) applyLine(state *cluster.State, line string) ([]string, error) {
 			err = errNoChange(c.shell.table, r.row)
 		default:
 			e := c.newEdit(state, r.args, user)
-			err = e.applyInPlace(r.row)
-			warnings = append(warnings, e.warnings...)
+			var changes []cluster.Change
+			changes, err = e.applyInPlace(r.row)
+			made, warnings = append(made, changes...), append(warnings, e.warnings...)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+	if len(commands) > 0 {
+		warnings = append(warnings, withoutEffect(before, state, made)...)
+	}
 	return warnings, nil
 }
 
-func (e *edit) applyInPlace(row *command) error {
+func (e *edit) applyInPlace(row *command) ([]cluster.Change, error) {
 	changes, err := row.changes(e)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	warnings, err := sim.ApplyAll(e.state, changes)
 	e.warnings = append(e.warnings, warnings...)
-	return err
+	return changes, err
 }
 
 func errNoChange(table []command, row *command) error {
@@ -180,18 +200,38 @@ func parseUser(name string) (string, error) {
 func eachJob(verb string, change func(cluster.JobID) cluster.Change) func(*edit) ([]cluster.Change, error) {
 	return func(e *edit) (changes []cluster.Change, _ error) {
 		var names []string
-		for _, word := range e.args {
-			id, err := parseJob(e.state, word)
+		for _, word := range splitIDs(e.args) {
+			ids, err := e.jobIDs(word)
 			if err != nil {
 				return nil, err
 			}
-			changes, names = append(changes, change(id)), append(names, render.WordsFor(e.state).Job(id))
+			for _, id := range ids {
+				changes = append(changes, change(id))
+			}
+			if names = append(names, word); len(ids) == 1 {
+				names[len(names)-1] = render.WordsFor(e.state).Job(ids[0])
+			}
 		}
 		if e.done = verb + " job " + names[0]; len(names) > 1 {
 			e.done = verb + " jobs " + strings.Join(names, ", ")
 		}
 		return changes, nil
 	}
+}
+
+// jobIDs reads one id, or some elements of an array: 12_[1-5].
+func (e *edit) jobIDs(word string) (ids []cluster.JobID, _ error) {
+	id, err := parseJob(e.state, word)
+	if err == nil || !someElements.MatchString(word) {
+		return []cluster.JobID{id}, err
+	}
+	refs, err := jobFinder{e.state, e.user}.jobs(word)
+	for _, ref := range refs {
+		if job := e.state.Job(ref); !job.Ended() || len(refs) == 1 {
+			ids = append(ids, job.ID())
+		}
+	}
+	return ids, err
 }
 
 func cancelJobs(e *edit) ([]cluster.Change, error) {
@@ -222,7 +262,30 @@ func addItem(e *edit) (changes []cluster.Change, err error) {
 		}
 	}
 	changes, e.warnings, err = scenarios.Add(e.state, kind, e.user, pairs)
+	if kind == cluster.KindHost {
+		e.done = addedHosts(render.WordsFor(e.state), changes)
+	}
 	return changes, err
+}
+
+// addedHosts says which hosts some changes add, and which queues they join.
+func addedHosts(words render.Words, changes []cluster.Change) string {
+	var hosts, queues []string
+	for _, change := range changes {
+		switch c := change.(type) {
+		case cluster.PutHosts:
+			for _, host := range c.Hosts {
+				hosts = append(hosts, host.Name)
+			}
+		case cluster.PutQueue:
+			queues = append(queues, c.Queue.Name)
+		}
+	}
+	text := "Added " + words.Host + " " + hostlist.Fold(hosts)
+	if len(queues) > 0 {
+		text += " to " + words.Queue + " " + strings.Join(queues, ", ")
+	}
+	return text
 }
 
 func modifyItem(e *edit) (changes []cluster.Change, err error) {
@@ -265,15 +328,21 @@ func policyKeys() []policyKey {
 		{name: "depth", values: []string{"all"}, more: ", or a number of promises"},
 		{name: "window", more: "a duration"},
 		{name: "half_life", more: "a duration"},
+		{name: "max_age", more: "a duration"},
+		{name: "weight_age", more: "points"},
+		{name: "weight_fairshare", more: "points"},
+		{name: "weight_size", more: "points"},
+		{name: "weight_partition", more: "points"},
+		{name: "weight_qos", more: "points"},
 	}
 }
 
 func policyDetail() string {
 	detail := "The keys, and their values:\n"
 	for _, key := range policyKeys() {
-		detail += fmt.Sprintf("\n    %-10s %s%s", key.name, strings.Join(key.values, ", "), key.more)
+		detail += fmt.Sprintf("\n    %-17s %s%s", key.name, strings.Join(key.values, ", "), key.more)
 	}
-	return detail
+	return detail + "\n\nA scenario's other policy keys work too, and so do slurm.conf's names, such as PriorityWeightAge."
 }
 
 func setPolicy(e *edit) ([]cluster.Change, error) {
@@ -284,7 +353,7 @@ func setPolicy(e *edit) ([]cluster.Change, error) {
 	if !paired {
 		value = e.args[1]
 	}
-	change, err := scenarios.SetPolicy(e.state, key, value)
+	change, err := scenarios.SetPolicy(e.state, ownPolicyKey(key), value)
 	e.done = fmt.Sprintf("Set %s to %s", key, value)
 	return []cluster.Change{change}, err
 }

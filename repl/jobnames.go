@@ -58,6 +58,14 @@ func (e unknownName) Error() string {
 	return fmt.Sprintf("%.40q is not a job id or the name of a job%s", e.word, e.hint)
 }
 
+// A jobFinder looks up jobs for a user, whose own come first where a name fits several.
+type jobFinder struct {
+	state *cluster.State
+	user  string
+}
+
+func (c *call) finder() jobFinder { return jobFinder{c.state, c.user} }
+
 // jobID reads a JOB argument. If it is an id, the job need not exist.
 func (c *call) jobID(word string) (cluster.JobID, error) {
 	if id, err := parseJob(c.state, word); err == nil {
@@ -72,7 +80,7 @@ func (c *call) jobID(word string) (cluster.JobID, error) {
 
 // job finds a JOB argument that must be one job. Of an array that is its first waiting element.
 func (c *call) job(word string) (cluster.Ref, error) {
-	refs, err := c.jobs(word)
+	refs, err := c.finder().jobs(word)
 	if err != nil {
 		return cluster.NoJob, err
 	}
@@ -89,13 +97,13 @@ func (c *call) oneJob(refs []cluster.Ref) (ref cluster.Ref, isOne bool) {
 	if slices.ContainsFunc(refs, func(ref cluster.Ref) bool { return c.state.Job(ref).Spec.ID != number }) {
 		return cluster.NoJob, false
 	}
-	return c.preferring(refs, (*cluster.Job).Waits, (*cluster.Job).OnHosts)[0], true
+	return c.finder().preferring(refs, (*cluster.Job).Waits, (*cluster.Job).OnHosts)[0], true
 }
 
 // preferring returns the jobs that pass the first test which any passes, else all.
-func (c *call) preferring(refs []cluster.Ref, tests ...func(*cluster.Job) bool) []cluster.Ref {
+func (f jobFinder) preferring(refs []cluster.Ref, tests ...func(*cluster.Job) bool) []cluster.Ref {
 	for _, test := range tests {
-		if passed := slices.DeleteFunc(slices.Clone(refs), func(ref cluster.Ref) bool { return !test(c.state.Job(ref)) }); len(passed) > 0 {
+		if passed := slices.DeleteFunc(slices.Clone(refs), func(ref cluster.Ref) bool { return !test(f.state.Job(ref)) }); len(passed) > 0 {
 			return passed
 		}
 	}
@@ -103,27 +111,27 @@ func (c *call) preferring(refs []cluster.Ref, tests ...func(*cluster.Job) bool) 
 }
 
 // jobs returns every job and element that a word names, of which there is at least one.
-func (c *call) jobs(word string) ([]cluster.Ref, error) {
-	id, err := parseJob(c.state, word)
+func (f jobFinder) jobs(word string) ([]cluster.Ref, error) {
+	id, err := parseJob(f.state, word)
 	if err == nil {
-		refs, err := c.state.Find(id)
+		refs, err := f.state.Find(id)
 		if err != nil {
 			return nil, unknownJob{id}
 		}
 		return refs, nil
 	}
 	if parts := someElements.FindStringSubmatch(word); parts != nil {
-		return c.elements(word, parts[1], parts[2])
+		return f.elements(word, parts[1], parts[2])
 	}
 	if word == "last" {
 		return nil, err
 	}
-	return c.jobsNamed(word)
+	return f.jobsNamed(word)
 }
 
 // elements returns those of an array that lie in some ranges. Ranges that were cut short stand for all.
-func (c *call) elements(word, array, ranges string) ([]cluster.Ref, error) {
-	refs, err := c.jobs(array)
+func (f jobFinder) elements(word, array, ranges string) ([]cluster.Ref, error) {
+	refs, err := f.jobs(array)
 	if err != nil || !strings.HasSuffix(word, "]") || strings.Contains(ranges, ".") {
 		return refs, err
 	}
@@ -144,7 +152,7 @@ func (c *call) elements(word, array, ranges string) ([]cluster.Ref, error) {
 		spans = append(spans, [3]int{first, last, max(1, step)})
 	}
 	refs = slices.DeleteFunc(refs, func(ref cluster.Ref) bool {
-		element := int(c.state.Job(ref).Element)
+		element := int(f.state.Job(ref).Element)
 		return !slices.ContainsFunc(spans, func(s [3]int) bool { return s[0] <= element && element <= s[1] && (element-s[0])%s[2] == 0 })
 	})
 	if len(refs) == 0 {
@@ -154,11 +162,11 @@ func (c *call) elements(word, array, ranges string) ([]cluster.Ref, error) {
 }
 
 // jobsNamed returns the jobs of a name: the user's own before others', and those that wait before the rest.
-func (c *call) jobsNamed(name string) ([]cluster.Ref, error) {
+func (f jobFinder) jobsNamed(name string) ([]cluster.Ref, error) {
 	var refs []cluster.Ref
 	var ownNames []string
-	isOwn := func(job *cluster.Job) bool { return job.Spec.User == c.user }
-	for ref, job := range c.state.Jobs() {
+	isOwn := func(job *cluster.Job) bool { return job.Spec.User == f.user }
+	for ref, job := range f.state.Jobs() {
 		if job.Spec.Name == name && name != "" {
 			refs = append(refs, ref)
 		} else if isOwn(job) && !job.Ended() {
@@ -166,7 +174,7 @@ func (c *call) jobsNamed(name string) ([]cluster.Ref, error) {
 		}
 	}
 	if len(refs) > 0 {
-		return c.preferring(c.preferring(refs, isOwn), (*cluster.Job).Waits, (*cluster.Job).OnHosts), nil
+		return f.preferring(f.preferring(refs, isOwn), (*cluster.Job).Waits, (*cluster.Job).OnHosts), nil
 	}
 	hint := nearest.Hint(name, slices.Compact(ownNames))
 	if hint == "" {

@@ -1,11 +1,13 @@
 package repl
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm"
 )
 
 // ownWord returns whypend's word for one of Slurm's, and any other word as it is.
@@ -20,6 +22,35 @@ func ownWord(word string) string {
 		return own
 	}
 	return word
+}
+
+// ownPolicyKey does the same for the names of slurm.conf.
+func ownPolicyKey(key string) string {
+	return cmp.Or(map[string]string{
+		"priorityweightage": "weight_age", "priorityweightfairshare": "weight_fairshare", "priorityweightjobsize": "weight_size",
+		"priorityweightpartition": "weight_partition", "priorityweightqos": "weight_qos", "priorityweightassoc": "weight_assoc",
+		"prioritymaxage": "max_age", "prioritydecayhalflife": "half_life", "priorityfavorsmall": "favor_small", "bf_max_job_test": "depth",
+	}[strings.ToLower(key)], key)
+}
+
+func runScontrol(e *edit) ([]cluster.Change, error) {
+	return e.adopt(slurm.Scontrol(e.state, e.args, func(ids string) (refs []cluster.Ref, _ error) {
+		for _, word := range splitIDs([]string{ids}) {
+			named, err := jobFinder{e.state, e.user}.jobs(word)
+			if err != nil {
+				return nil, err
+			}
+			refs = append(refs, named...)
+		}
+		return refs, nil
+	}))
+}
+
+func runSacctmgr(e *edit) ([]cluster.Change, error) { return e.adopt(slurm.Sacctmgr(e.state, e.args)) }
+
+func (e *edit) adopt(edit slurm.Edit, err error) ([]cluster.Change, error) {
+	e.done, e.warnings = edit.Done, edit.Warnings
+	return edit.Changes, err
 }
 
 func ownFlagName(_ *pflag.FlagSet, name string) pflag.NormalizedName {

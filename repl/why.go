@@ -70,7 +70,7 @@ func runWhy(c *call) (render.Result, error) {
 	case len(words) == 0:
 		return c.whyOfUsers(users)
 	}
-	asked := *c
+	asked := c.finder()
 	if len(users) > 0 {
 		asked.user = users[0]
 	}

@@ -60,7 +60,8 @@ func Keys(kind cluster.Kind) []string {
 }
 
 // Add returns the changes that add the item which pairs describe, and
-// warnings. A job is user's unless it names another.
+// warnings. A job is user's unless it names another. Hosts may be given as
+// like=HOST count=N, and then join that host's queues.
 func Add(state *cluster.State, kind cluster.Kind, user string, pairs []string) ([]cluster.Change, []string, error) {
 	e, err := newEditor(state, pairs)
 	if err != nil {
@@ -72,6 +73,14 @@ func Add(state *cluster.State, kind cluster.Kind, user string, pairs []string) (
 		err := jobKeys.create(e, &record)
 		return e.result(cluster.AddJob{Record: record}, err)
 	case cluster.KindHost:
+		if model, found := e.take(likeKey); found {
+			changes, err := e.addHostsLike(model)
+			if err != nil {
+				return nil, nil, err
+			}
+			first, warnings, err := e.result(changes[0], nil)
+			return append(first, changes[1:]...), warnings, err
+		}
 		return e.result(e.addHosts())
 	}
 	list, err := namedListOf(e.setup, kind, e.now)

@@ -23,7 +23,7 @@ func (r *reader) readBilling() {
 func (r *reader) billingOf(p *record) (billing cluster.Billing) {
 	for _, item := range commaList(p.get("TRESBillingWeights")) {
 		tres, text, _ := strings.Cut(item, "=")
-		resource, known := r.resourceOfTRES(strings.ToLower(tres))
+		resource, known := r.site.resourceOfTRES(strings.ToLower(tres))
 		perUnit, err := parseWeight(text, resource == cluster.MemName)
 		switch {
 		case err != nil || resource == cluster.LimitHosts && perUnit > 0:

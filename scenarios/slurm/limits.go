@@ -110,7 +110,7 @@ func (l *limitReader) bounds(rec *record, owner string) []bound {
 		add(boundKind{field.per, cluster.LimitJobs, field.measure}, field.jobs, rec.get(field.jobs))
 		for _, item := range commaList(rec.get(field.tres)) {
 			tres, text, _ := strings.Cut(item, "=")
-			resource, known := l.resourceOfTRES(tres)
+			resource, known := l.site.resourceOfTRES(tres)
 			switch {
 			case field.measure == leastHeld && item == "cpu=1": // every job has that
 			case known && (resource != cluster.LimitBilling || field.per != perJobAndNode):
@@ -155,7 +155,7 @@ func boundFields() []boundField {
 
 func isSet(limit string) bool { return withoutID(limit) != "" && withoutID(limit) != "N" }
 
-func (r *reader) resourceOfTRES(tres string) (string, bool) {
+func (s *site) resourceOfTRES(tres string) (string, bool) {
 	switch kind, name, _ := strings.Cut(tres, "/"); kind {
 	case "cpu":
 		return cluster.SlotsName, true
@@ -168,9 +168,9 @@ func (r *reader) resourceOfTRES(tres string) (string, bool) {
 	case "gres", "license":
 		resource := resourceName(strings.Replace(name, ":", ".", 1))
 		if kind == "license" {
-			resource = r.site.license(name)
+			resource = s.license(name)
 		}
-		_, declared := r.site.resources[resource]
+		_, declared := s.resources[resource]
 		return resource, declared || resource == cluster.GPUName
 	}
 	return "", false
@@ -370,21 +370,14 @@ func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRec
 
 func (l *limitReader) setBound(limit *cluster.Limit, b bound, counts []*cluster.JobRecord) {
 	amount := cluster.Amount{Resource: b.resource, Value: b.value}
-	switch {
-	case b.resource == wallTime:
-		limit.MaxTime = min(max(1, times(b.value, minute)), cluster.MaxTime)
-	case b.measure == leastHeld:
-		limit.Min = append(limit.Min, amount)
-	case b.measure == minutesToRun:
-		limit.MaxMinutes = append(limit.MaxMinutes, amount)
-	case b.measure == minutesSpent:
+	if b.measure == minutesSpent {
 		l.addToBudget(limit, amount, b.used)
-	case b.measure == mostSubmitted:
-		limit.MaxSubmitted = new(int(min(b.value, cluster.MaxTasks)))
-	default:
-		limit.Max = append(limit.Max, amount)
-		if hidden := l.hiddenUse(b, counts); hidden > 0 {
-			limit.Unlisted = append(limit.Unlisted, cluster.Amount{Resource: b.resource, Value: hidden})
+		return
+	}
+	putBound(limit, b)
+	if b.measure == mostHeld && b.resource != wallTime {
+		if amount.Value = l.hiddenUse(b, counts); amount.Value > 0 {
+			limit.Unlisted = append(limit.Unlisted, amount)
 		}
 	}
 }

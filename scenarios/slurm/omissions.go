@@ -221,7 +221,7 @@ func (r *reader) limitOmissions() []omission {
 		return nil
 	}
 	isOther := func(tres, _ string) bool {
-		_, known := r.resourceOfTRES(tres)
+		_, known := r.site.resourceOfTRES(tres)
 		return !known && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/")
 	}
 	isBilling := func(tres, _ string) bool { return tres == "billing" }

@@ -239,7 +239,7 @@ func (r *reader) readReservations() {
 		if has("TIME_FLOAT") {
 			v.Start, v.End, v.Ahead = 0, cluster.Forever, min(max(1, start), cluster.MaxTime)
 		}
-		for flag, every := range map[string]int64{"HOURLY": hour, "DAILY": day, "WEEKLY": 7 * day} {
+		for flag, every := range reservationPeriods() {
 			if has(flag) && v.End-v.Start < every {
 				v.Every = max(v.Every, every)
 			}
@@ -291,21 +291,28 @@ func (r *reader) cores(hosts []string) (cores int64) {
 	return cores
 }
 
-func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, maintenance bool) {
-	filter := func(list string) cluster.Names {
-		names := commaList(list)
-		for i, name := range names {
-			if rest, excluded := strings.CutPrefix(name, "-"); excluded {
-				names[i] = "~" + rest
-			}
+// reservationPeriods gives the seconds after which a reservation with each flag comes again.
+func reservationPeriods() map[string]int64 {
+	return map[string]int64{"HOURLY": hour, "DAILY": day, "WEEKLY": 7 * day}
+}
+
+// reservationFilter reads a list of users or accounts, in which a minus shuts one out.
+func reservationFilter(list string) cluster.Names {
+	names := commaList(list)
+	for i, name := range names {
+		if rest, excluded := strings.CutPrefix(name, "-"); excluded {
+			names[i] = "~" + rest
 		}
-		return names
 	}
+	return names
+}
+
+func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, maintenance bool) {
 	if users := rec.get("Users"); users != "" && (!maintenance || users != "root") {
-		v.Users = filter(users)
+		v.Users = reservationFilter(users)
 	}
 	if accounts := rec.get("Accounts"); accounts != "" && (!maintenance || accounts != "root") {
-		v.Accounts = filter(accounts)
+		v.Accounts = reservationFilter(accounts)
 	}
 	if !v.Maintenance() {
 		return

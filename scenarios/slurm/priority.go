@@ -167,7 +167,7 @@ func (r *reader) tresWeights() *[]cluster.Weight {
 	var weights []cluster.Weight
 	for _, item := range commaList(r.setting("PriorityWeightTRES")) {
 		tres, text, _ := strings.Cut(item, "=")
-		resource, known := r.resourceOfTRES(tres)
+		resource, known := r.site.resourceOfTRES(tres)
 		switch weight := lenientCount(text, cluster.MaxPoints); {
 		case weight == 0 || !known:
 		case slices.Contains(cluster.LimitCounts(), resource):

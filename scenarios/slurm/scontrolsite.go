@@ -1,0 +1,228 @@
+package slurm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
+)
+
+// This file holds the administrator's lines of scontrol: for nodes, partitions and reservations.
+
+func (e *editor) nodeSet(list string) (*bitset.BitSet, error) {
+	if strings.EqualFold(list, cluster.AllHosts) {
+		list = cluster.AllHosts
+	}
+	return e.state.Hardware().HostSet(list)
+}
+
+// setNodes also takes +LIST and -LIST, which add nodes and take them away.
+func (e *editor) setNodes(field *string) func(string) error {
+	return func(value string) error {
+		nodes, err := e.nodeSet(strings.TrimLeft(value, "+-"))
+		if err != nil {
+			return err
+		}
+		if old, _ := e.nodeSet(*field); strings.HasPrefix(value, "+") {
+			nodes = old.Union(nodes)
+		} else if strings.HasPrefix(value, "-") {
+			nodes = old.Difference(nodes)
+		}
+		*field = hostlist.Fold(e.state.Hardware().Names(nodes))
+		return nil
+	}
+}
+
+func (e *editor) updateNodes(list string, pairs []pair) error {
+	nodes, err := e.nodeSet(list)
+	if err != nil {
+		return err
+	}
+	var hosts []cluster.Host
+	for id := range nodes.EachSet() {
+		host := *e.state.Hardware().Host(cluster.HostID(id))
+		setState := func(value string) error { return setNodeState(&host, value) }
+		if err := applyPairs("node", pairs, []editKey{{"State", setState}, {"Reason", setText(&host.Reason)}, {"Weight", setCount(&host.Weight)}}); err != nil {
+			return err
+		}
+		hosts = append(hosts, host)
+	}
+	e.change(cluster.PutHosts{Hosts: hosts})
+	e.Done = "Updated node " + list
+	return nil
+}
+
+func setNodeState(host *cluster.Host, value string) error {
+	state, err := spelledOut("state", value, []string{"DRAIN", "DOWN", "FAIL", "RESUME", "UNDRAIN", "IDLE"})
+	switch {
+	case state == "DOWN":
+		host.State, host.Status = cluster.HostDown, state
+	case host.State == cluster.HostDown && state != "RESUME" && state != "IDLE": // draining a node that is down does not bring it up
+	case state == "DRAIN" || state == "FAIL":
+		host.State, host.Status = cluster.HostDrain, state
+	default:
+		host.State, host.Status, host.Reason = cluster.HostOK, "", ""
+	}
+	return err
+}
+
+func (e *editor) editPartition(name string, pairs []pair, isNew bool) error {
+	// The default memory is the cluster's unless a partition sets one, and only partitions carry it.
+	queue := cluster.Queue{Name: name, Priority: 1, JobFactor: 1, Defaults: cluster.QueueDefaults{Req: e.site.queue("").Defaults.Req}}
+	old, err := e.knownPartition(name)
+	switch e.Done = "Created partition " + name; {
+	case isNew && err == nil:
+		return fmt.Errorf("partition %s exists already; scontrol update changes it", old)
+	case !isNew && err != nil:
+		return err
+	case !isNew:
+		queue, e.Done = e.site.queue(old), "Updated partition "+old
+	}
+	filter := func(field *cluster.Names, denies bool) func(string) error {
+		return func(list string) error {
+			if *field = allowed(list, ""); denies {
+				*field = allowed("", list)
+			}
+			return nil
+		}
+	}
+	err = applyPairs("partition", pairs, []editKey{
+		{"Nodes", e.setNodes(&queue.Hosts)}, {"MaxNodes", setCount(&queue.MaxHosts)}, {"MinNodes", setCount(&queue.MinHosts)},
+		{"MaxTime", setTimeLimit(&queue.MaxTime)}, {"DefaultTime", setTimeLimit(&queue.Defaults.Time)},
+		{"PriorityTier", setCount(&queue.Priority)}, {"PriorityJobFactor", setCount(&queue.JobFactor)},
+		{"AllowAccounts", filter(&queue.Accounts, false)}, {"DenyAccounts", filter(&queue.Accounts, true)},
+		{"AllowQos", filter(&queue.QOS, false)}, {"DenyQos", filter(&queue.QOS, true)},
+		{"State", func(value string) error {
+			state, err := spelledOut("state", value, []string{"UP", "DOWN", "DRAIN", "INACTIVE"})
+			queue.Stopped, queue.Closed = state == "DOWN" || state == "INACTIVE", state == "DRAIN" || state == "INACTIVE"
+			return err
+		}},
+	})
+	if queue.MaxTime == cluster.Forever {
+		queue.MaxTime = 0
+	}
+	e.change(cluster.PutQueue{Queue: queue})
+	return err
+}
+
+// A reservationEdit is a reservation, and those keys of a line that count only together.
+type reservationEdit struct {
+	cluster.Reservation
+	length, nodes int64
+	partition     string
+	maintenance   bool
+}
+
+func (e *editor) editReservation(name string, pairs []pair, isNew bool) error {
+	r := reservationEdit{Reservation: cluster.Reservation{Name: cmp.Or(name, "reservation"), Start: e.state.Now(), First: true}}
+	old, err := e.knownReservation(r.Name)
+	switch {
+	case isNew && err == nil:
+		return fmt.Errorf("reservation %s exists already; scontrol update changes it", old)
+	case !isNew && err != nil:
+		return err
+	case !isNew:
+		r.Reservation = e.site.setup.Reservations[e.state.ReservationIndex(old)]
+		r.length = r.End - r.Start
+	}
+	err = applyPairs("reservation", pairs, []editKey{
+		{"StartTime", e.setMoment(&r.Start)}, {"Duration", setTimeLimit(&r.length)},
+		{"EndTime", func(value string) error {
+			r.length = 0
+			return e.setMoment(&r.End)(value)
+		}},
+		{"Nodes", e.setNodes(&r.Hosts)}, {"NodeCnt", setCount(&r.nodes)},
+		{"PartitionName", func(name string) (err error) {
+			r.partition, err = e.knownPartition(name)
+			return err
+		}},
+		{"Users", setMembers(&r.Users)}, {"Accounts", setMembers(&r.Accounts)}, {"Flags", r.setFlags},
+	})
+	if err != nil {
+		return err
+	}
+	if r.length > 0 {
+		r.End = min(r.Start+r.length, cluster.Forever)
+	}
+	if r.End <= r.Start {
+		return errors.New("expected a Duration, or an EndTime after the StartTime")
+	}
+	if r.maintenance && slices.Equal(slices.Concat(r.Users, r.Accounts), cluster.Names{"root"}) {
+		r.Users, r.Accounts = nil, nil
+	}
+	if err := e.chooseNodes(&r); err != nil {
+		return err
+	}
+	if e.Done = "Updated reservation " + r.Name; isNew {
+		e.Done = fmt.Sprintf("Created reservation %s on %s", r.Name, r.Hosts)
+	}
+	e.change(cluster.PutReservation{Reservation: r.Reservation})
+	return nil
+}
+
+// setMembers reads a reservation's users or accounts. A name after a minus is shut out, and a list after a plus is added.
+func setMembers(field *cluster.Names) func(string) error {
+	return func(list string) error {
+		list, adds := strings.CutPrefix(list, "+")
+		if !adds {
+			*field = nil
+		}
+		*field = slices.Concat(*field, reservationFilter(list))
+		return nil
+	}
+}
+
+func (r *reservationEdit) setFlags(list string) error {
+	for _, word := range commaList(strings.TrimPrefix(list, "+")) {
+		flag, err := spelledOut("flag", word, []string{"MAINT", "IGNORE_JOBS", "OVERLAP", "MAGNETIC", "FLEX", "HOURLY", "DAILY", "WEEKLY"})
+		if err != nil {
+			return err
+		}
+		r.maintenance = r.maintenance || flag == "MAINT"
+		r.Magnetic, r.Flexible = r.Magnetic || flag == "MAGNETIC", r.Flexible || flag == "FLEX"
+		r.Every = cmp.Or(reservationPeriods()[flag], r.Every)
+	}
+	return nil
+}
+
+// chooseNodes keeps a reservation within its partition. For NodeCnt it takes the nodes that come free first.
+func (e *editor) chooseNodes(r *reservationEdit) error {
+	hardware := e.state.Hardware()
+	nodes, _ := hardware.HostSet(r.Hosts) // setNodes has checked it
+	partition := e.state.QueueHosts(max(0, e.state.QueueIndex(r.partition)))
+	switch {
+	case r.nodes == 0 && r.Hosts == "" && len(r.Shared) == 0:
+		return errors.New("expected Nodes or NodeCnt")
+	case r.nodes == 0 && r.partition != "":
+		r.Hosts = hostlist.Fold(hardware.Names(nodes.Intersection(partition)))
+	}
+	if r.nodes == 0 {
+		return nil
+	}
+	var usable []cluster.HostID
+	freeAt := map[cluster.HostID]int64{}
+	for id := range partition.Intersection(hardware.Up()).EachSet() {
+		host := cluster.HostID(id)
+		usable, freeAt[host] = append(usable, host), r.Start
+		for tenant := range e.state.Tenants(host) {
+			freeAt[host] = max(freeAt[host], e.state.Job(tenant.Job).Deadline)
+		}
+	}
+	if int64(len(usable)) < r.nodes {
+		return fmt.Errorf("NodeCnt=%d: partition %s has only %d that are up", r.nodes, e.site.queue(r.partition).Name, len(usable))
+	}
+	slices.SortStableFunc(usable, func(a, b cluster.HostID) int { return cmp.Compare(freeAt[a], freeAt[b]) })
+	nodes = bitset.New(uint(hardware.Len()))
+	for _, host := range usable[:r.nodes] {
+		nodes.Set(uint(host))
+	}
+	r.Hosts = hostlist.Fold(hardware.Names(nodes))
+	e.warn("NodeCnt is taken to mean %s, which come free first; Slurm may choose others", r.Hosts)
+	return nil
+}
