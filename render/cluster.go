@@ -20,6 +20,7 @@ import (
 type Status struct {
 	Name       string          `json:"name"`
 	Time       int64           `json:"time"`
+	TimeAt     Date            `json:"time_at,omitempty"`
 	Session    int             `json:"session"`
 	Hosts      int             `json:"hosts"`
 	Running    int             `json:"running"`

@@ -24,16 +24,19 @@ type Jobs struct {
 }
 
 type jobView struct {
-	ID     string     `json:"id"`
-	State  string     `json:"state"`
-	User   string     `json:"user"`
-	Queue  string     `json:"queue"`
-	Submit int64      `json:"submit"`
-	Start  *int64     `json:"start"`
-	End    *int64     `json:"end"`
-	Hosts  []hostPart `json:"hosts"`
-	Name   string     `json:"name,omitempty"`
-	Held   bool       `json:"held,omitempty"`
+	ID       string     `json:"id"`
+	State    string     `json:"state"`
+	User     string     `json:"user"`
+	Queue    string     `json:"queue"`
+	Submit   int64      `json:"submit"`
+	SubmitAt Date       `json:"submit_at,omitempty"`
+	Start    *int64     `json:"start"`
+	StartAt  Date       `json:"start_at,omitempty"`
+	End      *int64     `json:"end"`
+	EndAt    Date       `json:"end_at,omitempty"`
+	Hosts    []hostPart `json:"hosts"`
+	Name     string     `json:"name,omitempty"`
+	Held     bool       `json:"held,omitempty"`
 
 	id          cluster.JobID
 	least, most int // slots

@@ -13,8 +13,14 @@ import (
 )
 
 // JSON writes a result as one object on one line, with the command's name.
-func JSON(w io.Writer, command string, r Result) error {
-	fields, err := marshalView(r)
+func JSON(w io.Writer, command string, r Result) error { return DatedJSON(w, command, r, 0) }
+
+// A Date is a field of a view that spells the time in the field before it, on the site's wall clock. DatedJSON fills it in.
+type Date string
+
+// DatedJSON is JSON for a cluster whose time 0 is an epoch. With 0 there are no dates.
+func DatedJSON(w io.Writer, command string, r Result, epoch int64) error {
+	fields, err := marshalView(r, epoch)
 	if err != nil {
 		return err
 	}
@@ -47,7 +53,7 @@ func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error
 		}
 		_, err := w.Write(text)
 		if err == nil {
-			text, err = marshalView(NewRecord(record))
+			text, err = marshalView(NewRecord(record), 0)
 		}
 		if err != nil {
 			return err
@@ -57,10 +63,10 @@ func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error
 	return err
 }
 
-func marshalView(r Result) ([]byte, error) {
+func marshalView(r Result, epoch int64) ([]byte, error) {
 	view := reflect.New(reflect.TypeOf(r)).Elem()
 	view.Set(reflect.ValueOf(r))
-	fillLists(view)
+	fill(view, epoch)
 	return marshal(view.Interface())
 }
 
@@ -98,25 +104,29 @@ func escapeControls(text []byte) []byte {
 	}
 }
 
-// fillLists makes each nil slice empty, which encoding/json would write as null.
-func fillLists(v reflect.Value) {
+// fill spells each Date, and makes each nil slice empty, which encoding/json would write as null.
+func fill(v reflect.Value, epoch int64) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		if v.CanInterface() {
-			fillLists(v.Elem())
+			fill(v.Elem(), epoch)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			field := v.Field(i)
-			if field.Kind() != reflect.Slice || !field.IsNil() {
-				fillLists(field)
+			if field.Type() == reflect.TypeFor[Date]() {
+				if at := reflect.Indirect(v.Field(i - 1)); epoch != 0 && at.IsValid() && field.CanSet() {
+					field.SetString(When(at.Int(), epoch))
+				}
+			} else if field.Kind() != reflect.Slice || !field.IsNil() {
+				fill(field, epoch)
 			} else if field.CanSet() && !strings.Contains(v.Type().Field(i).Tag.Get("json"), ",omit") {
 				field.Set(reflect.MakeSlice(field.Type(), 0, 0))
 			}
 		}
 	case reflect.Slice:
 		for i := 0; v.CanInterface() && i < v.Len(); i++ {
-			fillLists(v.Index(i))
+			fill(v.Index(i), epoch)
 		}
 	}
 }

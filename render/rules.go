@@ -123,9 +123,14 @@ type limitView struct {
 	Filters []string         `json:"filters"`
 	Max     map[string]int64 `json:"max"`
 	MaxTime *int64           `json:"max_time"`
-	Uses    []limitUse       `json:"uses"`
+	// The others are by resource too. Minutes are amounts times minutes.
+	Min          map[string]int64 `json:"min,omitempty"`
+	MaxMinutes   map[string]int64 `json:"max_minutes,omitempty"`
+	Budget       map[string]int64 `json:"budget_minutes,omitempty"`
+	MaxSubmitted *int             `json:"max_submitted,omitempty"`
+	Uses         []limitUse       `json:"uses"`
 
-	bounds []cluster.Amount // Max, in order
+	limit cluster.Limit
 }
 
 type limitUse struct {
@@ -146,7 +151,8 @@ func NewLimits(state *cluster.State, uses []alloc.Use) Limits {
 	}
 	for _, limit := range state.Setup().Limits {
 		row := limitView{Name: limit.Name, Filters: ownWords().filters(limit.Users, limit.Accounts, limit.Queues, limit.QOS),
-			Max: map[string]int64{}, MaxTime: finite(limit.MaxTime), Uses: byLimit[limit.Name], bounds: limit.Max}
+			Max: byResource(limit.Max), MaxTime: finite(limit.MaxTime), Min: byResource(limit.Min), MaxMinutes: byResource(limit.MaxMinutes),
+			Budget: byResource(limit.Budget.Minutes), MaxSubmitted: limit.MaxSubmitted, Uses: byLimit[limit.Name], limit: limit}
 		for i, name := range []string{"user", "account", "queue", "host", "job"} {
 			if limit.Per&(cluster.PerUser<<i) != 0 {
 				row.Per = append(row.Per, name)
@@ -155,12 +161,48 @@ func NewLimits(state *cluster.State, uses []alloc.Use) Limits {
 		if limit.Hosts != "" {
 			row.Filters = append(row.Filters, "hosts "+limit.Hosts)
 		}
-		for _, bound := range limit.Max {
-			row.Max[bound.Resource] = bound.Value
-		}
 		view.Limits = append(view.Limits, row)
 	}
 	return view
+}
+
+func byResource(amounts []cluster.Amount) map[string]int64 {
+	values := map[string]int64{}
+	for _, a := range amounts {
+		values[a.Resource] = a.Value
+	}
+	return values
+}
+
+// bounds words all that a limit bounds.
+func (v Limits) bounds(limit *cluster.Limit) string {
+	var most, least []string
+	amount := func(a cluster.Amount) string {
+		return v.words.resource(a.Resource) + " " + Amount(a.Value, v.sizes[a.Resource])
+	}
+	hours := func(a cluster.Amount) string {
+		return v.words.resource(a.Resource) + " x hours " + Hours(a.Value, v.sizes[a.Resource])
+	}
+	for _, a := range limit.Max {
+		most = append(most, amount(a))
+	}
+	if limit.MaxTime > 0 && limit.MaxTime < cluster.Forever {
+		most = append(most, "a job's time "+lengthText(limit.MaxTime))
+	}
+	for _, a := range limit.MaxMinutes {
+		most = append(most, hours(a)+" still to run")
+	}
+	for _, a := range limit.Budget.Minutes {
+		most = append(most, hours(a)+" as a budget")
+	}
+	if limit.MaxSubmitted != nil {
+		most = append(most, fmt.Sprint("submitted jobs ", *limit.MaxSubmitted))
+	}
+	for _, a := range limit.Min {
+		least = append(least, amount(a))
+	}
+	phrases := []string{prefixed("at most ", strings.Join(most, ", ")), prefixed("at least ", strings.Join(least, ", "))}
+	return cmp.Or(strings.Join(slices.DeleteFunc(phrases, func(s string) bool { return s == "" }), " and "), "no bound")
 }
 
 // Text prints each limit as a sentence, and under it who holds what.
@@ -169,13 +211,6 @@ func (v Limits) Text(p *Printer) {
 		p.Line("There are no limits.")
 	}
 	for _, limit := range v.Limits {
-		var bounds []string
-		for _, bound := range limit.bounds {
-			bounds = append(bounds, v.words.resource(bound.Resource)+" "+Amount(bound.Value, v.sizes[bound.Resource]))
-		}
-		if limit.MaxTime != nil {
-			bounds = append(bounds, "a job's time "+lengthText(*limit.MaxTime))
-		}
 		scope := "in all"
 		if len(limit.Per) > 0 {
 			scope = "per " + strings.Join(v.words.firstWords(limit.Per), " and ")
@@ -183,7 +218,7 @@ func (v Limits) Text(p *Printer) {
 		if len(limit.Filters) > 0 {
 			scope += ", for " + strings.Join(v.words.firstWords(limit.Filters), ", ")
 		}
-		p.Line("%s: at most %s %s", p.Strong(limit.Name), strings.Join(bounds, ", "), scope)
+		p.Line("%s: %s %s", p.Strong(limit.Name), v.bounds(&limit.limit), scope)
 		table := NewTable("", "", ">", "")
 		table.Indent = 2
 		for _, use := range limit.Uses {

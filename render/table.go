@@ -44,6 +44,15 @@ func (t *Table) Add(cells ...any) {
 	t.rows = append(t.rows, row)
 }
 
+// AddTexts is Add for a row that is all text.
+func (t *Table) AddTexts(row []string) {
+	cells := make([]any, len(row))
+	for i, text := range row {
+		cells[i] = text
+	}
+	t.Add(cells...)
+}
+
 // WithoutEmptyColumns needs every row to be whole.
 func (t Table) WithoutEmptyColumns() Table {
 	for i := len(t.Columns) - 1; i >= 0; i-- {

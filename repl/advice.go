@@ -43,7 +43,10 @@ func adviceCommands() []command {
 }
 
 // guidance is what every fix, plan and offer must respect.
-func (c *call) guidance() explain.Guidance { return explain.Guidance{} }
+func (c *call) guidance() explain.Guidance {
+	settings, _ := c.shell.config() // reading the source has reported bad settings
+	return explain.Guidance{NeverSuggest: settings.NeverSuggest}
+}
 
 // guidanceFor adds the recent runs of a job. They only refine advice, so a file that cannot be read is a warning.
 func (c *call) guidanceFor(spec *cluster.JobSpec) explain.Guidance {

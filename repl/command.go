@@ -36,6 +36,7 @@ type command struct {
 
 	rawArgs   bool // its options are another program's, and stay in args
 	mixedArgs bool // the same, but its own flags and the global ones may stand among them
+	listsOnly bool // of a live Slurm it needs only the nodes, jobs and partitions
 	stateless bool // it needs no cluster, so the source is not read for it
 	direct    bool // it computes nothing, and runs beside the pool even while that hangs
 
@@ -107,6 +108,8 @@ type loaded struct {
 	timeline    *sim.Timeline // nil until the source is read
 	source      string        // empty until one is chosen
 	implicit    bool          // it is the default, and has not been read yet
+	mayReuse    bool          // it was not named, so a recent snapshot may stand in for it
+	reused      bool          // one does
 	loadOptions scenarios.Options
 	missed      []missedJob
 	caveats     []string               // the warnings of reading it
@@ -163,12 +166,17 @@ func resolve(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// text, number and on return the value of a flag that the row declared.
+// text, number, list and on return the value of a flag that the row declared.
 func (c *call) text(flag string) string { return c.flags.Lookup(flag).Value.String() }
 
 func (c *call) number(flag string) int {
 	n, _ := c.flags.GetInt(flag) // fails only for a flag that the row lacks
 	return n
+}
+
+func (c *call) list(flag string) []string {
+	items, _ := c.flags.GetStringSlice(flag) // fails only for a flag that the row lacks
+	return items
 }
 
 func (c *call) on(flag string) bool { return c.text(flag) == "true" }

@@ -245,7 +245,7 @@ func unfinished(candidate string) bool { return strings.TrimRight(candidate, "/=
 // peek reads a source for completion alone. Pressing Tab never asks a live scheduler.
 func (s *Shell) peek(name string) *cluster.State {
 	if name == "" {
-		name, _ = defaultSource(false)
+		name, _ = s.defaultSource(false)
 	}
 	if isLive(name) {
 		return nil

@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,10 +13,9 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/snapshot"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
-	"github.com/whypend/whypend/scenarios/lsf"
-	"github.com/whypend/whypend/scenarios/slurm"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
@@ -59,11 +57,14 @@ func loadCommands() []command {
 		name: "capture", group: groupLoad, args: "DIR", least: 1, most: 1,
 		summary: "write the live scheduler's output to a folder that load reads",
 		detail: "It runs read-only commands, and writes the folder whole or not at all. " +
-			"If the source is itself a capture, that is copied instead, so that it can be anonymized afterwards.",
+			"If the source is itself a capture, that is copied instead, so that it can be anonymized afterwards.\n\n" +
+			"With --shared it writes one zip file instead, which replaces the last and which all users may read. " +
+			"Where Slurm's PrivateData hides anything, only you may read it.",
 		example: "capture ticket-4711 --anonymize", complete: completeFiles,
 		flags: func(flags *pflag.FlagSet) {
 			flags.Bool("anonymize", false, "replace users, accounts, job names, paths and comments")
 			flags.String("history", "", "add Slurm's accounting for the last `DURATION`, for load --replay")
+			flags.Bool("shared", false, "write the snapshot that the settings name as source")
 		},
 		stateless: true, run: runCapture,
 	}, {
@@ -119,7 +120,7 @@ func resolveSource(dir, name string) string {
 }
 
 // defaultSource returns the source for when none is named, and a line that says so.
-func defaultSource(inScript bool) (name, notice string) {
+func (s *Shell) defaultSource(inScript bool) (name, notice string) {
 	if inScript {
 		return demoSource, "No source was given: using the built-in demo."
 	}
@@ -129,6 +130,9 @@ func defaultSource(inScript bool) (name, notice string) {
 	case cluster.LSF:
 		return liveLSF, "Using the live LSF cluster. It is only read, never changed."
 	}
+	if settings, _ := s.config(); settings.Source != "" { // reading a source reports bad settings
+		return settings.Source, "Using " + settings.Source + ", as the settings say."
+	}
 	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE reads another cluster."
 }
 
@@ -136,8 +140,8 @@ func defaultSource(inScript bool) (name, notice string) {
 func (s *Shell) chooseSource(announceLive bool) {
 	if s.source == "" {
 		var notice string
-		s.source, notice = defaultSource(s.depth > 0)
-		s.implicit = true
+		s.source, notice = s.defaultSource(s.depth > 0)
+		s.implicit, s.mayReuse = true, true
 		if announceLive || !isLive(s.source) {
 			s.say("%s", notice)
 		}
@@ -149,7 +153,7 @@ func (c *call) chosenSource() string {
 	if c.source != "" && (!c.implicit || c.depth == 0) {
 		return c.source
 	}
-	name, _ := defaultSource(c.depth > 0)
+	name, _ := c.shell.defaultSource(c.depth > 0)
 	return name
 }
 
@@ -169,7 +173,7 @@ func (s *Shell) readSource(with settings, kept *[]string) error {
 
 func (s *Shell) loadRequest(with settings, warnings *[]string) request {
 	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
-		return c.open(c.source, c.loadOptions)
+		return c.open(c.source, c.loadOptions, c.mayReuse && !s.mustAsk)
 	}}
 	return request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions), warnings: warnings}
 }
@@ -204,25 +208,20 @@ func runLoad(c *call) (render.Result, error) {
 // replace is open, for a command that can be undone.
 func (c *call) replace(name string, options scenarios.Options) (render.Result, error) {
 	c.replaced = append(slices.Clone(c.replaced[max(0, len(c.replaced)+1-undoableLoads):]), c.loaded)
-	return c.open(name, options)
+	return c.open(name, options, false)
 }
 
-// open makes a source the call's simulation.
-func (c *call) open(name string, options scenarios.Options) (render.Result, error) {
-	if isLive(name) {
-		c.task.Stage(stageAsking)
-	} else {
-		c.task.Stage(stageReading)
-	}
-	state, warnings, err := scenarios.Load(c.ctx, name, options)
+// open makes a source the call's simulation. Of a live one, a recent snapshot may serve if reuse is allowed.
+func (c *call) open(name string, options scenarios.Options, reuse bool) (render.Result, error) {
+	read, err := c.read(name, options, reuse)
 	if err != nil {
 		return nil, err
 	}
 	c.task.Stage("load")
-	c.warn(warnings...)
-	status := render.NewStatus(state, filepath.Base(name), warnings)
-	c.loaded = loaded{timeline: sim.NewTimeline(state), source: name, loadOptions: options, caveats: warnings,
-		takenAt: time.Now(), jobsRead: state.Len(), inherited: map[*trace.Record]bool{}}
+	c.warn(read.Warnings...)
+	status := render.NewStatus(read.State, filepath.Base(name), read.Warnings)
+	c.loaded = loaded{timeline: sim.NewTimeline(read.State), source: name, loadOptions: options, caveats: read.Warnings,
+		mayReuse: c.mayReuse && name == c.source, reused: read.Reused, takenAt: read.Taken, jobsRead: read.State.Len(), inherited: map[*trace.Record]bool{}}
 	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {
 		for _, record := range records {
 			c.inherited[record] = true
@@ -231,80 +230,32 @@ func (c *call) open(name string, options scenarios.Options) (render.Result, erro
 	})
 }
 
+func (c *call) read(name string, options scenarios.Options, reuse bool) (read snapshot.Snapshot, err error) {
+	settings, err := c.shell.config()
+	if err != nil {
+		return read, err
+	}
+	c.task.Stage(stageReading)
+	reader, plain := snapshot.Reader{Scheduler: name, ListsOnly: c.shell.listsOnly, Config: settings}, isLive(name) && options == scenarios.Options{} && c.depth == 0
+	if plain && reuse {
+		if read, found := reader.Reuse(c.ctx); found {
+			return read, nil
+		}
+	}
+	if isLive(name) {
+		c.task.Stage(stageAsking)
+	}
+	if plain {
+		return reader.Ask(c.ctx)
+	}
+	read.State, read.Warnings, err = scenarios.Load(c.ctx, name, options)
+	read.Taken = time.Now()
+	return read, err
+}
+
 func runSave(c *call) (render.Result, error) {
 	if err := scenarios.Save(c.path(c.args[0]), c.state.Describe()); err != nil {
 		return nil, err
 	}
 	return render.Say("Saved %s and %s to %s.", render.Count(len(c.state.Setup().Hosts), render.WordsFor(c.state).Host), render.Count(c.state.Len(), "job"), c.args[0]), nil
-}
-
-func runCapture(c *call) (render.Result, error) {
-	folder, from, err := c.takeCapture()
-	if err != nil {
-		return nil, err
-	}
-	privacy := "It names users, accounts and jobs; --anonymize replaces those."
-	if c.on("anonymize") {
-		anonymize := slurm.Anonymize
-		if _, isLSF := folder.Find("bhosts.txt"); isLSF {
-			anonymize = lsf.Anonymize
-		}
-		if folder, err = anonymize(folder); err != nil {
-			return nil, err
-		}
-		privacy = "Users, accounts and job names are replaced."
-	}
-	if err := source.WriteFolder(c.path(c.args[0]), folder); err != nil {
-		return nil, err
-	}
-	return render.Say("Captured %s in %s (%s). %s", from, c.args[0], render.Count(len(folder), "file"), privacy), nil
-}
-
-// takeCapture returns the files of the source if that is a capture, else those of the live scheduler.
-func (c *call) takeCapture() (folder source.Folder, from string, err error) {
-	name, history := c.chosenSource(), c.text("history")
-	if !isLive(name) {
-		folder, err = scenarios.ReadCapture(name)
-		if folder != nil && history != "" {
-			return nil, "", errors.New("--history needs the live Slurm, but the source is a capture")
-		}
-		if folder != nil || err != nil {
-			return unpacked(folder), filepath.Base(name), err
-		}
-	}
-	if !isLive(name) {
-		name, _ = defaultSource(c.depth > 0)
-	}
-	commands, from := slurm.Commands(), "the live Slurm cluster"
-	switch {
-	case !isLive(name) && c.depth > 0:
-		return nil, "", errors.New("a script captures a live cluster only after load slurm or load lsf")
-	case !isLive(name):
-		return nil, "", errors.New("there is no cluster to capture: neither Slurm's nor LSF's commands are on PATH")
-	case name == liveLSF && history != "":
-		return nil, "", errors.New("--history is for Slurm only")
-	case name == liveLSF:
-		commands, from = lsf.Commands(), "the live LSF cluster"
-	case history != "":
-		seconds, err := parseLength(history)
-		if err != nil {
-			return nil, "", fmt.Errorf("--history: %w", err)
-		}
-		commands = append(commands, slurm.HistoryCommand(seconds))
-	}
-	c.task.Stage(stageAsking)
-	folder, warnings, err := live.Capture(c.ctx, commands)
-	c.warn(warnings...)
-	if err == nil && name == liveSlurm {
-		folder = append(folder, c.askRecentJobs(c.user, slurm.PendingNames(folder, c.user)...)...)
-	}
-	return folder, from, err
-}
-
-// unpacked drops .gz from the names of files, whose text is no longer packed.
-func unpacked(folder source.Folder) source.Folder {
-	for i := range folder {
-		folder[i].Name = strings.TrimSuffix(folder[i].Name, ".gz")
-	}
-	return folder
 }

@@ -19,11 +19,11 @@ func lookCommands() []command {
 			return render.NewStatus(c.state, filepath.Base(c.source), c.caveats), nil
 		},
 	}, {
-		name: "hosts", aliases: []string{"nodes", "sinfo"}, group: groupLook, args: "[HOSTLIST]", most: 1,
+		name: "hosts", aliases: []string{"nodes", "sinfo"}, group: groupLook, listsOnly: true, args: "[HOSTLIST]", most: 1,
 		summary: "list the hosts and what is used of them", detail: "Hosts that are alike share a line.",
 		example: "hosts gpu[01-04]", complete: completeHosts, run: runHosts,
 	}, {
-		name: "jobs", aliases: []string{"squeue"}, group: groupLook,
+		name: "jobs", aliases: []string{"squeue"}, group: groupLook, listsOnly: true,
 		summary: "list the jobs, ended ones too",
 		detail:  "Elements of an array that are alike share a line. Each flag takes a list, parted by commas.",
 		example: "jobs --state pending --user ana",
@@ -39,7 +39,7 @@ func lookCommands() []command {
 		detail:  "It says where each default came from, and what the job asks for that is not modelled.",
 		example: "job 104", complete: completeJobs, run: runJob,
 	}, {
-		name: "queues", aliases: []string{"partitions"}, group: groupLook, summary: "list the queues and their rules",
+		name: "queues", aliases: []string{"partitions"}, group: groupLook, listsOnly: true, summary: "list the queues and their rules",
 		run: func(c *call) (render.Result, error) { return render.NewQueues(c.state), nil },
 	}, {
 		name: "limits", group: groupLook, summary: "list the limits, and who holds how much under each",

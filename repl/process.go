@@ -9,14 +9,14 @@ import (
 	"os/user"
 	"runtime"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
-	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/repl/extender"
-	"github.com/whypend/whypend/scenarios/live"
+	"github.com/whypend/whypend/repl/internal/config"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -34,6 +34,7 @@ const (
 func Main(args []string, signals <-chan os.Signal) int {
 	s := newShell(os.Stdout, os.Stderr)
 	s.user, s.screen = loginName(), findScreen()
+	s.config = sync.OnceValues(config.Load)
 	var start startup
 	run, err := s.plan(args, &start)
 	if err != nil {
@@ -112,7 +113,7 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 	if err != nil {
 		return nil, &failure{r.name(), r.json, err}
 	}
-	if r.row.rawArgs {
+	if s.listsOnly = r.row.listsOnly; r.row.rawArgs {
 		r.args = append(r.args, scriptOnInput(r)...)
 		return func() error { return s.submitAndAnswer(r) }, nil
 	}
@@ -121,7 +122,7 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 
 // whyByName answers "whypend NAME". Unless a job has that name, the word is an unknown command.
 func (s *Shell) whyByName(r request, unknownCommand error) error {
-	if s.source == "" && live.Detect() == cluster.NoScheduler {
+	if name, _ := s.defaultSource(false); s.source == "" && name == demoSource {
 		return unknownCommand
 	}
 	err := s.execute(r)

@@ -25,6 +25,7 @@ import (
 	"github.com/whypend/whypend/arena"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/config"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
@@ -45,6 +46,10 @@ type Shell struct {
 	workers *workers
 	task    *pool.Task
 	ctx     context.Context // of the command that made a child
+
+	config    func() (config.Config, error)
+	listsOnly bool // the only command of this process is such a one
+	mustAsk   bool // for now, no earlier snapshot will do
 
 	selections *alloc.SelectCache
 	filter     alloc.Filter
@@ -72,6 +77,7 @@ func newShell(out, messages io.Writer) *Shell {
 	return &Shell{
 		shellState: shellState{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
 		table:      commands(),
+		config:     func() (config.Config, error) { return config.Config{}, nil },
 		ctx:        context.Background(),
 		out:        bufio.NewWriterSize(out, 64<<10),
 		messages:   messages,
@@ -155,6 +161,12 @@ func (s *Shell) answer(r request, ofSource *[]string) error {
 	result, err := s.perform(r)
 	if errors.Is(err, errNoSource) && !r.row.direct {
 		if err := s.readSource(r.settings, ofSource); err != nil {
+			return err
+		}
+		result, err = s.perform(r)
+	}
+	if s.mayBeNewer(err) {
+		if err := s.readAnew(r.settings, ofSource); err != nil {
 			return err
 		}
 		result, err = s.perform(r)
@@ -286,7 +298,11 @@ func (s *Shell) print(r request, result render.Result) error {
 	}
 	var err error
 	if r.json {
-		err = render.JSON(out, r.name(), result)
+		var epoch int64
+		if s.timeline != nil && r.row.name != "watch" { // watch reads clusters of its own
+			epoch = s.timeline.State().Setup().Origin.Epoch
+		}
+		err = render.DatedJSON(out, r.name(), result, epoch)
 	} else {
 		err = render.Text(out, s.screen.style(r.color), result)
 	}

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/snapshot"
 )
 
 // This file keeps a live snapshot fresh, and says after an answer what it was worked out from.
@@ -25,8 +27,48 @@ func (s *Shell) isStale() bool {
 	if !s.screen.prompts || s.depth > 0 || s.timeline == nil || !isLive(s.source) || min(time.Since(s.takenAt), time.Since(s.askedAt)) < askEvery {
 		return false
 	}
-	state := s.timeline.State()
-	return state.AsRead() && state.Len() == s.jobsRead
+	return s.isAsRead()
+}
+
+func (l *loaded) isAsRead() bool {
+	state := l.timeline.State()
+	return state.AsRead() && state.Len() == l.jobsRead
+}
+
+// mayBeNewer reports whether an error is about a job that may have been submitted since a reused snapshot was taken.
+func (l *loaded) mayBeNewer(err error) bool {
+	if !l.reused || err == nil || !l.isAsRead() {
+		return false
+	}
+	unknown, isID := errors.AsType[unknownJob](err)
+	if _, isName := errors.AsType[unknownName](err); !isID {
+		return isName
+	}
+	for _, job := range l.timeline.State().Jobs() {
+		if job.Spec.ID > unknown.id.Number {
+			return false
+		}
+	}
+	return true
+}
+
+// readAnew asks the scheduler, in place of a snapshot that was reused.
+func (s *Shell) readAnew(with settings, warnings *[]string) error {
+	s.mustAsk = true
+	defer func() { s.mustAsk = false }()
+	if warnings != nil {
+		*warnings = nil
+	}
+	_, err := s.perform(s.loadRequest(with, warnings))
+	return err
+}
+
+// snapshotTime returns when the cluster was read from its scheduler, or zero if that is not known.
+func (l *loaded) snapshotTime() time.Time {
+	if isLive(l.source) {
+		return l.takenAt
+	}
+	return snapshot.Time(l.timeline.State())
 }
 
 // refresh takes a new snapshot. If that fails, the old one serves, and its age is told.
@@ -53,7 +95,9 @@ func (s *Shell) sayAfterAnswer(r request, ofSource []string) {
 	}
 	var text string
 	switch age := time.Since(s.takenAt); {
-	case isLive(s.source) && age < askEvery:
+	case s.reused && !s.screen.prompts:
+		text = fmt.Sprintf("From a snapshot that is %s old; -f %s takes a new one.", units.RoughDuration(int64(max(0, age.Seconds()))), s.source)
+	case isLive(s.source) && age < askEvery && !s.reused:
 		text = fmt.Sprintf("From the live %s, read just now.", map[string]string{liveSlurm: "Slurm", liveLSF: "LSF"}[s.source])
 	case isLive(s.source):
 		text = fmt.Sprintf("From a snapshot that is %s old; reload takes a new one.", units.RoughDuration(int64(age.Seconds())))

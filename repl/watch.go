@@ -98,13 +98,15 @@ func (w *watcher) turn() (done bool, err error) {
 	var seen why.Sighting
 	row := command{name: "watch", stateless: true, run: func(c *call) (event render.Result, err error) {
 		fresh := *c // the prompt's own simulation stays as it is
-		if _, err := fresh.open(w.source, c.loadOptions); err != nil {
-			unread = err
-			return nil, errUnread
+		for reuse := c.source == "" || c.mayReuse; ; reuse = false {
+			if _, unread = fresh.open(w.source, c.loadOptions, reuse); unread != nil {
+				return nil, errUnread
+			}
+			fresh.state = fresh.timeline.State()
+			if seen, err = w.sight(&fresh); !fresh.mayBeNewer(err) {
+				return nil, err
+			}
 		}
-		fresh.state = fresh.timeline.State()
-		seen, err = w.sight(&fresh)
-		return nil, err
 	}}
 	r := request{settings: w.settings, row: &row, words: []string{"watch", w.args[0]}, warnings: &warnings}
 	switch _, err := s.perform(r); {
@@ -153,7 +155,7 @@ func (w *watcher) sight(c *call) (why.Sighting, error) {
 		word = w.told.ID().String()
 	}
 	ref, err := c.job(word)
-	if unknown, ok := errors.AsType[unknownJob](err); ok {
+	if unknown, ok := errors.AsType[unknownJob](err); ok && !c.mayBeNewer(err) {
 		// A short job can start, end and be forgotten between two turns.
 		record, found, _ := c.findInAccounting(unknown.id) // a site may have none
 		if found || w.told != nil {

@@ -31,19 +31,23 @@ func whyCommands() []command {
 		run: runWhy,
 	}, {
 		name: "why all", group: groupExplain,
-		summary: "give the cause and the start of every pending job", example: "why all",
-		flags: declareLong,
-		run: func(c *call) (render.Result, error) {
-			return c.whyList(func(cluster.Ref) bool { return true }, why.Listing{None: "No job is pending."})
+		summary: "give the cause and the start of every pending job", example: "why all --queue gpu --cause limit",
+		detail: "Each flag takes a list, parted by commas.",
+		flags: func(flags *pflag.FlagSet) {
+			flags.StringSliceP("user", "u", nil, "only the jobs of `USER`")
+			flags.StringSliceP("queue", "p", nil, "only those that wait in `QUEUE`")
+			flags.StringSlice("cause", nil, "only those that wait for `CAUSE`")
+			declareLong(flags)
 		},
+		run: runWhyAll,
 	}, {
-		name: "why host", aliases: []string{"why node"}, group: groupExplain, args: "HOST", least: 1, most: 1,
-		summary: "say why a host's free room is not used", example: "why host gpu03", complete: completeHosts,
+		name: "why host", aliases: []string{"why node"}, group: groupExplain, args: "HOSTLIST", least: 1, most: 1,
+		summary: "say why a host's free room is not used", example: "why host gpu[01-04]", complete: completeHosts,
 		run: runWhyHost,
-	}, watchCommand(), {
+	}, overviewCommand(), watchCommand(), {
 		name: "whatif", group: groupExplain, args: "'CMD; CMD'", least: 1, most: many,
 		summary: "say who would start earlier or later after some changes",
-		detail:  "The commands are those that change the cluster, such as modify, cancel, set and sbatch. The state stays as it is.",
+		detail:  "The commands are those that change the cluster, such as modify, set and sbatch, and lines of scontrol and sacctmgr. The state stays as it is.",
 		example: "whatif 'cancel 101; set backfill conservative'",
 		run:     runWhatIf,
 	}, {
@@ -60,7 +64,7 @@ func declareLong(flags *pflag.FlagSet) {
 }
 
 func runWhy(c *call) (render.Result, error) {
-	users, _ := c.flags.GetStringSlice("user") // the row declares it
+	users := c.list("user")
 	words, host := splitIDs(c.args), c.text("host")
 	switch {
 	case host != "" && len(words) != 1:
@@ -79,6 +83,8 @@ func runWhy(c *call) (render.Result, error) {
 		named, err := asked.jobs(word)
 		unknown, isUnknown := errors.AsType[unknownJob](err)
 		switch mayHaveLeft := isUnknown && host == "" && c.hasAccounting(); {
+		case c.mayBeNewer(err):
+			return nil, err
 		case mayHaveLeft && len(words) == 1:
 			return c.whyAccounted(unknown)
 		case mayHaveLeft: // the first steps of a pipeline may be done
@@ -124,6 +130,32 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 		return nil, err
 	}
 	return c.withLikely(why.Pending(c.state, answer)), nil
+}
+
+func runWhyAll(c *call) (render.Result, error) {
+	listing, users := why.Listing{None: "No job is pending."}, c.list("user")
+	var queues []int
+	for _, name := range c.list("queue") {
+		if _, err := c.findQueue(name); err != nil {
+			return nil, err
+		}
+		queues = append(queues, c.state.QueueIndex(name))
+	}
+	for _, name := range c.list("cause") {
+		cause, err := choose("cause", name, explain.CauseNames())
+		if err != nil {
+			return nil, err
+		}
+		listing.Causes = append(listing.Causes, explain.Cause(cause))
+	}
+	if len(users)+len(queues)+len(listing.Causes) > 0 {
+		listing.None = "No such job is pending."
+	}
+	return c.whyList(func(ref cluster.Ref) bool {
+		spec := c.state.Job(ref).Spec
+		return (len(users) == 0 || slices.Contains(users, spec.User)) &&
+			(len(queues) == 0 || slices.ContainsFunc(c.state.QueuesOf(&spec.Ask), func(q int) bool { return slices.Contains(queues, q) }))
+	}, listing)
 }
 
 // whyOfUsers always gives a list, so that its JSON has one shape.
@@ -186,15 +218,32 @@ func (c *call) whyNot(ref cluster.Ref, name string) (render.Result, error) {
 }
 
 func runWhyHost(c *call) (render.Result, error) {
-	host, err := c.state.Hardware().FindHost(c.args[0])
+	// mostVerdicts bounds the hosts times the pending jobs, and so the time and the memory.
+	const mostVerdicts = 2_000_000
+	hardware := c.state.Hardware()
+	if host, err := hardware.FindHost(c.args[0]); err == nil {
+		answer, err := explain.WhyHost(c.state, host, c.options())
+		if err != nil {
+			return nil, err
+		}
+		return why.Host(c.state, answer), nil
+	}
+	set, err := hardware.HostSet(c.args[0])
 	if err != nil {
 		return nil, err
 	}
-	answer, err := explain.WhyHost(c.state, host, c.options())
+	var hosts []cluster.HostID
+	for id := range set.EachSet() {
+		hosts = append(hosts, cluster.HostID(id))
+	}
+	if most := max(1, mostVerdicts/(1+c.state.Count(cluster.Pending))); len(hosts) > most || len(hosts) == 0 {
+		return nil, render.WordsFor(c.state).Errorf("expected 1 to %d {hosts} with this many pending jobs; overview sums up all of them", most)
+	}
+	answers, err := explain.WhyHosts(c.state, hosts, c.options())
 	if err != nil {
 		return nil, err
 	}
-	return why.Host(c.state, answer), nil
+	return why.Hosts(c.state, answers), nil
 }
 
 func runDoctor(c *call) (render.Result, error) {

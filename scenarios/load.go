@@ -72,6 +72,19 @@ func Load(ctx context.Context, source string, options Options) (*cluster.State, 
 		l.warnings = append(l.warnings, "the seed changes nothing: there is no generated workload")
 	}
 	l.compress(options.LoadFactor)
+	return l.state()
+}
+
+// LoadCapture is Load for the files of a capture that have been read already.
+func LoadCapture(name string, folder source.Folder) (*cluster.State, []string, error) {
+	l, err := readCapture(name, folder, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	return l.state()
+}
+
+func (l loaded) state() (*cluster.State, []string, error) {
 	state, warnings, err := cluster.New(l.Description)
 	if err != nil {
 		return nil, nil, l.locate(err)

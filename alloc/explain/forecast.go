@@ -42,8 +42,8 @@ func runWithin(allowed budget, state *cluster.State, options alloc.Options, awai
 	began, lastSession, notes, total := state.Now(), state.Session()+MaxSessions, state.JournalLen(), len(awaited)
 	step := clock.Step
 	var observer sched.Observer
-	if total == 1 {
-		// The rest of the session that starts the job is of no interest.
+	if total == 1 && state.Setup().Policy.Preempt != cluster.PreemptByQOS {
+		// The rest of the session that starts the job is of no interest, unless a job behind it may preempt it.
 		job := awaited[0]
 		observer.Until = func() bool { return !state.Job(job).Waits() }
 	}
@@ -72,7 +72,8 @@ func runWithin(allowed budget, state *cluster.State, options alloc.Options, awai
 	f.work = int(clock.Work())
 	f.requeued = map[cluster.Ref]run{}
 	for note := range state.Journal(notes) {
-		if _, seen := f.requeued[note.Job]; note.Kind == cluster.NoteRequeued && !seen {
+		// A job that is preempted as it starts has not run. Slurm would have put the other job first.
+		if _, seen := f.requeued[note.Job]; note.Kind == cluster.NoteRequeued && !seen && (note.At > note.Start || state.Setup().Policy.Preempt != cluster.PreemptByQOS) {
 			f.requeued[note.Job] = run{note.Start, note.Allocation}
 		}
 	}

@@ -63,9 +63,23 @@ type Refusal struct {
 
 // WhyHost explains a host.
 func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (*HostAnswer, error) {
-	said := map[cluster.Ref][]trace.Reason{}
+	answers, err := WhyHosts(state, []cluster.HostID{host}, options)
+	if err != nil {
+		return nil, err
+	}
+	return answers[0], nil
+}
+
+// WhyHosts explains some hosts, from one session. Its work grows with the hosts times the pending jobs.
+func WhyHosts(state *cluster.State, hosts []cluster.HostID, options alloc.Options) ([]*HostAnswer, error) {
+	said := make([]map[cluster.Ref][]trace.Reason, len(hosts))
+	for i := range said {
+		said[i] = map[cluster.Ref][]trace.Reason{}
+	}
 	in, err := inquire(state, options, cluster.NoJob, func(ref cluster.Ref, allocator *alloc.Allocator) {
-		_, said[ref] = allocator.Verdict(ref, host)
+		for i, host := range hosts {
+			_, said[i][ref] = allocator.Verdict(ref, host)
+		}
 	})
 	if err != nil {
 		return nil, err
@@ -75,9 +89,14 @@ func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (
 		return nil, err
 	}
 	promises, err := in.clock.Promises()
-	if err != nil {
-		return nil, err
+	answers := make([]*HostAnswer, len(hosts))
+	for i, host := range hosts {
+		answers[i] = in.hostAnswer(host, slices.Clone(findings), promises, said[i])
 	}
+	return answers, err
+}
+
+func (in *inquiry) hostAnswer(host cluster.HostID, findings []Finding, promises []alloc.Promise, said map[cluster.Ref][]trace.Reason) *HostAnswer {
 	answer, here := &HostAnswer{Host: host, Holders: tenants(in.state, host)}, []cluster.HostID{host}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool {
 		return f.Cause == Ready && overlap(in.trial.Job(f.Job).Allocation, here) == nil
@@ -95,9 +114,16 @@ func WhyHost(state *cluster.State, host cluster.HostID, options alloc.Options) (
 		}
 	}
 	slices.SortStableFunc(answer.Incoming, func(a, b Blocker) int { return cmp.Compare(a.Start, b.Start) })
-	slices.SortStableFunc(answer.Refusals, func(a, b Refusal) int { return b.Jobs - a.Jobs })
+	// The jobs of other queues are often the most, and say the least.
+	weight := func(r Refusal) int {
+		if r.Reason.Kind == trace.OutsideQueue {
+			return 0
+		}
+		return r.Jobs
+	}
+	slices.SortStableFunc(answer.Refusals, func(a, b Refusal) int { return weight(b) - weight(a) })
 	answer.Stranded = in.stranded(host, findings, said)
-	return answer, nil
+	return answer
 }
 
 // waitsForRoom reports whether what a host has free can matter to a job.

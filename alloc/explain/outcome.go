@@ -12,6 +12,7 @@ import (
 type Outcome struct {
 	Prospect
 	Also       []Cause             // the obstacles behind the cause
+	Reason     *trace.Reason       // the first of the cause, if it has any
 	Inexact    bool                // the cause rests on a search for a placement that is not exhaustive
 	Allocation *cluster.Allocation // where the forecast starts the job; nil if it does not
 }
@@ -20,6 +21,9 @@ func outcomeOf(prospect Prospect, obstacles []Obstacle, allocation *cluster.Allo
 	outcome := Outcome{Prospect: prospect, Allocation: allocation}
 	if len(obstacles) > 0 {
 		outcome.Inexact = slices.ContainsFunc(obstacles[0].Reasons, func(r trace.Reason) bool { return r.Kind == trace.NoneFound })
+		if reasons := obstacles[0].Reasons; len(reasons) > 0 {
+			outcome.Reason = &reasons[0]
+		}
 		for _, obstacle := range obstacles[1:] {
 			outcome.Also = append(outcome.Also, obstacle.Cause)
 		}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
@@ -46,76 +47,127 @@ func (d *Idle) finish() {
 	}
 }
 
+// An IdleReason says why a free unit is not used.
+type IdleReason uint8
+
+// The reasons, as IdleReasonNames spells them. NoCPUs, NoMemory and Scattered
+// are the kinds of Idle.Stranded, and AtLimit is a kind of Idle.Unwanted.
+const (
+	Offline IdleReason = iota
+	Reserved
+	Promised
+	NoCPUs    // the jobs that could use it find too few free slots beside it
+	NoMemory  // or too little memory
+	Scattered // or too few of it on one host, or too few such hosts
+	AtLimit   // only jobs that wait for a limit could use it
+	Unwanted
+)
+
+// IdleReasonNames lists the spelling of each IdleReason, by value.
+func IdleReasonNames() []string {
+	return []string{"offline", "reserved", "promised", "no_cpus", "no_memory", "scattered", "limit", "unwanted"}
+}
+
+func (r IdleReason) String() string { return IdleReasonNames()[r] }
+
+// idleResources are those whose idleness is explained.
+func idleResources(w *cluster.Hardware) []cluster.ResourceID {
+	return slices.DeleteFunc([]cluster.ResourceID{cluster.Slots, cluster.GPU}, func(r cluster.ResourceID) bool { return w.Capacity(r) == 0 })
+}
+
 // splitIdle returns the amounts of slots and of GPUs just after a session.
-func splitIdle(allocator *alloc.Allocator, findings []explain.Finding, promises []Bar) []Idle {
+func splitIdle(allocator *alloc.Allocator, findings []explain.Finding, promises []Bar) (split []Idle) {
 	state := allocator.State()
 	w := state.Hardware()
-	var split []Idle
-	for _, r := range []cluster.ResourceID{cluster.Slots, cluster.GPU} {
-		if w.Capacity(r) == 0 {
-			continue
-		}
-		d := Idle{Resource: w.Resources()[r].Name}
-		wanted, reserved := hostsWanted(allocator, findings, r)
-		pinned, floating := keptByPromises(state, promises, r)
-		for id := range w.Present().EachSet() {
-			host := cluster.HostID(id)
-			free := max(0, state.Free(r, host))
-			d.Used += float64(w.Total(r, host) - free)
-			switch {
-			case !w.Up().Test(id):
-				d.Offline += float64(free)
-			case reserved.Test(id):
-				d.Reserved += float64(free)
-			case wanted.Test(id) && state.Setup().Policy.Backfill == cluster.BackfillNone:
-				d.Promised += float64(free)
-			default:
-				anywhere := min(free, floating)
-				kept := min(free, anywhere+pinned[host])
-				floating, d.Promised = floating-anywhere, d.Promised+float64(kept)
-				if wanted.Test(id) {
-					d.Stranded += float64(free - kept)
-				} else {
-					d.Unwanted += float64(free - kept)
-				}
-			}
-		}
+	for _, r := range idleResources(w) {
+		d := Idle{Resource: w.Resources()[r].Name, Used: float64(w.Capacity(r))}
+		shares := map[IdleReason]*float64{Offline: &d.Offline, Reserved: &d.Reserved, Promised: &d.Promised, Scattered: &d.Stranded, Unwanted: &d.Unwanted}
+		eachIdle(state, demandFor(allocator, findings, r), promises, r, func(_ cluster.HostID, reason IdleReason, amount int64) {
+			*shares[reason] += float64(amount)
+			d.Used -= float64(amount)
+		})
 		split = append(split, d)
 	}
 	return split
 }
 
-// hostsWanted returns the hosts on which some job that waits for room could use
-// a resource, were they empty, and those that reservations keep idle.
-func hostsWanted(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) (wanted, reserved *bitset.BitSet) {
+// eachIdle visits what is free of a resource on each host. It calls all that is
+// stranded Scattered, and all that no job waits to use Unwanted.
+func eachIdle(state *cluster.State, d demand, promises []Bar, r cluster.ResourceID, visit func(cluster.HostID, IdleReason, int64)) {
+	pinned, floating := keptByPromises(state, promises, r)
+	for id := range state.Hardware().Present().EachSet() {
+		host := cluster.HostID(id)
+		free, reason := max(0, state.Free(r, host)), Unwanted
+		switch {
+		case !state.Hardware().Up().Test(id):
+			reason = Offline
+		case d.reserved.Test(id):
+			reason = Reserved
+		case d.wanted.Test(id) && state.Setup().Policy.Backfill == cluster.BackfillNone:
+			reason = Promised
+		default:
+			anywhere := min(free, floating)
+			kept := min(free, anywhere+pinned[host])
+			if floating, free = floating-anywhere, free-kept; kept > 0 {
+				visit(host, Promised, kept)
+			}
+			if d.wanted.Test(id) {
+				reason = Scattered
+			}
+		}
+		if free > 0 {
+			visit(host, reason, free)
+		}
+	}
+}
+
+// A demand is where pending jobs could use a resource.
+type demand struct {
+	wanted   *bitset.BitSet // by a job that waits for room, were the hosts empty
+	reserved *bitset.BitSet // kept idle by reservations
+}
+
+func demandFor(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) demand {
 	state := allocator.State()
-	wanted, reserved = &bitset.BitSet{}, &bitset.BitSet{}
+	d, shutOut := demand{&bitset.BitSet{}, &bitset.BitSet{}}, &bitset.BitSet{}
+	for f := range unlike(allocator, findings) {
+		switch job := state.Job(f.Job); {
+		case f.Cause == explain.Reservation && job.Spec.Reservation == "":
+			shutOut.InPlaceUnion(usableHosts(allocator, f.Job))
+		case waitsForRoom(f) && !d.wanted.IsSuperSet(state.Hardware().Present()) && slices.Contains(stats.Wants(state, job), r):
+			d.wanted.InPlaceUnion(usableHosts(allocator, f.Job))
+		}
+	}
+	for i, reservation := range state.Setup().Reservations {
+		if start, _ := reservation.Next(state.Now()); start <= state.Now() {
+			d.reserved.InPlaceUnion(state.ReservationHosts(i))
+		} else if start < cluster.Forever {
+			d.reserved.InPlaceUnion(state.ReservationHosts(i).Intersection(shutOut))
+		}
+	}
+	return d
+}
+
+func waitsForRoom(f explain.Finding) bool {
+	return f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources || f.Cause == explain.Topology
+}
+
+// unlike yields the first of the jobs that have the same cause and could use the same hosts.
+func unlike(allocator *alloc.Allocator, findings []explain.Finding) iter.Seq[explain.Finding] {
 	type alike struct {
 		class alloc.Class
 		cause explain.Cause
 	}
-	seen, shutOut := map[alike]bool{}, &bitset.BitSet{}
-	for _, f := range findings {
-		job := state.Job(f.Job)
-		waitsForRoom := f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources || f.Cause == explain.Topology
-		key := alike{allocator.ClassOf(f.Job, emptied), f.Cause}
-		switch {
-		case seen[key]:
-		case f.Cause == explain.Reservation && job.Spec.Reservation == "":
-			shutOut.InPlaceUnion(usableHosts(allocator, f.Job))
-		case waitsForRoom && !wanted.IsSuperSet(state.Hardware().Present()) && slices.Contains(stats.Wants(state, job), r):
-			wanted.InPlaceUnion(usableHosts(allocator, f.Job))
-		}
-		seen[key] = true
-	}
-	for i, reservation := range state.Setup().Reservations {
-		if start, _ := reservation.Next(state.Now()); start <= state.Now() {
-			reserved.InPlaceUnion(state.ReservationHosts(i))
-		} else if start < cluster.Forever {
-			reserved.InPlaceUnion(state.ReservationHosts(i).Intersection(shutOut))
+	return func(yield func(explain.Finding) bool) {
+		seen := map[alike]bool{}
+		for _, f := range findings {
+			key := alike{allocator.ClassOf(f.Job, emptied), f.Cause}
+			if !seen[key] && !yield(f) {
+				return
+			}
+			seen[key] = true
 		}
 	}
-	return wanted, reserved
 }
 
 const emptied = alloc.Empty | alloc.NoReservations

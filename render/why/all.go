@@ -35,7 +35,9 @@ type prospectView struct {
 	Outlook  string      `json:"outlook"`
 	Cause    string      `json:"cause"`
 	Start    *int64      `json:"start"`
+	StartAt  render.Date `json:"start_at,omitempty"`
 	End      *int64      `json:"end"`
+	EndAt    render.Date `json:"end_at,omitempty"`
 	Rough    bool        `json:"rough"`
 	Likely   *likelyView `json:"likely,omitempty"`
 
@@ -62,23 +64,27 @@ func List(state *cluster.State, outcomes []explain.Outcome, cutShort bool, none 
 type Listing struct {
 	Outcomes []explain.Outcome
 	CutShort bool
-	Others   []cluster.Ref // jobs that were asked about, and are not pending
-	None     string        // what to say if there are no jobs
-	Error    string        // what stopped the forecast, if the outcomes have none
-	Long     bool          // do not fold it to fit a screen
+	Causes   []explain.Cause // if there are any, only the jobs with one of them are listed
+	Others   []cluster.Ref   // jobs that were asked about, and are not pending
+	None     string          // what to say if there are no jobs
+	Error    string          // what stopped the forecast, if the outcomes have none
+	Long     bool            // do not fold it to fit a screen
 }
 
 // View returns the view of the list.
 func (l Listing) View(state *cluster.State) render.Result {
 	t, judge := wording{state}, sure.NewJudge(state)
-	all := allView{Jobs: make([]prospectView, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Error: l.Error, Caveats: []string{t.assumption()}}
-	for i, o := range l.Outcomes {
+	all := allView{Jobs: make([]prospectView, 0, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Error: l.Error, Caveats: []string{t.assumption()}}
+	for _, o := range l.Outcomes {
 		job, verdict := state.Job(o.Job), judge.Verdict(o)
-		all.Jobs[i] = prospectView{
+		if len(l.Causes) > 0 && !slices.Contains(l.Causes, verdict.Cause) {
+			continue
+		}
+		all.Jobs = append(all.Jobs, prospectView{
 			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, o.Allocation), Position: o.Position,
 			Sure: verdict.Sure(), Outlook: verdict.Outlook.String(), Cause: verdict.Cause.String(),
 			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), Rough: o.Rough && verdict.Start == o.Start, ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
-		}
+		})
 		if learnable(job, &verdict) {
 			all.learnable = append(all.learnable, o.Job)
 		}

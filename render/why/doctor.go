@@ -188,24 +188,28 @@ func (v doctorView) printAgreement(p *render.Printer) {
 	if len(v.Disagreements) == 0 {
 		return
 	}
-	// Jobs that differ in the same way share a row, as an array's elements would fill the screen.
-	var kinds []disagreementView
-	counts := map[disagreementView]int{}
-	for _, d := range v.Disagreements {
-		kind := disagreementView{Cause: d.Cause, SchedulerReason: d.SchedulerReason}
-		counts[kind]++
-		if counts[kind] == 1 {
-			kinds = append(kinds, d)
-		}
-	}
+	kinds, counts := kindsOfDisagreement(v.Disagreements)
 	table := render.NewTable(">JOBS", "SUCH AS", "WHYPEND FINDS", "THE SCHEDULER SAYS")
-	for _, d := range kinds[:min(len(kinds), shown)] {
-		table.Add(counts[disagreementView{Cause: d.Cause, SchedulerReason: d.SchedulerReason}], d.Job, d.Cause, d.SchedulerReason)
+	for i, d := range kinds[:min(len(kinds), shown)] {
+		table.Add(counts[i], d.Job, d.Cause, d.SchedulerReason)
 	}
 	p.Table(table)
 	if len(kinds) > shown {
 		p.Line("With --json, doctor lists all %d.", len(v.Disagreements))
 	}
+}
+
+// kindsOfDisagreement returns the first of the jobs that differ in the same way, and how many do.
+// An array's elements would otherwise fill the screen.
+func kindsOfDisagreement(all []disagreementView) (kinds []disagreementView, counts []int) {
+	for _, d := range all {
+		i := slices.IndexFunc(kinds, func(k disagreementView) bool { return k.Cause == d.Cause && k.SchedulerReason == d.SchedulerReason })
+		if i < 0 {
+			i, kinds, counts = len(kinds), append(kinds, d), append(counts, 0)
+		}
+		counts[i]++
+	}
+	return kinds, counts
 }
 
 // BeyondGaps returns those of a source's warnings that the view of Doctor does not list.

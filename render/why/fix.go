@@ -19,16 +19,18 @@ type fixView struct {
 	Kind string `json:"kind"`
 	Text string `json:"text"`
 	// Risk is what the job may lose by it, and Evidence what its recent runs used.
-	Risk     string   `json:"risk,omitempty"`
-	Evidence string   `json:"evidence,omitempty"`
-	Commands []string `json:"commands"` // whypend's own
-	Start    int64    `json:"start"`
-	Rough    bool     `json:"rough"`
+	Risk     string      `json:"risk,omitempty"`
+	Evidence string      `json:"evidence,omitempty"`
+	Commands []string    `json:"commands"` // whypend's own
+	Start    int64       `json:"start"`
+	StartAt  render.Date `json:"start_at,omitempty"`
+	Rough    bool        `json:"rough"`
 	// SchedulerCommands would do the same on the real cluster. whypend never runs them.
 	SchedulerCommands []string `json:"scheduler_commands"`
 	// SubmitWith is what to change in the job's sbatch options, where a pending job cannot be updated.
-	SubmitWith    string `json:"submit_with,omitempty"`
-	Administrator bool   `json:"administrator"`
+	SubmitWith    string       `json:"submit_with,omitempty"`
+	Amounts       []changeView `json:"amounts"`
+	Administrator bool         `json:"administrator"`
 
 	kind      explain.FixKind
 	heading   string   // of its kind
@@ -63,9 +65,27 @@ func (c pendingCase) fixes() (views []fixView) {
 	return views
 }
 
+// A changeView is an amount that a fix changes.
+type changeView struct {
+	Resource string `json:"resource"`
+	From     int64  `json:"from"`
+	To       int64  `json:"to"`
+}
+
+func changeViews(steps []explain.Step) (views []changeView) {
+	for _, s := range steps {
+		resource := cmp.Or(map[explain.Action]string{explain.FewerTasks: cluster.SlotsName, explain.FewerHosts: cluster.LimitHosts,
+			explain.FewerPerHost: "slots_per_host", explain.ShorterTime: "time", explain.LeastTime: "time_min", explain.LessOf: s.Subject, explain.MoreShared: s.Subject}[s.Action], s.Resource)
+		if resource != "" && s.From != s.To {
+			views = append(views, changeView{resource, s.From, s.To})
+		}
+	}
+	return views
+}
+
 // fix is not safe if its commands would take more than the simulation did, and more than recent runs can spare.
 func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
-	v, after := fixView{Start: fix.Start, Rough: fix.Rough}, c.state.Clone()
+	v, after := fixView{Start: fix.Start, Rough: fix.Rough, Amounts: changeViews(fix.Steps)}, c.state.Clone()
 	for _, change := range fix.Changes {
 		v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
 		_, _ = after.Apply(change) // it was applied in the same way to confirm the fix

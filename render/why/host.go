@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
@@ -21,6 +23,8 @@ type hostView struct {
 	Reasons  []string `json:"reasons"`
 	Running  []string `json:"running"`
 	Stranded []string `json:"stranded"`
+	// StrandedAmounts has the same as numbers, by resource.
+	StrandedAmounts map[string]int64 `json:"stranded_amounts,omitempty"`
 
 	details []string
 }
@@ -109,8 +113,11 @@ func (t wording) objection(r trace.Reason, jobs int) string {
 
 // Host returns the view of why a host's free room is not used.
 func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
-	t := wording{state}
-	host := state.Hardware().Host(answer.Host)
+	return wording{state}.hostView(answer)
+}
+
+func (t wording) hostView(answer *explain.HostAnswer) hostView {
+	host := t.state.Hardware().Host(answer.Host)
 	v := hostView{Host: host.Name, Summary: t.say("{Host} %s has %s free.", host.Name, t.freeOn(answer.Host))}
 	switch {
 	case host.Completing && host.State == cluster.HostOK:
@@ -131,6 +138,46 @@ func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
 	}
 	v.addHolders(t, answer.Holders)
 	return v
+}
+
+// A hostsView is the answers about several hosts.
+type hostsView struct {
+	Hosts []hostView `json:"hosts"`
+
+	words render.Words
+}
+
+// Hosts is Host for several.
+func Hosts(state *cluster.State, answers []*explain.HostAnswer) render.Result {
+	v := hostsView{words: render.WordsFor(state)}
+	for _, answer := range answers {
+		v.Hosts = append(v.Hosts, wording{state}.hostView(answer))
+	}
+	return v
+}
+
+// Text prints what is free on each host and the commonest reasons. Hosts with the same answer share it.
+func (v hostsView) Text(p *render.Printer) {
+	const reasonsShown = 2
+	var texts []string
+	names := map[string][]string{}
+	for _, host := range v.Hosts {
+		text := strings.TrimPrefix(render.Clean(host.Summary), v.words.Sprintf("{Host} %s has ", host.Host))
+		for _, reason := range host.Reasons[:min(len(host.Reasons), reasonsShown)] {
+			text += "\n" + render.Clean(reason)
+		}
+		if names[text] = append(names[text], host.Host); len(names[text]) == 1 {
+			texts = append(texts, text)
+		}
+	}
+	for _, text := range texts {
+		lines := strings.Split(text, "\n")
+		p.Paragraph(0, hostlist.Fold(names[text])+forCount(len(names[text]), " has ", " each have ")+lines[0])
+		for _, reason := range lines[1:] {
+			p.Paragraph(2, reason)
+		}
+	}
+	p.Line("%s", p.Dim(v.words.Say("For all the reasons and the jobs there, name one {host}.")))
 }
 
 func (t wording) freeOn(host cluster.HostID) string {
@@ -170,8 +217,10 @@ func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
 	if rest > 0 {
 		v.Reasons = append(v.Reasons, render.Count(rest, "more job")+": other reasons")
 	}
+	v.StrandedAmounts = map[string]int64{}
 	for _, held := range answer.Stranded {
 		resource := t.state.Hardware().Resources()[held.Resource]
+		v.StrandedAmounts[resource.Name] = held.Amount
 		v.Stranded = append(v.Stranded, t.amount(resource.Name, held.Amount, resource.Size))
 	}
 	if len(v.Stranded) > 0 {

@@ -22,9 +22,12 @@ type Likely struct {
 
 // A likelyView is in the unit of start, and from its origin.
 type likelyView struct {
-	P10 int64 `json:"p10"`
-	P50 int64 `json:"p50"`
-	P90 int64 `json:"p90"`
+	P10   int64       `json:"p10"`
+	P10At render.Date `json:"p10_at,omitempty"`
+	P50   int64       `json:"p50"`
+	P50At render.Date `json:"p50_at,omitempty"`
+	P90   int64       `json:"p90"`
+	P90At render.Date `json:"p90_at,omitempty"`
 }
 
 // WithLikely adds likely starts to a result of Pending or List. It calls ask
@@ -74,7 +77,7 @@ func (l Likely) of(state *cluster.State, ref cluster.Ref, hasRoom bool) *likelyV
 	if !found || hasRoom && state.Now()-state.Job(ref).Spec.EligibleSince() < minute {
 		return nil
 	}
-	return &likelyView{starts[0], starts[1], starts[2]}
+	return &likelyView{P10: starts[0], P50: starts[1], P90: starts[2]}
 }
 
 func (c pendingCase) addLikely(v *jobView, l Likely) {

@@ -165,6 +165,11 @@ func (a *allView) briefCause(r *row) string {
 		}
 		return fmt.Sprint("after ", awaited.Spec.ID)
 	}
+	return a.briefPhrase(first.cause, first.Outlook == explain.Never.String())
+}
+
+// briefPhrase words a cause for a cell of a table.
+func (t wording) briefPhrase(cause explain.Cause, never bool) string {
 	brief := map[explain.Cause]string{
 		explain.Held:          "on hold",
 		explain.Begin:         "its begin time",
@@ -180,11 +185,11 @@ func (a *allView) briefCause(r *row) string {
 		explain.Fragmentation: "room is scattered",
 		explain.Resources:     "too little free",
 		explain.Ready:         "about to start",
-	}[first.cause]
-	if first.cause == explain.Limit && first.Outlook == explain.Never.String() {
-		brief = "over a limit"
+	}[cause]
+	if never {
+		brief = cmp.Or(map[explain.Cause]string{explain.Limit: "over a limit", explain.Dependency: "its dependency cannot be met"}[cause], brief)
 	}
-	return cmp.Or(a.words().Say(brief), a.causePhrase(first.cause))
+	return cmp.Or(t.words().Say(brief), t.causePhrase(cause))
 }
 
 // chains tells each of the first few chains of dependent jobs as one story.
@@ -231,14 +236,19 @@ func (a *allView) tally(byCause bool) (sentences []string) {
 		}
 	}
 	if byCause {
-		var counts []string
-		for _, cause := range slices.SortedFunc(maps.Keys(causes), func(x, y string) int { return cmp.Or(causes[y]-causes[x], cmp.Compare(x, y)) }) {
-			counts = append(counts, fmt.Sprint(causes[cause], " ", cause))
-		}
-		sentences = append(sentences, render.Count(pending, "pending job")+": "+strings.Join(counts, ", ")+".")
+		sentences = append(sentences, render.Count(pending, "pending job")+": "+byCount(causes)+".")
 	}
 	if unsure > 0 {
 		sentences = append(sentences, "A question mark says that whypend is not sure: "+render.Count(unsure, "answer")+". For the reasons, say doctor.")
 	}
 	return sentences
+}
+
+// byCount lists some causes with their counts, the most first.
+func byCount(causes map[string]int) string {
+	var counts []string
+	for _, cause := range slices.SortedFunc(maps.Keys(causes), func(x, y string) int { return cmp.Or(causes[y]-causes[x], cmp.Compare(x, y)) }) {
+		counts = append(counts, fmt.Sprint(causes[cause], " ", cause))
+	}
+	return strings.Join(counts, ", ")
 }

@@ -21,15 +21,17 @@ type planView struct {
 }
 
 type planRow struct {
-	Options string `json:"options"`
-	Queue   string `json:"queue"`
-	QOS     string `json:"qos,omitempty"`
-	Sure    bool   `json:"sure"`
-	Rough   bool   `json:"rough"`
-	Outlook string `json:"outlook"`
-	Cause   string `json:"cause"`
-	Start   *int64 `json:"start"`
-	End     *int64 `json:"end"`
+	Options string      `json:"options"`
+	Queue   string      `json:"queue"`
+	QOS     string      `json:"qos,omitempty"`
+	Sure    bool        `json:"sure"`
+	Rough   bool        `json:"rough"`
+	Outlook string      `json:"outlook"`
+	Cause   string      `json:"cause"`
+	Start   *int64      `json:"start"`
+	StartAt render.Date `json:"start_at,omitempty"`
+	End     *int64      `json:"end"`
+	EndAt   render.Date `json:"end_at,omitempty"`
 	// Risk is what the job may lose in a queue that the user did not ask for.
 	Risk string `json:"risk,omitempty"`
 

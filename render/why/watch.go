@@ -25,12 +25,13 @@ const (
 
 // An Event is a change in a watched job's prospects.
 type Event struct {
-	Job     string `json:"job"`
-	Event   string `json:"event"`
-	Message string `json:"text"`
-	Start   *int64 `json:"start"`
-	Rough   bool   `json:"rough,omitempty"`
-	Cause   string `json:"cause,omitempty"`
+	Job     string      `json:"job"`
+	Event   string      `json:"event"`
+	Message string      `json:"text"`
+	Start   *int64      `json:"start"`
+	StartAt render.Date `json:"start_at,omitempty"`
+	Rough   bool        `json:"rough,omitempty"`
+	Cause   string      `json:"cause,omitempty"`
 
 	spelt, name, hosts string
 	seenAt, startsAt   string // as the site's clock shows them
@@ -95,6 +96,9 @@ func (t wording) newSighting(id cluster.JobID, name string) Sighting {
 func (t wording) setStart(s *Sighting, start int64, hosts string) {
 	if start < cluster.Forever {
 		s.start, s.event.Start, s.event.startsAt, s.event.hosts = t.epoch()+start, &start, render.When(start, t.epoch()), hosts
+		if t.epoch() != 0 { // each snapshot has its own time 0
+			s.event.StartAt = render.Date(s.event.startsAt)
+		}
 	}
 }
 

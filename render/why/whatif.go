@@ -24,12 +24,14 @@ type whatIfView struct {
 
 // A shiftView is a job whose start moves. A null start is none.
 type shiftView struct {
-	Job    string `json:"job"`
-	User   string `json:"user"`
-	Before *int64 `json:"before"`
-	After  *int64 `json:"after"`
-	Change string `json:"change"`
-	Rough  bool   `json:"rough"`
+	Job      string      `json:"job"`
+	User     string      `json:"user"`
+	Before   *int64      `json:"before"`
+	BeforeAt render.Date `json:"before_at,omitempty"`
+	After    *int64      `json:"after"`
+	AfterAt  render.Date `json:"after_at,omitempty"`
+	Change   string      `json:"change"`
+	Rough    bool        `json:"rough"`
 }
 
 // A userView sums up one user's jobs.
@@ -46,7 +48,7 @@ func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.
 	t := wording{state}
 	view, users := whatIfView{now: state.Now(), words: t.words(), Caveats: []string{t.assumption()}}, map[string]*userView{}
 	for _, shift := range shifts {
-		view.Jobs = append(view.Jobs, shiftView{shift.Job.String(), shift.User, known(shift.Before), known(shift.After), shiftWords(shift), shift.Rough})
+		view.Jobs = append(view.Jobs, shiftView{Job: shift.Job.String(), User: shift.User, Before: known(shift.Before), After: known(shift.After), Change: shiftWords(shift), Rough: shift.Rough})
 		if shift.Added || shift.Cancelled {
 			continue
 		}

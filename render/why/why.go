@@ -31,12 +31,15 @@ type jobView struct {
 	Summary  string        `json:"summary"`
 	Position *int          `json:"position"`
 	Start    *int64        `json:"start"`
+	StartAt  render.Date   `json:"start_at,omitempty"`
 	End      *int64        `json:"end"`
+	EndAt    render.Date   `json:"end_at,omitempty"`
 	Rough    bool          `json:"rough"`
 	Likely   *likelyView   `json:"likely,omitempty"`
 	Hosts    []string      `json:"hosts"`
 	Blockers []blockerView `json:"blockers"`
 	Fixes    []fixView     `json:"fixes"`
+	Amounts  []amountView  `json:"amounts"` // what it needs, and what is left
 	Funnel   []stageView   `json:"funnel"`
 	// Preempts is the jobs that it stops in order to start, and Preemptible who may stop it.
 	Preempts    []victimView  `json:"preempts,omitempty"`
@@ -44,8 +47,9 @@ type jobView struct {
 	// Caveats is what the answer assumes, and what it could not take into account.
 	Caveats []string `json:"caveats"`
 	// The real scheduler's own answer.
-	SchedulerReason   string `json:"scheduler_reason,omitempty"`
-	SchedulerEstimate *int64 `json:"scheduler_estimate,omitempty"`
+	SchedulerReason     string      `json:"scheduler_reason,omitempty"`
+	SchedulerEstimate   *int64      `json:"scheduler_estimate,omitempty"`
+	SchedulerEstimateAt render.Date `json:"scheduler_estimate_at,omitempty"`
 	// Of a job that has started on a real cluster: how long it really waited, and what most likely held it.
 	Waited        *int64              `json:"waited,omitempty"`
 	Reconstructed *reconstructionView `json:"reconstructed,omitempty"`
@@ -68,6 +72,25 @@ type jobView struct {
 type blockerView struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
+}
+
+// An amountView is the numbers of one obstacle. Sizes are bytes and times are seconds.
+type amountView struct {
+	Cause    string `json:"cause"`
+	Resource string `json:"resource"`
+	By       string `json:"by,omitempty"`
+	Need     int64  `json:"need"`
+	Free     int64  `json:"free"`
+	Max      int64  `json:"max"`
+}
+
+func amountViews(obstacle explain.Obstacle) (views []amountView) {
+	for _, r := range obstacle.Reasons {
+		if r.Resource != "" && r.Need > 0 {
+			views = append(views, amountView{obstacle.Cause.String(), r.Resource, r.By, r.Need, r.Free, r.Max})
+		}
+	}
+	return views
 }
 
 // Pending returns the view of an answer about a pending job.
@@ -120,6 +143,7 @@ func (c pendingCase) addGrounds(v *jobView) {
 	v.Hosts, v.Blockers = c.hostNames(c.answer.Hosts), blockerViews(c.answer.Blockers)
 	var also []string
 	for i, obstacle := range c.answer.Obstacles {
+		v.Amounts = append(v.Amounts, amountViews(obstacle)...)
 		if v.Funnel == nil && obstacle.Fit != nil {
 			v.Funnel, v.showFunnel = append(c.funnel(obstacle.Fit), c.topologyStage(obstacle)...), i == 0
 		}

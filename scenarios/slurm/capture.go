@@ -64,13 +64,50 @@ func Commands() []source.Command {
 	}
 }
 
+// CommandsFor returns those of Commands that a question needs. One that only lists
+// nodes, jobs or partitions needs few, and a site with no database has no limits to list.
+func CommandsFor(listsOnly bool) []source.Command {
+	all := Commands()
+	index := func(file string) int {
+		return slices.IndexFunc(all, func(c source.Command) bool { return c.File == file })
+	}
+	config, accounting := &all[index(configFile)], all[index(accountingFile)]
+	config.Then = func(file source.File) []source.Command {
+		c, _ := configOf(file) // loading reports a bad one
+		switch {
+		case listsOnly:
+			return nil
+		case c.config.has("AccountingStorageType") && !strings.Contains(c.config.get("AccountingStorageType"), "slurmdbd"):
+			return commandsAfterConfig(file)
+		}
+		return append(commandsAfterConfig(file), accounting)
+	}
+	return slices.DeleteFunc(all, func(c source.Command) bool {
+		return c.File == accountingFile || listsOnly && (c.File == reservationsFile || c.File == licensesFile)
+	})
+}
+
+func configOf(file source.File) (*capture, error) {
+	c := &capture{config: newRecord(configLayout(), &file, 0)}
+	return c, c.parseConfig(&file)
+}
+
 // commandsAfterConfig lists the commands that only some configurations make worth running.
 func commandsAfterConfig(config source.File) []source.Command {
-	c := &capture{config: newRecord(configLayout(), &config, 0)}
-	if err := c.parseConfig(&config); err != nil {
+	c, err := configOf(config)
+	if err != nil {
 		return nil // loading reports it
 	}
 	return slices.Concat(c.accountingCommands(), c.topologyCommands(), c.priorityCommands())
+}
+
+// PrivateData returns what a capture's site hides from its users, of all that a capture can show.
+func PrivateData(folder source.Folder) []string {
+	file, _ := folder.Find(configFile)
+	c, _ := configOf(file) // with no configuration, nothing is known to be hidden
+	return slices.DeleteFunc(commaList(strings.ToLower(c.config.get("PrivateData"))), func(word string) bool {
+		return word == "none" || word == "cloud" || word == "events"
+	})
 }
 
 // historyFields are those that every release's sacct has.

@@ -1,0 +1,66 @@
+package repl
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/sim/stats"
+	"github.com/whypend/whypend/alloc/study"
+	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/html"
+	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/metrics"
+)
+
+func overviewCommand() command {
+	return command{
+		name: "overview", group: groupExplain,
+		summary: "show what needs an administrator: stuck jobs, limits, idle and drained nodes",
+		detail: "It lists the jobs that will never start, who is at which limit, what is idle while jobs wait and why, " +
+			"what drained hosts cost in waiting, and the jobs for which the scheduler gives another reason.",
+		example: "overview --html queue.html",
+		flags: func(flags *pflag.FlagSet) {
+			flags.Bool("prometheus", false, "print metrics in Prometheus's text format")
+			flags.String("output", "", "with --prometheus, replace `FILE` with them instead")
+			declarePage(flags)
+		},
+		run: runOverview,
+	}
+}
+
+func runOverview(c *call) (render.Result, error) {
+	if c.text("output") != "" && !c.on("prometheus") {
+		return nil, errors.New("--output is for --prometheus; a page is written by --html FILE")
+	}
+	found, err := study.NewOverview(c.state, c.options())
+	if err != nil {
+		return nil, err
+	}
+	view := why.NewOverview(c.state, found)
+	if err := c.writeFlagged("html", &view.Files, func(w io.Writer) error { return c.writeOverviewPage(w, view) }); err != nil {
+		return nil, err
+	}
+	writeMetrics := func(w io.Writer) error { return metrics.Write(w, view, c.snapshotTime(), c.state.Hardware()) }
+	switch {
+	case !c.on("prometheus"):
+		return view, nil
+	case c.text("output") != "":
+		return render.Say("Wrote %s.", c.text("output")), c.writeFlagged("output", &view.Files, writeMetrics)
+	}
+	var text strings.Builder
+	err = writeMetrics(&text)
+	return render.Verbatim{Content: text.String()}, err
+}
+
+func (c *call) writeOverviewPage(w io.Writer, view why.Overview) error {
+	top := []html.Section{{Title: "The queue now", Notes: []string{view.Headline()}}}
+	for _, finding := range view.Findings() {
+		top = append(top, html.Section{Title: finding.Heading, Sheets: []measure.Sheet{{Titles: finding.Titles, Rows: finding.Rows}}})
+	}
+	report := measure.Report{Report: stats.Measure(c.state, stats.Options{Parts: html.SeriesParts}), Epoch: c.state.Setup().Origin.Epoch}
+	return c.writePage(w, report, top...)
+}
