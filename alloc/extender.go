@@ -17,6 +17,22 @@ type Filter interface {
 	Reject(task *pool.Task, job cluster.JobID, user, queue, requirement string, hosts []string) (map[string]string, error)
 }
 
+// A JobFilter is a Filter that wants to know more of the job. It is asked in place of Reject.
+type JobFilter interface {
+	Filter
+	RejectJob(task *pool.Task, job FilteredJob, hosts []string) (map[string]string, error)
+}
+
+// A FilteredJob is what a JobFilter learns of a job.
+type FilteredJob struct {
+	ID                              cluster.JobID
+	Name, User, Account, QOS, Queue string
+	// The requirement and the amounts are those of the part that is being placed. The amounts are its least, in all.
+	Requirement     string
+	Slots, Mem, GPU int64
+	TimeLimit       int64 // Forever if it has none
+}
+
 // An extender puts questions to the site's Filter, if there is one, and remembers the answers.
 type extender struct {
 	filter  Filter
@@ -64,8 +80,8 @@ func (e *extender) answer(ref cluster.Ref, p *request.Part) extenderAnswer {
 	}
 	e.task.Stage("extender")
 	defer e.task.Stage("allocate")
-	job, hardware := e.state.Job(ref), e.state.Hardware()
-	reasons, err := e.filter.Reject(e.task, job.ID(), job.Spec.User, p.QueueName, p.String(), hardware.Names(p.Selection.Matching))
+	hardware := e.state.Hardware()
+	reasons, err := e.ask(e.state.Job(ref), p)
 	answer := extenderAnswer{request.Filter{Hosts: hardware.Present().Clone(), Reason: trace.Reason{Kind: trace.Rejected}, Details: reasons}, err}
 	if err != nil {
 		answer.filter.Reason, answer.filter.Details = trace.Reason{Kind: trace.Failure, Detail: err.Error()}, nil
@@ -83,3 +99,18 @@ func (e *extender) answer(ref cluster.Ref, p *request.Part) extenderAnswer {
 }
 
 func abandoned(err error) bool { return errors.Is(err, pool.ErrAbandoned) }
+
+func (e *extender) ask(job *cluster.Job, p *request.Part) (map[string]string, error) {
+	spec, hosts := job.Spec, e.state.Hardware().Names(p.Selection.Matching)
+	filter, wantsMore := e.filter.(JobFilter)
+	if !wantsMore {
+		return e.filter.Reject(e.task, job.ID(), spec.User, p.QueueName, p.String(), hosts)
+	}
+	total := func(r cluster.ResourceID) int64 {
+		amount, _ := (&cluster.Term{Parts: []*cluster.Part{p.Part}}).Total(r)
+		return amount
+	}
+	return filter.RejectJob(e.task, FilteredJob{ID: job.ID(), Name: spec.Name, User: spec.User, Account: spec.Account, QOS: spec.QOS, Queue: p.QueueName,
+		Requirement: p.String(), Slots: total(cluster.Slots), Mem: total(cluster.Mem), GPU: total(cluster.GPU),
+		TimeLimit: (&cluster.Request{Queue: p.Queue}).TimeLimit(spec)}, hosts)
+}

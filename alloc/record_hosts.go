@@ -50,6 +50,7 @@ func (r *recorder) judgeAll(p *request.Part, number int, at *cluster.Position) (
 		verdict, phase, refusals := r.trial.Judge(p, host, number, at)
 		r.record.Counters.Count(verdict)
 		if r.summary.shown == nil || r.summary.shown.Test(uint(host)) {
+			r.summary.overlaps = r.summary.overlaps || len(refusals) > 1
 			for i := range refusals {
 				r.summary.add(&refusals[i], phase, host)
 			}
@@ -99,6 +100,7 @@ func (r *recorder) positionEnded(p *request.Part, s scanned) {
 			lines = append(lines, trace.Entry{Type: trace.PosSummary, Verdicts: line.Key.Verdict, Phase: line.phase, Count: len(line.hosts),
 				Hosts: r.names.of(line.hosts), Reason: r.trial.Reason(p, line.Refusal, line.hosts...)})
 		}
+		r.markRecounted(lines)
 	}
 	if !full {
 		r.positionsFilled()
@@ -119,12 +121,35 @@ func (r *recorder) positionEnded(p *request.Part, s scanned) {
 	r.record.Add(end)
 }
 
+// markRecounted notes in the summary's entries which hosts an earlier one has counted.
+func (r *recorder) markRecounted(entries []trace.Entry) {
+	if !r.summary.overlaps {
+		return
+	}
+	counted := r.summary.counted.ClearAll()
+	for i, line := range r.summary.lines {
+		fresh := line.hosts[:0] // the entry has its own copy of the names
+		for _, host := range line.hosts {
+			if !counted.Test(uint(host)) {
+				counted.Set(uint(host))
+				fresh = append(fresh, host)
+			}
+		}
+		if entries[i].Recounted = len(line.hosts) - len(fresh); entries[i].Recounted > 0 {
+			entries[i].NewHosts = r.names.of(fresh)
+		}
+	}
+}
+
 // repeatIfCut puts an unfilled position's chief reasons in the outcome, if the
 // line bound keeps the position out of the record.
 func (r *recorder) repeatIfCut(lines []trace.Entry) {
 	r.record.Outcome.Reasons = nil
 	if r.record.Spent() {
 		lines = slices.Clone(lines)
+		for i := range lines { // these are in another order, and not all
+			lines[i].Recounted, lines[i].NewHosts = 0, ""
+		}
 		slices.SortStableFunc(lines, func(a, b trace.Entry) int { return cmp.Compare(b.Count, a.Count) })
 		r.record.Outcome.Reasons = lines[:min(len(lines), trace.OutcomeReasons)]
 	}
@@ -146,6 +171,9 @@ type summary struct {
 	lines []summaryLine
 	spare [][]cluster.HostID // buffers from earlier lines
 
+	overlaps bool // some host is in several lines
+	counted  bitset.BitSet
+
 	shownList string
 	shown     *bitset.BitSet // the only hosts that get lines; nil is all
 }
@@ -160,7 +188,7 @@ func (s *summary) reset() {
 	for _, line := range s.lines {
 		s.spare = append(s.spare, line.hosts[:0])
 	}
-	s.lines = s.lines[:0]
+	s.lines, s.overlaps = s.lines[:0], false
 }
 
 func (s *summary) add(refusal *rule.Refusal, phase trace.Phase, host cluster.HostID) {

@@ -264,7 +264,8 @@ func TestAReconstructedRecordEqualsTheLiveOne(t *testing.T) {
 
 func firstStart(state *cluster.State, ref cluster.Ref, notes int) int64 {
 	for note := range state.Journal(notes) {
-		if note.Kind == cluster.NoteRequeued && note.Job == ref {
+		ran := note.At > note.Start || state.Setup().Policy.Preempt != cluster.PreemptByQOS
+		if note.Kind == cluster.NoteRequeued && note.Job == ref && ran {
 			return note.Start
 		}
 	}

@@ -43,6 +43,7 @@ type Advance struct {
 	Records []Record `json:"records"`           // the last, as JSON adds to it
 
 	later    []*trace.Record // follow Records
+	printing Printing        // of those
 	sessions int
 	starts   []jobView // if they are few
 	stuck    bool      // nothing more will happen
@@ -83,8 +84,8 @@ func NewAdvance(before, after *cluster.State, halt sim.Halt, records []*trace.Re
 
 // WithRecords adds records that are each viewed only while it is printed, since a view
 // takes many times a record's memory. They must not be released before then.
-func (v Advance) WithRecords(records []*trace.Record) Advance {
-	v.later = records
+func (v Advance) WithRecords(records []*trace.Record, printing Printing) Advance {
+	v.later, v.printing = records, printing
 	return v
 }
 
@@ -94,10 +95,7 @@ func (v Advance) Text(p *Printer) {
 		record.Text(p)
 		p.Blank()
 	}
-	for _, record := range v.later {
-		NewRecord(record).Text(p)
-		p.Blank()
-	}
+	printRecords(p, v.later, v.printing)
 	head := fmt.Sprintf("%s, to %s", Count(v.sessions, "session"), When(v.Time, v.epoch))
 	if v.sessions == 1 {
 		head = fmt.Sprintf("Session %d, now at %s", v.Session, When(v.Time, v.epoch))

@@ -207,28 +207,40 @@ func isRefusalSummary(e *trace.Entry) bool {
 	return e.Type == trace.PosSummary && e.Verdicts != trace.Accepted
 }
 
+// summaryCells returns the columns of a refusal's summary. Only hosts that no
+// earlier line has counted are counted, so that a position's lines add up to its hosts.
+func summaryCells(e *trace.Entry, epoch int64) (count, verdict, hosts, reason string) {
+	verdict, reason = verdictText(e.Verdicts), ownWords().reasonOver(e.Reason, e.Count, epoch)
+	switch e.Recounted {
+	case 0:
+		return strconv.Itoa(e.Count), verdict, e.Hosts, reason
+	case e.Count:
+		return "", "also " + verdict, e.Hosts, reason
+	}
+	return strconv.Itoa(e.Count - e.Recounted), verdict, e.NewHosts, fmt.Sprintf("%s (also %d counted above)", reason, e.Recounted)
+}
+
 // entryLines words entries, and aligns the columns of each position's summary lines.
 func entryLines(entries []trace.Entry, epoch int64) []string {
 	const widestHosts = 32 // one long hostlist should not push every reason off the screen
 	lines := make([]string, 0, len(entries))
 	for len(entries) > 0 {
-		var n, count, verdict, hosts int
-		for ; n < len(entries) && isRefusalSummary(&entries[n]); n++ {
-			e := &entries[n]
-			count, verdict = max(count, len(strconv.Itoa(e.Count))), max(verdict, len(verdictText(e.Verdicts)))
-			if size := width(e.Hosts); size <= widestHosts {
-				hosts = max(hosts, size)
+		var rows [][4]string
+		var counts, verdicts, lists int
+		for len(rows) < len(entries) && isRefusalSummary(&entries[len(rows)]) {
+			count, verdict, hosts, reason := summaryCells(&entries[len(rows)], epoch)
+			rows, counts, verdicts = append(rows, [4]string{count, verdict, hosts, reason}), max(counts, len(count)), max(verdicts, len(verdict))
+			if size := width(hosts); size <= widestHosts {
+				lists = max(lists, size)
 			}
 		}
-		if n == 0 {
+		if len(rows) == 0 {
 			lines, entries = append(lines, Clean(entryText(&entries[0], epoch))), entries[1:]
 		}
-		for i := range n {
-			e := &entries[i]
-			lines = append(lines, Clean(fmt.Sprintf("%*d %-*s  %s  %s", count, e.Count, verdict, verdictText(e.Verdicts),
-				e.Hosts+spaces(hosts-width(e.Hosts)), ownWords().reasonOver(e.Reason, e.Count, epoch))))
+		for _, row := range rows {
+			lines = append(lines, Clean(fmt.Sprintf("%*s %-*s  %s  %s", counts, row[0], verdicts, row[1], row[2]+spaces(lists-width(row[2])), row[3])))
 		}
-		entries = entries[n:]
+		entries = entries[len(rows):]
 	}
 	return lines
 }

@@ -21,6 +21,7 @@ type Record struct {
 	Entries []RecordEntry `json:"entries"`
 
 	header trace.Header
+	gone   []string // the verdicts that only the job's last record had
 }
 
 // A RecordEntry is an entry's facts and its line.
@@ -31,6 +32,7 @@ type RecordEntry struct {
 	Phase hostPhase `json:"phase,omitzero"`
 
 	color color.Attribute
+	isNew bool // the job's last record had no such verdict
 }
 
 // A hostPhase is null for a host that has none, and left out of other entries that have none.
@@ -70,7 +72,14 @@ func (r Record) Text(p *Printer) {
 	p.Line("%s  %s", p.Strong(recordTitle(h)), recordSetting(h))
 	for i := range r.Entries {
 		e := &r.Entries[i]
-		p.emit(spaces(2+2*e.Depth) + p.styled(e.Text, e.color).painted())
+		margin := "  "
+		if e.isNew {
+			margin = "+ "
+		}
+		p.emit(margin + spaces(2*e.Depth) + p.styled(e.Text, e.color).painted())
+	}
+	for _, line := range r.gone {
+		p.Line("%s", p.Dim("- "+line))
 	}
 	switch omitted := Count(h.Counters.OmittedLines, "more line"); {
 	case h.Incomplete:
@@ -145,5 +154,5 @@ func countersText(c *trace.Counters) string {
 	if c.PlansDiscarded > 0 {
 		text += ", " + strconv.Itoa(c.PlansDiscarded) + " discarded"
 	}
-	return text + prefixed("; hosts: ", tallyText(c.HostEvals))
+	return text + prefixed("; verdicts: ", tallyText(c.HostEvals))
 }

@@ -109,7 +109,7 @@ func TestRecordsViewedOneByOnePrintTheSame(t *testing.T) {
 	}
 	want := printed(Advance{Records: NewRecords(records).Records})
 	for viewed := range records {
-		if diff := cmp.Diff(want, printed(Advance{Records: NewRecords(records[:viewed]).Records}.WithRecords(records[viewed:]))); diff != "" {
+		if diff := cmp.Diff(want, printed(Advance{Records: NewRecords(records[:viewed]).Records}.WithRecords(records[viewed:], PrintAll))); diff != "" {
 			t.Errorf("with %d viewed at once: %s", viewed, diff)
 		}
 	}

@@ -18,17 +18,19 @@ type TraceDiff struct {
 	OutcomesChanged int          `json:"outcomes_changed"`
 	Changed         []ChangedJob `json:"changed"`
 	OtherReasons    int          `json:"other_reasons"`
+	OtherSettings   int          `json:"other_settings"`
 	Caveats         []string     `json:"caveats"`
 }
 
 // A Divergence is the first decision that differs.
 type Divergence struct {
 	ChangedJob
-	Session     int           `json:"session"`
-	SameOutcome bool          `json:"same_outcome"`
-	Host        string        `json:"host,omitempty"`
-	Verdict     string        `json:"verdict,omitempty"`
-	Lines       []BeforeAfter `json:"lines"`
+	Session      int           `json:"session"`
+	SameOutcome  bool          `json:"same_outcome"`
+	SameVerdicts bool          `json:"same_verdicts"`
+	Host         string        `json:"host,omitempty"`
+	Verdict      string        `json:"verdict,omitempty"`
+	Lines        []BeforeAfter `json:"lines"`
 }
 
 // A ChangedJob is a job's outcome in two runs.
@@ -45,7 +47,8 @@ type BeforeAfter struct {
 
 // NewTraceDiff returns the view of a comparison.
 func NewTraceDiff(report diff.Report) TraceDiff {
-	view := TraceDiff{Same: report.First == nil, Decisions: report.Decisions, OutcomesChanged: len(report.Later), OtherReasons: report.OtherReasons}
+	view := TraceDiff{Same: report.First == nil, Decisions: report.Decisions, OutcomesChanged: len(report.Later), OtherReasons: report.OtherReasons,
+		OtherSettings: report.OtherSettings}
 	for _, pair := range report.Later {
 		view.Changed = append(view.Changed, changedJob(pair, "not started"))
 	}
@@ -81,7 +84,7 @@ func changedJob(pair diff.Pair, missing string) ChangedJob {
 }
 
 func newDivergence(d *diff.Divergence) *Divergence {
-	view := &Divergence{ChangedJob: changedJob(d.Pair, "no record in this session"), Session: d.Either().Session, SameOutcome: d.SameOutcome}
+	view := &Divergence{ChangedJob: changedJob(d.Pair, "no record in this session"), Session: d.Either().Session, SameOutcome: d.SameOutcome, SameVerdicts: d.SameVerdicts}
 	if d.Before == nil || d.After == nil {
 		return view
 	}
@@ -92,7 +95,6 @@ func newDivergence(d *diff.Divergence) *Divergence {
 	}
 	before, after := d.Before.Header, d.After.Header
 	before.Kind, after.Kind = trace.Decision, trace.Decision // being reconstructed is no difference
-	note(recordSetting(&before), recordSetting(&after))
 	for _, change := range d.Lines {
 		note(changedLine(change.Before, before.Epoch), changedLine(change.After, after.Epoch))
 	}
@@ -101,6 +103,7 @@ func newDivergence(d *diff.Divergence) *Divergence {
 	} else if len(d.Lines) == 0 && before.Reason == after.Reason {
 		note(countersText(&before.Counters), countersText(&after.Counters))
 	}
+	note(recordSetting(&before), recordSetting(&after))
 	return view
 }
 
@@ -146,10 +149,13 @@ func (d TraceDiff) Text(p *Printer) {
 
 func (d *Divergence) print(p *Printer) {
 	heading := "The first decision that diverges is job %s in session %d."
-	if d.SameOutcome {
-		heading = "Every outcome is the same, but job %s in session %d reaches it by other facts."
+	switch {
+	case d.SameVerdicts:
+		heading = "Every outcome and every verdict is the same. Only the setting differs, first for job %s in session %d."
+	case d.SameOutcome:
+		heading = "Every outcome is the same. The first verdict that differs is for job %s in session %d."
 	}
-	p.Line("%s", p.Strong(fmt.Sprintf(heading, d.Job, d.Session)))
+	p.Heading(fmt.Sprintf(heading, d.Job, d.Session))
 	for _, line := range append([]BeforeAfter{d.BeforeAfter}, d.Lines...) {
 		if line.Before != line.After {
 			p.Line("  %s", p.Bad("- "+line.Before))
@@ -163,8 +169,11 @@ func (d *Divergence) print(p *Printer) {
 
 func (d TraceDiff) printConsequences(p *Printer) {
 	const shown = 10
+	if d.First.SameVerdicts {
+		return
+	}
 	if d.First.SameOutcome {
-		p.Line("The facts differ in %d of %s.", d.OtherReasons, Count(d.Decisions, "decision"))
+		p.Line("Verdicts differ in %d of %s.", d.OtherReasons, Count(d.Decisions, "decision"))
 		return
 	}
 	p.Line("After it, the outcome changed for %s.", Count(d.OutcomesChanged, "other job"))

@@ -79,7 +79,7 @@ func (s *startup) declare(flags *pflag.FlagSet) {
 		s.workers, err = parseNumber(text, 1, maxWorkers)
 		return err
 	})
-	flags.StringVar(&s.extender, "extender", s.extender, "let `PROGRAM` reject hosts for each job")
+	flags.StringVar(&s.extender, "extender", s.extender, "let `PROGRAM`, with any arguments, reject hosts for each job")
 	s.load.declare(flags)
 }
 

@@ -281,5 +281,8 @@ func runShrink(c *call) (render.Result, error) {
 	if err := scenarios.Save(c.path(c.args[1]), shrunk.Description); err != nil {
 		return nil, err
 	}
+	if shrunk.NeedsFilter {
+		c.warn("a scenario cannot hold the extender, and the job waits for this cause only if the file is loaded with the same --extender")
+	}
 	return measure.NewShrunk(c.state, shrunk, c.args[1]), nil
 }

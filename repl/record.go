@@ -48,6 +48,9 @@ func recordHistory(c *call) (render.Result, error) {
 	if c.timeline != nil && shell.timeline != nil && c.timeline.State().Session() != shell.timeline.State().Session() {
 		c.warn("the transcript ends in another session than this one: a run was interrupted, or a file has changed")
 	}
+	if c.shell.filter != nil {
+		c.warn("a transcript cannot start a program, so it passes only if test is given the same --extender")
+	}
 	return render.Say("Wrote %s to %s.", render.Count(len(lines), "command"), c.args[0]), recorded.Save(path)
 }
 
@@ -71,7 +74,7 @@ func (c *call) repeatableLines(dir string) (lines []string, err error) {
 			return nil, fmt.Errorf("%q holds a line break, which a transcript's command cannot", past.line)
 		}
 		// Jobs go in under the user's own name here, and under "user" in a test.
-		submits := row.name == "sbatch" || row.name == "bsub" || strings.HasPrefix(past.line, "add job")
+		submits := row.rawArgs || strings.HasPrefix(past.line, "add job")
 		if userIsSet = userIsSet || strings.HasPrefix(past.line, "set user "); submits && !userIsSet {
 			lines, userIsSet = append(lines, source.Join("set", "user", loginName())), true
 		}
@@ -90,7 +93,10 @@ func (c *call) repeatableLines(dir string) (lines []string, err error) {
 
 func writesFiles(row *command, args []string) bool {
 	return slices.Contains([]string{"save", "capture", "shrink", "trace export", "record", "test"}, row.name) ||
-		slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--html") || strings.HasPrefix(arg, "--csv") })
+		slices.ContainsFunc(args, func(arg string) bool {
+			name, _, _ := strings.Cut(arg, "=")
+			return name == "--html" || name == "--csv" || name == "--output"
+		})
 }
 
 // readsFile reports whether a command's argument, as a path, is one that it reads.

@@ -24,12 +24,12 @@ func timeCommands() []command {
 		name: "step", group: groupTime, args: "[N]", most: 1,
 		summary: "run one scheduling session, or N",
 		detail:  "That is the session due now, after a load or a change; else the one at the next event; else another one now.",
-		example: "step 3", run: runStep,
+		example: "step 3", flags: declareRecords, run: runStep,
 	}, {
 		name: "run", group: groupTime, args: "[until TIME | for DURATION]", most: 3,
 		summary: "run to the last event, or to a time",
 		detail:  timeDetail + " Ctrl-C stops between two sessions, and run goes on from there.",
-		example: "run for 6h", complete: completeWords("until", "for"), run: runRun,
+		example: "run for 6h", complete: completeWords("until", "for"), flags: declareRecords, run: runRun,
 	}, {
 		name: "break", aliases: []string{"break list"}, group: groupTime, args: "[job JOB | wait DURATION]", most: 2,
 		summary: "stop step and run when a job starts, or when any has waited too long",
@@ -105,7 +105,27 @@ func runRun(c *call) (_ render.Result, err error) {
 	return c.advance(goal)
 }
 
+func declareRecords(flags *pflag.FlagSet) {
+	flags.String("records", "", "print `WHICH` trace records: all, changes or none")
+}
+
+// printing reads --records. Without it, all jobs together print their changes only if those are few.
+func (c *call) printing() (render.Printing, error) {
+	switch {
+	case c.flags.Changed("records"):
+		i, err := choose("choice of --records", c.text("records"), render.PrintingNames())
+		return render.Printing(i), err
+	case c.control.All:
+		return render.PrintFewChanges, nil
+	}
+	return render.PrintChanges, nil
+}
+
 func (c *call) advance(goal sim.Goal) (render.Result, error) {
+	printing, err := c.printing()
+	if err != nil {
+		return nil, err
+	}
 	var made trace.Shelf // the Shell's own must not see them unless the command succeeds
 	if control := c.control; control.All || len(control.Selectors) > 0 {
 		control.Deliver = made.Keep
@@ -126,7 +146,7 @@ func (c *call) advance(goal sim.Goal) (render.Result, error) {
 			render.Count(made.Dropped(), "record"), units.Size(trace.ShelfBytes)))
 	}
 	c.keep(records...)
-	return render.NewAdvance(c.state, after, halt, nil).WithRecords(records), nil
+	return render.NewAdvance(c.state, after, halt, nil).WithRecords(records, printing), nil
 }
 
 func runBreak(c *call) (_ render.Result, err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
@@ -19,7 +20,8 @@ func traceCommands() []command {
 	return []command{{
 		name: "trace on", group: groupTrace, args: "job JOB... | all", least: 1, most: many,
 		summary: "record the decisions about some jobs",
-		detail: "From now on step and run print, and keep, one record for each session in which such a job is pending. " +
+		detail: "From now on step and run keep one record for each session in which such a job is pending, and print those whose verdicts have changed. " +
+			"With all jobs, they print them only if they are few. " +
 			"An array stands for all its elements. Tracing never changes a decision.",
 		example: "trace on job 104", complete: completeSelectors, run: runTraceOn,
 	}, {
@@ -74,6 +76,12 @@ func traceCommands() []command {
 		example: "trace show 104", complete: completeJobs,
 		flags:     func(flags *pflag.FlagSet) { flags.Int("session", 0, "show session `N` instead") },
 		stateless: true, run: runTraceShow,
+	}, {
+		name: "trace story", group: groupTrace, args: "JOB", least: 1, most: 1,
+		summary: "tell a job's whole wait, a line for each stretch",
+		detail: "Each line has what changed, what then stopped the job, and the sessions to open with trace show. " +
+			"The job need not have been traced. If it still waits, the story goes on as a forecast.",
+		example: "trace story 104", complete: completeJobs, run: runTraceStory,
 	}, {
 		name: "trace clear", group: groupTrace, summary: "drop the kept records",
 		stateless: true, run: func(c *call) (result render.Result, _ error) {
@@ -246,6 +254,37 @@ func runTraceShow(c *call) (render.Result, error) {
 		record.Release()
 	}
 	return shown, nil
+}
+
+func runTraceStory(c *call) (render.Result, error) {
+	ref, err := c.job(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	job, story := c.state.Job(ref), render.Story{Latest: c.state.Session()}
+	control := trace.Control{Selectors: []trace.Selector{trace.Selector(job.ID())}, LineBound: trace.MaxLineBound, Chunks: c.control.Chunks}
+	control.Deliver = func(record *trace.Record) {
+		story.Add(record)
+		record.Release()
+	}
+	commanded, err := c.timeline.Retrace(&control, c.options())
+	if err != nil {
+		return nil, err
+	}
+	end := c.timeline
+	if job.Waits() {
+		var halt sim.Halt
+		if end, halt, err = c.timeline.Advance(sim.Goal{Until: cluster.Forever, Breaks: []sim.Break{{Job: job.ID()}}, Control: &control}, c.options()); err != nil {
+			return nil, err
+		} else if halt.Paused {
+			return nil, pool.ErrPaused
+		}
+	}
+	if len(story.Stretches) == 0 {
+		return nil, fmt.Errorf("job %s has waited in no session of this simulation; for a real wait, say why %[1]s", job.ID())
+	}
+	story.Finish(end.State(), commanded)
+	return story, nil
 }
 
 // keptRecords returns the latest kept record of a job, or of each element of an

@@ -160,4 +160,9 @@ type Entry struct {
 	Tally    [VerdictKinds]int
 	Reason   Reason
 	Text     string
+
+	// A host that is refused for several reasons is in several PosSummary entries.
+	// Recounted of Count are in an earlier one, and NewHosts lists the others.
+	Recounted int
+	NewHosts  string
 }

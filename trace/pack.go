@@ -67,6 +67,10 @@ func (p *packer) entry(e *Entry) {
 	for i := range e.Plan {
 		number(p, &e.Plan[i].Tasks, &e.Plan[i].Hosts)
 	}
+	if e.Type == PosSummary {
+		number(p, &e.Recounted)
+		p.text(&e.NewHosts)
+	}
 	if e.Type == AttemptReasons {
 		for i := range e.Tally {
 			number(p, &e.Tally[i])

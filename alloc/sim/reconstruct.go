@@ -89,9 +89,25 @@ func (t *Timeline) Replay(options alloc.Options, visit func(*Clock) error) error
 	state := t.checkpoints[0].state.thaw()
 	options.Task.Stage("replay")
 	for _, s := range t.steps {
-		if err := s.replay(state, options, visit); err != nil {
+		if err := s.replay(state, options, nil, visit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Retrace goes through the whole timeline again, and records what a control
+// block asks for. It returns the sessions that were the first after some change.
+func (t *Timeline) Retrace(control *trace.Control, options alloc.Options) (afterChanges []int, err error) {
+	state := t.checkpoints[0].state.thaw()
+	options.Task.Stage("replay")
+	for _, s := range t.steps {
+		if len(s.changes) > 0 {
+			afterChanges = append(afterChanges, state.Session()+1)
+		}
+		if err := s.replay(state, options, control, func(*Clock) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	return afterChanges, nil
 }

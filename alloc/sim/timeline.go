@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
 )
 
 // A Timeline is a state and how it came about: a list of steps, and a few
@@ -194,7 +195,7 @@ func (t *Timeline) replay(steps []step, options alloc.Options) (*cluster.State, 
 	state := from.state.thaw()
 	options.Task.Stage("replay")
 	for _, s := range steps[from.step:] {
-		if err := s.replay(state, options, func(*Clock) error { return nil }); err != nil {
+		if err := s.replay(state, options, nil, func(*Clock) error { return nil }); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -208,7 +209,7 @@ func (s step) limit() int64 {
 	return s.time
 }
 
-func (s step) replay(state *cluster.State, options alloc.Options, visit func(*Clock) error) error {
+func (s step) replay(state *cluster.State, options alloc.Options, control *trace.Control, visit func(*Clock) error) error {
 	if _, err := ApplyAll(state, s.changes); err != nil {
 		return err
 	}
@@ -217,7 +218,7 @@ func (s step) replay(state *cluster.State, options alloc.Options, visit func(*Cl
 		if options.Task.Paused() {
 			return pool.ErrPaused
 		}
-		if err := clock.Step(sched.Observer{}); err != nil {
+		if err := clock.Step(sched.Observer{Control: control}); err != nil {
 			return err
 		}
 		if err := visit(clock); err != nil {

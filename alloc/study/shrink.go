@@ -22,6 +22,8 @@ type Shrunk struct {
 	Trials int
 	// Minimal says that no one more item can go. Otherwise the trials ran out.
 	Minimal bool
+	// NeedsFilter says that without the site's Filter the job has another cause or outlook there.
+	NeedsFilter bool
 }
 
 // Shrink drops jobs, hosts and rules for as long as a pending job keeps its
@@ -47,6 +49,9 @@ func Shrink(state *cluster.State, ref cluster.Ref, options alloc.Options) (*Shru
 		s.pass()
 	}
 	s.Minimal = s.Trials < MaxShrinkTrials
+	if s.options.Filter = nil; options.Filter != nil && s.err == nil {
+		s.NeedsFilter = !s.sameVerdict(s.Description)
+	}
 	for i := range s.Jobs {
 		if s.Jobs[i].ID != s.id.Number {
 			s.Jobs[i].Notes = nil

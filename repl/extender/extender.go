@@ -10,6 +10,7 @@ import (
 	"hash/maphash"
 	"sync"
 
+	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 )
@@ -32,9 +33,8 @@ type Extender struct {
 }
 
 type question struct {
-	job                      cluster.JobID
-	user, queue, requirement string
-	hosts                    uint64 // a hash, since a list for each job would not fit in memory
+	job   alloc.FilteredJob
+	hosts uint64 // a hash, since a list for each job would not fit in memory
 }
 
 type answer struct {
@@ -42,8 +42,8 @@ type answer struct {
 	err      error
 }
 
-// Start runs program, with no arguments. It and its children end with Close,
-// or with this process, however that ends.
+// Start runs a program, which may be followed by arguments as a shell takes
+// them. It and its children end with Close, or with this process, however that ends.
 func Start(program string) (*Extender, error) {
 	p, err := start(program)
 	if err != nil {
@@ -71,14 +71,19 @@ func (e *Extender) Close() {
 	})
 }
 
-// Reject returns the hosts that the program rejects for a job, each with its
+// Reject is RejectJob for a job of which little is known.
+func (e *Extender) Reject(task *pool.Task, job cluster.JobID, user, queue, requirement string, hosts []string) (map[string]string, error) {
+	return e.RejectJob(task, alloc.FilteredJob{ID: job, User: user, Queue: queue, Requirement: requirement, TimeLimit: cluster.Forever}, hosts)
+}
+
+// RejectJob returns the hosts that the program rejects for a job, each with its
 // reason. The map is shared and read-only, and may name other hosts too.
 //
 // The program is asked once for the same arguments, and a failure is remembered
-// like an answer. If task is abandoned first, Reject returns pool.ErrAbandoned
+// like an answer. If task is abandoned first, it returns pool.ErrAbandoned
 // and remembers nothing.
-func (e *Extender) Reject(task *pool.Task, job cluster.JobID, user, queue, requirement string, hosts []string) (map[string]string, error) {
-	q := question{job: job, user: user, queue: queue, requirement: requirement, hosts: e.hash(hosts)}
+func (e *Extender) RejectJob(task *pool.Task, job alloc.FilteredJob, hosts []string) (map[string]string, error) {
+	q := question{job: job, hosts: e.hash(hosts)}
 	if a, ok := e.recall(q); ok {
 		return a.rejected, a.err
 	}

@@ -110,7 +110,7 @@ func TestEachArgumentMakesANewQuestion(t *testing.T) {
 		_, err := e.Reject(nil, q.job, q.user, q.queue, q.requirement, q.hosts)
 		must(t, err)
 	}
-	const first = `{"job":{"id":"12[3]","user":"ana","queue":"gpu"},"hosts":["n1","n2"]}`
+	const first = `{"job":{"id":"12[3]","user":"ana","queue":"gpu","name":"","account":"","qos":"","time":null,"request":{"slots":0,"mem":0,"gpu":0,"requirement":""}},"hosts":["n1","n2"]}`
 	if got := requests(e); len(got) != len(questions) || got[0] != first {
 		t.Errorf("asked %q, want %d requests starting with %s", got, len(questions), first)
 	}

@@ -2,6 +2,7 @@ package extender
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/whypend/whypend/scenarios/live"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 const (
@@ -28,10 +30,26 @@ type process struct {
 	state   *os.ProcessState // set before exited is closed
 }
 
-func start(program string) (*process, error) {
-	cmd := exec.Command(program)
+// commandOf takes a file's name whole, even with spaces in it, and parts anything else into words.
+func commandOf(line string) (*exec.Cmd, error) {
+	if _, err := exec.LookPath(line); err == nil {
+		return exec.Command(line), nil
+	}
+	words, err := source.Words(line)
+	if err != nil || len(words) == 0 {
+		return nil, cmp.Or(err, errors.New("expected a program"))
+	}
+	args := source.Texts(words)
+	return exec.Command(args[0], args[1:]...), nil
+}
+
+func start(line string) (*process, error) {
+	cmd, err := commandOf(line)
+	if err != nil {
+		return nil, err
+	}
 	if errors.Is(cmd.Err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("not on PATH; for a file in this folder, write ./%s", program)
+		return nil, fmt.Errorf("not on PATH; for a file in this folder, write ./%s", line)
 	}
 	// Not StdoutPipe: Wait would close that, and lose the answer of a program that has just ended.
 	output, theirOutput, err := os.Pipe()

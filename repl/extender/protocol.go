@@ -3,6 +3,8 @@ package extender
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/whypend/whypend/cluster"
 )
 
 type request struct {
@@ -11,16 +13,33 @@ type request struct {
 }
 
 type requestJob struct {
-	ID    string `json:"id"`
-	User  string `json:"user"`
-	Queue string `json:"queue"`
+	ID      string        `json:"id"`
+	User    string        `json:"user"`
+	Queue   string        `json:"queue"`
+	Name    string        `json:"name"`
+	Account string        `json:"account"`
+	QOS     string        `json:"qos"`
+	Time    *int64        `json:"time"`
+	Request requestTotals `json:"request"`
+}
+
+type requestTotals struct {
+	Slots       int64  `json:"slots"`
+	Mem         int64  `json:"mem"`
+	GPU         int64  `json:"gpu"`
+	Requirement string `json:"requirement"`
 }
 
 func requestLine(q question, hosts []string) []byte {
 	if hosts == nil {
 		hosts = []string{} // a list, not null
 	}
-	job := requestJob{ID: q.job.String(), User: q.user, Queue: q.queue}
+	j := &q.job
+	job := requestJob{ID: j.ID.String(), User: j.User, Queue: j.Queue, Name: j.Name, Account: j.Account, QOS: j.QOS,
+		Request: requestTotals{j.Slots, j.Mem, j.GPU, j.Requirement}}
+	if j.TimeLimit < cluster.Forever {
+		job.Time = &j.TimeLimit
+	}
 	line, _ := json.Marshal(request{Job: job, Hosts: hosts}) // strings cannot fail
 	return append(line, '\n')
 }

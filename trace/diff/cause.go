@@ -54,15 +54,27 @@ func bearsOnOutcome(e *trace.Entry) bool {
 	return e.Type != trace.CheckRow || e.Result != trace.Met
 }
 
-func sameEntry(a, b *trace.Entry) bool { return reflect.DeepEqual(a, b) }
+// sameEntry leaves out which hosts are recounted. That follows from the rest, and earlier exports lack it.
+func sameEntry(a, b *trace.Entry) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	x, y := *a, *b
+	x.Recounted, x.NewHosts, y.Recounted, y.NewHosts = 0, "", 0, ""
+	return reflect.DeepEqual(x, y)
+}
 
 func explain(p Pair, expand func(string) []string) *Divergence {
 	d := &Divergence{Pair: p, SameOutcome: p.sameOutcome()}
 	switch {
 	case d.SameOutcome:
-		if change, _ := p.firstDifference(); change != (LineChange{}) {
+		change, differ := p.firstDifference(bearsOnOutcome)
+		if d.SameVerdicts = !differ; !differ {
+			change, _ = p.firstDifference(anyEntry)
+		}
+		if change != (LineChange{}) {
 			d.Lines = []LineChange{change}
-		} else if isCut(p.Before) || isCut(p.After) {
+		} else if differ && (isCut(p.Before) || isCut(p.After)) {
 			d.Hidden = ByLineBound
 		}
 	case p.Before != nil && p.After != nil && p.Before.Reason.Kind == trace.NoReason && p.After.Reason.Kind == trace.NoReason:

@@ -10,11 +10,13 @@ import (
 // A Report says how the records of two runs differ.
 type Report struct {
 	Decisions int // pairs of a job and a session, in either run
-	// First is the first decision with another outcome, or else the first that
-	// differs in any way. It is nil if none does.
+	// First is the first decision with another outcome, or else with another verdict,
+	// or else the first that differs in any way. It is nil if none does.
 	First *Divergence
-	// OtherReasons counts the decisions that reach the same outcome by other facts.
+	// OtherReasons counts the decisions that reach the same outcome by other verdicts.
 	OtherReasons int
+	// OtherSettings counts those with the same verdicts too, and another place in line, time, policy or standing.
+	OtherSettings int
 	// Later lists the other jobs that start elsewhere, at another time, or in one run only.
 	Later []Pair
 	// Cut counts the decisions of which a line bound hides a part, and Mixed
@@ -31,10 +33,11 @@ func (p Pair) Either() *trace.Record { return cmp.Or(p.Before, p.After) }
 // A Divergence is a decision that differs, and why.
 type Divergence struct {
 	Pair
-	SameOutcome bool
-	Lines       []LineChange // in the order of the decision
-	Host        *HostChange  // the verdict that turned it, if that is known
-	Hidden      Hidden
+	SameOutcome  bool
+	SameVerdicts bool
+	Lines        []LineChange // in the order of the decision
+	Host         *HostChange  // the verdict that turned it, if that is known
+	Hidden       Hidden
 }
 
 // A LineChange is an entry that differs. A side is nil if it has none there.
@@ -62,15 +65,18 @@ const (
 func Compare(before, after []*trace.Record, expand func(hostlist string) []string) Report {
 	pairs := align(before, after)
 	report := Report{Decisions: len(pairs)}
-	var firstOutcome, firstReason *Pair
+	var firstOutcome, firstReason, firstSetting *Pair
 	for i, p := range pairs {
 		if !p.sameOutcome() {
 			firstOutcome = cmp.Or(firstOutcome, &pairs[i])
 			continue
 		}
-		if _, differ := p.firstDifference(); differ {
+		if _, differ := p.firstDifference(bearsOnOutcome); differ {
 			firstReason = cmp.Or(firstReason, &pairs[i])
 			report.OtherReasons++
+		} else if _, differ := p.firstDifference(anyEntry); differ || !p.sameSetting() {
+			firstSetting = cmp.Or(firstSetting, &pairs[i])
+			report.OtherSettings++
 		}
 		if isCut(p.Before) || isCut(p.After) {
 			report.Cut++
@@ -79,7 +85,7 @@ func Compare(before, after []*trace.Record, expand func(hostlist string) []strin
 			report.Mixed++
 		}
 	}
-	if first := cmp.Or(firstOutcome, firstReason); first != nil {
+	if first := cmp.Or(firstOutcome, firstReason, firstSetting); first != nil {
 		report.First = explain(*first, expand)
 		report.Later = slices.DeleteFunc(changedStarts(pairs), func(p Pair) bool { return p.Either().Job == first.Either().Job })
 	}
@@ -149,10 +155,17 @@ func kindOf(r *trace.Record) trace.Kind {
 
 func isCut(r *trace.Record) bool { return r.Counters.OmittedLines > 0 }
 
-// firstDifference reports whether two records differ in any fact that both
-// hold. The change is zero if that fact is not in an entry.
-func (p Pair) firstDifference() (LineChange, bool) {
-	a, b := slices.Collect(p.Before.Entries()), slices.Collect(p.After.Entries())
+func anyEntry(*trace.Entry) bool { return true }
+
+func (p Pair) sameSetting() bool {
+	return p.Before.Position == p.After.Position && p.Before.Time == p.After.Time && p.Before.Policy == p.After.Policy
+}
+
+// firstDifference reports whether two records differ in their counters, or in any of
+// some entries that both hold. The change is zero if the difference is not in an entry.
+func (p Pair) firstDifference(counts func(*trace.Entry) bool) (LineChange, bool) {
+	ignored := func(e trace.Entry) bool { return !counts(&e) }
+	a, b := slices.DeleteFunc(slices.Collect(p.Before.Entries()), ignored), slices.DeleteFunc(slices.Collect(p.After.Entries()), ignored)
 	if p.Before.Level != p.After.Level {
 		a, b = slices.DeleteFunc(a, dependsOnLevel), slices.DeleteFunc(b, dependsOnLevel)
 	}
@@ -167,7 +180,7 @@ func (p Pair) firstDifference() (LineChange, bool) {
 	}
 	x, y := p.Before.Header, p.After.Header
 	x.Counters.OmittedLines, y.Counters.OmittedLines = 0, 0
-	return LineChange{}, x.Counters != y.Counters || x.Reason != y.Reason || x.Position != y.Position || x.Time != y.Time || x.Policy != y.Policy
+	return LineChange{}, x.Counters != y.Counters || x.Reason != y.Reason
 }
 
 func at(entries []trace.Entry, i int) *trace.Entry {

@@ -30,6 +30,9 @@ type Entry struct {
 	Tally    Tally    `json:"tally,omitzero"`
 	Reason   Reason   `json:"reason,omitzero"`
 	Detail   string   `json:"detail,omitempty"`
+
+	Recounted int    `json:"recounted,omitempty"`
+	NewHosts  string `json:"new_hosts,omitempty"`
 }
 
 // Step is the JSON of a trace.PathStep.
@@ -111,7 +114,8 @@ type Header struct {
 func EntryFacts(e *trace.Entry) Entry {
 	facts := Entry{Type: e.Type.String(), Depth: e.Depth, Path: []Step{}, Number: e.Number, Of: e.Of, Last: e.Last,
 		Tasks: e.Tasks, MaxTasks: e.MaxTasks, Units: e.Units, Result: e.Result.String(), Hosts: e.Hosts, Count: e.Count,
-		Verdicts: e.Verdicts.Names(), Phase: e.Phase.String(), Tally: tallyFacts(e.Tally), Reason: reasonFacts(e.Reason), Detail: e.Text}
+		Verdicts: e.Verdicts.Names(), Phase: e.Phase.String(), Tally: tallyFacts(e.Tally), Reason: reasonFacts(e.Reason), Detail: e.Text,
+		Recounted: e.Recounted, NewHosts: e.NewHosts}
 	for _, step := range e.Path {
 		if step.Kind != trace.NoPath {
 			facts.Path = append(facts.Path, Step{step.Kind.String(), step.I, step.N})
@@ -172,7 +176,7 @@ const deepest = 16
 
 func (d *decoder) entries(list []Entry) (entries []trace.Entry) {
 	for _, f := range list {
-		e := trace.Entry{Type: named[trace.Type](d, "entry type", f.Type, trace.TypeNames()), Depth: f.Depth,
+		e := trace.Entry{Type: named[trace.Type](d, "entry type", f.Type, trace.TypeNames()), Depth: f.Depth, Recounted: f.Recounted, NewHosts: f.NewHosts,
 			Number: f.Number, Of: f.Of, Last: f.Last, Tasks: f.Tasks, MaxTasks: f.MaxTasks, Units: f.Units,
 			Result: named[trace.Result](d, "result", f.Result, trace.ResultNames()), Hosts: f.Hosts, Count: f.Count,
 			Phase: named[trace.Phase](d, "phase", f.Phase, trace.PhaseNames()), Tally: f.Tally.counts(), Reason: d.reason(f.Reason), Text: f.Detail}
