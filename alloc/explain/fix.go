@@ -38,9 +38,10 @@ const (
 // A fixer runs the searches for one job's fixes on the pool, and adds what they find to its answer.
 type fixer struct {
 	*inquiry
-	answer *Answer
-	toBeat int64 // a fix that does not start the job now must start it before this
-	effort       // that is left
+	answer    *Answer
+	toBeat    int64 // a fix that does not start the job now must start it before this
+	effort          // that is left
+	rehearsal *rehearsal
 }
 
 // findFixes tries the owner's changes singly, the harmless ones first, then together; then the
@@ -51,7 +52,12 @@ func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) erro
 	if guidance.Recent != nil && slices.ContainsFunc(answer.Obstacles, func(o Obstacle) bool { return !isGate(o) }) {
 		answer.Recent = guidance.Recent()
 	}
-	f := fixer{in, answer, answer.Start, in.effortFor(answer, own.work)}
+	// Past the budget's reach one estimate would be held against another, at great cost, so a fix must start the job within it.
+	toBeat := answer.Start
+	if own.isRough(toBeat) {
+		toBeat, own.work, answer.FewFixesTried = own.roughFrom, own.exactWork, true
+	}
+	f := fixer{in, answer, toBeat, in.effortFor(answer, own.work), in.newRehearsal()}
 	owner, admin := in.ownerRemedies(answer, guidance), in.adminRemedies(answer, own)
 	mildOwner, mildAdmin := within(owner, correction, awkward), within(admin, correction, awkward)
 
@@ -59,7 +65,7 @@ func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) erro
 	helped := f.tryHarmless(ofKind(mildOwner, Harmless))
 	helped = f.try(singly(ofKind(mildOwner, Smaller))) || helped
 	helped = helped || f.firstOf(combined[:1], combined[1:])
-	f.toBeat = answer.Start
+	f.toBeat = toBeat
 	f.keep(maxOwnerFixes)
 	if !helped || slices.Contains([]Cause{Queue, Unavailable, Limit, License}, answer.Cause) {
 		helped = f.firstOf(singly(mildAdmin)) || helped
@@ -122,7 +128,7 @@ func (f *fixer) try(sets [][]*remedy) bool {
 	if len(f.each(goal{before: f.state.Now() + 1}, sets))+len(cures) > 0 {
 		return true
 	}
-	return f.toBeat > f.state.Now() && len(f.each(goal{before: f.toBeat}, f.afford(f.curing(sets)))) > 0
+	return f.toBeat > f.state.Now()+1 && len(f.each(goal{before: f.toBeat}, f.afford(f.curing(sets)))) > 0
 }
 
 // curing returns the sets of remedies that, applied in full, let the job start at some time.
@@ -167,7 +173,7 @@ func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 	}
 	searches, found := make([]search, len(sets)), make([]*Fix, len(sets))
 	for i := range searches {
-		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job, simulations: allowed}
+		searches[i] = search{state: f.state.Clone(), options: f.options, job: f.answer.Job, simulations: allowed, rehearsal: f.rehearsal}
 	}
 	f.err = cmp.Or(f.err, f.options.Task.Fork("fixes", len(sets), func(task *pool.Task, i int) error {
 		searches[i].options.Task = task

@@ -22,6 +22,7 @@ type future struct {
 	// If it is rough, its sessions from a certain time on were not exact.
 	rough     bool
 	roughFrom int64
+	exactWork int                 // before then
 	requeued  map[cluster.Ref]run // the first run of each job that was preempted in it
 }
 
@@ -62,6 +63,7 @@ func runWithin(allowed budget, state *cluster.State, options alloc.Options, awai
 			return f, pool.ErrPaused
 		}
 		if !f.rough && allowed.spent(clock, waiting-countWaiting(state)) {
+			f.exactWork = int(clock.Work())
 			f.rough, f.roughFrom, step = true, clock.Next(), clock.Roughly(began, allowed.rough).Step
 		}
 		if err := step(observer); err != nil {

@@ -18,6 +18,9 @@ type search struct {
 	// simulations is how many more the search may run. It ranOut if it wanted more.
 	simulations int
 	ranOut      bool
+	// rehearsal, unless it is nil, stands in for sessions. The search has then rehearsed, and must confirm its result.
+	rehearsal *rehearsal
+	rehearsed bool
 	// placed is where the last trial that met its goal started the job, and rough whether that was an estimate.
 	placed *cluster.Allocation
 	rough  bool
@@ -48,11 +51,18 @@ func (s *search) apply(trials []trial) (*cluster.State, []cluster.Change) {
 
 // start simulates some changes, and returns the job's start if it meets a goal, else Forever.
 func (s *search) start(g goal, trials []trial) int64 {
-	state, _ := s.apply(trials)
+	state, changes := s.apply(trials)
 	if state == nil || s.err != nil {
 		return cluster.Forever
 	}
-	probe, now := newProber(state, s.options), state.Now()
+	now := state.Now()
+	if spec := state.Job(s.job).Spec; g.before == now+1 && s.rehearsal.covers(changes, spec) {
+		if s.rehearsed = true; s.rehearsal.fits(spec) {
+			return now
+		}
+		return cluster.Forever
+	}
+	probe := newProber(state, s.options)
 	var hopeless bool
 	if g.before == now+1 && state.Setup().Policy.Preempt == cluster.PreemptOff {
 		// What does not fit with no job ahead needs no session to show that it does not start now.
@@ -155,6 +165,9 @@ func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
 		return nil
 	}
 	state, changes := s.apply(trials)
+	if s.rehearsed && s.startsNow(state.Clone()) != start {
+		return nil
+	}
 	ask := state.Job(s.job).Spec.Ask
 	ask.Queue = cmp.Or(s.placed.Queue, ask.Queue)
 	fix := &Fix{Changes: changes, Start: start, Rough: s.rough, severity: correction, spec: state.Job(s.job).Spec, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
