@@ -158,7 +158,7 @@ func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	}
 	var records []*record
 	memo, named := newLineMemo(l), &source.File{Name: file.Name} // a record must not keep the file's text alive
-	for text := range l.Records(file.Lines()) {
+	for text := range scontrol.Ahead(l.Records(file.Lines())) {
 		rec := newRecord(l, named, text.Line)
 		for _, part := range text.Parts {
 			for _, f := range memo.fieldsOf(part) {
