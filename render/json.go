@@ -20,7 +20,10 @@ type Date string
 
 // DatedJSON is JSON for a cluster whose time 0 is an epoch. With 0 there are no dates.
 func DatedJSON(w io.Writer, command string, r Result, epoch int64) error {
-	fields, err := marshalView(r, epoch)
+	view := reflect.New(reflect.TypeOf(r)).Elem()
+	view.Set(reflect.ValueOf(r))
+	list := cutLongList(view)
+	fields, err := marshalView(view, epoch)
 	if err != nil {
 		return err
 	}
@@ -34,6 +37,9 @@ func DatedJSON(w io.Writer, command string, r Result, epoch int64) error {
 	}
 	if _, err = w.Write(line); err != nil {
 		return err
+	}
+	if list.IsValid() {
+		return writeWithList(w, fields[1:], list, epoch)
 	}
 	if advance, ok := r.(Advance); ok && len(advance.later) > 0 {
 		return writeWithRecords(w, fields[1:], advance.later)
@@ -53,7 +59,7 @@ func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error
 		}
 		_, err := w.Write(text)
 		if err == nil {
-			text, err = marshalView(NewRecord(record), 0)
+			text, err = marshalView(reflect.ValueOf(new(NewRecord(record))), 0)
 		}
 		if err != nil {
 			return err
@@ -63,9 +69,43 @@ func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error
 	return err
 }
 
-func marshalView(r Result, epoch int64) ([]byte, error) {
-	view := reflect.New(reflect.TypeOf(r)).Elem()
-	view.Set(reflect.ValueOf(r))
+// listChunk is how many items of a long list are held as text at once.
+const listChunk = 1000
+
+// cutLongList takes a long list out of a view's first field, and returns it.
+func cutLongList(view reflect.Value) (list reflect.Value) {
+	if view.Kind() != reflect.Struct || view.NumField() == 0 {
+		return list
+	}
+	first := view.Field(0)
+	if first.Kind() == reflect.Slice && first.CanSet() && first.Len() > listChunk && !strings.Contains(view.Type().Field(0).Tag.Get("json"), ",") {
+		list = first.Slice(0, first.Len())
+		first.SetZero()
+	}
+	return list
+}
+
+// writeWithList writes fields that begin with an empty list, and puts a list's items into that.
+func writeWithList(w io.Writer, fields []byte, list reflect.Value, epoch int64) error {
+	head, tail, _ := bytes.Cut(fields, []byte("[]"))
+	_, err := w.Write(head)
+	for from := 0; from < list.Len() && err == nil; from += listChunk {
+		var text []byte
+		if text, err = marshalView(list.Slice(from, min(from+listChunk, list.Len())), epoch); err != nil {
+			return err
+		}
+		if from > 0 {
+			text[0] = ','
+		}
+		_, err = w.Write(text[:len(text)-1])
+	}
+	if err == nil {
+		_, err = fmt.Fprintf(w, "]%s\n", tail)
+	}
+	return err
+}
+
+func marshalView(view reflect.Value, epoch int64) ([]byte, error) {
 	fill(view, epoch)
 	return marshal(view.Interface())
 }

@@ -25,7 +25,7 @@ const (
 	// So a policy that makes few promises stays exact on a queue of any length.
 	workForAStart = 250
 	// A large cluster gets more for its rough promises, in step with what it takes to load it.
-	roughWork, roughWorkForAJob = 1_800_000, 5
+	roughWork, roughWorkForAJob = 1_800_000, 2
 
 	// promiseWork is about what one promise costs.
 	promiseWork = 100

@@ -24,7 +24,7 @@ func (j *listedJob) first() *record { return j.components[0] }
 
 func (r *reader) readJobs() {
 	jobs, index := r.listJobs()
-	var tenants []tenant
+	tenants := make([]tenant, 0, len(jobs)/2)
 	var unmodelled tally
 	described := make([]cluster.JobRecord, len(jobs))
 	for i, job := range jobs {
@@ -64,7 +64,11 @@ func (r *reader) readJobs() {
 				unmodelled.add(true, "not modelled: "+strings.ReplaceAll(what, "%", "%%")+", asked by job %s", rec.name())
 			}
 		}
-		if !index.misleading[job.number] || !isEnded(rec) {
+		switch {
+		case index.misleading[job.number] && isEnded(rec):
+		case len(r.out.Jobs) == i: // it is in its place already
+			r.out.Jobs = described[:i+1]
+		default:
 			r.out.Jobs = append(r.out.Jobs, *out)
 		}
 	}

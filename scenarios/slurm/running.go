@@ -27,7 +27,8 @@ const justNow = minute
 
 // settleHoldings gives each job what it holds, and each node and licence what is left over.
 func (r *reader) settleHoldings(started []tenant) {
-	var exact, inferred, suspended, justEnded []tenant
+	var inferred, suspended, justEnded []tenant
+	exact := make([]tenant, 0, len(started))
 	for _, t := range started {
 		switch {
 		case t.run.Ended:
@@ -44,7 +45,7 @@ func (r *reader) settleHoldings(started []tenant) {
 	}
 	// Each kind of job takes from what those before it leave. The newest go last, as a node may not count them yet.
 	slices.SortStableFunc(exact, func(a, b tenant) int { return cmp.Compare(max(a.run.Start, -justNow), max(b.run.Start, -justNow)) })
-	tenants := slices.Concat(exact, inferred, suspended)
+	tenants := append(append(exact, inferred...), suspended...)
 	var gaps tally
 	for _, t := range tenants {
 		before := len(t.run.Hosts)
