@@ -12,7 +12,7 @@ import (
 
 // deepQueue returns a cluster with five pending jobs to a host, each with its
 // own time limit. They are of 100 users, and a tenth are in a higher queue.
-func deepQueue(b *testing.B, hosts int, policy cluster.Policy) *cluster.State {
+func deepQueue(b testing.TB, hosts int, policy cluster.Policy) *cluster.State {
 	d := dice{rand.New(rand.NewPCG(1, 1)), b}
 	w := cluster.Description{Setup: cluster.Setup{Hosts: d.hosts(hosts), Policy: policy,
 		Queues: []cluster.Queue{{Name: "low", Hosts: cluster.AllHosts}, {Name: "high", Hosts: fmt.Sprintf("h[000-%03d]", hosts/20), Priority: 1}}}}

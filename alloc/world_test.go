@@ -1,6 +1,7 @@
 package alloc_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -25,11 +26,16 @@ type dice struct {
 	tb testing.TB
 }
 
+var long = flag.Bool("long", false, "run the property tests on three times as many seeds")
+
 // eachSeed runs a property on so many seeds, and stops at the first that fails.
 func eachSeed(t *testing.T, count int, property func(t *testing.T, d dice)) {
 	t.Helper()
-	if testing.Short() {
+	switch {
+	case testing.Short():
 		count /= 10
+	case !*long:
+		count /= 3
 	}
 	for seed := range count {
 		if !t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { property(t, dice{rand.New(rand.NewPCG(uint64(seed), 1)), t}) }) {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -112,5 +113,30 @@ func TestRecordsViewedOneByOnePrintTheSame(t *testing.T) {
 		if diff := cmp.Diff(want, printed(Advance{Records: NewRecords(records[:viewed]).Records}.WithRecords(records[viewed:], PrintAll))); diff != "" {
 			t.Errorf("with %d viewed at once: %s", viewed, diff)
 		}
+	}
+}
+
+type longList struct {
+	Items []timed `json:"items"`
+	After string  `json:"after"`
+}
+
+type timed struct {
+	Time   int64 `json:"time"`
+	TimeAt Date  `json:"time_at,omitempty"`
+}
+
+func (longList) Text(*Printer) {}
+
+func TestALongListIsWrittenWholeWithItsDates(t *testing.T) {
+	list := longList{Items: make([]timed, 2*listChunk+1), After: "[]"}
+	list.Items[2*listChunk].Time = 60
+	var out bytes.Buffer
+	var got longList
+	if err := DatedJSON(&out, "list", list, 86400); err != nil || json.Unmarshal(out.Bytes(), &got) != nil {
+		t.Fatalf("%v: %.100s", err, &out)
+	}
+	if len(got.Items) != len(list.Items) || got.After != "[]" || got.Items[2*listChunk].TimeAt != "1970-01-02T00:01:00" {
+		t.Errorf("got %d items, the last %+v, and then %q", len(got.Items), got.Items[len(got.Items)-1], got.After)
 	}
 }

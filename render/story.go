@@ -116,7 +116,7 @@ func (s *Story) Finish(end *cluster.State, commanded []int) {
 }
 
 // eventsBetween names the jobs that ended, or else those that started, since a stretch's last session.
-func (s *Story) eventsBetween(end *cluster.State, before, now *stretch) (events []string) {
+func (s *Story) eventsBetween(end *cluster.State, before, now *stretch) []string {
 	var ended, started []*cluster.Job
 	for _, job := range end.Jobs() {
 		switch {
@@ -127,20 +127,18 @@ func (s *Story) eventsBetween(end *cluster.State, before, now *stretch) (events 
 			started = append(started, job)
 		}
 	}
-	for _, group := range []struct {
-		jobs []*cluster.Job
-		verb string
-	}{{ended, "ended"}, {started, "started"}} {
-		switch len(group.jobs) {
-		case 0:
-		case 1:
-			hosts := Shorten(hostlist.Fold(end.Hardware().HostNames(group.jobs[0].Allocation)), 24)
-			events = append(events, fmt.Sprintf("job %s %s%s", group.jobs[0].ID(), group.verb, prefixed(" on ", hosts)))
-		default:
-			events = append(events, fmt.Sprintf("job %s and %d more %s", group.jobs[0].ID(), len(group.jobs)-1, group.verb))
-		}
+	jobs, verb := ended, "ended"
+	if len(ended) == 0 {
+		jobs, verb = started, "started"
 	}
-	return events
+	switch len(jobs) {
+	case 0:
+		return nil
+	case 1:
+		hosts := Shorten(hostlist.Fold(end.Hardware().HostNames(jobs[0].Allocation)), 24)
+		return []string{fmt.Sprintf("job %s %s%s", jobs[0].ID(), verb, prefixed(" on ", hosts))}
+	}
+	return []string{fmt.Sprintf("job %s and %d more %s", jobs[0].ID(), len(jobs)-1, verb)}
 }
 
 // Text prints a row for each stretch. If they would overflow a screen, the shortest are left out.

@@ -25,7 +25,8 @@ JOB is 7, an array 12, an element 12[3] or 12_3, or last for the one most recent
 Words split as in a shell, but nothing is expanded. A semicolon parts commands, and # starts a comment. On the command line, flags may also follow any command but sbatch and bsub. At the prompt and in a script, --json, --color and --timeout may, and count for that command.
 
 Results go to standard output; warnings, errors and progress to standard error. The exit code is 0 when done, 1 if expect, test or trace diff found a difference, 2 for bad usage, bad input or a time-out, and 128 plus its number for a signal. Outside the prompt, the first error ends the run.`
-	environment = `    NO_COLOR             turns colour off, unless --color is always
+	environment = `    WHYPEND_CONFIG       the settings file, in place of /etc/whypend.yaml and your own
+    NO_COLOR             turns colour off, unless --color is always
     USER                 who submits jobs, until set user
     XDG_STATE_HOME       the prompt's history is in whypend/history under it (default ~/.local/state)
     WHYPEND_CPUPROFILE   a file to write a CPU profile to`

@@ -44,7 +44,7 @@ func whyNoEffect(before, after *cluster.State, change cluster.Change) string {
 	switch c := change.(type) {
 	case cluster.PutHosts:
 		if outside := inNoQueue(before, after, c.Hosts); outside != "" {
-			return words.Errorf("no job can use %s: no {queue} lists them; add {host} like=NAME joins the {queues} of another", outside).Error()
+			return words.Errorf("no job can use %s: they are in no {queue}; add {host} like=NAME joins the {queues} of another", outside).Error()
 		}
 	case cluster.PutLimit:
 		if !coversAnyJob(after, &c.Limit) {

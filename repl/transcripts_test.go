@@ -98,6 +98,14 @@ func TestWhatEachExampleSuggestsCanBeRun(t *testing.T) {
 	}, "../scenarios/examples/*.yaml")
 }
 
+func TestTheLibraryPageShowsTheCompiledExample(t *testing.T) {
+	page, err := os.ReadFile("../docs/library.md")
+	code, codeErr := os.ReadFile("../scenarios/example_test.go")
+	if _, example, _ := bytes.Cut(code, []byte("func ExampleLoad")); err != nil || codeErr != nil || len(example) == 0 || !bytes.Contains(page, example) {
+		t.Error("docs/library.md does not show ExampleLoad as it is", err, codeErr)
+	}
+}
+
 // Every block of the manual that is fenced as whypend is a transcript.
 func TestManualExamples(t *testing.T) {
 	block := regexp.MustCompile("(?ms)^```whypend\r?\n(.*?)^```")
@@ -105,6 +113,9 @@ func TestManualExamples(t *testing.T) {
 		checked, done := "", 0
 		for _, match := range block.FindAllStringSubmatchIndex(text, -1) {
 			start, end := match[2], match[3]
+			if filepath.Base(name) == "guide-admin.md" && strings.Contains(text[start:end], "\nerror: ") && !*update {
+				t.Errorf("a recipe fails:\n%s", text[start:end])
+			}
 			// Blank lines above the block give its lines the numbers that they have on the page.
 			above := strings.Repeat("\n", strings.Count(text[:start], "\n"))
 			checked += text[done:start] + strings.TrimPrefix(checkTranscript(t, name, above+text[start:end]), above)

@@ -24,7 +24,8 @@ func (e *editor) take(key string) (text string, found bool) {
 	if i < 0 {
 		return "", false
 	}
-	text, e.pairs = e.pairs[i].text, slices.Delete(e.pairs, i, i+1)
+	text = e.pairs[i].text
+	e.pairs = slices.Delete(e.pairs, i, i+1)
 	return text, true
 }
 

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type Shrunk struct {
 	Trials int
 	// Minimal says that no one more item can go. Otherwise the trials ran out.
 	Minimal bool
-	// NeedsFilter says that without the site's Filter the job has another cause or outlook there.
+	// NeedsFilter says that without the site's Filter the job has another cause or outlook, on both clusters.
 	NeedsFilter bool
 }
 
@@ -43,15 +44,13 @@ func Shrink(state *cluster.State, ref cluster.Ref, options alloc.Options) (*Shru
 	}
 	s := &shrinker{Shrunk: Shrunk{Description: state.Describe(), Answer: answer}, id: job.ID(), spec: job.Spec, options: options}
 	s.Name = fmt.Sprintf("why-job-%d-waits", s.id.Number)
+	s.NeedsFilter = options.Filter != nil && !s.answersAlike(state, ref, nil)
 	s.Origin.Gaps, s.Origin.Files, s.Origin.Omissions = nil, nil, nil
 	for before := -1; before != s.dropped; {
 		before = s.dropped
 		s.pass()
 	}
 	s.Minimal = s.Trials < MaxShrinkTrials
-	if s.options.Filter = nil; options.Filter != nil && s.err == nil {
-		s.NeedsFilter = !s.sameVerdict(s.Description)
-	}
 	for i := range s.Jobs {
 		if s.Jobs[i].ID != s.id.Number {
 			s.Jobs[i].Notes = nil
@@ -148,9 +147,16 @@ func (s *shrinker) sameVerdict(d description) bool {
 	if err != nil {
 		return false
 	}
-	var answer *explain.Answer
-	answer, s.err = explain.Why(state, ref, s.options, explain.Verdict)
-	return s.err == nil && answer.Cause == s.Answer.Cause && answer.Outlook == s.Answer.Outlook
+	// A wait that the filter causes must not be replaced by one that only looks the same.
+	return s.answersAlike(state, ref, s.options.Filter) && (!s.NeedsFilter || !s.answersAlike(state, ref, nil))
+}
+
+func (s *shrinker) answersAlike(state *cluster.State, ref cluster.Ref, filter alloc.Filter) bool {
+	options := s.options
+	options.Filter = filter
+	answer, err := explain.Why(state, ref, options, explain.Verdict)
+	s.err = cmp.Or(s.err, err)
+	return err == nil && answer.Cause == s.Answer.Cause && answer.Outlook == s.Answer.Outlook
 }
 
 // mentions returns a test of whether any remaining requirement may use a name.

@@ -26,6 +26,7 @@ func TestScripts(t *testing.T) {
 			whypend, err := exec.LookPath("whypend")
 			env.Setenv("PATH", filepath.Dir(whypend)+string(os.PathListSeparator)+filepath.Join(env.WorkDir, "bin"))
 			env.Setenv("USER", "ana")
+			env.Setenv("WHYPEND_CONFIG", os.DevNull) // nor may the machine's own settings count
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err
 		},

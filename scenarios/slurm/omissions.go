@@ -39,8 +39,8 @@ func inQueues(queues cluster.Names, what string, doubts cluster.Answers) omissio
 }
 
 // onHosts returns a row that touches the jobs that would start on some nodes, if there are any.
-func onHosts(hosts []string, what string, doubts cluster.Answers) omission {
-	return omission{len(hosts) > 0, cluster.Omission{What: what, Doubts: doubts, Hosts: hostlist.Fold(hosts)}}
+func onHosts(hosts []string, what string) omission {
+	return omission{len(hosts) > 0, cluster.Omission{What: what, Doubts: mayStop, Hosts: hostlist.Fold(hosts)}}
 }
 
 func (r *reader) noteOmissions() {
@@ -182,9 +182,9 @@ func (r *reader) nodeOmissions() []omission {
 	return []omission{
 		onHosts(with(func(n *record) bool {
 			return strings.Contains(n.get("Owner"), "(") && r.settingHas("PrivateData", "jobs")
-		}), "that a hidden job keeps a node for one user (Owner) is not modelled", mayStop),
+		}), "that a hidden job keeps a node for one user (Owner) is not modelled"),
 		onHosts(with(func(n *record) bool { return strings.Contains(n.get("Gres"), "mps:") }),
-			"that only one GPU of a node at a time serves MPS is not modelled", mayStop),
+			"that only one GPU of a node at a time serves MPS is not modelled"),
 		everyone(r.settingHas("SelectTypeParameters", "multiple_sharing_gres_pj"),
 			"that a job's shards may come from several GPUs is not modelled", cluster.AnswerNoRoom|cluster.AnswerNoHosts),
 	}
@@ -197,7 +197,7 @@ func (r *reader) reservationOmissions() (rows []omission) {
 		}
 		what := "what is kept by reservation " + rec.name() + " is not modelled"
 		rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{rec.name()}}},
-			onHosts(rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts)), what, mayStop))
+			onHosts(rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts)), what))
 		licenses, _ := parseLicenses(rec.get("Licenses")) // checked by reservedLicenses
 		for _, license := range licenses {
 			rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: movesRoom, Resource: r.site.license(license.name)}})

@@ -73,11 +73,11 @@ func (r *reader) recordOmissions() []omission {
 		inQueues(namesOf(r.partitions, func(p *record) bool { return len(r.unlistedNodes(p)) > 0 }),
 			"some of the partition's nodes are not listed", cluster.AnswerNoRoom|cluster.AnswerBehind|cluster.AnswerNoHosts),
 		inQueues(r.partitionsOfNodes(func(node *record) bool { return heldOn[node.name()] }), suspended, cluster.AnswerNoRoom),
-		onHosts(r.completing, "how long the node has been completing a job is not known", mayStop),
+		onHosts(r.completing, "how long the node has been completing a job is not known"),
 		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "REBOOT") }),
-			"the wait for a node to reboot is not modelled", mayStop),
+			"the wait for a node to reboot is not modelled"),
 		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "BLOCKED") }),
-			"that a job keeps a whole block of nodes (--exclusive=topo) is not modelled", mayStop),
+			"that a job keeps a whole block of nodes (--exclusive=topo) is not modelled"),
 		inQueues(namesOf(r.partitions, func(p *record) bool {
 			return p.count("MaxCPUsPerSocket") > 0 || strings.Contains(strings.ToLower(p.get("SelectTypeParameters")), "socket")
 		}), "the partition's rules for sockets are not modelled", mayStop),

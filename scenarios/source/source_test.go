@@ -155,7 +155,7 @@ func TestFolders(t *testing.T) {
 			folder, err := ReadFolder(dir, []string{"jobs.txt", "nodes.txt"})
 			must(t, err)
 			if file, ok := folder.Find("nodes.txt"); !ok || string(file.Text) != "n" || len(folder) != 1 {
-				t.Errorf("read %q", folder)
+				t.Errorf("read %v", folder)
 			}
 		})
 	}
