@@ -225,6 +225,9 @@ func (s *Scheduler) decide(ref cluster.Ref, evicts bool, record *trace.Record) (
 	} else {
 		decision = s.allocator.Decide(ref, 0, record)
 	}
+	if record != nil && s.mayEvict && decision.Stop == alloc.Room && s.policy.Preempt.Ranked() {
+		s.recordExempt(ref, record)
+	}
 	notes := s.state.JournalLen()
 	if decision.Stop == alloc.Placed {
 		s.allocator.Start(ref, decision)

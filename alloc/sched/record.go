@@ -88,3 +88,12 @@ func (s *Scheduler) recordOutcome(record *trace.Record, decision alloc.Decision,
 		record.Add(trace.Entry{Type: trace.Event, Reason: event})
 	}
 }
+
+// recordExempt names the jobs that a job could preempt, but for their exempt time.
+func (s *Scheduler) recordExempt(ref cluster.Ref, record *trace.Record) {
+	for _, victim := range s.allocator.VictimsOnceNotExempt(ref, 0) {
+		if victim.ExemptUntil > s.state.Now() {
+			s.recordVictim(victim, record)
+		}
+	}
+}

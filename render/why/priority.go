@@ -286,7 +286,7 @@ func (t wording) priorityNotes(ref cluster.Ref) (notes []string) {
 func (c pendingCase) behindBy() string {
 	ref := c.answer.Job
 	own := fmt.Sprintf("Its priority is %d", c.state.Priority(ref))
-	more := fmt.Sprintf("`priority %s` has more.", c.id(ref))
+	more := fmt.Sprintf("for the parts, say priority %s.", c.id(ref))
 	i := slices.IndexFunc(c.answer.Blockers, func(b explain.Blocker) bool {
 		return b.Job != cluster.NoJob && b.Role != explain.Awaited && c.state.Job(b.Job).State == cluster.Pending
 	})

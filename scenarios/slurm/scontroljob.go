@@ -218,6 +218,11 @@ func (u *jobUpdate) reshape(old *cluster.JobSpec) error {
 		each, _ := parseCount(cmp.Or(optionValue(given, "cpus-per-task"), "1")) // sbatch reports one that is no number
 		given = withOption(given, pair{"ntasks", fmt.Sprint(ceilDiv(u.cpus, max(1, each)))})
 	}
+	least, _, _ := strings.Cut(optionValue(given, "nodes"), "-")
+	nodes, _ := parseDigits(least)
+	if tasks, isGiven := parseDigits(optionValue(given, "ntasks")); isGiven && tasks < nodes {
+		return fmt.Errorf("Slurm refuses fewer tasks (%d) than nodes (%d); set NumNodes too", tasks, nodes) //nolint:staticcheck // a name
+	}
 	job, err := u.submit(given, u.spec.Queue)
 	if err != nil {
 		return err

@@ -93,7 +93,8 @@ func (r *restater) size(edits options) (settings []string) {
 	if part.Min < part.Max || byGPUs || strings.Contains(now.value("nodes"), "-") || now.has("gpus-per-task") && !r.updates("TresPerTask") {
 		return nil
 	}
-	if edits.has("nodes") || fixed && hosts > 1 {
+	// sbatch lowers the nodes to the number of tasks, but scontrol refuses fewer tasks than nodes.
+	if edits.has("nodes") || fixed && hosts > 1 || now.count("nodes", 1) > tasks {
 		settings = append(settings, fmt.Sprint("NumNodes=", hosts))
 	}
 	return append(settings, fmt.Sprint("NumTasks=", tasks), fmt.Sprint("CPUsPerTask=", cpus),
