@@ -110,6 +110,7 @@ type loaded struct {
 	implicit    bool          // it is the default, and has not been read yet
 	mayReuse    bool          // it was not named, so a recent snapshot may stand in for it
 	reused      bool          // one does
+	shared      bool          // and that is the site's
 	loadOptions scenarios.Options
 	missed      []missedJob
 	caveats     []string               // the warnings of reading it

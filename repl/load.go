@@ -221,7 +221,7 @@ func (c *call) open(name string, options scenarios.Options, reuse bool) (render.
 	c.warn(read.Warnings...)
 	status := render.NewStatus(read.State, filepath.Base(name), read.Warnings)
 	c.loaded = loaded{timeline: sim.NewTimeline(read.State), source: name, loadOptions: options, caveats: read.Warnings,
-		mayReuse: c.mayReuse && name == c.source, reused: read.Reused, takenAt: read.Taken, jobsRead: read.State.Len(), inherited: map[*trace.Record]bool{}}
+		mayReuse: c.mayReuse && name == c.source, reused: read.Reused, shared: read.Shared, takenAt: read.Taken, jobsRead: read.State.Len(), inherited: map[*trace.Record]bool{}}
 	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {
 		for _, record := range records {
 			c.inherited[record] = true

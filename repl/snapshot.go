@@ -35,10 +35,16 @@ func (l *loaded) isAsRead() bool {
 	return state.AsRead() && state.Len() == l.jobsRead
 }
 
+// errNoOwnJob asks for a new snapshot: whoever asks about their jobs and has none has probably just submitted one.
+const errNoOwnJob = shellError("the user has no pending job in their last snapshot")
+
 // mayBeNewer reports whether an error is about a job that may have been submitted since a reused snapshot was taken.
 func (l *loaded) mayBeNewer(err error) bool {
 	if !l.reused || err == nil || !l.isAsRead() {
 		return false
+	}
+	if errors.Is(err, errNoOwnJob) {
+		return true
 	}
 	unknown, isID := errors.AsType[unknownJob](err)
 	if _, isName := errors.AsType[unknownName](err); !isID {

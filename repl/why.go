@@ -161,7 +161,22 @@ func runWhyAll(c *call) (render.Result, error) {
 // whyOfUsers always gives a list, so that its JSON has one shape.
 func (c *call) whyOfUsers(users []string) (render.Result, error) {
 	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", strings.Join(users, " or "))
-	return c.whyList(func(ref cluster.Ref) bool { return slices.Contains(users, c.state.Job(ref).Spec.User) }, why.Listing{None: none})
+	isTheirs := func(ref cluster.Ref) bool { return slices.Contains(users, c.state.Job(ref).Spec.User) }
+	if c.shared {
+		none = fmt.Sprintf("User %s had no pending job when the site's snapshot was taken. For one that is newer, give its id.", strings.Join(users, " or "))
+	} else if c.mayBeNewer(errNoOwnJob) && !c.anyPending(isTheirs) {
+		return nil, errNoOwnJob
+	}
+	return c.whyList(isTheirs, why.Listing{None: none})
+}
+
+func (c *call) anyPending(wanted func(cluster.Ref) bool) bool {
+	for waiting := range c.state.Queue() {
+		if wanted(waiting.Ref) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *call) whySeveral(refs []cluster.Ref) (render.Result, error) {
@@ -179,11 +194,7 @@ func (c *call) whySeveral(refs []cluster.Ref) (render.Result, error) {
 // whyList completes a listing with the pending jobs that are wanted. With none, it runs no forecast.
 func (c *call) whyList(wanted func(cluster.Ref) bool, listing why.Listing) (render.Result, error) {
 	listing.Long = c.on("long")
-	anyWanted := false
-	for waiting := range c.state.Queue() {
-		anyWanted = anyWanted || wanted(waiting.Ref)
-	}
-	if !anyWanted {
+	if !c.anyPending(wanted) {
 		return listing.View(c.state), nil
 	}
 	unwanted := func(o explain.Outcome) bool { return !wanted(o.Job) }

@@ -35,6 +35,7 @@ type Snapshot struct {
 	Warnings []string
 	Taken    time.Time
 	Reused   bool // the scheduler was not asked
+	Shared   bool // it is the site's
 }
 
 // A Reader reads one live cluster.
@@ -50,7 +51,7 @@ type Reader struct {
 func (r *Reader) Reuse(ctx context.Context) (Snapshot, bool) {
 	if r.Config.Source != "" {
 		s, err := open(ctx, r.Config.Source, r.maxAge(sharedMaxAge))
-		if err == nil {
+		if s.Shared = true; err == nil {
 			return s, true
 		}
 		// Under PrivateData, the site's snapshot is for administrators alone.
