@@ -12,11 +12,13 @@ import (
 	"github.com/whypend/whypend/render"
 )
 
+const changesNothing = "this changes nothing: everything has these values already"
+
 // withoutEffect warns of each of some changes that cannot move a job. A study
 // would otherwise answer "no change", and be believed.
 func withoutEffect(before, after *cluster.State, changes []cluster.Change) (warnings []string) {
 	if !slices.ContainsFunc(changes, func(c cluster.Change) bool { return alters(before, c) }) && reflect.DeepEqual(before.Setup(), after.Setup()) {
-		return []string{"this changes nothing: everything has these values already"}
+		return []string{changesNothing}
 	}
 	for _, change := range changes {
 		if text := whyNoEffect(before, after, change); text != "" && !slices.Contains(warnings, text) {

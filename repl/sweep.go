@@ -195,7 +195,8 @@ func (c *call) tryValues(s *sweep, base *cluster.State) error {
 			if err != nil {
 				return err
 			}
-			c.warn(slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(c.warnings, w) })...)
+			// One value of a setting is often the present one.
+			c.warn(slices.DeleteFunc(warnings, func(w string) bool { return w == changesNothing || slices.Contains(c.warnings, w) })...)
 		}
 	}
 	return nil
