@@ -138,6 +138,7 @@ type call struct {
 	history  []exchange // what was typed before this call
 	warnings []string
 	stages   *stages              // nil within another command
+	learning <-chan []string      // gives the warnings of learnAhead, once that is done
 	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
 }
 

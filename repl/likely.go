@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
@@ -79,9 +80,27 @@ func (c *call) readLessons() (*likely.Lessons, error) {
 	return lessons, nil
 }
 
+// learnAhead reads the history on another core, if the queue is so deep that the forecast takes as long.
+func (c *call) learnAhead() {
+	const deepQueue = 5000
+	if c.state.Count(cluster.Pending) < deepQueue || runtime.GOMAXPROCS(0) == 1 {
+		return
+	}
+	learner, done := *c, make(chan []string, 1)
+	learner.task, learner.state, learner.warnings, c.learning = nil, c.state.Clone(), nil, done
+	go func() {
+		learner.lessons()
+		done <- learner.warnings
+	}()
+}
+
 // withLikely adds likely starts to an answer of why.
 func (c *call) withLikely(answer render.Result) render.Result {
 	return why.WithLikely(c.state, answer, func(jobs []cluster.Ref) why.Likely {
+		if c.learning != nil {
+			c.warn(<-c.learning...)
+			c.learning = nil
+		}
 		found, lessons := why.Likely{CanLearn: c.isThisSlurm()}, c.lessons()
 		if lessons != nil {
 			found.Starts, found.OneUser = lessons.Starts(c.state, jobs), lessons.OneUser

@@ -120,6 +120,7 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 		}
 		return c.withHindsight(why.NotPending(c.state, ref, past), c.state.Job(ref))
 	}
+	c.learnAhead()
 	answer, err := explain.WhyInStages(c.state, ref, c.options(), c.guidanceFor(c.state.Job(ref).Spec), explain.Listener{
 		Cause: func(a *explain.Answer) { c.reach(why.Unforecast(c.state, a), "forecasting its start") },
 		Start: func(a *explain.Answer) {
@@ -197,6 +198,7 @@ func (c *call) whyList(wanted func(cluster.Ref) bool, listing why.Listing) (rend
 	if !c.anyPending(wanted) {
 		return listing.View(c.state), nil
 	}
+	c.learnAhead()
 	unwanted := func(o explain.Outcome) bool { return !wanted(o.Job) }
 	outcomes, cutShort, err := explain.OutcomesInStages(c.state, c.options(), func(causes []explain.Outcome) {
 		known, state := listing, c.state.Clone()

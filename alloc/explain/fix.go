@@ -132,13 +132,16 @@ func (f *fixer) try(sets [][]*remedy) bool {
 }
 
 // curing returns the sets of remedies that, applied in full, let the job start at some time.
-func (f *fixer) curing(sets [][]*remedy) [][]*remedy {
+// It stops at one more than can be afforded.
+func (f *fixer) curing(sets [][]*remedy) (cures [][]*remedy) {
 	s := search{state: f.state, options: f.options, job: f.answer.Job}
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set []*remedy) bool {
-		return s.start(goal{before: cluster.Forever, atAll: true}, inFull(set)) == cluster.Forever || f.addsUselessQueue(set)
-	})
+	for _, set := range sets {
+		if len(cures) <= f.searches && s.start(goal{before: cluster.Forever, atAll: true}, inFull(set)) < cluster.Forever && !f.addsUselessQueue(set) {
+			cures = append(cures, set)
+		}
+	}
 	f.err = cmp.Or(f.err, s.err)
-	return sets
+	return cures
 }
 
 // addsUselessQueue reports whether a set only adds a queue in which the job could never run.
