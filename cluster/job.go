@@ -46,8 +46,8 @@ func ParseJobID(text string) (JobID, error) {
 	return id, nil
 }
 
-// An Ask is the part of a job that decides where it fits. Jobs with equal Asks
-// are twins: the allocator prepares one of them and reuses the work.
+// An Ask is the part of a job that decides where it fits. The allocator
+// prepares an Ask once, for all the jobs that have an equal one.
 type Ask struct {
 	MinSlots, MaxSlots int // tasks, one slot each; 0 means 1, or the members' sum
 	Req                *resreq.Requirement

@@ -117,7 +117,7 @@ func (s *Setup) LiftsOf(choices string) (lifts Lifts) {
 	return lifts
 }
 
-// An askKey is equal for twins: jobs that ask alike, of queues that bound them alike.
+// An askKey is equal for jobs that ask alike, of queues that bound them alike.
 type askKey struct {
 	Ask
 	Lifts

@@ -20,7 +20,7 @@ var requirementCodec = scalar("a requirement, as in span[hosts=1]", parseRequire
 	func(req *resreq.Requirement) value { return textValue(req.String()) })
 
 // parseRequirement gives equal texts one pointer, which is how the allocator
-// knows twins.
+// knows equal requests.
 func parseRequirement(r *reader, text string) (*resreq.Requirement, error) {
 	if req, ok := r.requirements[text]; ok {
 		return req, nil

@@ -46,17 +46,12 @@ type prospectView struct {
 	leads bool // the scheduler's reason is the answer
 }
 
-// All is List for bare prospects. Without their other obstacles and their hosts, it judges less well which are sure.
+// All returns the view of a Listing of bare prospects. Without their other obstacles and their hosts, it judges less well which are sure.
 func All(state *cluster.State, prospects []explain.Prospect, cutShort bool, none string) render.Result {
 	outcomes := make([]explain.Outcome, len(prospects))
 	for i, prospect := range prospects {
 		outcomes[i].Prospect = prospect
 	}
-	return List(state, outcomes, cutShort, none)
-}
-
-// List returns the view of some outcomes; none is what to say if there are none.
-func List(state *cluster.State, outcomes []explain.Outcome, cutShort bool, none string) render.Result {
 	return Listing{Outcomes: outcomes, CutShort: cutShort, None: none}.View(state)
 }
 

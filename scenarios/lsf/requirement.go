@@ -20,7 +20,7 @@ func anyHostHas(hosts []cluster.Host, resource string) bool {
 	return slices.ContainsFunc(hosts, func(host cluster.Host) bool { return lists.AmountOf(host.Total, resource) > 0 })
 }
 
-// A requirementSet gives equal requirements one pointer, by which the allocator knows twins.
+// A requirementSet gives equal requirements one pointer, by which the allocator knows that they are equal.
 type requirementSet map[string]*resreq.Requirement
 
 func (set requirementSet) share(req *resreq.Requirement) *resreq.Requirement {

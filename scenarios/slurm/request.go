@@ -246,7 +246,7 @@ func (s *site) compileHeterogeneous(requests []request) (compiled, error) {
 	return result, nil
 }
 
-// shared returns the one copy of a requirement, which makes equal jobs twins.
+// shared returns the one copy of a requirement, so that the allocator prepares it once for all the jobs that have it.
 func (s *site) shared(req *resreq.Requirement) *resreq.Requirement {
 	text := req.String()
 	if _, known := s.requirements[text]; !known {

@@ -62,7 +62,7 @@ func (m *moment) describe(wanted func(place int) bool, found func(place int, in 
 	for place, job := range m.waiting {
 		own := standings[m.owner(job)]
 		if wanted(place) {
-			if previous == nil || !twins(job, previous) || job.Eligible != previous.Eligible {
+			if previous == nil || !alike(job, previous) || job.Eligible != previous.Eligible {
 				in, previous = m.describeJob(job), job
 			}
 			starts := m.starts[m.owner(job)]

@@ -73,7 +73,7 @@ func (m *moment) players(jobs []*row, running bool, random *rand.Rand) []player 
 		if running {
 			ran = m.now - job.Start
 		}
-		if running || i == 0 || !twins(job, jobs[i-1]) {
+		if running || i == 0 || !alike(job, jobs[i-1]) {
 			left = m.runs.like(left[:0], job, ran)
 		}
 		p := &players[i]
@@ -86,8 +86,8 @@ func (m *moment) players(jobs []*row, running bool, random *rand.Rand) []player 
 	return players
 }
 
-// twins reports whether two jobs are one user's and ask for the same.
-func twins(a, b *row) bool {
+// alike reports whether two jobs are one user's and ask for the same.
+func alike(a, b *row) bool {
 	return a.User == b.User && a.Queue == b.Queue && a.Limit == b.Limit && a.Need == b.Need
 }
 
