@@ -127,6 +127,7 @@ func everyday(table []command, atPrompt bool) (intro string, uses []render.FlagH
 		{Usage: "sbatch job.sh", Summary: "try a job, in the simulation only"},
 		{Usage: "whatif 'cancel 7'", Summary: "who would gain and lose by a change"},
 		{Usage: "jobs, nodes, limits", Summary: "look at the cluster"},
+		{Usage: "overview", Summary: "the whole queue, for an administrator"},
 		{Usage: "doctor", Summary: "how far to trust the answers here"},
 	} {
 		if row, _ := lookUp(table, strings.Fields(strings.ReplaceAll(use.Usage, ",", ""))); row != nil {

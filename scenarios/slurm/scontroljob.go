@@ -123,7 +123,7 @@ func (u *jobUpdate) editKeys() []editKey {
 }
 
 func (u *jobUpdate) setPartition(list string) (err error) {
-	names := commaList(list)
+	names := strings.Split(list, ",")
 	for i := range names {
 		if names[i], err = u.knownPartition(names[i]); err != nil {
 			return err
