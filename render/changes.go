@@ -55,14 +55,15 @@ func verdictsOf(r *trace.Record) []verdict {
 	return all
 }
 
-func judging(all []verdict) []verdict {
-	return slices.DeleteFunc(slices.Clone(all), func(v verdict) bool { return v == verdict{} })
+// judging returns the verdicts of only those entries that judge something.
+func judging(r *trace.Record) []verdict {
+	return slices.DeleteFunc(verdictsOf(r), func(v verdict) bool { return v == verdict{} })
 }
 
 func sameVerdicts(a, b *trace.Record) bool {
 	x, y := &a.Header, &b.Header
 	return !x.Outcome.Placed && !y.Outcome.Placed && x.Kind == y.Kind && x.Reason.Kind == y.Reason.Kind && x.Reason.By == y.Reason.By &&
-		x.Counters.HostEvals == y.Counters.HostEvals && slices.Equal(judging(verdictsOf(a)), judging(verdictsOf(b)))
+		x.Counters.HostEvals == y.Counters.HostEvals && slices.Equal(judging(a), judging(b))
 }
 
 // A change is a record whose verdicts differ from its job's last, and how many after it have the same.

@@ -101,11 +101,8 @@ func obstacleIn(r *trace.Record) (obstacle, string) {
 
 // Finish says what came between the stretches, from the state after the last and the sessions that followed a command.
 func (s *Story) Finish(end *cluster.State, commanded []int) {
-	for i := range s.Stretches {
+	for i := 1; i < len(s.Stretches); i++ {
 		now := &s.Stretches[i]
-		if i == 0 {
-			continue
-		}
 		var events []string
 		if slices.Contains(commanded, now.Session) {
 			events = append(events, "a command")

@@ -180,11 +180,12 @@ func (o *Overview) priceOutages(state *cluster.State, options alloc.Options) err
 func offlineGroups(state *cluster.State) (groups [][]cluster.HostID) {
 	w := state.Hardware()
 	offline, byReason := w.Present().Difference(w.Up()), map[string]int{}
+	grouped := offline.Count() > mostOutages
 	for id := range offline.EachSet() {
 		host := w.Host(cluster.HostID(id))
 		key := host.Name
-		if offline.Count() > mostOutages {
-			key, _, _ = strings.Cut(host.Reason, " [") // Slurm adds who said so, and when
+		if grouped {
+			key = host.Reason
 		}
 		if _, known := byReason[key]; !known {
 			byReason[key], groups = len(groups), append(groups, nil)

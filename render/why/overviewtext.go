@@ -171,8 +171,7 @@ func (v Overview) outageRows() Finding {
 			}
 			costs = append(costs, fmt.Sprintf("%s of waiting, over %s", span, render.Count(o.Earlier, "job")))
 		}
-		reason, _, _ := strings.Cut(o.Reason, " [")
-		f.Rows = append(f.Rows, []string{render.Shorten(o.Hosts, longestList), render.Shorten(reason, longestReason), cmp.Or(strings.Join(costs, "; "), "no waiting")})
+		f.Rows = append(f.Rows, []string{render.Shorten(o.Hosts, longestList), render.Shorten(o.Reason, longestReason), cmp.Or(strings.Join(costs, "; "), "no waiting")})
 	}
 	return f
 }

@@ -80,21 +80,22 @@ func open(ctx context.Context, path string, maxAge time.Duration) (s Snapshot, e
 	if err != nil {
 		return s, err
 	}
-	tooOld := func() error {
-		if age := time.Since(s.Taken); age >= maxAge || age < -time.Minute {
-			return fmt.Errorf("%s is %s old", path, units.RoughDuration(int64(age.Seconds())))
-		}
-		return nil
-	}
-	if s.Taken = info.ModTime(); tooOld() != nil {
-		return s, tooOld()
+	if err := checkAge(path, info.ModTime(), maxAge); err != nil {
+		return s, err
 	}
 	if s.State, s.Warnings, err = scenarios.Load(ctx, path, scenarios.Options{}); err != nil {
 		return s, err
 	}
 	// A user in another time zone reads that clock wrongly, and so is sent to the scheduler.
 	s.Taken, s.Reused = Time(s.State), true
-	return s, tooOld()
+	return s, checkAge(path, s.Taken, maxAge)
+}
+
+func checkAge(path string, taken time.Time, maxAge time.Duration) error {
+	if age := time.Since(taken); age >= maxAge || age < -time.Minute {
+		return fmt.Errorf("%s is %s old", path, units.RoughDuration(int64(age.Seconds())))
+	}
+	return nil
 }
 
 // Time returns when a cluster was captured, or zero. The site's wall clock is taken to be ours.
