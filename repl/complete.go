@@ -55,7 +55,9 @@ func (c *completion) candidates(words []string, start *startup) []string {
 	}
 	switch flag := awaitingValue(flags, words); {
 	case row != nil && (row.rawArgs || row.mixedArgs):
-		found = row.complete(c)
+		if row.complete != nil {
+			found = row.complete(c)
+		}
 	case flag != nil:
 		found = c.flagValues(flag)
 	case strings.HasPrefix(c.word, "-"):

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,5 +50,20 @@ func TestTabCompletes(t *testing.T) {
 				t.Errorf("%q completes with %q, want %q", tc.typed, got, tc.want)
 			}
 		})
+	}
+}
+
+func TestTabWorksAfterEveryCommand(t *testing.T) {
+	s := newShell(io.Discard, io.Discard)
+	if err := s.runLine("load example:demo"); err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range s.table {
+		for _, args := range []string{" ", " 104 "} {
+			typed := row.name + args + "no-such-word"
+			if endings, _ := (&tabKey{s}).Do([]rune(typed), len(typed)); len(endings) > 0 {
+				t.Errorf("%q completes with %q", typed, endings)
+			}
+		}
 	}
 }
