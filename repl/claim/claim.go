@@ -153,7 +153,7 @@ func hint(word string, names []string) string {
 }
 
 func (s selection) vocabulary() []string {
-	states := []string{"future", "pending", "running", "done", "cancelled"}
+	states := cluster.JobStateNames()
 	return map[string][]string{
 		"cause": explain.CauseNames(), "also": explain.CauseNames(), "state": states,
 		"outlook": append(states, "now", "later", "never", "held", "unknown"), "type": trace.TypeNames(), "verdicts": trace.VerdictNames(),
@@ -164,9 +164,11 @@ func (s selection) isNumber() bool {
 	return !marshalsItself(s.kind) && s.kind.Kind() >= reflect.Int && s.kind.Kind() <= reflect.Float64
 }
 
-// isTime tells 30m, the time, from 30m, the size.
+// isTime reports whether the field holds seconds. The type cannot tell, and it
+// matters: 30m is half an hour in such a field, and 30 megabytes in any other.
 func (s selection) isTime() bool {
-	return slices.Contains([]string{"submit", "begin", "start", "end", "time", "at", "until"}, s.name)
+	return slices.Contains([]string{"submit", "begin", "start", "end", "time", "at", "until", "waited", "real_start", "scheduler_estimate",
+		"p10", "p50", "p90", "grace", "exempt", "notice_ends"}, s.name)
 }
 
 func (c claim) number(text string) (string, error) {

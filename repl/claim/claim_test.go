@@ -16,6 +16,7 @@ type sample struct {
 	State  string   `json:"state"`
 	Start  *int64   `json:"start"`
 	End    *int64   `json:"end"`
+	Waited int64    `json:"waited"`
 	Mem    int64    `json:"mem"`
 	Placed bool     `json:"placed"`
 	Hosts  []share  `json:"hosts"`
@@ -27,7 +28,7 @@ type sample struct {
 func (sample) Text(*render.Printer) {}
 
 func check(claim string) (Answer, error) {
-	view := sample{State: "running", Start: new(int64(1800)), Mem: 30 << 20, Hosts: []share{{"n1", 8}, {"n2", 4}}}
+	view := sample{State: "running", Start: new(int64(1800)), Waited: 3600, Mem: 30 << 20, Hosts: []share{{"n1", 8}, {"n2", 4}}}
 	return Check(Clock{}, "job 1", view, []string{claim})
 }
 
@@ -35,6 +36,7 @@ func TestClaims(t *testing.T) {
 	for claim, want := range map[string]bool{
 		"state=running": true, "state==running": true, "state=pending": false, "state!=pending": true, "state!=running": false,
 		"start=1800": true, "start=30m": true, "start=+30m": true, "start<1h": true, "start>30m": false, "start>=30m": true, "start<=29m": false,
+		"waited<30m": false, "waited=1h": true, "state!=suspended": true,
 		"mem=30m": true, "mem>1G": false, "placed=false": true,
 		"end=null": true, "end!=null": false, "end=0": false, "end<1h": false, "end>0": false, "start=null": false,
 		"hosts=n1,n2": true, "hosts=n[1-2]": true, "hosts=n1": false, "hosts!=n1": true, "hosts.slots=8,4": true, "also=": true, "also=limit": false,
