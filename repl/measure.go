@@ -212,7 +212,7 @@ func (c *call) explainFirstInLine() ([]html.Pending, error) {
 	return pending, c.task.Fork("why", len(line), func(task *pool.Task, i int) error {
 		options := c.options()
 		options.Task = task
-		answer, err := explain.Why(snapshots[i], line[i], options, explain.Full)
+		answer, err := explain.WhyInStages(snapshots[i], line[i], options, c.guidance(), explain.Listener{})
 		if err != nil {
 			return err
 		}
