@@ -222,8 +222,11 @@ func eachJob(verb string, change func(cluster.JobID) cluster.Change) func(*edit)
 // jobIDs reads one id, or some elements of an array: 12_[1-5].
 func (e *edit) jobIDs(word string) (ids []cluster.JobID, _ error) {
 	id, err := parseJob(e.state, word)
-	if err == nil || !someElements.MatchString(word) {
-		return []cluster.JobID{id}, err
+	if err == nil {
+		return []cluster.JobID{id}, mustExist(e.state, id)
+	}
+	if !someElements.MatchString(word) {
+		return nil, err
 	}
 	refs, err := jobFinder{e.state, e.user}.jobs(word)
 	for _, ref := range refs {

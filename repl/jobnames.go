@@ -51,6 +51,14 @@ type unknownJob struct{ id cluster.JobID }
 
 func (e unknownJob) Error() string { return fmt.Sprintf("there is no job %s", e.id) }
 
+// mustExist returns an unknownJob for an id that the cluster does not have.
+func mustExist(state *cluster.State, id cluster.JobID) error {
+	for range state.Elements(id) {
+		return nil
+	}
+	return unknownJob{id}
+}
+
 // An unknownName is a word that is neither an id nor the name of a job.
 type unknownName struct{ word, hint string }
 

@@ -95,5 +95,8 @@ func runJob(c *call) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := mustExist(c.state, id); err != nil {
+		return nil, err
+	}
 	return render.NewJobDetail(c.state, id)
 }
