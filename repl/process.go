@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/user"
@@ -81,6 +82,8 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 	if flags.Changed("user") {
 		if row, _ := lookUp(s.table, words); row == nil {
 			words = append([]string{"why"}, words...)
+		} else if row.rawArgs || row.mixedArgs { // it would be taken for an argument of the job's script
+			return nil, fmt.Errorf("%s takes no --user; to submit as another user, say -c 'set user NAME; %[1]s ...'", row.name)
 		}
 		words = append(words, "--user", *whose)
 	}
@@ -107,7 +110,7 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 			return func() error { return s.whyByName(named, unknownCommand) }, nil
 		}
 	}
-	if err == nil && start.line != nil && !r.row.direct {
+	if err == nil && start.line != nil && r.row.group != groupShell {
 		err = errors.New("give either -c or a command; the commands of -c go in one pair of quotes")
 	}
 	if err != nil {
