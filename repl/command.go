@@ -133,17 +133,21 @@ type call struct {
 
 	shell    *Shell
 	settings settings
-	depth    int        // of scripts within scripts
-	dir      string     // that relative paths start from
-	history  []exchange // what was typed before this call
+	depth    int           // of scripts within scripts
+	dir      string        // that relative paths start from
+	history  []pastCommand // what was typed before this call
 	warnings []string
 	stages   *stages              // nil within another command
 	learning <-chan []string      // gives the warnings of learnAhead, once that is done
 	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
 }
 
-// An exchange is a command that succeeded, and the folder that its paths start from.
-type exchange struct{ line, dir string }
+// A pastCommand is a command that succeeded, kept for record.
+type pastCommand struct {
+	words []string
+	dir   string // that its paths start from
+	user  string // once it had run
+}
 
 // options are for work on the call's own task. In a forked child, set Task to the child's.
 func (c *call) options() alloc.Options {

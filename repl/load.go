@@ -16,7 +16,6 @@ import (
 	"github.com/whypend/whypend/repl/internal/snapshot"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
-	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -166,7 +165,7 @@ func (s *Shell) readSource(with settings, kept *[]string) error {
 	r := s.loadRequest(with, kept)
 	_, err := s.perform(r)
 	if s.timeline != nil {
-		s.history = append(s.history, exchange{line: source.Join(r.words...)})
+		s.history = append(s.history, pastCommand{words: r.words, user: s.user})
 	}
 	return err
 }

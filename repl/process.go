@@ -208,5 +208,5 @@ func loginName() string {
 	if account, err := user.Current(); err == nil {
 		return account.Username
 	}
-	return "user"
+	return defaultUser
 }

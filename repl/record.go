@@ -40,7 +40,7 @@ func recordHistory(c *call) (render.Result, error) {
 	run := transcriptRunner(shell, &out)
 	for _, line := range lines {
 		reply := run(line)
-		if reply.Err != nil || reply.Refuted != "" {
+		if reply.Err != nil || reply.Refuted != "" || strings.Contains("\n"+reply.Output, "\nerror: ") {
 			return nil, fmt.Errorf("%q fails when it is run again: %s", line, strings.TrimSpace(out.String()))
 		}
 		recorded.Add(line, reply.Output)
@@ -55,32 +55,26 @@ func recordHistory(c *call) (render.Result, error) {
 }
 
 // repeatableLines returns the history as a transcript in a folder would have it.
-func (c *call) repeatableLines(dir string) (lines []string, err error) {
-	userIsSet := false
+func (c *call) repeatableLines(dir string) (lines []string, _ error) {
+	user := defaultUser // as whom the transcript acts at this point
 	for _, past := range c.history {
-		commands, err := split(past.line)
-		if err != nil || len(commands) != 1 {
-			continue
-		}
-		words := commands[0]
+		words := slices.Clone(past.words)
 		row, args := lookUp(c.shell.table, words)
-		if row == nil || writesFiles(row, args) {
+		switch {
+		case writesFiles(row, args):
 			continue
-		}
-		if row.name == "load" && (slices.Contains(args, "slurm") || slices.Contains(args, "lsf")) {
+		case row.name == "load" && slices.ContainsFunc(args, isLive):
 			return nil, errors.New("a live cluster would not give the same output again; use capture DIR, and then load DIR")
+		case strings.ContainsAny(strings.Join(words, ""), "\r\n"):
+			return nil, fmt.Errorf("%q holds a line break, which a transcript's command cannot", source.Join(words...))
+		case row.name == "set user":
+			user = past.user
+		case user != past.user && dependsOnUser(row, args):
+			lines, user = append(lines, source.Join("set", "user", past.user)), past.user
 		}
-		if strings.ContainsAny(past.line, "\r\n") {
-			return nil, fmt.Errorf("%q holds a line break, which a transcript's command cannot", past.line)
-		}
-		// Jobs go in under the user's own name here, and under "user" in a test.
-		submits := row.rawArgs || strings.HasPrefix(past.line, "add job")
-		if userIsSet = userIsSet || strings.HasPrefix(past.line, "set user "); submits && !userIsSet {
-			lines, userIsSet = append(lines, source.Join("set", "user", loginName())), true
-		}
-		for i, arg := range args {
-			if readsFile(row, resolve(past.dir, arg)) {
-				args[i] = relativeTo(dir, resolve(past.dir, arg))
+		for i, arg := range args { // which are the end of words
+			if path := resolve(past.dir, arg); readsFile(row, path) {
+				args[i] = relativeTo(dir, path)
 			}
 		}
 		lines = append(lines, source.Join(words...))
@@ -91,17 +85,30 @@ func (c *call) repeatableLines(dir string) (lines []string, err error) {
 	return lines, nil
 }
 
+// dependsOnUser reports whether a command may submit a job as the user, or ask about their own.
+func dependsOnUser(row *command, args []string) bool {
+	switch row.name {
+	case "sbatch", "srun", "bsub", "plan", "free", "whatif", "compare", "sweep":
+		return true
+	case "add":
+		return slices.Contains(args, "job")
+	case "why":
+		return len(args) == 0 || !looksLikeID(args[0])
+	}
+	return false
+}
+
 func writesFiles(row *command, args []string) bool {
-	return slices.Contains([]string{"save", "capture", "shrink", "trace export", "record", "test"}, row.name) ||
-		slices.ContainsFunc(args, func(arg string) bool {
+	return slices.Contains([]string{"save", "capture", "shrink", "trace export", "sweep merge", "learn", "record", "test"}, row.name) ||
+		!row.rawArgs && !row.mixedArgs && slices.ContainsFunc(args, func(arg string) bool {
 			name, _, _ := strings.Cut(arg, "=")
-			return name == "--html" || name == "--csv" || name == "--output"
+			return slices.Contains([]string{"--html", "--csv", "--output", "--out"}, name)
 		})
 }
 
 // readsFile reports whether a command's argument, as a path, is one that it reads.
 func readsFile(row *command, path string) bool {
-	if !slices.Contains([]string{"load", "sbatch", "bsub", "trace import", "trace diff"}, row.name) {
+	if !slices.Contains([]string{"load", "sbatch", "bsub", "plan", "trace import", "trace diff"}, row.name) {
 		return false
 	}
 	info, err := os.Stat(path)

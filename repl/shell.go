@@ -26,7 +26,6 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/repl/internal/config"
-	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -35,7 +34,7 @@ type Shell struct {
 	shellState
 	table    []command
 	settings settings
-	history  []exchange
+	history  []pastCommand
 
 	out      *bufio.Writer
 	messages io.Writer
@@ -73,9 +72,12 @@ const (
 	errNoSource = shellError("no cluster has been read")
 )
 
+// defaultUser submits the jobs of a transcript, so that it passes for everyone.
+const defaultUser = "user"
+
 func newShell(out, messages io.Writer) *Shell {
 	return &Shell{
-		shellState: shellState{user: "user", control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
+		shellState: shellState{user: defaultUser, control: trace.Control{LineBound: trace.DefaultLineBound, Chunks: arena.NewFreeList()}},
 		table:      commands(),
 		config:     func() (config.Config, error) { return config.Config{}, nil },
 		ctx:        context.Background(),
@@ -186,7 +188,7 @@ func (s *Shell) answer(r request, ofSource *[]string) error {
 		}
 	}
 	if err == nil && !r.row.direct {
-		s.history = append(s.history, exchange{source.Join(r.words...), s.dir})
+		s.history = append(s.history, pastCommand{r.words, s.dir, s.user})
 	}
 	return err
 }
