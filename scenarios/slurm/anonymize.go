@@ -211,7 +211,7 @@ func (c *capture) files() source.Folder {
 	}
 	if c.present[configFile] {
 		c.config.set("ClusterName", cmp.Or(c.config.get("ClusterName"), "cluster1"))
-		for i := range c.config.values {
+		for i := range c.config.layout.keys {
 			if value := c.config.at(i); value != "" {
 				add(configFile, fmt.Sprintf("%s = %s\n", c.config.layout.keys[i], value))
 			}

@@ -12,6 +12,29 @@ import (
 	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
+// A jobAsk is what a listed job asks for, in the model's terms.
+type jobAsk struct {
+	ask        cluster.Ask
+	switchWait int64
+	notes      cluster.Notes
+}
+
+func (r *reader) askOf(job *listedJob) *jobAsk {
+	var notes cluster.Notes
+	requests := make([]request, len(job.components))
+	for i, component := range job.components {
+		requests[i] = r.requestOf(component, &notes)
+	}
+	result, err := r.site.compile(requests...)
+	if err != nil {
+		job.first().fail("NumCPUs", job.first().get("NumCPUs"), err)
+	}
+	// Jobs share the list, so one that adds to it must get a copy.
+	notes.Unmodelled = slices.Clip(lists.AppendNew(notes.Unmodelled, result.unmodelled...))
+	notes.Options = result.options
+	return &jobAsk{result.ask, requests[0].switches.wait, notes}
+}
+
 // requestOf recovers what a job asked for from its record, which mixes the
 // request with Slurm's defaults and guesses.
 func (r *reader) requestOf(job *record, notes *cluster.Notes) request {

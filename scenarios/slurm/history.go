@@ -198,7 +198,9 @@ func (r *reader) replayJobs(table *sacctTable) {
 				return !declared && !g.isGPU()
 			})))
 		}
-		described := r.describeJob(job)
+		var described cluster.JobRecord
+		notes := r.describeJob(&described, job)
+		described.Notes = new(*notes)
 		described.Submit, _ = r.moment(rec, "SubmitTime")
 		// Whatever held the job back, a dependency or a hold, shows only as the time it became eligible.
 		if eligible, _ := r.moment(rec, "EligibleTime"); eligible > described.Submit {

@@ -29,13 +29,14 @@ func (r *reader) readJobs() {
 	described := make([]cluster.JobRecord, len(jobs))
 	for i, job := range jobs {
 		rec, out := job.first(), &described[i]
-		*out = r.describeJob(job)
+		notes := r.describeJob(out, job)
 		state, known := stateOf(rec)
 		if !known {
 			rec.fail("JobState", rec.get("JobState"), errors.New("expected one of Slurm's job states"))
 		}
 		switch state {
 		case cluster.Pending:
+			out.Notes = new(*notes)
 			r.describeWait(out, rec, index)
 			r.describePriority(out, rec)
 		case cluster.Running, cluster.Suspended:
@@ -100,20 +101,23 @@ func sortByID(jobs []cluster.JobRecord) {
 // listJobs groups the components of heterogeneous jobs, and drops records that repeat an id.
 func (r *reader) listJobs() ([]*listedJob, jobIndex) {
 	index := jobIndex{make(map[int64][]*listedJob, len(r.jobs)), map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}, map[cluster.JobID]progress{}}
-	var jobs, withoutElements []*listedJob
+	var withoutElements []*listedJob
+	listed, jobs := make([]listedJob, len(r.jobs)), make([]*listedJob, 0, len(r.jobs))
 	var gaps tally
 	seen := map[cluster.JobID]bool{}
-	for _, rec := range r.jobs {
+	noIndexes := strconv.Itoa(noValue32)
+	for i, rec := range r.jobs {
 		own := rec.count("JobId")
 		if own == 0 {
 			rec.fail("JobId", rec.name(), errors.New("expected a number above 0"))
 			continue
 		}
 		leader := rec.count("HetJobId", "PackJobId")
-		job := &listedJob{components: []*record{rec}, number: cmp.Or(leader, rec.count("ArrayJobId"), own)}
+		array, job := rec.count("ArrayJobId"), &listed[i]
+		job.components, job.number = r.jobs[i:i+1:i+1], cmp.Or(leader, array, own)
 		// When an array's waiting elements are cancelled, their record stays, with no index.
 		indexes := rec.get("ArrayTaskId")
-		if indexes == strconv.Itoa(noValue32) || indexes == "" && rec.count("ArrayJobId") != 0 {
+		if indexes == noIndexes || indexes == "" && array != 0 {
 			withoutElements = append(withoutElements, job)
 			continue
 		}
@@ -188,37 +192,28 @@ func (j *listedJob) addComponent(rec *record) {
 	}
 }
 
-// describeJob gives what a job has in any state.
-func (r *reader) describeJob(job *listedJob) cluster.JobRecord {
-	rec := job.first()
-	notes := &cluster.Notes{}
-	requests := []request{r.requestLike(rec, notes)}
-	for _, component := range job.components[1:] {
-		requests = append(requests, r.requestOf(component, notes))
-	}
-	result, err := r.site.compile(requests...)
-	if err != nil {
-		rec.fail("NumCPUs", rec.get("NumCPUs"), err)
-	}
-	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, result.unmodelled...)
-	notes.Options = result.options
-	spec := cluster.JobSpec{
-		ID: job.number, Name: rec.get("JobName", "Name"), User: withoutID(rec.get("UserId")),
-		Account: rec.get("Account"), QOS: rec.get("QOS"), Ask: result.ask,
-		Priority: rec.count("Priority"), Time: rec.duration("TimeLimit"), Throttle: job.throttle, Notes: notes,
-		SwitchWait: requests[0].switches.wait, NoRequeue: rec.get("Requeue") == "0",
-	}
+// describeJob fills in what a job has in any state. It returns the notes, which only a pending job keeps.
+func (r *reader) describeJob(out *cluster.JobRecord, job *listedJob) *cluster.Notes {
+	rec, asked := job.first(), r.memoizedAskOf(job)
+	out.ID, out.Elements, out.Throttle = job.number, job.elements, job.throttle
+	out.Name, out.User = rec.get("JobName", "Name"), withoutID(rec.get("UserId"))
+	out.Account, out.QOS = rec.get("Account"), rec.get("QOS")
+	out.Ask, out.SwitchWait = asked.ask, asked.switchWait
+	out.Priority, out.NoRequeue = rec.count("Priority"), rec.get("Requeue") == "0"
+	out.Time = rec.duration("TimeLimit")
 	if isUnlimited(rec.get("TimeLimit")) {
-		spec.Time = cluster.Forever
+		out.Time = cluster.Forever
 	}
 	submit, _ := r.moment(rec, "SubmitTime")
-	spec.Submit = min(0, submit)
-	if name, _, _ := strings.Cut(rec.get("Reservation"), ","); r.lostReservations[name] || name != "" && !r.present[reservationsFile] {
+	out.Submit = min(0, submit)
+	name, _, _ := strings.Cut(rec.get("Reservation"), ",")
+	if r.lostReservations[name] || name != "" && !r.present[reservationsFile] {
+		notes := asked.notes
 		notes.Unmodelled = append(notes.Unmodelled, "reservation "+name)
-	} else {
-		spec.Reservation = name
+		return &notes
 	}
-	return cluster.JobRecord{JobSpec: spec, Elements: job.elements}
+	out.Reservation = name
+	return &asked.notes
 }
 
 func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobIndex) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/scontrol"
 )
 
@@ -78,49 +77,45 @@ func (m *lineMemo) read(part scontrol.Part) []field {
 	return m.fields
 }
 
-// A requestMemo knows the request of a job that agrees with an earlier one in
-// every key that requestOf looks at. It finds out which those are by watching.
+// A requestMemo knows what a job asks for if it agrees with an earlier job in every
+// key that askOf looks at. It learns which keys those are from layout.consulted.
 type requestMemo struct {
-	keys  []int
-	known map[string]*memoizedRequest // by the values of the keys
-	name  []byte
+	keys   []int
+	known  map[string]*jobAsk // by the values of the keys
+	values []byte             // a buffer for valuesOf
 }
 
-type memoizedRequest struct {
-	request
-	notes cluster.Notes
-}
-
-// requestLike is requestOf, for notes that are empty so far.
-func (r *reader) requestLike(job *record, notes *cluster.Notes) request {
+// memoizedAskOf returns what askOf does. The result is for reading only.
+func (r *reader) memoizedAskOf(job *listedJob) *jobAsk {
 	const most = 1 << 14
-	m := &r.requests
-	if known := m.known[string(m.nameOf(job))]; known != nil {
-		*notes = known.notes
-		return known.request
+	if len(job.components) > 1 {
+		return r.askOf(job)
 	}
-	clear(job.layout.consulted)
-	q := r.requestOf(job, notes)
-	notes.Unmodelled = slices.Clip(notes.Unmodelled)
-	for i, consulted := range job.layout.consulted {
+	m, rec := &r.requests, job.first()
+	if known := m.known[string(m.valuesOf(rec))]; known != nil {
+		return known
+	}
+	clear(rec.layout.consulted)
+	asked := r.askOf(job)
+	for i, consulted := range rec.layout.consulted {
 		if consulted && !slices.Contains(m.keys, i) {
 			m.keys, m.known = append(m.keys, i), nil
 		}
 	}
 	if m.known == nil || len(m.known) >= most {
-		m.known = map[string]*memoizedRequest{}
+		m.known = map[string]*jobAsk{}
 	}
-	if job.err == nil {
-		m.known[string(m.nameOf(job))] = &memoizedRequest{q, *notes}
+	if rec.err == nil {
+		m.known[string(m.valuesOf(rec))] = asked
 	}
-	return q
+	return asked
 }
 
-func (m *requestMemo) nameOf(job *record) []byte {
-	name := m.name[:0]
+func (m *requestMemo) valuesOf(job *record) []byte {
+	values := m.values[:0]
 	for _, i := range m.keys {
-		name = binary.LittleEndian.AppendUint32(name, uint32(job.values[i]))
+		values = binary.LittleEndian.AppendUint32(values, uint32(job.idAt(i)))
 	}
-	m.name = name
-	return name
+	m.values = values
+	return values
 }

@@ -165,9 +165,12 @@ func (r *reader) partitionOmissions() []omission {
 
 // notKnownIn returns a filter that shuts out the users whom Slurm has admitted to every one of some partitions.
 func (r *reader) notKnownIn(partitions cluster.Names) (users cluster.Names) {
+	if len(partitions) == 0 {
+		return nil
+	}
 	admitted := map[string][]string{}
-	for i := 0; i < len(r.jobs) && len(partitions) > 0; i++ {
-		user, partition := withoutID(r.jobs[i].get("UserId")), r.jobs[i].get("Partition")
+	for job := range r.jobsDifferingIn("UserId", "Partition") {
+		user, partition := withoutID(job.get("UserId")), job.get("Partition")
 		if slices.Contains(partitions, partition) && !slices.Contains(admitted[user], partition) {
 			if admitted[user] = append(admitted[user], partition); len(admitted[user]) == len(partitions) {
 				users = append(users, "~"+user)
@@ -260,7 +263,7 @@ func (r *reader) qosOmissions() []omission {
 	special := namesOf(r.qos, func(q *record) bool { return withoutID(q.name()) != usualQOS })
 	withQOS := namesOf(r.partitions, func(p *record) bool { return p.get("QoS") != "" })
 	usesUsual := map[string]bool{}
-	for _, job := range r.jobs {
+	for job := range r.jobsDifferingIn("UserId", "QOS") {
 		if user := withoutID(job.get("UserId")); job.get("QOS") != "" {
 			usesUsual[user] = usesUsual[user] || job.get("QOS") == usualQOS
 		}

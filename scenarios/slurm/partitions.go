@@ -86,7 +86,7 @@ func (r *reader) allPartitions() []*record {
 			}
 		}
 	}
-	for _, job := range r.jobs {
+	for job := range r.jobsDifferingIn("Partition") {
 		meet(job.get("Partition"))
 	}
 	if len(all)+len(names) == 0 {

@@ -55,7 +55,7 @@ func (r *reader) readPeople() {
 	}
 	// Slurm has accepted each listed job, whatever associations the capture shows.
 	usualIsUsed := r.anyJob(func(job *record) bool { return job.get("QOS") == usualQOS })
-	for _, job := range r.jobs {
+	for job := range r.jobsDifferingIn("UserId", "Account", "QOS") {
 		name := withoutID(job.get("UserId"))
 		if name == "" || job.get("Account", "QOS") == "" {
 			continue

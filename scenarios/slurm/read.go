@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,6 +62,8 @@ type reader struct {
 	hostRecords []*record // by host
 	disputed    []string  // the running jobs that their nodes do not count
 	completing  []string  // the nodes that may or may not be stuck
+	// oversubscribed are the partitions whose jobs may share CPUs: true if they must.
+	oversubscribed map[string]bool
 	// lostReservations are those that the model cannot express.
 	lostReservations map[string]bool
 }
@@ -198,6 +201,33 @@ func (r *reader) noteMissingFiles() {
 	}
 	if r.now == 0 && r.clock.epoch != 0 {
 		r.warn("the capture has no %s: its time is taken to be the latest in its records", nowFile)
+	}
+}
+
+// jobsDifferingIn yields the first job with each combination of values of up to four keys.
+// A deep queue has few users and partitions, so this leaves out most of its jobs.
+func (r *reader) jobsDifferingIn(keys ...string) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		if len(r.jobs) == 0 {
+			return
+		}
+		columns := make([]int, len(keys))
+		for i, key := range keys {
+			columns[i] = r.jobs[0].layout.index.Index(key)
+		}
+		seen := map[[4]textID]bool{}
+		for _, job := range r.jobs {
+			var values [4]textID
+			for i, column := range columns {
+				values[i] = job.idAt(column)
+			}
+			if !seen[values] {
+				seen[values] = true
+				if !yield(job) {
+					return
+				}
+			}
+		}
 	}
 }
 

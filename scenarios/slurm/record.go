@@ -35,6 +35,8 @@ type layout struct {
 
 	index      *scontrol.Keys
 	table      *textTable
+	columns    []column // by key
+	rows       uint32   // the number of records so far
 	isDistinct []bool   // by key
 	latest     []textID // by key: the value last set, which the next record often has too
 	consulted  []bool   // by key: see requestMemo
@@ -42,7 +44,7 @@ type layout struct {
 
 func (l layout) indexed() *layout {
 	l.Start, l.unread = l.keys[0], cmp.Or(l.unread, "it is read without that")
-	l.index, l.table = scontrol.NewKeys(l.keys), newTextTable()
+	l.index, l.table, l.columns = scontrol.NewKeys(l.keys), newTextTable(), make([]column, len(l.keys))
 	l.isDistinct, l.latest, l.consulted = make([]bool, len(l.keys)), make([]textID, len(l.keys)), make([]bool, len(l.keys))
 	for _, key := range l.distinct {
 		l.isDistinct[l.index.Index(key)] = true
@@ -65,8 +67,8 @@ func (l *layout) idOf(i int, value string) textID {
 // A record is one node, job, partition or the like, from text or from JSON.
 type record struct {
 	layout *layout
-	values []textID // by key
-	shares []share  // of a running job, from scontrol -d
+	row    uint32  // in the layout's columns
+	shares []share // of a running job, from scontrol -d
 	file   *source.File
 	line   int
 	err    error // the first value that could not be read
@@ -76,8 +78,12 @@ type record struct {
 type share struct{ nodes, cpuIDs, memory, gres string }
 
 func newRecord(l *layout, file *source.File, line int) *record {
-	return &record{layout: l, values: make([]textID, len(l.keys)), file: file, line: line}
+	l.rows++
+	return &record{layout: l, row: l.rows - 1, file: file, line: line}
 }
+
+// idAt returns the value of the layout's ith key.
+func (r *record) idAt(i int) textID { return r.layout.columns[i].at(r.row) }
 
 func (r *record) lookUp(key string) textID {
 	i := r.layout.index.Index(key)
@@ -85,7 +91,7 @@ func (r *record) lookUp(key string) textID {
 		return 0
 	}
 	r.layout.consulted[i] = true
-	return r.values[i]
+	return r.idAt(i)
 }
 
 func (r *record) has(key string) bool { return r.lookUp(key) != 0 }
@@ -101,7 +107,7 @@ func (r *record) get(keys ...string) string {
 }
 
 // at returns the text of the layout's ith key as Slurm printed it, or nothing if the key is absent.
-func (r *record) at(i int) string { return r.layout.table.text(r.values[i]) }
+func (r *record) at(i int) string { return r.layout.table.text(r.idAt(i)) }
 
 // name is the value of the key that starts the record.
 func (r *record) name() string {
@@ -115,7 +121,9 @@ func (r *record) set(key, value string) {
 	}
 }
 
-func (r *record) setAt(i int, value string) { r.values[i] = r.layout.idOf(i, value) }
+func (r *record) setAt(i int, value string) {
+	*r.layout.columns[i].cell(r.row) = r.layout.idOf(i, value)
+}
 
 func (r *record) fail(key, value string, err error) {
 	if r.err == nil {
@@ -218,10 +226,11 @@ func checkEnd(records []*record) error {
 
 // add takes a field. Of a repeated key the first counts, since free text comes late.
 func (r *record) add(f field) {
-	if int(f.key) >= len(r.values) {
-		r.addToShare(shareKeys[int(f.key)-len(r.values)], r.layout.table.text(f.value))
-	} else if r.values[f.key] == 0 {
-		r.values[f.key] = f.value
+	columns := r.layout.columns
+	if int(f.key) >= len(columns) {
+		r.addToShare(shareKeys[int(f.key)-len(columns)], r.layout.table.text(f.value))
+	} else if cell := columns[f.key].cell(r.row); *cell == 0 {
+		*cell = f.value
 	}
 }
 
@@ -247,7 +256,7 @@ func (r *record) addToShare(key, value string) {
 
 // format writes what parseRecords reads. Each key has a line, so that no value can swallow another.
 func (r *record) format(out *strings.Builder) {
-	for i := range r.values {
+	for i := range r.layout.keys {
 		value := r.at(i)
 		if value == "" {
 			continue

@@ -27,6 +27,12 @@ const justNow = minute
 
 // settleHoldings gives each job what it holds, and each node and licence what is left over.
 func (r *reader) settleHoldings(started []tenant) {
+	r.oversubscribed = map[string]bool{}
+	for _, p := range r.partitions {
+		if jobs, forced := jobsPerCPU(p); jobs > 1 {
+			r.oversubscribed[p.name()] = forced
+		}
+	}
 	var inferred, suspended, justEnded []tenant
 	exact := make([]tenant, 0, len(started))
 	for _, t := range started {
@@ -211,13 +217,8 @@ func (r *reader) startedSince(t tenant, index int, cpus int64) bool {
 
 // sharesCPUs reports whether a job's CPUs may be another's too. Its node then counts them once.
 func (r *reader) sharesCPUs(job *record) bool {
-	return slices.ContainsFunc(r.partitions, func(p *record) bool {
-		if p.name() != job.get("Partition") {
-			return false
-		}
-		jobs, forced := jobsPerCPU(p)
-		return jobs > 1 && (forced || job.get("OverSubscribe") == "YES")
-	})
+	forced, allowed := r.oversubscribed[job.get("Partition")]
+	return forced || allowed && job.get("OverSubscribe") == "YES"
 }
 
 // detailedCPUs returns a job's CPUs on each node, or nil if the record does not

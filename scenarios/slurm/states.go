@@ -91,7 +91,7 @@ func (r *reader) runOf(job *record) *cluster.RunRecord {
 
 // describeRun is for a running or suspended job.
 func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
-	job.Notes, job.Run = nil, r.runOf(rec)
+	job.Run = r.runOf(rec)
 	job.Elements = job.Elements[:min(1, len(job.Elements))]
 	job.Hold = job.Run.Suspended != nil && isHeld(rec)
 	// A job that has been given notice of preemption ends when its grace does.
@@ -104,7 +104,6 @@ func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
 
 // describeEnd is for a job that has ended, and so holds nothing.
 func (r *reader) describeEnd(job *cluster.JobRecord, rec *record) {
-	job.Notes = nil
 	job.Cancelled = rec.get("JobState") == "CANCELLED"
 	job.Fails = hasFailed(rec) && !job.Cancelled
 	if job.Cancelled && rec.get("NodeList") == "" {

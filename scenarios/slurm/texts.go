@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// A textTable holds the values of a file's records, most of them once. A record is
-// then a row of numbers, which takes little memory and which the collector passes over.
+// A textTable holds the values of a file's records, most of them once. The columns
+// then hold only numbers, which take little memory and which the collector passes over.
 type textTable struct {
 	blocks  []string // in which each text follows two bytes of its length
 	last    strings.Builder
