@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
@@ -12,18 +13,18 @@ import (
 
 // A prober puts questions to the allocator about a state that stands still.
 type prober struct {
-	state            *cluster.State
-	options          alloc.Options
-	allocator        *alloc.Allocator
-	answers          map[alloc.Class]alloc.Decision
-	vainDependencies map[cluster.Ref]bool // the results of dependsInVain
-	awaitedMayStart  map[cluster.Ref]bool // the results of awaitsOneThatMayStart
-	err              error                // the first error that the allocator met
+	state           *cluster.State
+	options         alloc.Options
+	allocator       *alloc.Allocator
+	answers         map[alloc.Class]alloc.Decision
+	dependencies    map[cluster.Ref]dependencyState // what dependsInVain has found
+	awaitedMayStart map[cluster.Ref]bool            // the results of awaitsOneThatMayStart
+	err             error                           // the first error that the allocator met
 }
 
 func newProber(state *cluster.State, options alloc.Options) *prober {
 	return &prober{state: state, options: options, allocator: alloc.New(state, options),
-		answers: map[alloc.Class]alloc.Decision{}, vainDependencies: map[cluster.Ref]bool{}, awaitedMayStart: map[cluster.Ref]bool{}}
+		answers: map[alloc.Class]alloc.Decision{}, dependencies: map[cluster.Ref]dependencyState{}, awaitedMayStart: map[cluster.Ref]bool{}}
 }
 
 // decide asks whether a job fits under assumptions, with no job ahead of it. Where promises
@@ -203,24 +204,52 @@ func (p *prober) awaitsOneThatMayStart(ref cluster.Ref) bool {
 	return mayStart
 }
 
+// A dependencyState is how far dependsInVain has got with one job.
+type dependencyState uint8
+
+const (
+	unjudged dependencyState = iota
+	beingJudged
+	inCycle // it is being judged, and a job that it depends on has led back to it
+	neverMet
+	mayBeMet
+)
+
 // dependsInVain reports whether a job's dependency has failed, is on a job that never starts, or is a cycle.
+//
+// A job that is reached again while it is being judged is assumed never to start. Where one of several
+// conditions will do, that can prove wrong, and the results that may rest on it are then forgotten.
 func (p *prober) dependsInVain(ref cluster.Ref) bool {
 	after := p.state.Job(ref).Spec.After
 	if after == nil {
 		return false
 	}
-	if vain, known := p.vainDependencies[ref]; known {
-		return vain
+	switch known := p.dependencies[ref]; known {
+	case beingJudged, inCycle:
+		p.dependencies[ref] = inCycle
+		return true
+	case neverMet, mayBeMet:
+		return known == neverMet
+	case unjudged:
+		p.dependencies[ref] = beingJudged
 	}
-	p.vainDependencies[ref] = true // met again while it is being judged, it is in a cycle
-	var vain bool
+	if p.allInVain(after) {
+		p.dependencies[ref] = neverMet
+		return true
+	}
+	if p.dependencies[ref] == inCycle {
+		maps.DeleteFunc(p.dependencies, func(_ cluster.Ref, known dependencyState) bool { return known == neverMet })
+	}
+	p.dependencies[ref] = mayBeMet
+	return false
+}
+
+// allInVain reports whether there is no way to meet a dependency.
+func (p *prober) allInVain(after *cluster.Dependency) bool {
 	if after.Either {
-		vain = !slices.ContainsFunc(after.Conditions, func(c cluster.Condition) bool { return !p.inVain(c) })
-	} else {
-		vain = slices.ContainsFunc(after.Conditions, p.inVain)
+		return !slices.ContainsFunc(after.Conditions, func(c cluster.Condition) bool { return !p.inVain(c) })
 	}
-	p.vainDependencies[ref] = vain
-	return vain
+	return slices.ContainsFunc(after.Conditions, p.inVain)
 }
 
 func (p *prober) inVain(condition cluster.Condition) bool {
