@@ -56,6 +56,7 @@ func NewOverview(state *cluster.State, options alloc.Options) (o *Overview, err 
 
 func (o *Overview) findIdle(state *cluster.State, options alloc.Options) error {
 	clock := sim.NewClock(state, options)
+	clock.MoveTo(state.Now())
 	// A session that nobody watches ends once no slot is free, before it has promised anything.
 	if err := clock.Session(sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}); err != nil {
 		return err

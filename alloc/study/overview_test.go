@@ -1,0 +1,32 @@
+package study_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/study"
+)
+
+func TestWhyRoomIsIdle(t *testing.T) {
+	for _, tc := range []struct {
+		name, scenario string
+		want           []string
+	}{
+		{"a job that ends now has left its room", `
+hosts: [{name: n1, slots: 4}]
+jobs: [{id: 1, slots: 3, time: 1h, start: -1h, submit: -1h, running_on: n1}, {id: 2, slots: 4, time: 1h}, {id: 3, slots: 4, time: 1h}]`,
+			nil},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			state := load(t, tc.scenario)
+			overview, err := study.NewOverview(state, alloc.Options{})
+			must(t, err)
+			var got []string
+			for _, room := range overview.Idle {
+				got = append(got, fmt.Sprint(state.Setup().Queues[room.Queue].Name, ": ", room.Amount, " ", room.Reason))
+			}
+			equal(t, tc.want, got)
+		})
+	}
+}
