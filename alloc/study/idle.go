@@ -149,7 +149,7 @@ func demandFor(allocator *alloc.Allocator, findings []explain.Finding, r cluster
 }
 
 func waitsForRoom(f explain.Finding) bool {
-	return f.Cause == explain.Priority || f.Cause == explain.Fragmentation || f.Cause == explain.Resources || f.Cause == explain.Topology
+	return slices.Contains([]explain.Cause{explain.Priority, explain.Preemption, explain.Topology, explain.Fragmentation, explain.Resources}, f.Cause)
 }
 
 // unlike yields the first of the jobs that have the same cause and could use the same hosts.

@@ -17,6 +17,12 @@ func TestWhyRoomIsIdle(t *testing.T) {
 hosts: [{name: n1, slots: 4}]
 jobs: [{id: 1, slots: 3, time: 1h, start: -1h, submit: -1h, running_on: n1}, {id: 2, slots: 4, time: 1h}, {id: 3, slots: 4, time: 1h}]`,
 			nil},
+		{"a job that waits for a victim wants the room beside it", `
+policy: {preempt: queue, backfill: greedy}
+hosts: [{name: n1, slots: 4}]
+queues: [{name: low, hosts: all, priority: 1, preempted: {mode: requeue, exempt: 30m}}, {name: high, hosts: all, priority: 2}]
+jobs: [{id: 1, queue: low, slots: 3, time: 1h, running_on: n1}, {id: 2, queue: high, slots: 4, time: 1h}]`,
+			[]string{"low: 1 scattered", "high: 1 scattered"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			state := load(t, tc.scenario)
