@@ -121,7 +121,7 @@ func eachIdle(state *cluster.State, d demand, promises []Bar, r cluster.Resource
 	}
 }
 
-// A demand is where pending jobs could use a resource.
+// A demand is where pending jobs could use what is free of a resource.
 type demand struct {
 	wanted   *bitset.BitSet // by a job that waits for room, were the hosts empty
 	reserved *bitset.BitSet // kept idle by reservations
@@ -130,12 +130,13 @@ type demand struct {
 func demandFor(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) demand {
 	state := allocator.State()
 	d, shutOut := demand{&bitset.BitSet{}, &bitset.BitSet{}}, &bitset.BitSet{}
+	idle := idleHosts(state, r)
 	for f := range unlike(allocator, findings) {
 		switch job := state.Job(f.Job); {
 		case f.Cause == explain.Reservation && job.Spec.Reservation == "":
-			shutOut.InPlaceUnion(usableHosts(allocator, f.Job))
-		case waitsForRoom(f) && !d.wanted.IsSuperSet(state.Hardware().Present()) && slices.Contains(stats.Wants(state, job), r):
-			d.wanted.InPlaceUnion(usableHosts(allocator, f.Job))
+			shutOut.InPlaceUnion(usableAmong(allocator, f.Job, idle.Difference(shutOut)))
+		case waitsForRoom(f) && !d.wanted.IsSuperSet(idle) && slices.Contains(stats.Wants(state, job), r):
+			d.wanted.InPlaceUnion(usableAmong(allocator, f.Job, idle.Difference(d.wanted)))
 		}
 	}
 	for i, reservation := range state.Setup().Reservations {
@@ -172,14 +173,39 @@ func unlike(allocator *alloc.Allocator, findings []explain.Finding) iter.Seq[exp
 
 const emptied = alloc.Empty | alloc.NoReservations
 
-// usableHosts returns the hosts that could take some of a job if they were empty.
-func usableHosts(allocator *alloc.Allocator, ref cluster.Ref) *bitset.BitSet {
-	survey, _ := allocator.Survey(ref, emptied)
-	hosts := allocator.State().Hardware().Present().Clone()
-	for _, demand := range survey.Demands {
-		hosts.InPlaceIntersection(demand.Hosts)
+// idleHosts returns the hosts that are up and have some of a resource free.
+func idleHosts(state *cluster.State, r cluster.ResourceID) *bitset.BitSet {
+	hosts := &bitset.BitSet{}
+	for id := range state.Hardware().Up().EachSet() {
+		if state.Free(r, cluster.HostID(id)) > 0 {
+			hosts.Set(id)
+		}
 	}
 	return hosts
+}
+
+// usableAmong returns those of some hosts that could take part of a job if they were empty.
+// A survey looks at every host of a queue, so it is made only if the job's queues have one of these.
+func usableAmong(allocator *alloc.Allocator, ref cluster.Ref, hosts *bitset.BitSet) *bitset.BitSet {
+	state, inQueues := allocator.State(), &bitset.BitSet{}
+	for _, request := range state.Requests(&state.Job(ref).Spec.Ask) {
+		for _, term := range request.Terms {
+			for _, part := range term.Parts {
+				if part.Queue >= 0 {
+					inQueues.InPlaceUnion(state.QueueHosts(part.Queue))
+				}
+			}
+		}
+	}
+	if inQueues.InPlaceIntersection(hosts); inQueues.None() {
+		return inQueues
+	}
+	survey, _ := allocator.Survey(ref, emptied) // some queue of the job is known
+	usable := inQueues.Clone()
+	for _, demand := range survey.Demands {
+		usable.InPlaceIntersection(demand.Hosts)
+	}
+	return usable
 }
 
 // A swing is a change, at some time, in what promises need beyond what running jobs give back.

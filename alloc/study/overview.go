@@ -107,6 +107,7 @@ const mostUnlike, mostAsked = 500, 8
 
 func newIdleJudge(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) *idleJudge {
 	state, looked := allocator.State(), 0
+	idle := idleHosts(state, r)
 	j := &idleJudge{allocator: allocator, resource: state.Hardware().Resources()[r].Name, limited: &bitset.BitSet{}}
 	for f := range unlike(allocator, findings) {
 		if !waitsForRoom(f) && f.Cause != explain.Limit || !slices.Contains(stats.Wants(state, state.Job(f.Job)), r) {
@@ -115,7 +116,7 @@ func newIdleJudge(allocator *alloc.Allocator, findings []explain.Finding, r clus
 		if looked++; looked > mostUnlike {
 			break
 		}
-		if hosts := usableHosts(allocator, f.Job); f.Cause == explain.Limit {
+		if hosts := usableAmong(allocator, f.Job, idle); f.Cause == explain.Limit {
 			j.limited.InPlaceUnion(hosts)
 		} else {
 			j.waiting, j.usable = append(j.waiting, f.Job), append(j.usable, hosts)
