@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
 )
 
 // Idle splits a resource's capacity, in shares that add up to 1. An idle unit
@@ -205,7 +206,23 @@ func usableAmong(allocator *alloc.Allocator, ref cluster.Ref, hosts *bitset.BitS
 	for _, demand := range survey.Demands {
 		usable.InPlaceIntersection(demand.Hosts)
 	}
+	// A survey covers one queue, one alternative and one member. If the job has others, the remaining hosts are asked one by one.
+	if survey.Queue.Of > 1 || survey.Alternative.Of > 1 || survey.Member.Of > 1 {
+		for id := range inQueues.Difference(usable).EachSet() {
+			usable.SetTo(id, suitsWhenEmpty(allocator, ref, cluster.HostID(id)))
+		}
+	}
 	return usable
+}
+
+// suitsWhenEmpty reports whether a host matches a job and is large enough for it.
+func suitsWhenEmpty(allocator *alloc.Allocator, ref cluster.Ref, host cluster.HostID) bool {
+	w := allocator.State().Hardware()
+	verdict, reasons := allocator.Verdict(ref, host)
+	tooSmall := func(r trace.Reason) bool {
+		return r.Kind == trace.Short && r.Need > w.Total(w.ResourceID(r.Resource), host)
+	}
+	return verdict&(trace.Select|trace.Internal) == 0 && !slices.ContainsFunc(reasons, tooSmall)
 }
 
 // A swing is a change, at some time, in what promises need beyond what running jobs give back.

@@ -23,6 +23,15 @@ hosts: [{name: n1, slots: 4}]
 queues: [{name: low, hosts: all, priority: 1, preempted: {mode: requeue, exempt: 30m}}, {name: high, hosts: all, priority: 2}]
 jobs: [{id: 1, queue: low, slots: 3, time: 1h, running_on: n1}, {id: 2, queue: high, slots: 4, time: 1h}]`,
 			[]string{"low: 1 scattered", "high: 1 scattered"}},
+		{"a job wants room in each of its queues, but not on a host that is too small", `
+policy: {backfill: greedy}
+hosts: [{name: "n[1-2]", slots: 4}, {name: small, slots: 2}]
+queues: [{name: a, hosts: n1}, {name: b, hosts: "n2,small"}]
+jobs:
+- {id: 1, queue: a, slots: 3, time: 1h, running_on: n1}
+- {id: 2, queue: b, slots: 3, time: 1h, running_on: n2}
+- {id: 3, queue: "a,b", slots: 3, req: "span[hosts=1]", time: 1h}`,
+			[]string{"a: 1 scattered", "b: 2 unwanted", "b: 1 scattered"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			state := load(t, tc.scenario)
