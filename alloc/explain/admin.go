@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/trace"
@@ -35,6 +36,16 @@ func (in *inquiry) adminRemedies(answer *Answer, f future) []*remedy {
 	return slices.DeleteFunc(remedies, func(l *remedy) bool { return l == nil })
 }
 
+// hostsToResume returns the hosts that are not up in a placement that prefers those which are.
+func (in *inquiry) hostsToResume(ref cluster.Ref, assume alloc.Assume) []cluster.HostID {
+	placed := in.decide(ref, assume|alloc.AllUp|alloc.UpFirst)
+	if placed.Stop != alloc.Placed {
+		return nil
+	}
+	return slices.DeleteFunc(hostsOf(placed.Allocation), func(host cluster.HostID) bool { return in.state.Hardware().Up().Test(uint(host)) })
+}
+
+// resume returns a remedy that puts some hosts back in service, or nil if there are none.
 func (in *inquiry) resume(ids []cluster.HostID) *remedy {
 	if len(ids) == 0 {
 		return nil
@@ -76,30 +87,6 @@ func (in *inquiry) remedyFor(ref cluster.Ref, reason trace.Reason) *remedy {
 		return in.openQueue(in.state.Job(ref).Spec, reason)
 	}
 	return nil
-}
-
-// raiseLimit adds what a job lacks. Under a limit on each host less may do, as the job may spread.
-func (in *inquiry) raiseLimit(reason trace.Reason) *remedy {
-	if reason.Need >= cluster.Forever {
-		return nil
-	}
-	enough := reason.Max + reason.Need - reason.Free
-	l := &remedy{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
-	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
-	if in.state.Setup().Limits[index].Per&cluster.PerHost != 0 && !reason.Size && reason.Resource != "time" {
-		l.last, l.value = enough-reason.Max-1, func(amount int64) int64 { return enough - amount }
-	}
-	l.change = func(state *cluster.State, to int64) []cluster.Change {
-		limit := state.Setup().Limits[index]
-		limit.Max = slices.Clone(limit.Max)
-		if i := slices.IndexFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == reason.Resource }); i >= 0 {
-			limit.Max[i].Value = to
-		} else {
-			limit.MaxTime = to
-		}
-		return []cluster.Change{cluster.PutLimit{Limit: limit}}
-	}
-	return l
 }
 
 func (in *inquiry) openQueue(spec *cluster.JobSpec, reason trace.Reason) *remedy {

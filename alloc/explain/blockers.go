@@ -97,15 +97,6 @@ func (in *inquiry) blockers(answer *Answer, obstacle Obstacle, f future) (blocke
 	return blockers
 }
 
-// hostsToResume returns the hosts that are not up in a placement that prefers those which are.
-func (in *inquiry) hostsToResume(ref cluster.Ref, assume alloc.Assume) []cluster.HostID {
-	placed := in.decide(ref, assume|alloc.AllUp|alloc.UpFirst)
-	if placed.Stop != alloc.Placed {
-		return nil
-	}
-	return slices.DeleteFunc(hostsOf(placed.Allocation), func(host cluster.HostID) bool { return in.state.Hardware().Up().Test(uint(host)) })
-}
-
 // running returns the jobs of a kind that run as the trial reaches the subject.
 func (in *inquiry) running(wanted func(*cluster.Job) bool) (refs []cluster.Ref) {
 	for ref, job := range in.trial.Running() {

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/whypend/whypend/alloc"
@@ -26,9 +25,6 @@ const (
 	workForAStart = 250
 	// A large cluster gets more for its rough promises, in step with what it takes to load it.
 	roughWork, roughWorkForAJob = 1_800_000, 2
-
-	// promiseWork is about what one promise costs.
-	promiseWork = 100
 )
 
 func budgetFor(state *cluster.State, options alloc.Options) budget {
@@ -49,46 +45,4 @@ func countWaiting(state *cluster.State) int {
 // spent reports whether a clock's next session must be rough, once so many jobs have started.
 func (b budget) spent(clock *sim.Clock, started int) bool {
 	return clock.Work()-workForAStart*int64(started) > b.exact || clock.Next() >= b.roughFrom
-}
-
-// An effort is how hard the search for one job's fixes may try.
-type effort struct {
-	searches int // that may run forecasts
-	// These are how many simulations one search may run to find the smallest change that helps.
-	forecasts, sessions int
-}
-
-const (
-	// fixWork is what the forecasts for one job's fixes may cost, and sessionWork the trials of whether it starts now.
-	fixWork, sessionWork = 12_000_000, 6_000_000
-	// forecastsForASearch is about what it takes to find one remedy's amount.
-	forecastsForASearch = 8
-	// However costly a forecast is, so many searches are allowed. Unless there is a budget, each may run so many forecasts.
-	fewestSearches, fewestForecasts = 2, 3
-	// usualSearches is about how many remedies are tried on a job.
-	usualSearches = 4
-)
-
-// effortFor returns what may be spent on the fixes for a job, whose own forecast cost so much.
-func (in *inquiry) effortFor(answer *Answer, work int) effort {
-	// A job with no forecast of its own is taken to cost a session for each job ahead, with a promise in each.
-	affordable := fixWork / max(1, cmp.Or(work, answer.Position*answer.Position*promiseWork/2))
-	e := effort{max(fewestSearches, affordable/forecastsForASearch), math.MaxInt, math.MaxInt}
-	if affordable < forecastsForASearch {
-		e.forecasts = fewestForecasts
-	}
-	if !isBudgeted(in.state, in.options) {
-		return e
-	}
-	if affordable < fewestSearches*forecastsForASearch {
-		e.forecasts = max(1, affordable/fewestSearches)
-	}
-	// A job that has a start can do without fixes that are too costly to simulate. One that has none cannot.
-	if work > 0 && affordable < fewestSearches {
-		e.searches = 0
-	}
-	// Each trial also counts the running jobs on their limits anew.
-	session := in.clock.Work() + 10*int64(in.state.Count(cluster.Running))
-	e.sessions = max(1, int(sessionWork/usualSearches/max(1, session)))
-	return e
 }

@@ -111,13 +111,6 @@ func (in *inquiry) findings() ([]Finding, error) {
 	return findings, in.err
 }
 
-func causeOf(obstacles []Obstacle) Cause {
-	if len(obstacles) == 0 {
-		return Ready
-	}
-	return obstacles[0].Cause
-}
-
 // Why explains a pending job.
 func Why(state *cluster.State, ref cluster.Ref, options alloc.Options, with Detail) (*Answer, error) {
 	if with == Full {

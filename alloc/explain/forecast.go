@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"slices"
-
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/alloc/sched"
@@ -82,10 +80,6 @@ func runWithin(allowed budget, state *cluster.State, options alloc.Options, awai
 	return f, nil
 }
 
-func (p *prober) forecast(awaited []cluster.Ref) (future, error) {
-	return runForward(p.state.Clone(), p.options, awaited, cluster.Forever)
-}
-
 // isRough reports whether a start is only an estimate.
 func (f *future) isRough(start int64) bool {
 	return f.rough && start >= f.roughFrom && start < cluster.Forever
@@ -100,46 +94,4 @@ func (f *future) firstRun(ref cluster.Ref) run {
 		return run{start: cluster.Forever}
 	}
 	return run{f.state.Job(ref).Start, f.state.Job(ref).Allocation}
-}
-
-func (in *inquiry) prospect(finding Finding, f future) Prospect {
-	p := Prospect{Finding: finding, Outlook: Later, Start: f.firstRun(finding.Job).start}
-	switch {
-	case finding.Cause == Ready:
-		p.Outlook, p.Start = Now, in.state.Now()
-	case finding.Cause == Held:
-		p.Outlook = OnHold
-	case in.state.Job(finding.Job).Spec.Refused():
-		p.Outlook = Never
-	case p.Start < cluster.Forever:
-		// A job that the forecast starts is Later, even if empty hosts would not hold it.
-		p.Rough = f.isRough(p.Start)
-	case in.missesDeadline(finding.Job, f):
-		p.Outlook, p.Cause = Never, Deadline
-	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job) && !in.awaitsUnusedMinutes(finding.Job):
-		p.Outlook = Never
-	}
-	return p
-}
-
-// mayYetStart reports whether a job that a whole forecast left pending waits
-// for something whose end is not known, rather than for something that is over.
-func mayYetStart(end *cluster.State, ref cluster.Ref) bool {
-	setup := end.Setup()
-	if end.JudgeAll(end.Job(ref).Spec.After) == cluster.Failed {
-		// On a real cluster, no one knows yet whether a job will fail.
-		return setup.Origin.Scheduler != cluster.NoScheduler
-	}
-	if name := end.Job(ref).Spec.Reservation; name != "" && !setup.Reservations[end.ReservationIndex(name)].Flexible {
-		if start, _ := setup.Reservations[end.ReservationIndex(name)].Next(end.Now()); start == cluster.Forever {
-			return false
-		}
-	}
-	return end.Count(cluster.Running)+end.Count(cluster.Suspended) > 0 || hasUnlistedUse(setup)
-}
-
-func hasUnlistedUse(setup *cluster.Setup) bool {
-	return slices.ContainsFunc(setup.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 }) ||
-		slices.ContainsFunc(setup.Resources, func(r cluster.Resource) bool { return r.Unlisted > 0 }) ||
-		slices.ContainsFunc(setup.Limits, func(l cluster.Limit) bool { return len(l.Unlisted) > 0 })
 }

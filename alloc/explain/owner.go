@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -45,35 +44,14 @@ func (o *ownerRemedies) reshape(step Step, edit func(single *resreq.Single)) *re
 	return o.add(step, func(spec *cluster.JobSpec, _ int64) { editSingles(spec, edit) })
 }
 
-// editSingles edits every member of every alternative of a job.
-func editSingles(spec *cluster.JobSpec, edit func(*resreq.Single)) {
-	spec.Req = spec.Req.Map(func(single resreq.Single) resreq.Single {
-		single.Usage = slices.Clone(single.Usage)
-		edit(&single)
-		return single
+// some reports whether any member of any alternative of the job has a property.
+func (o *ownerRemedies) some(has func(resreq.Single) bool) bool {
+	return o.spec.Req != nil && slices.ContainsFunc(o.spec.Req.Terms, func(term resreq.Term) bool {
+		return slices.ContainsFunc(term.Members, func(member resreq.Member) bool { return has(member.Single) })
 	})
-	// Alternatives that differed only in what was edited are now one.
-	if spec.Req != nil && len(spec.Req.Terms) > 1 {
-		text := func(term resreq.Term) string { return (&resreq.Requirement{Terms: []resreq.Term{term}}).String() }
-		terms := slices.CompactFunc(slices.Clone(spec.Req.Terms), func(a, b resreq.Term) bool { return text(a) == text(b) })
-		spec.Req = &resreq.Requirement{Terms: terms}
-		if len(terms) == 1 && !terms[0].Compound {
-			spec.Req = resreq.Of(terms[0].Members[0].Single)
-		}
-	}
 }
 
-func (o *ownerRemedies) singles() (singles []resreq.Single) {
-	if o.spec.Req != nil {
-		for _, term := range o.spec.Req.Terms {
-			for _, member := range term.Members {
-				singles = append(singles, member.Single)
-			}
-		}
-	}
-	return singles
-}
-
+// ownerRemedies returns the changes that the job's owner could make.
 func (in *inquiry) ownerRemedies(answer *Answer, guidance Guidance) []*remedy {
 	spec := in.state.Job(answer.Job).Spec
 	o := ownerRemedies{state: in.state, id: subjectOfFixes(in.state, answer.Job), recent: answer.Recent, spec: spec, request: in.state.Requests(&spec.Ask)[0]}
@@ -183,6 +161,31 @@ func (o *ownerRemedies) queues(guidance Guidance, barred bool) {
 	o.remedies = o.remedies[:min(len(o.remedies), first+tried)]
 }
 
+// accountsAndQOS adds a remedy for each other account and QOS that the user is known to have.
+func (o *ownerRemedies) accountsAndQOS(answer *Answer) {
+	const tried = 8
+	if !answer.has(Limit) && !answer.has(Queue) {
+		return
+	}
+	setup, spec := o.state.Setup(), o.spec
+	if own := setup.AssociationOf(spec.User, spec.Account, o.request.QueueName); own != nil {
+		others := slices.DeleteFunc(slices.Clone(own.QOS), func(qos string) bool { return qos == spec.QOS || strings.HasPrefix(qos, "~") })
+		for _, qos := range others[:min(len(others), tried)] {
+			o.add(Step{Action: OtherQOS, Subject: qos}, func(spec *cluster.JobSpec, _ int64) { spec.QOS = qos })
+		}
+	}
+	accounts := slices.DeleteFunc(setup.AccountsOf(spec.User), func(account string) bool { return account == spec.Account })
+	for _, account := range accounts[:min(len(accounts), tried)] {
+		step := Step{Action: OtherAccount, Subject: account}
+		if other := setup.AssociationOf(spec.User, account, o.request.QueueName); other != nil && !other.QOS.Admits(spec.QOS) {
+			step.Resource = other.DefaultQOS
+		}
+		o.add(step, func(spec *cluster.JobSpec, _ int64) {
+			spec.Account, spec.QOS = account, cmp.Or(step.Resource, spec.QOS)
+		})
+	}
+}
+
 func (o *ownerRemedies) reservation() {
 	name := o.spec.Reservation
 	if name == "" {
@@ -195,114 +198,5 @@ func (o *ownerRemedies) reservation() {
 	}
 	if near, found := nearest.Name(name, names); found && !slices.Contains(names, name) {
 		o.add(Step{Action: OtherReservation, Subject: near}, func(spec *cluster.JobSpec, _ int64) { spec.Reservation = near }).severity = correction
-	}
-}
-
-// constraints adds a remedy that drops each test of the job's select. Those in
-// which its alternatives differ go together, since they are one choice.
-func (o *ownerRemedies) constraints() {
-	const tried = 20
-	common, choices := o.tests()
-	for _, test := range common[:min(len(common), tried)] {
-		if near, found := NearestAttribute(o.state, test); found {
-			o.replaceTests(Step{Action: OtherConstraint, Subject: test, Resource: near}, []string{test}, resreq.Name(near)).severity = correction
-		}
-		o.replaceTests(Step{Action: DropConstraint, Subject: test}, []string{test}, nil)
-	}
-	if len(choices) > 0 {
-		o.replaceTests(Step{Action: DropConstraint, Subject: strings.Join(choices, " or ")}, choices, nil)
-	}
-}
-
-// tests returns the tests of select that all the job's alternatives have, and the others.
-func (o *ownerRemedies) tests() (common, choices []string) {
-	if o.spec.Req == nil {
-		return nil, nil
-	}
-	var all []string
-	terms := map[string]map[int]bool{}
-	for i, term := range o.spec.Req.Terms {
-		for _, member := range term.Members {
-			for _, conjunct := range member.Select.Conjuncts() {
-				test := conjunct.String()
-				if terms[test] == nil {
-					all, terms[test] = append(all, test), map[int]bool{}
-				}
-				terms[test][i] = true
-			}
-		}
-	}
-	for _, test := range all {
-		if len(terms[test]) == len(o.spec.Req.Terms) {
-			common = append(common, test)
-		} else {
-			choices = append(choices, test)
-		}
-	}
-	return common, choices
-}
-
-// replaceTests adds a remedy that puts another test, or none, in the place of some.
-func (o *ownerRemedies) replaceTests(step Step, tests []string, with *resreq.Expr) *remedy {
-	return o.reshape(step, func(single *resreq.Single) {
-		conjuncts := slices.Clone(single.Select.Conjuncts())
-		for i, conjunct := range conjuncts {
-			if slices.Contains(tests, conjunct.String()) {
-				conjuncts[i] = with
-			}
-		}
-		single.Select = resreq.And(conjuncts...)
-	})
-}
-
-// NearestAttribute returns the attribute of the hosts that an unknown name is likely a slip for.
-func NearestAttribute(state *cluster.State, name string) (string, bool) {
-	known := map[string]bool{}
-	for _, host := range state.Setup().Hosts {
-		for _, attr := range host.Attrs {
-			known[attr.Name] = true
-		}
-	}
-	if known[name] || strings.ContainsAny(name, "!=<>(| ") || state.Hardware().ResourceID(name) != cluster.NoResource {
-		return "", false
-	}
-	return nearest.Name(name, slices.Sorted(maps.Keys(known)))
-}
-
-func (o *ownerRemedies) some(has func(resreq.Single) bool) bool {
-	return slices.ContainsFunc(o.singles(), has)
-}
-
-func (o *ownerRemedies) placement() {
-	if o.spec.Hosts != "" || o.some(func(s resreq.Single) bool { return s.Place.Include+s.Place.Exclude != "" }) {
-		o.add(Step{Action: AnyHosts}, func(spec *cluster.JobSpec, _ int64) {
-			spec.Hosts = ""
-			editSingles(spec, func(single *resreq.Single) { single.Place.Include, single.Place.Exclude = "", "" })
-		})
-	}
-	if o.spec.Exclusive || o.some(func(s resreq.Single) bool { return s.Place.Exclusive }) {
-		o.add(Step{Action: NotExclusive}, func(spec *cluster.JobSpec, _ int64) {
-			spec.Exclusive = false
-			editSingles(spec, func(single *resreq.Single) { single.Place.Exclusive = false })
-		})
-	}
-	o.span()
-}
-
-func (o *ownerRemedies) span() {
-	shaped := func(s resreq.Single) bool {
-		return s.Span != resreq.Span{Block: s.Span.Block} || len(s.Same) > 0 || s.Units.Max > 0
-	}
-	if !o.some(shaped) || o.spec.MinSlots <= o.request.Terms[0].Parts[0].Block {
-		return
-	}
-	l := o.reshape(Step{Action: LooserSpan}, func(single *resreq.Single) {
-		single.Span, single.Same, single.Units = resreq.Span{Block: single.Span.Block}, nil, resreq.ComputeUnits{}
-	})
-	l.severity = awkward
-	// On fewer hosts an amount for each host would come to less, which is no mere change of span.
-	perHost := func(u resreq.Usage) bool { return u.Scope == resreq.PerHost && u.Resource != cluster.MemName }
-	if o.some(func(s resreq.Single) bool { return slices.ContainsFunc(s.Usage, perHost) }) {
-		l.severity = drastic
 	}
 }

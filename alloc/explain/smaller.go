@@ -139,32 +139,6 @@ func (o *ownerRemedies) sizes() {
 
 func (o *ownerRemedies) tasks() int64 { return int64(max(1, o.spec.MinSlots)) }
 
-func resize(spec *cluster.JobSpec, tasks int64) {
-	spec.MinSlots, spec.MaxSlots = int(tasks), int(tasks)
-}
-
-// addCPUsForMemory does to a changed job what Slurm does under MaxMemPerCPU, so
-// that no fix leaves it more memory on a host than its CPUs there allow.
-func addCPUsForMemory(state *cluster.State, spec *cluster.JobSpec) {
-	queue := state.QueueIndex(spec.Queue)
-	if state.Setup().Origin.Scheduler != cluster.Slurm || queue < 0 || state.Setup().Queues[queue].MaxMemPerCPU == 0 {
-		return
-	}
-	most, term := state.Setup().Queues[queue].MaxMemPerCPU, state.Requests(&spec.Ask)[0].Terms[0]
-	part := term.Parts[0]
-	hosts, fixed := part.Hosts(part.Min)
-	at := slices.IndexFunc(part.Usage, func(u resreq.Usage) bool { return u.Resource == cluster.MemName && u.Scope == resreq.PerHost })
-	if at < 0 || !fixed || term.Compound || part.Min < part.Max {
-		return
-	}
-	least := (part.Usage[at].Amount + most - 1) / most
-	if least <= int64(part.Min/hosts) || least > int64(cluster.MaxTasks/hosts) {
-		return
-	}
-	resize(spec, least*int64(hosts))
-	editSingles(spec, func(single *resreq.Single) { single.Span = resreq.Span{Tile: int(least)} })
-}
-
 // fewerTasks takes whole blocks away while there are several. A range keeps its top.
 func (o *ownerRemedies) fewerTasks(part *cluster.Part) {
 	block := int64(part.Block)

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/whypend/whypend/cluster"
@@ -92,4 +93,71 @@ func (in *inquiry) metBy(link Link) int64 {
 		return in.state.Job(link.Job).End
 	}
 	return cluster.Forever
+}
+
+// A dependencyState is how far dependsInVain has got with one job.
+type dependencyState uint8
+
+const (
+	unjudged dependencyState = iota
+	beingJudged
+	inCycle // it is being judged, and a job that it depends on has led back to it
+	neverMet
+	mayBeMet
+)
+
+// dependsInVain reports whether a job's dependency has failed, is on a job that never starts, or is a cycle.
+//
+// A job that is reached again while it is being judged is assumed never to start. Where one of several
+// conditions will do, that can prove wrong, and the results that may rest on it are then forgotten.
+func (p *prober) dependsInVain(ref cluster.Ref) bool {
+	after := p.state.Job(ref).Spec.After
+	if after == nil {
+		return false
+	}
+	switch known := p.dependencies[ref]; known {
+	case beingJudged, inCycle:
+		p.dependencies[ref] = inCycle
+		return true
+	case neverMet, mayBeMet:
+		return known == neverMet
+	case unjudged:
+		p.dependencies[ref] = beingJudged
+	}
+	if p.allInVain(after) {
+		p.dependencies[ref] = neverMet
+		return true
+	}
+	if p.dependencies[ref] == inCycle {
+		maps.DeleteFunc(p.dependencies, func(_ cluster.Ref, known dependencyState) bool { return known == neverMet })
+	}
+	p.dependencies[ref] = mayBeMet
+	return false
+}
+
+// allInVain reports whether there is no way to meet a dependency.
+func (p *prober) allInVain(after *cluster.Dependency) bool {
+	if after.Either {
+		return !slices.ContainsFunc(after.Conditions, func(c cluster.Condition) bool { return !p.inVain(c) })
+	}
+	return slices.ContainsFunc(after.Conditions, p.inVain)
+}
+
+func (p *prober) inVain(condition cluster.Condition) bool {
+	verdict, awaited := p.state.Judge(condition)
+	return verdict == cluster.Failed || verdict == cluster.Unmet && p.neverStarts(awaited)
+}
+
+// awaitsOneThatMayStart reports whether a job depends on one that neverStarts and yet needsForecast.
+func (p *prober) awaitsOneThatMayStart(ref cluster.Ref) bool {
+	if mayStart, known := p.awaitedMayStart[ref]; known {
+		return mayStart
+	}
+	p.awaitedMayStart[ref] = false // a job in a cycle never starts
+	mayStart := slices.ContainsFunc(p.state.Job(ref).Spec.After.Conditions, func(c cluster.Condition) bool {
+		verdict, awaited := p.state.Judge(c)
+		return verdict == cluster.Unmet && p.neverStarts(awaited) && p.needsForecast(awaited)
+	})
+	p.awaitedMayStart[ref] = mayStart
+	return mayStart
 }

@@ -1,37 +1,34 @@
 package explain
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
 
-// accountsAndQOS adds a remedy for each other account and QOS that the user is known to have.
-func (o *ownerRemedies) accountsAndQOS(answer *Answer) {
-	const tried = 8
-	if !answer.has(Limit) && !answer.has(Queue) {
-		return
+// raiseLimit adds what a job lacks. Under a limit on each host less may do, as the job may spread.
+func (in *inquiry) raiseLimit(reason trace.Reason) *remedy {
+	if reason.Need >= cluster.Forever {
+		return nil
 	}
-	setup, spec := o.state.Setup(), o.spec
-	if own := setup.AssociationOf(spec.User, spec.Account, o.request.QueueName); own != nil {
-		others := slices.DeleteFunc(slices.Clone(own.QOS), func(qos string) bool { return qos == spec.QOS || strings.HasPrefix(qos, "~") })
-		for _, qos := range others[:min(len(others), tried)] {
-			o.add(Step{Action: OtherQOS, Subject: qos}, func(spec *cluster.JobSpec, _ int64) { spec.QOS = qos })
+	enough := reason.Max + reason.Need - reason.Free
+	l := &remedy{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
+	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
+	if in.state.Setup().Limits[index].Per&cluster.PerHost != 0 && !reason.Size && reason.Resource != "time" {
+		l.last, l.value = enough-reason.Max-1, func(amount int64) int64 { return enough - amount }
+	}
+	l.change = func(state *cluster.State, to int64) []cluster.Change {
+		limit := state.Setup().Limits[index]
+		limit.Max = slices.Clone(limit.Max)
+		if i := slices.IndexFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == reason.Resource }); i >= 0 {
+			limit.Max[i].Value = to
+		} else {
+			limit.MaxTime = to
 		}
+		return []cluster.Change{cluster.PutLimit{Limit: limit}}
 	}
-	accounts := slices.DeleteFunc(setup.AccountsOf(spec.User), func(account string) bool { return account == spec.Account })
-	for _, account := range accounts[:min(len(accounts), tried)] {
-		step := Step{Action: OtherAccount, Subject: account}
-		if other := setup.AssociationOf(spec.User, account, o.request.QueueName); other != nil && !other.QOS.Admits(spec.QOS) {
-			step.Resource = other.DefaultQOS
-		}
-		o.add(step, func(spec *cluster.JobSpec, _ int64) {
-			spec.Account, spec.QOS = account, cmp.Or(step.Resource, spec.QOS)
-		})
-	}
+	return l
 }
 
 // easeLimit returns the remedy for a limit in minutes, or for a minimum.
@@ -67,10 +64,4 @@ func (in *inquiry) easeLimit(reason trace.Reason) *remedy {
 // committed returns the minutes of a budget that are not spent, but that running jobs may yet use.
 func (in *inquiry) committed(over trace.Reason) int64 {
 	return max(0, in.clock.Allocator().Committed(in.subject, over.By, over.Resource))
-}
-
-// awaitsUnusedMinutes reports whether a job would start if running jobs left some of a budget unused.
-// A forecast lets them use it all, but most jobs end early.
-func (in *inquiry) awaitsUnusedMinutes(ref cluster.Ref) bool {
-	return slices.ContainsFunc(in.turns[ref].unmet, func(r trace.Reason) bool { return r.Kind == trace.BudgetCommitted })
 }
