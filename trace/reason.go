@@ -22,7 +22,7 @@ const (
 
 	// Too little room.
 
-	Short        // Need of Resource, Free free, of a capacity of Max
+	Short        // Need of Resource, Free free; Max is the total of a shared resource
 	Promised     // as Short; Free is what is left beside job By's promised start At. No Resource: the host is kept whole
 	Reserved     // reservation By holds it from At to Until
 	QueueBlocked // job By found no room ahead, and with no backfill none may pass it

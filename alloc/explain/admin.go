@@ -33,7 +33,7 @@ func (in *inquiry) adminRemedies(answer *Answer, f future) []*remedy {
 		}
 	}
 	remedies = append(remedies, in.raisePriority(answer), in.cancel(answer, f))
-	return slices.DeleteFunc(remedies, func(l *remedy) bool { return l == nil })
+	return slices.DeleteFunc(remedies, func(r *remedy) bool { return r == nil })
 }
 
 // hostsToResume returns the hosts that are not up in a placement that prefers those which are.
@@ -72,9 +72,9 @@ func (in *inquiry) remedyFor(ref cluster.Ref, reason trace.Reason) *remedy {
 	case trace.OverMinutes, trace.OverBudget, trace.BudgetCommitted, trace.UnderLimit:
 		return in.easeLimit(reason)
 	case trace.Reserved:
-		l := fixed(Step{Action: DropReservation, Subject: reason.By}, cluster.Remove{Kind: cluster.KindReservation, Name: reason.By})
-		l.severity = drastic
-		return l
+		r := fixed(Step{Action: DropReservation, Subject: reason.By}, cluster.Remove{Kind: cluster.KindReservation, Name: reason.By})
+		r.severity = drastic
+		return r
 	case trace.Short:
 		resource := w.Resources()[w.ResourceID(reason.Resource)]
 		if !resource.Shared {
@@ -165,7 +165,7 @@ func (in *inquiry) clearTheWay() *remedy {
 	for _, job := range in.state.Running() {
 		ids = append(ids, job.ID())
 	}
-	for _, ref := range in.line[:len(in.line)-1] {
+	for _, ref := range in.ahead() {
 		ids = append(ids, in.state.Job(ref).ID())
 	}
 	return cancelling(ids[:min(len(ids), maxAffected)])
@@ -240,7 +240,7 @@ func (in *inquiry) addHosts(fit *Fit) *remedy {
 		queue.Hosts = strings.TrimPrefix(queue.Hosts+","+list, ",")
 		changes = append(changes, cluster.PutQueue{Queue: queue})
 	}
-	l := fixed(Step{Action: AddHosts, Subject: list, To: int64(len(names))}, changes...)
-	l.severity = lastResort
-	return l
+	r := fixed(Step{Action: AddHosts, Subject: list, To: int64(len(names))}, changes...)
+	r.severity = lastResort
+	return r
 }

@@ -34,7 +34,7 @@ func (g Guidance) OpenQueues(state *cluster.State, user string) (open []*cluster
 	return open, unknown
 }
 
-// hasJobIn looks only at the jobs that the real scheduler has admitted.
+// hasJobIn reports whether a user has a job in a queue that the real scheduler has admitted.
 func hasJobIn(state *cluster.State, user, queue string) bool {
 	for _, job := range state.Jobs() {
 		if job.Spec.User == user && job.Spec.Queue == queue && job.Spec.Submit < state.Began() {
@@ -104,7 +104,8 @@ func MayBePreempted(state *cluster.State, spec *cluster.JobSpec, queue string) b
 	return len(state.Preemptors(spec, queue, nil)) > 0
 }
 
-// isReal reports whether someone would act on the answer. In a scenario, a poor fix still teaches what is in the way.
+// isReal reports whether the state is of a real cluster, where someone would act on a fix.
+// In a scenario a poor fix is shown too, since it still tells what is in the way.
 func isReal(state *cluster.State) bool { return state.Setup().Origin.Scheduler != cluster.NoScheduler }
 
 // assess works out what a fix costs the job.

@@ -23,7 +23,7 @@ type Blocker struct {
 // A Role is how a job is in the way.
 type Role uint8
 
-// What is no job has NoRole.
+// The roles. A blocker that is not a job has NoRole.
 const (
 	NoRole      Role = iota
 	Holds            // it runs, and holds room, a licence, or part of a limit
@@ -97,7 +97,7 @@ func (in *inquiry) blockers(answer *Answer, obstacle Obstacle, f future) (blocke
 	return blockers
 }
 
-// running returns the jobs of a kind that run as the trial reaches the subject.
+// running returns the wanted ones of the jobs that run as the trial reaches the subject.
 func (in *inquiry) running(wanted func(*cluster.Job) bool) (refs []cluster.Ref) {
 	for ref, job := range in.trial.Running() {
 		if wanted(job) {
@@ -155,7 +155,7 @@ func (in *inquiry) awaited(answer *Answer) (blockers []Blocker) {
 	return blockers
 }
 
-// overlap returns those of some hosts, which are in order, that an allocation has. It may be nil.
+// overlap returns those of some hosts, which are in order, that an allocation has. The allocation may be nil.
 func overlap(a *cluster.Allocation, hosts []cluster.HostID) (both []cluster.HostID) {
 	if a == nil {
 		return nil
@@ -206,7 +206,7 @@ func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []B
 		_, without := in.permanent(answer.Job)
 		hosts, state = hostsOf(in.decide(answer.Job, without|emptied).Allocation), in.state
 	}
-	suspects := in.line[:len(in.line)-1]
+	suspects := in.ahead()
 	if role == Holds {
 		suspects = nil
 		for ref := range in.state.Running() {

@@ -11,9 +11,9 @@ import (
 // A budget is what one forecast may spend, in the units of Allocator.Work. Work
 // is counted and not timed, so the same input always gives the same answer.
 type budget struct {
-	exact     int64 // on exact sessions, besides workForAStart
+	exact     int64 // for exact sessions, besides workForAStart for each job that starts
 	roughFrom int64 // sessions from this time on are rough, whatever is left
-	rough     int64 // on the promises of rough sessions
+	rough     int64 // for the promises of rough sessions
 }
 
 const (
@@ -34,6 +34,7 @@ func budgetFor(state *cluster.State, options alloc.Options) budget {
 	return budget{exactWork, cluster.Forever, roughWork + roughWorkForAJob*int64(countWaiting(state)+state.Count(cluster.Running))}
 }
 
+// isBudgeted reports whether a state's forecasts may turn rough.
 func isBudgeted(state *cluster.State, options alloc.Options) bool {
 	return options.Budget && countWaiting(state) > smallQueue
 }
@@ -42,7 +43,7 @@ func countWaiting(state *cluster.State) int {
 	return state.Count(cluster.Pending) + state.Count(cluster.Future)
 }
 
-// spent reports whether a clock's next session must be rough, once so many jobs have started.
+// spent reports whether a clock's next session must be rough, given how many jobs have started.
 func (b budget) spent(clock *sim.Clock, started int) bool {
 	return clock.Work()-workForAStart*int64(started) > b.exact || clock.Next() >= b.roughFrom
 }

@@ -1,7 +1,7 @@
 package explain
 
-// A Cause is a kind of obstacle. Of those that apply the first is the cause,
-// except that after Held one that can never pass goes first.
+// A Cause is a kind of obstacle. Of a job's obstacles, a hold comes first, then those
+// that waiting cannot remove, and then the others, each in the precedence of causeTable.
 type Cause uint8
 
 // The causes, as CauseNames spells them.
@@ -20,7 +20,7 @@ const (
 	Fragmentation
 	Resources
 	Ready
-	// Unknown is never found here. It is what users are told in place of a cause that cannot be right.
+	// Unknown is never the cause that the allocator finds. Users are told it in place of one that cannot be right.
 	Unknown
 	Deadline   // it does not start in time to end by its deadline
 	Preemption // its victims have notice, or are still exempt

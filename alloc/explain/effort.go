@@ -9,17 +9,18 @@ import (
 
 // An effort is how hard the search for one job's fixes may try.
 type effort struct {
-	searches int // that may run forecasts
-	// These are how many simulations one search may run to find the smallest change that helps.
+	searches int // how many sets of remedies may be searched with forecasts
+	// These bound one search for the smallest change that helps: its forecasts if
+	// the job is to start sooner, and its sessions if the job is to start now.
 	forecasts, sessions int
 }
 
 const (
-	// fixWork is what the forecasts for one job's fixes may cost, and sessionWork the trials of whether it starts now.
+	// fixWork is what the forecasts for one job's fixes may cost, and sessionWork is the same for the sessions.
 	fixWork, sessionWork = 12_000_000, 6_000_000
 	// forecastsForASearch is about what it takes to find one remedy's amount.
 	forecastsForASearch = 8
-	// However costly a forecast is, so many searches are allowed. Unless there is a budget, each may run so many forecasts.
+	// Without a budget, these are allowed however costly a forecast is: the searches, and the forecasts of each.
 	fewestSearches, fewestForecasts = 2, 3
 	// usualSearches is about how many remedies are tried on a job.
 	usualSearches = 4
@@ -27,7 +28,7 @@ const (
 	promiseWork = 100
 )
 
-// effortFor returns what may be spent on the fixes for a job, whose own forecast cost so much.
+// effortFor returns what may be spent on the fixes for a job, given the work of its own forecast.
 func (in *inquiry) effortFor(answer *Answer, work int) effort {
 	// A job with no forecast of its own is taken to cost a session for each job ahead, with a promise in each.
 	affordable := fixWork / max(1, cmp.Or(work, answer.Position*answer.Position*promiseWork/2))
@@ -45,7 +46,7 @@ func (in *inquiry) effortFor(answer *Answer, work int) effort {
 	if work > 0 && affordable < fewestSearches {
 		e.searches = 0
 	}
-	// Each trial also counts the running jobs on their limits anew.
+	// Each session also counts the running jobs on their limits anew.
 	session := in.clock.Work() + 10*int64(in.state.Count(cluster.Running))
 	e.sessions = max(1, int(sessionWork/usualSearches/max(1, session)))
 	return e

@@ -68,7 +68,7 @@ func (in *inquiry) describeWait(answer *Answer, f future) {
 	in.nameBlockers(answer, f)
 }
 
-// fit returns nil if the job's queue is unknown.
+// fit surveys a job under the assumptions that suit its cause. It returns nil if the job's queue is unknown.
 func (in *inquiry) fit(ref cluster.Ref, cause Cause, without alloc.Assume) *Fit {
 	assume := without | roomOnly | alloc.NoReservations
 	switch cause {

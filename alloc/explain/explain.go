@@ -18,13 +18,13 @@ import (
 // An Outlook is whether a pending job will start.
 type Outlook uint8
 
-// Never means not unless something is changed.
+// The outlooks. Never means not unless something is changed.
 const (
 	Now Outlook = iota
 	Later
 	Never
 	OnHold
-	// UnknownOutlook is for a job that cannot be judged from what was read. Like Unknown, it is never found here.
+	// UnknownOutlook is for a job that cannot be judged from what was read. This package never gives it as a final answer.
 	UnknownOutlook
 )
 
@@ -87,7 +87,7 @@ type Answer struct {
 	// MayPreempt says that some job on its hosts is one that it may preempt.
 	MayPreempt bool
 	Fixes      []Fix
-	Recent     cluster.RecentRuns // what no fix goes below
+	Recent     cluster.RecentRuns // what the owner's recent runs used; no fix asks for less
 	// FewFixesTried says that forecasts are too costly here to try every change.
 	FewFixesTried bool
 
@@ -159,7 +159,7 @@ func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, g
 	if in.err == nil {
 		in.describeWait(answer, future)
 	}
-	// The only fix for a job that would be refused is the one that the refusal names.
+	// A job that the scheduler would refuse gets no fixes: the refusal itself says what to change.
 	if answer.Outlook == Now || in.err != nil || in.state.Job(ref).Spec.Refused() {
 		return answer, in.err
 	}

@@ -40,19 +40,24 @@ type fixer struct {
 	*inquiry
 	answer    *Answer
 	toBeat    int64 // a fix that does not start the job now must start it before this
-	effort          // that is left
+	effort          // what is left of it
 	rehearsal *rehearsal
 }
 
-// findFixes tries the owner's changes singly, the harmless ones first, then together; then the
-// administrator's, which are always shown for an obstacle of their making;
-// then drastic ones, then everything at once, and last an emptied cluster.
+// findFixes gives an answer its fixes; own is the job's forecast with no change. It goes through these
+// rounds until one helps:
+//
+//  1. The owner's mild changes: singly, the harmless ones first, and then together.
+//  2. The administrator's mild changes. For a cause that is the site's doing, these are always tried.
+//  3. Both kinds together, then the drastic changes, and then the last resorts.
+//  4. Cancelling the jobs that run or stand ahead.
 func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) error {
 	isGate := func(o Obstacle) bool { return slices.Contains([]Cause{Held, Dependency, Begin, ArrayLimit}, o.Cause) }
 	if guidance.Recent != nil && slices.ContainsFunc(answer.Obstacles, func(o Obstacle) bool { return !isGate(o) }) {
 		answer.Recent = guidance.Recent()
 	}
-	// Past the budget's reach one estimate would be held against another, at great cost, so a fix must start the job within it.
+	// If the job's start is rough, a fix must start it while the forecast is still exact.
+	// Anything later would compare one estimate with another, at great cost.
 	toBeat := answer.Start
 	if own.isRough(toBeat) {
 		toBeat, own.work, answer.FewFixesTried = own.roughFrom, own.exactWork, true
@@ -86,7 +91,8 @@ func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) erro
 	return f.err
 }
 
-// tryHarmless leaves half the forecasts for the other changes, which must then do better than these.
+// tryHarmless tries the harmless remedies with half of the searches. The remedies
+// that are tried later must start the job sooner than these do.
 func (f *fixer) tryHarmless(remedies []*remedy) bool {
 	saved := f.searches / 2
 	f.searches -= saved
@@ -171,7 +177,7 @@ func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 	switch {
 	case g.atAll:
 		allowed = math.MaxInt
-	case g.before == f.state.Now()+1:
+	case g.isNow(f.state):
 		allowed = f.sessions
 	}
 	searches, found := make([]search, len(sets)), make([]*Fix, len(sets))
@@ -202,35 +208,35 @@ func (f *fixer) each(g goal, sets [][]*remedy) (fixes []Fix) {
 	return fixes
 }
 
-// inFull returns a trial of each remedy at its largest change.
-func inFull(remedies []*remedy) []trial {
-	trials := make([]trial, len(remedies))
-	for i, l := range remedies {
-		trials[i].remedy = l
+// inFull returns each remedy at its largest change.
+func inFull(remedies []*remedy) []sizedRemedy {
+	set := make([]sizedRemedy, len(remedies))
+	for i, r := range remedies {
+		set[i].remedy = r
 	}
-	return trials
+	return set
 }
 
 // within returns the remedies whose severity lies in a range.
 func within(remedies []*remedy, from, to severity) []*remedy {
-	return slices.DeleteFunc(slices.Clone(remedies), func(l *remedy) bool { return l.severity < from || l.severity > to })
+	return slices.DeleteFunc(slices.Clone(remedies), func(r *remedy) bool { return r.severity < from || r.severity > to })
 }
 
 func ofKind(remedies []*remedy, kind FixKind) []*remedy {
-	return slices.DeleteFunc(slices.Clone(remedies), func(l *remedy) bool { return l.step.kind() != kind })
+	return slices.DeleteFunc(slices.Clone(remedies), func(r *remedy) bool { return r.step.kind() != kind })
 }
 
 // singly returns a set for each remedy by itself.
 func singly(remedies []*remedy) [][]*remedy { return slices.Collect(slices.Chunk(remedies, 1)) }
 
 // together returns the sets in which remedies are combined: all that go together,
-// without and then with each of the other queues. Later ones are dropped first.
+// without and then with each of the other queues. A search drops a set's last remedies first.
 func together(remedies []*remedy) [][]*remedy {
-	isQueue := func(l *remedy) bool { return l.step.Action == OtherQueue || l.step.Action == AlsoQueue }
+	isQueue := func(r *remedy) bool { return r.step.Action == OtherQueue || r.step.Action == AlsoQueue }
 	sets := [][]*remedy{slices.DeleteFunc(slices.Clone(remedies), isQueue)}
-	for _, l := range remedies {
-		if isQueue(l) {
-			sets = append(sets, append(slices.Clone(sets[0]), l))
+	for _, r := range remedies {
+		if isQueue(r) {
+			sets = append(sets, append(slices.Clone(sets[0]), r))
 		}
 	}
 	return sets

@@ -15,15 +15,16 @@ const MaxSessions = 100_000
 type future struct {
 	state    *cluster.State
 	before   int64 // a rough session can overshoot this time, but no start from then on counts
-	cutShort bool
-	work     int // what its sessions cost, in the units of Allocator.Work
-	// If it is rough, its sessions from a certain time on were not exact.
+	cutShort bool  // it reached MaxSessions
+	work     int   // what its sessions cost, in the units of Allocator.Work
+	// rough says that the budget ran out: the sessions from roughFrom on were not exact.
 	rough     bool
 	roughFrom int64
-	exactWork int                 // before then
+	exactWork int                 // the work before roughFrom
 	requeued  map[cluster.Ref]run // the first run of each job that was preempted in it
 }
 
+// A run is when and where a job starts.
 type run struct {
 	start      int64
 	allocation *cluster.Allocation
@@ -35,6 +36,7 @@ func runForward(state *cluster.State, options alloc.Options, awaited []cluster.R
 	return runWithin(budgetFor(state, options), state, options, awaited, before)
 }
 
+// runWithin is runForward with a given budget.
 func runWithin(allowed budget, state *cluster.State, options alloc.Options, awaited []cluster.Ref, before int64) (future, error) {
 	options.Task.Stage("forecast")
 	f, clock, waiting := future{state: state, before: before}, sim.NewClock(state, options), countWaiting(state)
@@ -69,15 +71,20 @@ func runWithin(allowed budget, state *cluster.State, options alloc.Options, awai
 		}
 		options.Task.Progress(int64(max(0, total-state.Count(cluster.Pending))), int64(total))
 	}
-	f.work = int(clock.Work())
-	f.requeued = map[cluster.Ref]run{}
-	for note := range state.Journal(notes) {
-		// A job that is preempted as it starts has not run. Slurm would have put the other job first.
-		if _, seen := f.requeued[note.Job]; note.Kind == cluster.NoteRequeued && !seen && (note.At > note.Start || state.Setup().Policy.Preempt != cluster.PreemptByQOS) {
-			f.requeued[note.Job] = run{note.Start, note.Allocation}
+	f.work, f.requeued = int(clock.Work()), requeuedRuns(state, notes)
+	return f, nil
+}
+
+// requeuedRuns returns the first run of each job that was requeued, from some place in the journal on.
+func requeuedRuns(state *cluster.State, from int) map[cluster.Ref]run {
+	runs, byQOS := map[cluster.Ref]run{}, state.Setup().Policy.Preempt == cluster.PreemptByQOS
+	for note := range state.Journal(from) {
+		// A job that a QOS preempts as it starts has not run. Slurm would have put the other job first.
+		if _, seen := runs[note.Job]; note.Kind == cluster.NoteRequeued && !seen && (note.At > note.Start || !byQOS) {
+			runs[note.Job] = run{note.Start, note.Allocation}
 		}
 	}
-	return f, nil
+	return runs
 }
 
 // isRough reports whether a start is only an estimate.

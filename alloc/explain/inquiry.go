@@ -20,8 +20,8 @@ type inquiry struct {
 	clock  *sim.Clock     // of the trial
 	line   []cluster.Ref  // the jobs that had a turn
 	turns  map[cluster.Ref]turn
-	totals map[alloc.Class][]trace.Reason
-	delays map[alloc.Class][]trace.Reason // nil unless victims can have a grace time, or be exempt
+	totals map[alloc.Class][]trace.Reason // the results of freeTotals
+	delays map[alloc.Class][]trace.Reason // the results of preemptionDelays; nil if no victim could delay a job
 
 	subject cluster.Ref // NoJob if every job is asked about
 	// These describe the moment of the subject's turn.
@@ -63,6 +63,7 @@ func inquire(given *cluster.State, options alloc.Options, subject cluster.Ref, v
 	return in, cmp.Or(err, in.err)
 }
 
+// takeTurn notes what stands against a job as the trial reaches it, if the job is asked about.
 func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 	if in.subject != cluster.NoJob && ref != in.subject {
 		return
@@ -91,3 +92,6 @@ func (in *inquiry) takeTurn(ref cluster.Ref, visit visitor) {
 		visit(ref, allocator)
 	}
 }
+
+// ahead returns the jobs before the subject in line.
+func (in *inquiry) ahead() []cluster.Ref { return in.line[:len(in.line)-1] }

@@ -7,18 +7,19 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// raiseLimit adds what a job lacks. Under a limit on each host less may do, as the job may spread.
+// raiseLimit returns a remedy that raises a limit by what the job lacks. Under a limit
+// for each host a smaller rise may do, since the job may spread over more hosts.
 func (in *inquiry) raiseLimit(reason trace.Reason) *remedy {
 	if reason.Need >= cluster.Forever {
 		return nil
 	}
 	enough := reason.Max + reason.Need - reason.Free
-	l := &remedy{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
-	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
+	r := &remedy{step: Step{Action: RaiseLimit, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: enough, Size: reason.Size}}
+	index := in.limitIndex(reason.By)
 	if in.state.Setup().Limits[index].Per&cluster.PerHost != 0 && !reason.Size && reason.Resource != "time" {
-		l.last, l.value = enough-reason.Max-1, func(amount int64) int64 { return enough - amount }
+		r.last, r.value = enough-reason.Max-1, func(amount int64) int64 { return enough - amount }
 	}
-	l.change = func(state *cluster.State, to int64) []cluster.Change {
+	r.change = func(state *cluster.State, to int64) []cluster.Change {
 		limit := state.Setup().Limits[index]
 		limit.Max = slices.Clone(limit.Max)
 		if i := slices.IndexFunc(limit.Max, func(a cluster.Amount) bool { return a.Resource == reason.Resource }); i >= 0 {
@@ -28,7 +29,7 @@ func (in *inquiry) raiseLimit(reason trace.Reason) *remedy {
 		}
 		return []cluster.Change{cluster.PutLimit{Limit: limit}}
 	}
-	return l
+	return r
 }
 
 // easeLimit returns the remedy for a limit in minutes, or for a minimum.
@@ -36,7 +37,7 @@ func (in *inquiry) easeLimit(reason trace.Reason) *remedy {
 	if reason.Need >= cluster.MaxTotal/4 {
 		return nil
 	}
-	index := slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == reason.By })
+	index := in.limitIndex(reason.By)
 	step := Step{Action: RaiseBudget, Subject: reason.By, Resource: reason.Resource, From: reason.Max, To: reason.Max + reason.Need - reason.Free, Size: reason.Size}
 	amounts := func(l *cluster.Limit) *[]cluster.Amount { return &l.Budget.Minutes }
 	switch reason.Kind {
@@ -48,7 +49,7 @@ func (in *inquiry) easeLimit(reason trace.Reason) *remedy {
 	case trace.OverBudget:
 		step.To += in.committed(reason)
 	}
-	// The budget runs down while the advice is read, and nobody grants minutes.
+	// Round up to whole hours: budgets are granted in hours, and this one runs down while the advice is read.
 	if step.Action == RaiseBudget && !step.Size {
 		step.To = (step.To/60 + 1) * 60
 	}
@@ -64,4 +65,9 @@ func (in *inquiry) easeLimit(reason trace.Reason) *remedy {
 // committed returns the minutes of a budget that are not spent, but that running jobs may yet use.
 func (in *inquiry) committed(over trace.Reason) int64 {
 	return max(0, in.clock.Allocator().Committed(in.subject, over.By, over.Resource))
+}
+
+// limitIndex returns a limit's place in Setup().Limits.
+func (in *inquiry) limitIndex(name string) int {
+	return slices.IndexFunc(in.state.Setup().Limits, func(l cluster.Limit) bool { return l.Name == name })
 }

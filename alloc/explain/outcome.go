@@ -12,7 +12,7 @@ import (
 type Outcome struct {
 	Prospect
 	Also       []Cause             // the obstacles behind the cause
-	Reason     *trace.Reason       // the first of the cause, if it has any
+	Reason     *trace.Reason       // the cause's first reason, if it has any
 	Inexact    bool                // the cause rests on a search for a placement that is not exhaustive
 	Allocation *cluster.Allocation // where the forecast starts the job; nil if it does not
 }
@@ -40,7 +40,7 @@ func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, 
 	return OutcomesInStages(state, options, nil)
 }
 
-// OutcomesInStages is Outcomes, which before the forecast gives a copy of what is known to a function, unless that is nil.
+// OutcomesInStages is Outcomes. Before the forecast it calls causes, which may be nil, with a copy of what is known by then.
 func OutcomesInStages(state *cluster.State, options alloc.Options, causes func([]Outcome)) (outcomes []Outcome, cutShort bool, err error) {
 	in, err := inquire(state, options, cluster.NoJob, nil)
 	if err != nil {

@@ -20,22 +20,23 @@ type ownerRemedies struct {
 	remedies []*remedy
 }
 
+// add adds a remedy that edits the job, and returns it.
 func (o *ownerRemedies) add(step Step, edit func(spec *cluster.JobSpec, to int64)) *remedy {
-	l := &remedy{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
+	r := &remedy{step: step, change: func(state *cluster.State, to int64) []cluster.Change {
 		return editJob(state, o.id, func(spec *cluster.JobSpec) {
 			edit(spec, to)
 			addCPUsForMemory(state, spec)
 		})
 	}}
-	o.remedies = append(o.remedies, l)
-	return l
+	o.remedies = append(o.remedies, r)
+	return r
 }
 
-// ranged adds a remedy that lowers a value, in steps, to no less than least.
+// ranged adds a remedy that lowers a value from top, in steps of unit, to no less than least.
 func (o *ownerRemedies) ranged(step Step, least, top, unit int64, edit func(spec *cluster.JobSpec, to int64)) {
 	if top > least {
-		l := o.add(step, edit)
-		l.last, l.value = (top-1-least)/unit, func(amount int64) int64 { return least + amount*unit }
+		r := o.add(step, edit)
+		r.last, r.value = (top-1-least)/unit, func(amount int64) int64 { return least + amount*unit }
 	}
 }
 
@@ -61,7 +62,7 @@ func (in *inquiry) ownerRemedies(answer *Answer, guidance Guidance) []*remedy {
 	o.sizes()
 	o.time(answer.Cause)
 	o.queues(guidance, answer.isBarred())
-	o.ownJobsAhead(in.line[:len(in.line)-1], in.prober)
+	o.ownJobsAhead(in.ahead(), in.prober)
 	o.accountsAndQOS(answer)
 	o.reservation()
 	o.constraints()
@@ -111,8 +112,8 @@ func (o *ownerRemedies) time(cause Cause) {
 	}
 	// On a real cluster, a gap shrinks while the user reads the answer.
 	if fillsGap := cause == Priority || cause == Reservation; fillsGap && isReal(o.state) {
-		for _, l := range o.remedies[before:] {
-			l.spare = spareMinutes
+		for _, r := range o.remedies[before:] {
+			r.spare = spareMinutes
 		}
 	}
 }
@@ -143,7 +144,7 @@ func (o *ownerRemedies) queues(guidance Guidance, barred bool) {
 		if keepsOwn {
 			step.Action, step.Resource = AlsoQueue, strings.Join(own, ",")+","+queue.Name
 		}
-		l := o.add(step, func(spec *cluster.JobSpec, _ int64) {
+		r := o.add(step, func(spec *cluster.JobSpec, _ int64) {
 			spec.Queue = cmp.Or(step.Resource, step.Subject)
 			// The other queue's default must not shorten the job unasked.
 			if spec.Time == 0 && limit < cluster.Forever {
@@ -152,9 +153,9 @@ func (o *ownerRemedies) queues(guidance Guidance, barred bool) {
 		})
 		switch {
 		case queue.Name == near:
-			l.severity = correction
+			r.severity = correction
 		case near != "" || strands:
-			l.severity = awkward
+			r.severity = awkward
 		}
 	}
 	slices.SortStableFunc(o.remedies[first:], func(a, b *remedy) int { return cmp.Compare(a.severity, b.severity) })

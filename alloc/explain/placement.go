@@ -30,14 +30,14 @@ func (o *ownerRemedies) span() {
 	if !o.some(shaped) || o.spec.MinSlots <= o.request.Terms[0].Parts[0].Block {
 		return
 	}
-	l := o.reshape(Step{Action: LooserSpan}, func(single *resreq.Single) {
+	r := o.reshape(Step{Action: LooserSpan}, func(single *resreq.Single) {
 		single.Span, single.Same, single.Units = resreq.Span{Block: single.Span.Block}, nil, resreq.ComputeUnits{}
 	})
-	l.severity = awkward
+	r.severity = awkward
 	// On fewer hosts an amount for each host would come to less, which is no mere change of span.
 	perHost := func(u resreq.Usage) bool { return u.Scope == resreq.PerHost && u.Resource != cluster.MemName }
 	if o.some(func(s resreq.Single) bool { return slices.ContainsFunc(s.Usage, perHost) }) {
-		l.severity = drastic
+		r.severity = drastic
 	}
 }
 
@@ -61,7 +61,7 @@ func (o *ownerRemedies) topology() {
 		}
 	}
 	if len(sizes) > 0 {
-		l := o.add(Step{Action: SmallerSegments, From: int64(from)}, func(spec *cluster.JobSpec, to int64) { spec.Segment = int(to) })
-		l.last, l.value = int64(len(sizes)-1), func(amount int64) int64 { return sizes[amount] }
+		r := o.add(Step{Action: SmallerSegments, From: int64(from)}, func(spec *cluster.JobSpec, to int64) { spec.Segment = int(to) })
+		r.last, r.value = int64(len(sizes)-1), func(amount int64) int64 { return sizes[amount] }
 	}
 }

@@ -26,8 +26,8 @@ func newProber(state *cluster.State, options alloc.Options) *prober {
 		answers: map[alloc.Class]alloc.Decision{}, dependencies: map[cluster.Ref]dependencyState{}, awaitedMayStart: map[cluster.Ref]bool{}}
 }
 
-// decide asks whether a job fits under assumptions, with no job ahead of it. Where promises
-// count victims as gone, so does this.
+// decide asks whether a job fits under assumptions, with no job ahead of it.
+// Like a promise, it counts the jobs that this one may preempt as gone.
 func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
 	key := p.allocator.ClassOf(ref, assume)
 	decision, known := p.answers[key]
@@ -41,8 +41,8 @@ func (p *prober) decide(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
 	return decision
 }
 
-// decideAnew first tries a limited job on the hosts where it fits with no limits. Every owner has
-// limits of their own, and so a class of their own, but that placement is found once for all of them.
+// decideAnew is decide with no remembered answer. Under limits each owner's jobs are a class of their own.
+// So a job is first tried where it fits with no limits, a placement that is found once for all owners.
 func (p *prober) decideAnew(ref cluster.Ref, assume alloc.Assume) alloc.Decision {
 	if assume&alloc.NoLimits == 0 && len(p.state.Setup().Limits) > 0 {
 		if unlimited := p.decide(ref, assume|alloc.NoLimits); unlimited.Stop == alloc.Placed {
@@ -148,6 +148,7 @@ func (p *prober) shutOut(ref cluster.Ref, without alloc.Assume) (trace.Reason, b
 	return own, true
 }
 
+// limitRows returns those of some reasons that name a limit.
 func limitRows(rows []trace.Reason) []trace.Reason {
 	return slices.DeleteFunc(slices.Clone(rows), func(r trace.Reason) bool { return !r.Kind.IsLimit() })
 }

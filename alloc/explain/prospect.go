@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
+// prospect gives a finding the outlook and the start that a future shows. The future may be empty.
 func (in *inquiry) prospect(finding Finding, f future) Prospect {
 	p := Prospect{Finding: finding, Outlook: Later, Start: f.firstRun(finding.Job).start}
 	switch {
@@ -44,6 +45,7 @@ func mayYetStart(end *cluster.State, ref cluster.Ref) bool {
 	return end.Count(cluster.Running)+end.Count(cluster.Suspended) > 0 || hasUnlistedUse(setup)
 }
 
+// hasUnlistedUse reports whether jobs that the input does not list hold anything.
 func hasUnlistedUse(setup *cluster.Setup) bool {
 	return slices.ContainsFunc(setup.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 }) ||
 		slices.ContainsFunc(setup.Resources, func(r cluster.Resource) bool { return r.Unlisted > 0 }) ||
@@ -57,7 +59,8 @@ func (in *inquiry) awaitsUnusedMinutes(ref cluster.Ref) bool {
 }
 
 // missesDeadline reports whether a forecast has run past a job's last start and
-// left it waiting. What no listed job holds may come free in time, so that leaves it open.
+// left it waiting.
+// With unlisted use there is no telling, since that room may come free in time.
 func (in *inquiry) missesDeadline(ref cluster.Ref, f future) bool {
 	spec := in.state.Job(ref).Spec
 	if spec.FinishBy == 0 || f.state == nil {

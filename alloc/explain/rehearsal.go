@@ -16,7 +16,7 @@ type rehearsal struct {
 	mutex     sync.Mutex // searches run side by side
 	allocator *alloc.Allocator
 	job       cluster.Ref
-	was       *cluster.JobSpec
+	was       *cluster.JobSpec // the job before any change
 }
 
 // newRehearsal takes over the inquiry's trial session. It returns nil where sessions are cheap enough.

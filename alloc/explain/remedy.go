@@ -35,7 +35,7 @@ const (
 	OpenQueue       // Subject is started, or admits the job; Resource is the key that changes: From, To
 	DropReservation // Subject
 	RaisePriority   // To
-	CancelJobs      // Subject lists them
+	CancelJobs      // To jobs, which the fix's Changes name
 	AddHosts        // Subject is a hostlist of To hosts
 
 	AlsoQueue   // Subject joins the job's queues, which then are Resource
@@ -155,27 +155,28 @@ const (
 	lastResort severity = 3 // the change is tried only when nothing else helps
 )
 
-// A trial is a remedy at one of its amounts.
-type trial struct {
+// A sizedRemedy is a remedy at one of its amounts.
+type sizedRemedy struct {
 	*remedy
 	amount int64
 }
 
-func (p trial) taken() Step {
-	step := p.step
-	if p.value != nil {
-		step.To = p.value(p.amount)
+// taken returns the remedy's step, with the To of this amount.
+func (r sizedRemedy) taken() Step {
+	step := r.step
+	if r.value != nil {
+		step.To = r.value(r.amount)
 	}
 	return step
 }
 
 // severityOf counts it as awkward to keep less than an eighth of what was asked.
-func (p trial) severityOf() severity {
-	step := p.taken()
+func (r sizedRemedy) severityOf() severity {
+	step := r.taken()
 	if actionTable()[step.Action].shrinks && step.From < cluster.Forever && step.To < step.From/8 {
-		return max(p.severity, awkward)
+		return max(r.severity, awkward)
 	}
-	return p.severity
+	return r.severity
 }
 
 // fixed returns a remedy with one amount.

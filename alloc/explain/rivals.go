@@ -16,7 +16,7 @@ const maxSurveys = 200
 func (in *inquiry) rivalsAhead() (rivals []cluster.Ref) {
 	own := in.usableHosts(in.subject)
 	byQueue, byClass := map[string]bool{}, map[alloc.Class]bool{}
-	for _, ref := range in.line[:len(in.line)-1] {
+	for _, ref := range in.ahead() {
 		queue := in.state.Job(ref).Spec.Queue
 		shares, known := byQueue[queue]
 		if !known {
@@ -43,11 +43,8 @@ func (in *inquiry) rivalsAhead() (rivals []cluster.Ref) {
 func (in *inquiry) queueHosts(ref cluster.Ref) *bitset.BitSet {
 	hosts := &bitset.BitSet{}
 	for _, request := range in.state.Requests(&in.state.Job(ref).Spec.Ask) {
-		if request.Queue == nil {
-			continue
-		}
-		if set, err := in.state.Hardware().HostSet(request.Queue.Hosts); err == nil {
-			hosts.InPlaceUnion(set)
+		if request.Queue != nil {
+			hosts.InPlaceUnion(in.state.QueueHosts(in.state.QueueIndex(request.Queue.Name)))
 		}
 	}
 	return hosts
@@ -57,7 +54,7 @@ func (in *inquiry) queueHosts(ref cluster.Ref) *bitset.BitSet {
 func (in *inquiry) usableHosts(ref cluster.Ref) *bitset.BitSet {
 	survey, known := in.allocator.Survey(ref, emptied|alloc.AllUp)
 	if !known || survey.Queue.Of > 1 || survey.Alternative.Of > 1 || survey.Member.Of > 1 {
-		return in.queueHosts(ref) // a survey is of one choice alone
+		return in.queueHosts(ref) // a survey covers only one queue, alternative and member
 	}
 	hosts := survey.Demands[0].Hosts.Clone()
 	for _, demand := range survey.Demands[1:] {

@@ -15,13 +15,14 @@ type search struct {
 	state   *cluster.State
 	options alloc.Options
 	job     cluster.Ref
-	// simulations is how many more the search may run. It ranOut if it wanted more.
-	simulations int
-	ranOut      bool
-	// rehearsal, unless it is nil, stands in for sessions. The search has then rehearsed, and must confirm its result.
+
+	simulations int  // how many more the search may run
+	ranOut      bool // it needed more than it had
+	// rehearsal, unless it is nil, stands in for sessions. Once it has, rehearsed
+	// is set, and a real session must confirm the result.
 	rehearsal *rehearsal
 	rehearsed bool
-	// placed is where the last trial that met its goal started the job, and rough whether that was an estimate.
+	// placed is where the last simulation that met its goal started the job, and rough whether that was an estimate.
 	placed *cluster.Allocation
 	rough  bool
 	err    error
@@ -34,12 +35,15 @@ type goal struct {
 	atAll bool
 }
 
-// apply returns a snapshot with the changes of some trials made, or nil if the state refuses one.
-func (s *search) apply(trials []trial) (*cluster.State, []cluster.Change) {
+// isNow reports whether the goal is to start the job in the next session.
+func (g goal) isNow(state *cluster.State) bool { return g.before == state.Now()+1 }
+
+// apply returns a snapshot with the changes of some remedies made, or nil if the state refuses one.
+func (s *search) apply(set []sizedRemedy) (*cluster.State, []cluster.Change) {
 	state := s.state.Clone()
 	var all []cluster.Change
-	for _, p := range trials {
-		for _, change := range p.change(state, p.taken().To) {
+	for _, r := range set {
+		for _, change := range r.change(state, r.taken().To) {
 			if _, err := state.Apply(change); err != nil {
 				return nil, nil
 			}
@@ -50,13 +54,13 @@ func (s *search) apply(trials []trial) (*cluster.State, []cluster.Change) {
 }
 
 // start simulates some changes, and returns the job's start if it meets a goal, else Forever.
-func (s *search) start(g goal, trials []trial) int64 {
-	state, changes := s.apply(trials)
+func (s *search) start(g goal, set []sizedRemedy) int64 {
+	state, changes := s.apply(set)
 	if state == nil || s.err != nil {
 		return cluster.Forever
 	}
 	now := state.Now()
-	if spec := state.Job(s.job).Spec; g.before == now+1 && s.rehearsal.covers(changes, spec) {
+	if spec := state.Job(s.job).Spec; g.isNow(state) && s.rehearsal.covers(changes, spec) {
 		if s.rehearsed = true; s.rehearsal.fits(spec) {
 			return now
 		}
@@ -64,7 +68,7 @@ func (s *search) start(g goal, trials []trial) int64 {
 	}
 	probe := newProber(state, s.options)
 	var hopeless bool
-	if g.before == now+1 && state.Setup().Policy.Preempt == cluster.PreemptOff {
+	if g.isNow(state) && state.Setup().Policy.Preempt == cluster.PreemptOff {
 		// What does not fit with no job ahead needs no session to show that it does not start now.
 		hopeless = !probe.fits(s.job, 0)
 	} else {
@@ -78,7 +82,7 @@ func (s *search) start(g goal, trials []trial) int64 {
 		return now
 	}
 	s.simulations--
-	if g.before == now+1 {
+	if g.isNow(state) {
 		return s.startsNow(state)
 	}
 	f, err := runForward(state, s.options, []cluster.Ref{s.job}, g.before)
@@ -109,70 +113,70 @@ func (s *search) startsNow(state *cluster.State) int64 {
 	return state.Now()
 }
 
-// ease moves one of some trials, which give a start, to the last amount at which
-// they still meet a goal, and returns the start that they then give.
-func (s *search) ease(g goal, trials []trial, which int, start int64) int64 {
-	p := &trials[which]
-	good, bad := p.amount, p.last+1
+// ease makes one remedy of a set as mild as it can be, by bisection, while the set still meets a goal.
+// It is given the start that the set gives so far, and returns the new one.
+func (s *search) ease(g goal, set []sizedRemedy, which int, start int64) int64 {
+	r := &set[which]
+	good, bad := r.amount, r.last+1
 	for bad-good > 1 && s.simulations > 0 {
-		p.amount = good + (bad-good)/2
-		if eased := s.start(g, trials); eased < cluster.Forever {
-			good, start = p.amount, eased
+		r.amount = good + (bad-good)/2
+		if eased := s.start(g, set); eased < cluster.Forever {
+			good, start = r.amount, eased
 		} else {
-			bad = p.amount
+			bad = r.amount
 		}
 	}
-	if p.spare > 0 && good > 2*p.spare && g.before == s.state.Now()+1 && s.simulations > 0 {
-		p.amount = good - p.spare
-		if s.start(g, trials) == start {
-			good, bad = p.amount, bad-p.spare
+	if r.spare > 0 && good > 2*r.spare && g.isNow(s.state) && s.simulations > 0 {
+		r.amount = good - r.spare
+		if s.start(g, set) == start {
+			good, bad = r.amount, bad-r.spare
 		}
 	}
-	p.amount, s.ranOut = good, s.ranOut || bad-good > 1
+	r.amount, s.ranOut = good, s.ranOut || bad-good > 1
 	// The largest cut, such as a time limit of one minute, is no advice while a milder one may do.
-	if good == 0 && bad > 1 && actionTable()[p.step.Action].shrinks {
+	if good == 0 && bad > 1 && actionTable()[r.step.Action].shrinks {
 		return cluster.Forever
 	}
 	return start
 }
 
-// smallest returns the least of some changes that meets a goal, if it starts the
-// job before a time. A single change gives up nothing of the best start that it can get.
-func (s *search) smallest(g goal, before int64, trials []trial) *Fix {
-	start := s.start(g, trials)
+// smallest returns the fewest and mildest of some remedies that meet a goal, or nil unless they start the
+// job before a time. A single remedy is eased only so far that the job starts as early as with all of it.
+func (s *search) smallest(g goal, before int64, set []sizedRemedy) *Fix {
+	start := s.start(g, set)
 	if start == cluster.Forever {
 		return nil
 	}
-	if len(trials) == 1 && !g.atAll {
+	if len(set) == 1 && !g.atAll {
 		g.before = start + 1
 	}
-	for i := len(trials) - 1; i >= 0 && len(trials) > 1 && s.simulations > 0; i-- {
-		fewer := slices.Delete(slices.Clone(trials), i, i+1)
+	for i := len(set) - 1; i >= 0 && len(set) > 1 && s.simulations > 0; i-- {
+		fewer := slices.Delete(slices.Clone(set), i, i+1)
 		if with := s.start(g, fewer); with < cluster.Forever {
-			trials, start = fewer, with
+			set, start = fewer, with
 		}
 	}
-	for i := range trials {
-		start = s.ease(g, trials, i, start)
+	for i := range set {
+		start = s.ease(g, set, i, start)
 		if start == cluster.Forever {
 			return nil
 		}
 	}
 	if g.atAll {
-		start = s.start(goal{before: before}, trials)
+		start = s.start(goal{before: before}, set)
 	}
 	if start >= before {
 		return nil
 	}
-	state, changes := s.apply(trials)
+	state, changes := s.apply(set)
 	if s.rehearsed && s.startsNow(state.Clone()) != start {
 		return nil
 	}
 	ask := state.Job(s.job).Spec.Ask
 	ask.Queue = cmp.Or(s.placed.Queue, ask.Queue)
 	fix := &Fix{Changes: changes, Start: start, Rough: s.rough, severity: correction, spec: state.Job(s.job).Spec, request: state.Requests(&ask)[0], hosts: hostsOf(s.placed)}
-	for _, p := range trials {
-		fix.Steps, fix.severity = append(fix.Steps, p.taken()), max(fix.severity, p.severityOf())
+	for _, r := range set {
+		fix.Steps, fix.severity = append(fix.Steps, r.taken()), max(fix.severity, r.severityOf())
 	}
 	return fix
 }

@@ -23,11 +23,6 @@ type Task struct {
 	element atomic.Int32
 }
 
-func (t *Task) start() {
-	t.started = time.Now()
-	t.worker.noteProgress()
-}
-
 // Stage publishes the kind of work in hand.
 func (t *Task) Stage(stage string) {
 	if t == nil {

@@ -1,6 +1,9 @@
 package pool
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // A worker's park states.
 const (
@@ -72,8 +75,8 @@ func (w *worker) runInjected() bool {
 // run runs t on top of whatever the worker is in the middle of.
 func (w *worker) run(t *Task, run func(*Task, int) error, i int) error {
 	p := w.pool
-	t.worker, t.below = w, w.current.Load()
-	t.start()
+	t.worker, t.below, t.started = w, w.current.Load(), time.Now()
+	w.noteProgress()
 	w.current.Store(t)
 	defer func() {
 		w.current.Store(t.below)

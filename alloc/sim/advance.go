@@ -12,7 +12,7 @@ import (
 
 // A Goal says how far to advance.
 type Goal struct {
-	Sessions int   // so many steps; if 0, Until counts
+	Sessions int   // how many to run; if 0, Until is the goal
 	Until    int64 // exactly this time; Forever is the last event
 	Breaks   []Break
 	Control  *trace.Control // what to record on the way; may be nil
@@ -25,7 +25,7 @@ type Break struct {
 	Wait int64
 }
 
-// A Halt says why an advance ended before its goal. The zero Halt is that it did not.
+// A Halt says why an advance ended before its goal. The zero Halt means that it reached the goal.
 type Halt struct {
 	Paused bool
 	Break  *Break

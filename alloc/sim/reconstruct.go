@@ -30,8 +30,7 @@ func (t *Timeline) Before(session int, options alloc.Options) (*cluster.State, e
 		return nil, fmt.Errorf("there is no session %d; the latest is %d", session, state.Session())
 	}
 	if session <= state.Session() {
-		steps := t.upToSession(session)
-		steps[len(steps)-1] = step{session: session - 1, time: -cluster.Forever}
+		steps := append(t.stepsBefore(session), step{session: session - 1, time: timeOfSession})
 		var err error
 		if state, _, err = t.replay(steps, options); err != nil {
 			return nil, err

@@ -16,25 +16,25 @@ import (
 // a step on average. So each job is let run for half a step less than its limit.
 type RoughClock struct {
 	*Clock
-	began   int64
-	work    int64 // that is left for promises
+	began   int64 // when the forecast began
+	work    int64 // what is left for promises
 	typical int64 // the mean time limit of the jobs that have started lately
 
-	started, seconds int64 // of the jobs that the last session started
+	started, seconds int64 // the jobs that the last session started, and the sum of their limits
 }
 
 const (
-	// A step is this part of the time played.
+	// A step is the time played so far, divided by this.
 	stepsToDouble = 12
-	// A step is at most this part of a typical job's time, or short jobs would hold their room for too long.
+	// A step is at most a typical job's time divided by this, or short jobs would hold their room for too long.
 	stepsForAJob = 3
-	// Each session may spend this part of the work that is left. Early sessions
+	// A session may spend the work that is left, divided by this. Early sessions
 	// get the most, since an hour's error matters most for an early start.
 	sessionsToSpend = 60
 )
 
-// Roughly returns a clock that carries on from this one, with so much work to
-// spend on promises. The forecast began at some time.
+// Roughly returns a clock that carries on from this one, given when the
+// forecast began and how much work it may spend on promises.
 func (c *Clock) Roughly(began, work int64) *RoughClock {
 	r := &RoughClock{Clock: c, began: began, work: work, typical: cluster.Forever}
 	c.allocator.Watch(func(job *cluster.Job, _ *cluster.Allocation, sign int64) {

@@ -26,12 +26,15 @@ type Timeline struct {
 	undo        *undoPoint
 }
 
-// A step is some changes, or a stretch of sessions that ended at a session and a time.
+// A step is some changes, or a stretch of sessions. It ended at a session and a time.
 type step struct {
 	changes []cluster.Change
 	session int
 	time    int64
 }
+
+// timeOfSession, as a step's time, is wherever the step's last session leaves the clock.
+const timeOfSession = -cluster.Forever
 
 // A checkpoint is the state after the steps before an index, and some sessions of the next.
 type checkpoint struct {
@@ -41,6 +44,7 @@ type checkpoint struct {
 	state   *frozen
 }
 
+// An undoPoint is the steps that a timeline had before a command.
 type undoPoint struct {
 	steps  []step
 	before *undoPoint
@@ -106,7 +110,8 @@ func ApplyAll(state *cluster.State, changes []cluster.Change) (warnings []string
 	return warnings, nil
 }
 
-// checkpoint saves a state that is in the middle of the step to come, if one is due.
+// checkpoint saves a state from within the step that is being taken, if a checkpoint is due.
+// Once there are too many, every second one goes.
 func (t *Timeline) checkpoint(state *cluster.State) {
 	if state.Session() < t.checkpoints[len(t.checkpoints)-1].session+t.spacing {
 		return
@@ -134,7 +139,7 @@ func (t *Timeline) Undo(options alloc.Options) (*Timeline, error) {
 	if t.undo == nil {
 		return nil, ErrNothingToUndo
 	}
-	return t.becomes(t.undo.steps, t.undo.before, options)
+	return t.withSteps(t.undo.steps, t.undo.before, options)
 }
 
 // RewindToSession goes back to just after a session; 0 is the start.
@@ -144,15 +149,14 @@ func (t *Timeline) RewindToSession(session int, options alloc.Options) (*Timelin
 	}
 	var steps []step
 	if session > 0 {
-		steps = t.upToSession(session)
-		steps[len(steps)-1] = step{session: session, time: -cluster.Forever}
+		steps = append(t.stepsBefore(session), step{session: session, time: timeOfSession})
 	}
-	return t.becomes(steps, t.next().undo, options)
+	return t.withSteps(steps, t.next().undo, options)
 }
 
-// upToSession returns a copy of the steps up to the one that ran a session.
-func (t *Timeline) upToSession(session int) []step {
-	return slices.Clone(t.steps[:slices.IndexFunc(t.steps, func(s step) bool { return s.session >= session })+1])
+// stepsBefore returns a copy of the steps before the one that ran a session.
+func (t *Timeline) stepsBefore(session int) []step {
+	return slices.Clone(t.steps[:slices.IndexFunc(t.steps, func(s step) bool { return s.session >= session })])
 }
 
 // RewindToTime goes back to a time, after all that happened then.
@@ -165,11 +169,11 @@ func (t *Timeline) RewindToTime(time int64, options alloc.Options) (*Timeline, e
 		steps = steps[:i+1]
 		steps[i].time = time
 	}
-	return t.becomes(steps, t.next().undo, options)
+	return t.withSteps(steps, t.next().undo, options)
 }
 
-// becomes returns the timeline of some steps, which agree with this one's as far as both go.
-func (t *Timeline) becomes(steps []step, undo *undoPoint, options alloc.Options) (*Timeline, error) {
+// withSteps returns the timeline of some steps, which agree with this one's as far as both go.
+func (t *Timeline) withSteps(steps []step, undo *undoPoint, options alloc.Options) (*Timeline, error) {
 	state, checkpoints, err := t.replay(steps, options)
 	if err != nil {
 		return nil, err
@@ -181,8 +185,7 @@ func (t *Timeline) becomes(steps []step, undo *undoPoint, options alloc.Options)
 }
 
 // replay returns the state after some steps, and the checkpoints that lie on the
-// way. The last step may stop early: at its session or its time, whichever
-// comes first; a time of -Forever is wherever its session leaves the clock.
+// way. The last step may stop early: at its session or its time, whichever comes first.
 func (t *Timeline) replay(steps []step, options alloc.Options) (*cluster.State, []checkpoint, error) {
 	usable := 1
 	for ; usable < len(t.checkpoints); usable++ {
@@ -202,13 +205,15 @@ func (t *Timeline) replay(steps []step, options alloc.Options) (*cluster.State, 
 	return state, slices.Clip(t.checkpoints[:usable]), nil
 }
 
+// limit returns the latest time at which a session of the step can run.
 func (s step) limit() int64 {
-	if s.time == -cluster.Forever {
+	if s.time == timeOfSession {
 		return cluster.Forever
 	}
 	return s.time
 }
 
+// replay takes a step again, in place. It calls visit after each session, and at the end.
 func (s step) replay(state *cluster.State, options alloc.Options, control *trace.Control, visit func(*Clock) error) error {
 	if _, err := ApplyAll(state, s.changes); err != nil {
 		return err

@@ -26,8 +26,7 @@ func Bars(state *cluster.State, options alloc.Options) ([]Bar, error) {
 	}
 	trial := state.Clone()
 	clock := sim.NewClock(trial, options)
-	// A session that nobody watches ends once no slot is free, before it has promised anything.
-	if err := clock.Session(sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}); err != nil {
+	if err := wholeSession(clock); err != nil {
 		return nil, err
 	}
 	for ref, job := range trial.Running() {
@@ -39,6 +38,13 @@ func Bars(state *cluster.State, options alloc.Options) ([]Bar, error) {
 	return append(bars, promised...), err
 }
 
+// wholeSession runs a session in which every job has its turn. One with no
+// observer ends once no slot is free, before it has promised anything.
+func wholeSession(clock *sim.Clock) error {
+	return clock.Session(sched.Observer{Turn: func(cluster.Ref, int) bool { return true }})
+}
+
+// promisedBars returns a bar for each promise of the clock's latest session.
 func promisedBars(clock *sim.Clock) ([]Bar, error) {
 	promises, err := clock.Promises()
 	bars := make([]Bar, len(promises))

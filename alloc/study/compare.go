@@ -92,9 +92,9 @@ func Compare(variants []Variant, trial Trial, options alloc.Options) ([]Outcome,
 	return outcomes, nil
 }
 
-// harm orders shifts from the greatest gain to the greatest loss. A job that no
+// byHarm orders shifts from the greatest gain to the greatest loss. A job that no
 // longer starts is worse than any wait, though it may well lower the mean.
-func harm(a, b UserShift) int {
+func byHarm(a, b UserShift) int {
 	return cmp.Or(cmp.Compare(a.PendingAfter-a.PendingBefore, b.PendingAfter-b.PendingBefore), cmp.Compare(a.After-a.Before, b.After-b.Before))
 }
 
@@ -106,14 +106,14 @@ func shifts(before, after *stats.Report) (gainers, losers []UserShift) {
 	for _, user := range after.ByUser {
 		old, known := was[user.Name]
 		shift := UserShift{user.Name, old.MeanWait, user.MeanWait, old.Pending, user.Pending}
-		switch change := harm(shift, UserShift{}); {
+		switch change := byHarm(shift, UserShift{}); {
 		case known && change < 0:
 			gainers = append(gainers, shift)
 		case known && change > 0:
 			losers = append(losers, shift)
 		}
 	}
-	slices.SortStableFunc(gainers, harm)
-	slices.SortStableFunc(losers, func(a, b UserShift) int { return harm(b, a) })
+	slices.SortStableFunc(gainers, byHarm)
+	slices.SortStableFunc(losers, func(a, b UserShift) int { return byHarm(b, a) })
 	return gainers[:min(len(gainers), mostShifted)], losers[:min(len(losers), mostShifted)]
 }

@@ -132,7 +132,7 @@ func demandFor(allocator *alloc.Allocator, findings []explain.Finding, r cluster
 	state := allocator.State()
 	d, shutOut := demand{&bitset.BitSet{}, &bitset.BitSet{}}, &bitset.BitSet{}
 	idle := idleHosts(state, r)
-	for f := range unlike(allocator, findings) {
+	for f := range distinct(allocator, findings) {
 		switch job := state.Job(f.Job); {
 		case f.Cause == explain.Reservation && job.Spec.Reservation == "":
 			shutOut.InPlaceUnion(usableAmong(allocator, f.Job, idle.Difference(shutOut)))
@@ -154,8 +154,8 @@ func waitsForRoom(f explain.Finding) bool {
 	return slices.Contains([]explain.Cause{explain.Priority, explain.Preemption, explain.Topology, explain.Fragmentation, explain.Resources}, f.Cause)
 }
 
-// unlike yields the first of the jobs that have the same cause and could use the same hosts.
-func unlike(allocator *alloc.Allocator, findings []explain.Finding) iter.Seq[explain.Finding] {
+// distinct yields only the first of the jobs that have the same cause and could use the same hosts.
+func distinct(allocator *alloc.Allocator, findings []explain.Finding) iter.Seq[explain.Finding] {
 	type alike struct {
 		class alloc.Class
 		cause explain.Cause

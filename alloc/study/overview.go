@@ -9,7 +9,6 @@ import (
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/explain"
-	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/cluster"
@@ -57,8 +56,7 @@ func NewOverview(state *cluster.State, options alloc.Options) (o *Overview, err 
 func (o *Overview) findIdle(state *cluster.State, options alloc.Options) error {
 	clock := sim.NewClock(state, options)
 	clock.MoveTo(state.Now())
-	// A session that nobody watches ends once no slot is free, before it has promised anything.
-	if err := clock.Session(sched.Observer{Turn: func(cluster.Ref, int) bool { return true }}); err != nil {
+	if err := wholeSession(clock); err != nil {
 		return err
 	}
 	promises, err := promisedBars(clock)
@@ -97,23 +95,23 @@ func (o *Overview) findIdle(state *cluster.State, options alloc.Options) error {
 type idleJudge struct {
 	allocator *alloc.Allocator
 	resource  string
-	waiting   []cluster.Ref    // unlike jobs that wait for room, the first in line first
+	waiting   []cluster.Ref    // distinct jobs that wait for room, the first in line first
 	usable    []*bitset.BitSet // by each of them
 	limited   *bitset.BitSet   // usable by jobs that wait for a limit
 }
 
-// An idleJudge looks at so many unlike jobs, and asks a host about so many of those.
-const mostUnlike, mostAsked = 500, 8
+// These bound the distinct jobs that an idleJudge looks at, and those of them that it asks one host about.
+const mostDistinct, mostAsked = 500, 8
 
 func newIdleJudge(allocator *alloc.Allocator, findings []explain.Finding, r cluster.ResourceID) *idleJudge {
 	state, looked := allocator.State(), 0
 	idle := idleHosts(state, r)
 	j := &idleJudge{allocator: allocator, resource: state.Hardware().Resources()[r].Name, limited: &bitset.BitSet{}}
-	for f := range unlike(allocator, findings) {
+	for f := range distinct(allocator, findings) {
 		if !waitsForRoom(f) && f.Cause != explain.Limit || !slices.Contains(stats.Wants(state, state.Job(f.Job)), r) {
 			continue
 		}
-		if looked++; looked > mostUnlike {
+		if looked++; looked > mostDistinct {
 			break
 		}
 		if hosts := usableAmong(allocator, f.Job, idle); f.Cause == explain.Limit {
@@ -125,6 +123,7 @@ func newIdleJudge(allocator *alloc.Allocator, findings []explain.Finding, r clus
 	return j
 }
 
+// refine makes the reason that eachIdle gave for a host more exact.
 func (j *idleJudge) refine(host cluster.HostID, reason IdleReason) IdleReason {
 	if reason == Unwanted && j.limited.Test(uint(host)) {
 		return AtLimit
@@ -154,70 +153,4 @@ func (j *idleJudge) lacking(refusals []trace.Reason) IdleReason {
 		return NoMemory
 	}
 	return Scattered
-}
-
-// mostOutages bounds the outages that are priced, as each takes a forecast.
-const mostOutages = 5
-
-func (o *Overview) priceOutages(state *cluster.State, options alloc.Options) error {
-	if len(o.Outcomes) == 0 {
-		return nil
-	}
-	groups := offlineGroups(state)
-	for _, hosts := range groups[min(len(groups), mostOutages):] {
-		o.Unpriced += len(hosts)
-	}
-	for _, hosts := range groups[:min(len(groups), mostOutages)] {
-		outage, err := price(state, hosts, options)
-		if err != nil {
-			return err
-		}
-		o.Offline = append(o.Offline, outage)
-	}
-	slices.SortStableFunc(o.Offline, func(a, b OfflineCost) int { return cmp.Or(b.Stuck-a.Stuck, cmp.Compare(b.Saved, a.Saved)) })
-	return nil
-}
-
-// offlineGroups returns a few offline hosts one by one. More are grouped by their reason, the largest group first.
-func offlineGroups(state *cluster.State) (groups [][]cluster.HostID) {
-	w := state.Hardware()
-	offline, byReason := w.Present().Difference(w.Up()), map[string]int{}
-	grouped := offline.Count() > mostOutages
-	for id := range offline.EachSet() {
-		host := w.Host(cluster.HostID(id))
-		key := host.Name
-		if grouped {
-			key = host.Reason
-		}
-		if _, known := byReason[key]; !known {
-			byReason[key], groups = len(groups), append(groups, nil)
-		}
-		groups[byReason[key]] = append(groups[byReason[key]], cluster.HostID(id))
-	}
-	slices.SortStableFunc(groups, func(a, b []cluster.HostID) int { return len(b) - len(a) })
-	return groups
-}
-
-func price(state *cluster.State, ids []cluster.HostID, options alloc.Options) (OfflineCost, error) {
-	outage, resumed := OfflineCost{Hosts: ids}, state.Clone()
-	hosts := make([]cluster.Host, len(ids))
-	for i, id := range ids {
-		hosts[i] = *state.Hardware().Host(id)
-		hosts[i].State, hosts[i].Completing = cluster.HostOK, false
-	}
-	if _, err := sim.ApplyAll(resumed, []cluster.Change{cluster.PutHosts{Hosts: hosts}}); err != nil {
-		return outage, err
-	}
-	shifts, _, err := explain.WhatIf(state.Clone(), resumed, options)
-	for _, shift := range shifts {
-		switch outage.Rough = outage.Rough || shift.Rough; {
-		case shift.Before >= cluster.Forever:
-			outage.Stuck++
-		case shift.After < cluster.Forever:
-			if outage.Saved += shift.Before - shift.After; shift.After < shift.Before {
-				outage.Earlier++
-			}
-		}
-	}
-	return outage, err
 }

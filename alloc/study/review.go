@@ -37,7 +37,7 @@ type Outage struct {
 	Reason string
 }
 
-// reviewBudget is counted as judgingBudget is.
+// reviewBudget is what a review may cost, in the units of judgingBudget.
 const reviewBudget = 2_000_000
 
 // A verdict is a job's cause from a time on.
@@ -145,7 +145,7 @@ func splitWait(life []stats.Stretch, verdicts []verdict, began int64) []CauseTim
 
 const absent = "not in the cluster"
 
-// outOfService is empty for a host that takes jobs.
+// outOfService returns the State of a host's Outage, or "" if the host takes jobs.
 func outOfService(w *cluster.Hardware, host cluster.HostID) string {
 	switch state := w.Host(host).State; {
 	case w.Up().Test(uint(host)):

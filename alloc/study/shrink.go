@@ -113,7 +113,7 @@ func thin[T any](s *shrinker, list func(*description) *[]T, stays func(T) bool) 
 }
 
 // minimize drops what it can of some items. stays, if not nil, protects some.
-// with makes a description that has only the kept ones, if there is such a thing.
+// with edits a description to have only the kept items, and reports whether it can do without the others.
 func minimize[T any](s *shrinker, items []T, stays func(T) bool, with func(d *description, kept []T) bool) {
 	goes := func(item T) bool { return stays == nil || !stays(item) }
 	for size := len(items); size > 0; size /= 2 {

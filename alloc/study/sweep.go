@@ -150,7 +150,8 @@ func (g Grid) Summarize(rows []Row) []Summary {
 	return summaries
 }
 
-// estimate converts each product, so that no processor fuses it with its sum.
+// estimate averages a figure over some runs. The conversion of each square forbids
+// a fused multiply-add, which would give other results on some processors.
 func estimate(runs []Row, figure func(Row) float64) Estimate {
 	n := float64(len(runs))
 	var sum, squares float64

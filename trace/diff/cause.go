@@ -64,7 +64,8 @@ func sameEntry(a, b *trace.Entry) bool {
 	return reflect.DeepEqual(x, y)
 }
 
-func explain(p Pair, expand func(string) []string) *Divergence {
+// divergenceOf works out why a pair of records differs.
+func divergenceOf(p Pair, expand func(string) []string) *Divergence {
 	d := &Divergence{Pair: p, SameOutcome: p.sameOutcome()}
 	switch {
 	case d.SameOutcome:

@@ -86,7 +86,7 @@ func Compare(before, after []*trace.Record, expand func(hostlist string) []strin
 		}
 	}
 	if first := cmp.Or(firstOutcome, firstReason, firstSetting); first != nil {
-		report.First = explain(*first, expand)
+		report.First = divergenceOf(*first, expand)
 		report.Later = slices.DeleteFunc(changedStarts(pairs), func(p Pair) bool { return p.Either().Job == first.Either().Job })
 	}
 	return report
@@ -190,6 +190,7 @@ func at(entries []trace.Entry, i int) *trace.Entry {
 	return &entries[i]
 }
 
+// dependsOnLevel reports whether the two levels store an entry differently.
 func dependsOnLevel(e trace.Entry) bool {
 	switch e.Type {
 	case trace.PosBegin, trace.PosEnd, trace.PosSummary, trace.Host, trace.HostRow:

@@ -7,8 +7,8 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// The types of this file are the JSON of a record's facts. Kinds go by name, so
-// that package trace may renumber them, and facts that are zero are left out.
+// The types of this file are the JSON of a record's facts. Kinds go by name,
+// and facts that are zero are left out.
 
 // Entry is the JSON of a trace.Entry.
 type Entry struct {

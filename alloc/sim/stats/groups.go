@@ -50,7 +50,7 @@ type tally struct {
 	realJobs, ranked               int
 }
 
-// rank takes the group's waits in ascending order.
+// rank notes the percentiles. It is called with each of the group's waits, in ascending order.
 func (t *tally) rank(wait int64) {
 	t.ranked++
 	if t.ranked == (t.Jobs+1)/2 {
@@ -73,7 +73,7 @@ func (t *tally) finish(capacity float64) Group {
 // A membership is the tallies that a job counts in: all jobs, its queue, its user and its size.
 type membership [4]int32
 
-// A sort key is a wait above the index of its job, for which MaxJobs leaves 41 bits.
+// A sort key has a wait in its high 41 bits, and the job's index in members in the rest, which MaxJobs fits.
 const indexBits = 23
 
 // groups tallies jobs. One sort of all the waits gives every group its percentiles.
@@ -211,7 +211,7 @@ func (g *groups) busiestFirst(index map[string]int32, capacity float64) []Group 
 	return list
 }
 
-// distribution needs the keys sorted.
+// distribution counts the waits by length. The keys must be sorted.
 func (g *groups) distribution() []Bin {
 	const minute, hour, day = 60, 3600, 24 * 3600
 	bins := []Bin{{0, g.tallies[0].Jobs - len(g.keys)}}

@@ -55,6 +55,7 @@ type ledger struct {
 	holders, growing int // now; and those of them that wait to grow in the pool
 }
 
+// pools counts the rows of Report.Pools.
 type pools struct {
 	*history
 	measured Interval

@@ -85,9 +85,9 @@ func (g *grower) grow(at int, members []int32) {
 		return
 	}
 	low, column := 0, g.columns[split.input]
-	for at, i := range members {
+	for place, i := range members {
 		if column[i] <= split.cut {
-			members[low], members[at] = i, members[low]
+			members[low], members[place] = i, members[low]
 			low++
 		}
 	}

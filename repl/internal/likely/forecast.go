@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// An answer needs so many separate waits among the cases, and so many in its own pool.
+	// An answer needs these numbers of separate waits: among all the cases, and in the job's own pool.
 	leastWaits, leastWaitsInPool = 30, 10
 	// A forest cannot answer beyond its cases. A job is beyond them if it has
 	// waited, or is played to wait, four times as long as any of its pool did.
@@ -22,9 +22,10 @@ type Range = [3]int64
 // experience is what the cases of one pool cover.
 type experience struct {
 	waits     int
-	age, wait int // the most, in steps
+	age, wait int // the greatest among the cases, in steps
 }
 
+// experience returns what each pool's cases cover, and the separate waits of all pools.
 func (l *Lessons) experience() (pools []experience, waits int) {
 	pools = make([]experience, len(l.site.pools))
 	for _, c := range l.cases {
@@ -46,8 +47,8 @@ func (l *Lessons) Waits() (waits int, enough bool) {
 
 // forecast calls found with how much longer each wanted job will wait, unless too few cases are like it.
 func (l *Lessons) forecast(m *moment, wanted func(place int) bool, found func(place int, waits Range)) {
-	pools, _ := l.experience()
-	if _, enough := l.Waits(); !enough {
+	pools, separateWaits := l.experience()
+	if separateWaits < leastWaits {
 		return
 	}
 	var trees *forest.Forest
@@ -58,7 +59,7 @@ func (l *Lessons) forecast(m *moment, wanted func(place int) bool, found func(pl
 		if e.waits < leastWaitsInPool || int(in[age]) > e.age+beyondCases || int(in[middleFuture]) > e.wait+beyondCases {
 			return
 		}
-		if trees == nil || in != previous { // the jobs of a burst are often alike to the last input
+		if trees == nil || in != previous { // the jobs of a burst often have the very same inputs
 			if trees == nil {
 				trees = l.grow()
 			}

@@ -16,12 +16,12 @@ const (
 	tier
 	queueName
 	gpus
-	ownAhead      // its user's jobs that wait ahead of it
-	ownRunning    // and those that run
-	sinceOwnStart // or since it came, if that is less
-	ownPace       // how long those ahead would take, at the rate that its user's jobs have been starting
-	passedBy      // later jobs, at least as large and as long and of no higher tier, that have started
-	sinceFirstPassed
+	ownAhead         // its user's jobs that wait ahead of it
+	ownRunning       // and those that run
+	sinceOwnStart    // since its user's last start, or its own age if that is less
+	ownPace          // how long those ahead would take, at the rate that its user's jobs have been starting
+	passedBy         // later jobs, at least as large and as long and of no higher tier, that have started
+	sinceFirstPassed // since the first of those started
 	hourOfDay
 	dayOfWeek
 	onPaper // its start in the play with whole limits

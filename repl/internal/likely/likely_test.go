@@ -19,7 +19,7 @@ import (
 // testState has 32 slots in queue cpu, 8 of them in queue own too, and apart from those 4 GPUs in queue gpu.
 func testState(t testing.TB, more string) *cluster.State {
 	t.Helper()
-	path := writeScenario(t, `
+	path, text := filepath.Join(t.TempDir(), "site.yaml"), `
 hosts:
   - {name: "c[1-4]", slots: 8}
   - {name: g1, slots: 64, gpu: 4}
@@ -27,7 +27,10 @@ queues:
   - {name: cpu, hosts: "c[1-4]"}
   - {name: own, hosts: c1}
   - {name: gpu, hosts: g1}
-`+more)
+`+more
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	state, _, err := scenarios.Load(t.Context(), path, scenarios.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -264,13 +267,4 @@ func BenchmarkLearn(b *testing.B) {
 	for b.Loop() {
 		Learn(historyOf(site, jobs, 28*day)).grow()
 	}
-}
-
-func writeScenario(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "site.yaml")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

@@ -17,7 +17,7 @@ type moment struct {
 // A recall is what has happened up to a moment.
 type recall struct {
 	site *Site
-	// byShape makes jobs of one size and limit stand for one user's, where users cannot be told apart.
+	// byShape is for a history that does not tell users apart. Jobs of one size and limit then count as one owner's.
 	byShape bool
 	starts  map[uint32][]*row // by owner, in order
 	started [][]*row          // by pool, in order

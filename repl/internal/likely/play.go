@@ -24,7 +24,7 @@ type player struct {
 // starts holds the step at which a job starts in each play.
 type starts [1 + futures]uint8
 
-// play returns the starts of each waiting job, with nothing arriving. It counts
+// play simulates the moment forward with nothing arriving, and returns the starts of each waiting job. It counts
 // free amounts in place of running the allocator, as there are a thousand plays.
 func (m *moment) play() []starts {
 	all := make([]starts, len(m.waiting))
@@ -65,6 +65,7 @@ func (s *Site) allFit(free amounts, running, waiting []*row) bool {
 	return true
 }
 
+// players draws the run times of some jobs, one for each play.
 func (m *moment) players(jobs []*row, running bool, random *rand.Rand) []player {
 	players := make([]player, len(jobs))
 	var left []int64
@@ -91,7 +92,7 @@ func alike(a, b *row) bool {
 	return a.User == b.User && a.Queue == b.Queue && a.Limit == b.Limit && a.Need == b.Need
 }
 
-// A play schedules one pool by EASY backfill, once on each step of the scale of times.
+// A play is a quick simulation of one pool under EASY backfill. It schedules once on each step of the scale of times.
 type play struct {
 	site             *Site
 	total            amounts
@@ -105,6 +106,7 @@ type play struct {
 	due       [steps]amounts // by the step at which their limits run out, which is all that a scheduler knows
 }
 
+// A hold is a job that runs in a play, and the step at which its limit runs out.
 type hold struct {
 	*player
 	due uint8

@@ -49,7 +49,7 @@ func (p *present) moment() (m *moment, line []cluster.Ref) {
 	rows := make([]row, 0, p.state.Count(cluster.Running)+p.state.Count(cluster.Pending))
 	keep := func(list *[]*row, job cluster.PastJob) bool {
 		r, known := p.site.row(job)
-		// What was learned from one user's jobs alone holds only for a moment that is seen as narrowly.
+		// A history of one user's jobs shows past moments with only those jobs, so the present must be seen in the same way.
 		if !known || p.OneUser && len(p.recent) > 0 && r.User != p.recent[0].User {
 			return false
 		}
@@ -109,7 +109,7 @@ func (p *present) waiting(job *cluster.Job) cluster.PastJob {
 	}
 }
 
-// needOf counts what accounting would record. For whole hosts, those are its queue's average.
+// needOf counts what accounting would record. A whole host counts as the average one of its queue.
 func (p *present) needOf(term *cluster.Term) amounts {
 	total := func(r cluster.ResourceID) int64 {
 		amount, _ := term.Total(r)

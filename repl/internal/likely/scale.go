@@ -12,7 +12,7 @@ const (
 	// Longest is the longest wait that is told apart from longer ones.
 	Longest = 30 * day
 
-	// A logarithm here has so many steps to a doubling: the top bits of a float's fraction.
+	// A logarithm here is a float32's exponent and the top stepBits of its fraction.
 	stepBits    = 4
 	perDoubling = 1 << stepBits
 	dropped     = 23 - stepBits
