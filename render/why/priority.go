@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/commands"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -247,7 +248,7 @@ func (t wording) rankChange(ref cluster.Ref, change explain.RankChange) rankChan
 		text, field, key, value = t.say("{queue} %s", change.Queue), "Partition", "queue", change.Queue
 	}
 	words := []string{"modify", "job", t.id(ref), key + "=" + value}
-	if t.state.Setup().Origin.Scheduler == cluster.Slurm {
+	if t.scheduler() == cluster.Slurm && commands.IsListed(t.state, t.state.Job(ref).Spec) {
 		words = []string{"scontrol", "update", "job", t.id(ref), field + "=" + value}
 	}
 	return rankChangeView{text, change.Priority, change.Passes, typed(words)}
