@@ -209,15 +209,33 @@ func (r *restater) features(want *cluster.Request) (kept []string) {
 func (r *restater) licences(want shape) (items []string) {
 	for _, item := range splitOutside(r.old.value("licenses"), ",") {
 		asked := r.alone("licenses", item)
-		name, _, _ := strings.Cut(strings.NewReplacer("*", ":", "=", ":").Replace(item), ":")
 		resource := asked.resource()
 		if count := want.total(resource); count == asked.total(resource) {
 			items = append(items, item)
 		} else if count > 0 {
-			items = append(items, name+":"+number(count))
+			items = append(items, licenceName(item)+":"+number(count))
 		}
 	}
 	return items
+}
+
+// licenceName returns ansys@flex for the item ansys@flex:2.
+func licenceName(item string) string {
+	if end := strings.IndexAny(item, ":*="); end >= 0 {
+		return item[:end]
+	}
+	return item
+}
+
+// licenceNamed returns Slurm's name for a licence that the job asks for. The name of its
+// resource may differ, since that cannot have a character such as the @ before a server.
+func (r *restater) licenceNamed(resource string) string {
+	for item := range strings.SplitSeq(strings.ReplaceAll(r.old.value("licenses"), "|", ","), ",") {
+		if r.alone("licenses", item).resource() == resource {
+			return licenceName(item)
+		}
+	}
+	return resource
 }
 
 // resource returns what a shape holds besides memory, if that is one thing.

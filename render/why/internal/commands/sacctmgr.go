@@ -68,7 +68,7 @@ func (f Fix) tres(s explain.Step) string {
 	if hardware := f.Before.Hardware(); name == "" {
 		name = "gres/" + strings.Replace(s.Resource, ".", ":", 1)
 		if r := hardware.ResourceID(s.Resource); r != cluster.NoResource && hardware.Resources()[r].Shared {
-			name = "license/" + s.Resource
+			name = "license/" + f.newRestater().licenceNamed(s.Resource)
 		}
 	}
 	amount := s.To
