@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
@@ -61,7 +63,8 @@ func sentence(clause string) string {
 	if !strings.HasSuffix(clause, "?") {
 		clause += "."
 	}
-	return strings.ToUpper(clause[:1]) + clause[1:]
+	first, size := utf8.DecodeRuneInString(clause)
+	return string(unicode.ToUpper(first)) + clause[size:]
 }
 
 func ordinal(n int) string {
