@@ -147,10 +147,13 @@ func (j *jobView) stateText(p *Printer) Styled {
 // Text prints a table, in which like elements of an array share a line.
 func (v Jobs) Text(p *Printer) {
 	if len(v.Jobs) == 0 {
-		if v.all == 0 {
+		switch v.all {
+		case 0:
 			p.Line("There are no jobs.")
-		} else {
-			p.Line("None of the %s matches.", Count(v.all, "job"))
+		case 1:
+			p.Line("The only job does not match.")
+		default:
+			p.Line("None of the %d jobs matches.", v.all)
 		}
 		return
 	}
