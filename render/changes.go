@@ -73,7 +73,7 @@ type change struct {
 	last            *trace.Record // of the repeats
 }
 
-// changesIn stops once it has found more than so many.
+// changesIn returns the changes among some records. It stops once it has found more than most.
 func changesIn(records []*trace.Record, most int) (changes []change) {
 	latest := map[trace.Selector]int{}
 	for _, record := range records {
@@ -85,14 +85,15 @@ func changesIn(records []*trace.Record, most int) (changes []change) {
 			}
 			next.earlier = changes[i].last
 		}
-		if latest[record.Selector], changes = len(changes), append(changes, next); len(changes) > most {
+		latest[record.Selector] = len(changes)
+		if changes = append(changes, next); len(changes) > most {
 			break
 		}
 	}
 	return changes
 }
 
-// view marks the record's new verdicts, and lists those that are gone. A start is a change as a whole.
+// view marks the record's new verdicts, and lists those that are gone. Nothing is marked where either record is of a start.
 func (c change) view() Record {
 	const mostGone = 6
 	view := NewRecord(c.record)
@@ -122,6 +123,7 @@ func (c change) view() Record {
 	return view
 }
 
+// setOf always has the zero verdict, so that an entry which judges nothing is never new or gone.
 func setOf(verdicts []verdict) map[verdict]bool {
 	set := map[verdict]bool{{}: true}
 	for _, v := range verdicts {

@@ -73,27 +73,6 @@ func (v Overview) Text(p *Printer) {
 	p.Paragraph(0, `JOB is 7, an array 12, an element 12[3] or 12_3, a job's name, or last. "help COMMAND" says more.`)
 }
 
-// definition prints a term with its meaning beside it or, if there is no room, under it.
-func (p *Printer) definition(term, meaning string) {
-	const column = 28
-	if width(term) > column-4 {
-		p.Line("  %s", term)
-		term = ""
-	}
-	p.beside(p.Plain(term), column, meaning)
-}
-
-// prose prints paragraphs, of which indented lines stay as they are.
-func (p *Printer) prose(indent int, text string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		if strings.HasPrefix(line, " ") {
-			p.Line("%s%s", spaces(indent), strings.TrimPrefix(line, "  "))
-		} else {
-			p.Paragraph(indent, line)
-		}
-	}
-}
-
 // Help is the view of some commands in full.
 type Help struct {
 	Commands []CommandHelp `json:"commands"`

@@ -72,7 +72,8 @@ func writeWithRecords(w io.Writer, fields []byte, records []*trace.Record) error
 // listChunk is how many items of a long list are held as text at once.
 const listChunk = 1000
 
-// cutLongList takes a long list out of a view's first field, and returns it.
+// cutLongList takes a long list out of a view's first field, and returns it. It leaves a field whose tag
+// has options, since omitempty would drop the "[]" that writeWithList looks for.
 func cutLongList(view reflect.Value) (list reflect.Value) {
 	if view.Kind() != reflect.Struct || view.NumField() == 0 {
 		return list

@@ -99,6 +99,42 @@ func (p *Printer) Hanging(label, text string) {
 	p.endRow(start, column, p.Plain(text))
 }
 
+// fact prints a labelled value. An empty one is left out.
+func (p *Printer) fact(label, value string) {
+	if value != "" {
+		p.beside(p.Dim(label), 15, value)
+	}
+}
+
+// beside prints a label, and text that starts in a column and wraps to it.
+func (p *Printer) beside(label Styled, column int, text string) {
+	for _, line := range p.wrap(Clean(text), column) {
+		p.emit(fmt.Sprintf("  %-*s %s", column-3, label, line))
+		label = Styled{}
+	}
+}
+
+// definition prints a term with its meaning beside it or, if there is no room, under it.
+func (p *Printer) definition(term, meaning string) {
+	const column = 28
+	if width(term) > column-4 {
+		p.Line("  %s", term)
+		term = ""
+	}
+	p.beside(p.Plain(term), column, meaning)
+}
+
+// prose prints each line as a paragraph. An indented line is an example, and is not wrapped.
+func (p *Printer) prose(indent int, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.HasPrefix(line, " ") {
+			p.Line("%s%s", spaces(indent), strings.TrimPrefix(line, "  "))
+		} else {
+			p.Paragraph(indent, line)
+		}
+	}
+}
+
 // wrap breaks clean text into lines that fit to the right of a column.
 func (p *Printer) wrap(text string, column int) (lines []string) {
 	line, used := []string(nil), column
@@ -161,6 +197,7 @@ func (s Styled) painted() string {
 	return paint.Sprint(s.text)
 }
 
+// A cleaned is an argument of Line that is cleaned once it has been formatted.
 type cleaned struct{ value any }
 
 func (c cleaned) Format(f fmt.State, verb rune) {

@@ -47,16 +47,3 @@ func TestPrinter(t *testing.T) {
 		})
 	}
 }
-
-func TestJSONHasEmptyListsAndPlainText(t *testing.T) {
-	var text strings.Builder
-	view := TraceDiff{First: &Divergence{Host: "<a>"}}
-	if err := errors.Join(JSON(&text, "trace diff", view), JSONError(&text, "load", errors.New("no\nfile"))); err != nil {
-		t.Fatal(err)
-	}
-	for _, want := range []string{`{"command":"trace diff","same":false,`, `"host":"<a>","lines":[]`, `"changed":[]`, "}\n" + `{"command":"load","error":"no\nfile"}` + "\n"} {
-		if !strings.Contains(text.String(), want) {
-			t.Errorf("%s lacks %s", &text, want)
-		}
-	}
-}

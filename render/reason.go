@@ -13,17 +13,15 @@ import (
 // Reason words a reason as a clause that says what was needed and what was there.
 func Reason(r trace.Reason, epoch int64) string { return ownWords().Reason(r, epoch) }
 
-// Reason is the function Reason, in a site's words.
+// Reason words a reason as the function Reason does, but in a site's words.
 func (w Words) Reason(r trace.Reason, epoch int64) string { return w.reasonOver(r, 1, epoch) }
 
-// reasonOver words a reason that some hosts share. Its Free is then the most that any had.
+// reasonOver words a reason that so many hosts share. With several, its Free is the most that any of them had.
+// Each topic's function ends with one kind that has no case. A test checks that no two kinds share their words.
 func (w Words) reasonOver(r trace.Reason, hosts int, epoch int64) string {
-	if text := w.sharingReason(r, hosts, epoch); text != "" {
-		return text
-	}
 	switch r.Kind.Topic() {
 	case trace.AboutRoom:
-		return roomReason(r, hosts, epoch)
+		return w.roomReason(r, hosts, epoch)
 	case trace.AboutHost:
 		return w.hostReason(r, hosts)
 	case trace.AboutPlan:
@@ -45,31 +43,57 @@ func NeedAndFree(r trace.Reason) (need, free string) {
 	return need, free
 }
 
-func roomReason(r trace.Reason, hosts int, epoch int64) string {
+func (w Words) roomReason(r trace.Reason, hosts int, epoch int64) string {
 	need, free := NeedAndFree(r)
 	if hosts > 1 && r.Free > 0 {
 		free = "at most " + free
 	}
+	short := r.Resource + ": needs " + need + ", " + free + " free"
 	switch r.Kind {
 	case trace.Short:
-		return r.Resource + ": needs " + need + ", " + free + " free" + prefixed(" of ", capacity(r))
+		if r.Max == 0 {
+			return short
+		}
+		return short + " of " + Amount(r.Max, r.Size)
 	case trace.Promised:
 		keeper := "job " + r.By + ", promised a start at " + When(r.At, epoch)
 		if r.Resource == "" {
 			return "kept for " + keeper
 		}
-		return r.Resource + ": needs " + need + ", " + free + " free beside " + keeper
+		return short + " beside " + keeper
 	case trace.Reserved:
 		if r.Until >= cluster.Forever {
 			return fmt.Sprintf("reserved for %s from %s on", r.By, When(r.At, epoch))
 		}
 		return fmt.Sprintf("reserved for %s from %s to %s", r.By, When(r.At, epoch), When(r.Until, epoch))
-	case trace.OverMinutes, trace.OverBudget, trace.BudgetCommitted, trace.UnderLimit:
-		return minutesReason(r)
+	case trace.ReservedAmount:
+		if r.Until >= cluster.Forever {
+			return short + " beside reservation " + r.By
+		}
+		return short + " beside reservation " + r.By + ", which ends " + When(r.Until, epoch)
+	case trace.ReservationFull:
+		return short + " of the " + Amount(r.Max, false) + " in reservation " + r.By
+	case trace.SocketBound:
+		if r.By != "" {
+			return short + w.Sprintf(" within the %d on each socket that {queue} %s allows", r.Max, r.By)
+		}
+		return short + " with at most " + Amount(r.Max, false) + " from each socket"
+	case trace.FarFromGPU:
+		return short + " on the sockets of free GPUs"
+	case trace.GPUInShards:
+		return short + " with no shard in use"
+	case trace.ShardsApart:
+		return short + " on any one GPU"
+	case trace.OtherUser:
+		return w.Say("another user has a job there, and the {host} is for one user at a time")
+	case trace.NotReady:
+		return "powering down, and takes no job before " + When(r.At, epoch)
 	case trace.BackfillBound:
 		return fmt.Sprintf("job %s is ahead and found no room, and backfill stops after %s (%s)", r.By, BoundedJobs(r, ownWords()), r.Detail)
 	case trace.QueueBlocked:
 		return "job " + r.By + " is ahead and found no room, and with no backfill no job may pass it"
+	case trace.OverMinutes, trace.OverBudget, trace.BudgetCommitted, trace.UnderLimit:
+		return minutesReason(r)
 	}
 	limit := "limit " + r.By + prefixed(" for ", r.Detail)
 	if r.Resource == "time" {
@@ -78,11 +102,36 @@ func roomReason(r trace.Reason, hosts int, epoch int64) string {
 	return fmt.Sprintf("%s: needs %s, %s leaves %s of %s", r.Resource, need, limit, free, Amount(r.Max, r.Size))
 }
 
-func capacity(r trace.Reason) string {
-	if r.Max == 0 {
-		return ""
+// minutesReason words a limit in minutes, or a minimum, for a trace.
+func minutesReason(r trace.Reason) string {
+	limit := "limit " + r.By + prefixed(" for ", r.Detail)
+	need, free := NeedAndFree(r)
+	if r.Need >= cluster.Forever {
+		need = "unlimited"
 	}
-	return Amount(r.Max, r.Size)
+	if r.Free < 0 {
+		free = "0"
+	}
+	switch most := Amount(r.Max, r.Size); r.Kind {
+	case trace.UnderLimit:
+		return fmt.Sprintf("%s: has %s, %s wants at least %s", r.Resource, free, limit, need)
+	case trace.OverMinutes:
+		return fmt.Sprintf("%s x minutes: needs %s, %s leaves %s of %s", r.Resource, need, limit, free, most)
+	case trace.BudgetCommitted:
+		return fmt.Sprintf("%s x minutes: needs %s, the budget of %s has %s of %s left beside running jobs", r.Resource, need, limit, free, most)
+	default:
+		return fmt.Sprintf("%s x minutes: needs %s, the budget of %s has %s of %s left", r.Resource, need, limit, free, most)
+	}
+}
+
+// BoundedJobs says how many jobs of what kind a BackfillBound reason lets backfill look at.
+func BoundedJobs(bound trace.Reason, words Words) string {
+	return Count(int(bound.Max), "waiting job") + words.Say(map[string]string{
+		"bf_max_job_user":      " of one user",
+		"bf_max_job_user_part": " of one user in a {queue}",
+		"bf_max_job_assoc":     " of one user in an account",
+		"bf_max_job_part":      " of one {queue}",
+	}[bound.Detail])
 }
 
 func timeLimit(seconds int64) string {
@@ -185,6 +234,8 @@ func (w Words) gateReason(r trace.Reason, epoch int64) string {
 		return "it waits for " + phrase.Awaited(w.JobNamed(r.By), r.Detail) + ", which can never happen"
 	case trace.Begin:
 		return "it may not begin before " + When(r.At, epoch)
+	case trace.PastDeadline:
+		return "to end by its deadline, " + When(r.Until, epoch) + ", it had to start by " + When(r.At, epoch)
 	case trace.Throttle:
 		return fmt.Sprintf("array %s already runs the %s that it may run at once", r.By, Count(int(r.Max), w.Say("{element}")))
 	case trace.QueueUnknown:
@@ -242,12 +293,4 @@ func eventReason(r trace.Reason, epoch int64) string {
 		return "spills " + cached
 	}
 	return "it was already running in the input, since " + When(r.At, epoch)
-}
-
-// prefixed returns text after a prefix, or nothing if there is no text.
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }

@@ -35,7 +35,7 @@ type RecordEntry struct {
 	isNew bool // the job's last record had no such verdict
 }
 
-// A hostPhase is null for a host that has none, and left out of other entries that have none.
+// A hostPhase is an entry's phase in JSON. With no phase it is null in a host's entry, and is left out of any other.
 type hostPhase struct {
 	phase  trace.Phase
 	ofHost bool

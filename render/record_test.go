@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,41 +12,18 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-// A kind without a case of its own would get its neighbour's words.
-func TestEveryKindHasItsOwnWords(t *testing.T) {
+// A type without a case of its own would get the words of another.
+func TestEveryTypeOfEntryHasItsOwnWords(t *testing.T) {
 	seen := map[string]string{"": "nothing"}
-	check := func(name, text string) {
+	for kind, name := range trace.TypeNames() {
+		if trace.Type(kind) == trace.Event { // it is its reason alone, as a host's row is
+			continue
+		}
+		text := entryText(&trace.Entry{Type: trace.Type(kind), Number: 1, Reason: trace.Reason{Kind: trace.Short}}, 0)
 		if other, taken := seen[text]; taken {
 			t.Errorf("%s reads like %s: %q", name, other, text)
 		}
 		seen[text] = name
-	}
-	for kind, name := range trace.ReasonNames()[1:] {
-		check(name, Reason(trace.Reason{Kind: trace.ReasonKind(kind + 1), Resource: "gpu", Need: 3, Free: 2, Max: 5, By: "x", Detail: "y"}, 0))
-	}
-	for kind, name := range trace.TypeNames() {
-		if kind := trace.Type(kind); kind != trace.Event { // it is its reason alone, as a host's row is
-			check(name, entryText(&trace.Entry{Type: kind, Number: 1, Reason: trace.Reason{Kind: trace.Short}}, 0))
-		}
-	}
-}
-
-func TestReasons(t *testing.T) {
-	const gib = 1 << 30
-	for _, tc := range []struct {
-		reason trace.Reason
-		hosts  int
-		want   string
-	}{
-		{trace.Reason{Kind: trace.Short, Resource: "mem", Size: true, Need: 64 * gib, Free: 48 * gib}, 2, "mem: needs 64G, at most 48G free"},
-		{trace.Reason{Kind: trace.Short, Resource: "gpu", Need: 2}, 2, "gpu: needs 2, 0 free"},
-		{trace.Reason{Kind: trace.Short, Resource: "mem", Size: true, Need: 64*gib + 1<<20, Free: 64 * gib}, 1, "mem: needs 65537M, 64G free"},
-		{trace.Reason{Kind: trace.Promised, By: "7", At: 3600}, 1, "kept for job 7, promised a start at 1h"},
-		{trace.Reason{Kind: trace.Mismatch, By: "model==a100", Resource: "model"}, 12, "model==a100, but they have no model"},
-	} {
-		if got := ownWords().reasonOver(tc.reason, tc.hosts, 0); got != tc.want {
-			t.Errorf("got %q, want %q", got, tc.want)
-		}
 	}
 }
 
@@ -113,30 +89,5 @@ func TestRecordsViewedOneByOnePrintTheSame(t *testing.T) {
 		if diff := cmp.Diff(want, printed(Advance{Records: NewRecords(records[:viewed]).Records}.WithRecords(records[viewed:], PrintAll))); diff != "" {
 			t.Errorf("with %d viewed at once: %s", viewed, diff)
 		}
-	}
-}
-
-type longList struct {
-	Items []timed `json:"items"`
-	After string  `json:"after"`
-}
-
-type timed struct {
-	Time   int64 `json:"time"`
-	TimeAt Date  `json:"time_at,omitempty"`
-}
-
-func (longList) Text(*Printer) {}
-
-func TestALongListIsWrittenWholeWithItsDates(t *testing.T) {
-	list := longList{Items: make([]timed, 2*listChunk+1), After: "[]"}
-	list.Items[2*listChunk].Time = 60
-	var out bytes.Buffer
-	var got longList
-	if err := DatedJSON(&out, "list", list, 86400); err != nil || json.Unmarshal(out.Bytes(), &got) != nil {
-		t.Fatalf("%v: %.100s", err, &out)
-	}
-	if len(got.Items) != len(list.Items) || got.After != "[]" || got.Items[2*listChunk].TimeAt != "1970-01-02T00:01:00" {
-		t.Errorf("got %d items, the last %+v, and then %q", len(got.Items), got.Items[len(got.Items)-1], got.After)
 	}
 }

@@ -72,7 +72,7 @@ func (w Words) queueRules(q *cluster.Queue) []string {
 	return rules
 }
 
-// filters words those of some filters that are not empty.
+// filters words each list of names that is not empty: "user ana,bo".
 func (w Words) filters(users, accounts, queues, qos cluster.Names) (words []string) {
 	for i, names := range []cluster.Names{users, accounts, queues, qos} {
 		if len(names) > 0 {
@@ -232,7 +232,7 @@ func (v Limits) Text(p *Printer) {
 	}
 }
 
-// firstWords puts the site's word for the kind that begins each phrase: "queue gpu".
+// firstWords puts the first word of each phrase into the site's words: "queue gpu" becomes "partition gpu".
 func (w Words) firstWords(phrases []string) (said []string) {
 	for _, phrase := range phrases {
 		if kind, _, _ := strings.Cut(phrase, " "); kind == "queue" || kind == "host" || kind == "hosts" {
@@ -297,11 +297,4 @@ func (v Reservations) Text(p *Printer) {
 		table.Add(r.Name, r.State, briefTime(&r.Start, v.epoch), cmp.Or(briefTime(r.End, v.epoch), "never"), every, r.Hosts, cmp.Or(owners, "maintenance"))
 	}
 	p.Table(table.WithoutEmptyColumns())
-}
-
-func rangeText(least, most int) string {
-	if most <= least {
-		return fmt.Sprint(least)
-	}
-	return fmt.Sprintf("%d-%d", least, most)
 }

@@ -70,6 +70,7 @@ func obstacleIn(r *trace.Record) (obstacle, string) {
 		return obstacle{}, outcomeText(&r.Header)
 	}
 	chief, position, positions := trace.Entry{Reason: r.Reason}, 0, 0
+	// A host that lacks only room or is at a limit outweighs any number that could never suit the job.
 	weight := func(e *trace.Entry) int {
 		if e.Verdicts&(trace.Shortfall|trace.Limit) != 0 {
 			return cluster.MaxHosts + e.Count
@@ -99,7 +100,8 @@ func obstacleIn(r *trace.Record) (obstacle, string) {
 	return obstacle{chief.Reason.Kind, chief.Reason.Resource, chief.Reason.By, position}, text
 }
 
-// Finish says what came between the stretches, from the state after the last and the sessions that followed a command.
+// Finish says what changed between each stretch and the next. It takes the state after the
+// last stretch, and the sessions that came right after a command.
 func (s *Story) Finish(end *cluster.State, commanded []int) {
 	for i := 1; i < len(s.Stretches); i++ {
 		now := &s.Stretches[i]

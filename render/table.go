@@ -17,7 +17,8 @@ type Table struct {
 	Indent  int
 	Columns []Column
 	rows    [][]Styled
-	mayCut  []string // if it is Fitted: the titles of the columns that may be cut
+	fitted  bool     // see Fitted
+	mayCut  []string // if it is fitted: the titles of the columns that may be cut
 }
 
 // NewTable returns a table with these titles. One that starts with > is of a
@@ -53,7 +54,7 @@ func (t *Table) AddTexts(row []string) {
 	t.Add(cells...)
 }
 
-// WithoutEmptyColumns needs every row to be whole.
+// WithoutEmptyColumns drops the columns in which every cell is empty. Each row must have a cell for each column.
 func (t Table) WithoutEmptyColumns() Table {
 	for i := len(t.Columns) - 1; i >= 0; i-- {
 		if slices.ContainsFunc(t.rows, func(row []Styled) bool { return row[i].text != "" }) {
@@ -70,7 +71,7 @@ func (t Table) WithoutEmptyColumns() Table {
 // Fitted returns a table that, when it is too wide, cuts only the columns with
 // these titles, and then wraps its last column.
 func (t Table) Fitted(mayCut ...string) Table {
-	t.mayCut = append([]string{}, mayCut...)
+	t.fitted, t.mayCut = true, mayCut
 	return t
 }
 
@@ -90,29 +91,30 @@ func (p *Printer) Table(t Table) {
 	}
 	widths := t.widths(p.style.Width)
 	for _, row := range t.rows {
-		var line strings.Builder
-		line.WriteString(spaces(t.Indent))
-		for i, cell := range row {
-			if t.mayCut != nil && i == len(t.Columns)-1 {
-				p.endRow(line.String(), t.Indent+sum(widths[:i])+i*columnGap, cell)
-				line.Reset()
-				break
-			}
-			size := width(cell.text)
-			if size > widths[i] {
-				cell.text = ruler().Truncate(cell.text, widths[i], "...")
-				size = width(cell.text)
-			}
-			if padding := widths[i] - size; t.Columns[i].Right {
-				line.WriteString(spaces(padding) + cell.painted() + spaces(columnGap))
-			} else {
-				line.WriteString(cell.painted() + spaces(padding+columnGap))
-			}
+		p.row(&t, widths, row)
+	}
+}
+
+func (p *Printer) row(t *Table, widths []int, row []Styled) {
+	var line strings.Builder
+	line.WriteString(spaces(t.Indent))
+	for i, cell := range row {
+		if t.fitted && i == len(t.Columns)-1 {
+			p.endRow(line.String(), t.Indent+sum(widths[:i])+i*columnGap, cell)
+			return
 		}
-		if t.mayCut == nil || len(row) < len(t.Columns) {
-			p.emit(line.String())
+		size := width(cell.text)
+		if size > widths[i] {
+			cell.text = ruler().Truncate(cell.text, widths[i], "...")
+			size = width(cell.text)
+		}
+		if padding := widths[i] - size; t.Columns[i].Right {
+			line.WriteString(spaces(padding) + cell.painted() + spaces(columnGap))
+		} else {
+			line.WriteString(cell.painted() + spaces(padding+columnGap))
 		}
 	}
+	p.emit(line.String())
 }
 
 // endRow prints the start of a row, and its last cell wrapped to a column.
@@ -141,7 +143,7 @@ func (t Table) widths(limit int) []int {
 	for ; limit > 0 && total > limit; total-- {
 		widest := -1
 		for i, w := range widths {
-			mayCut := !t.Columns[i].Right && (t.mayCut == nil || slices.Contains(t.mayCut, t.Columns[i].Title))
+			mayCut := !t.Columns[i].Right && (!t.fitted || slices.Contains(t.mayCut, t.Columns[i].Title))
 			if mayCut && w > narrowestCut && (widest < 0 || w > widths[widest]) {
 				widest = i
 			}

@@ -109,19 +109,6 @@ func (w Words) Array(number int64, ranges string) string {
 	return fmt.Sprintf("%d[%s]", number, ranges)
 }
 
-// Ranges spells sorted indexes as in 1-4,7.
-func Ranges(indexes []int32) string {
-	var runs []string
-	for first := 0; first < len(indexes); {
-		last := first
-		for last+1 < len(indexes) && indexes[last+1] == indexes[last]+1 {
-			last++
-		}
-		runs, first = append(runs, rangeText(int(indexes[first]), int(indexes[last]))), last+1
-	}
-	return strings.Join(runs, ",")
-}
-
 // resource returns the name of a resource, or of what a limit bounds, for a list of amounts.
 func (w Words) resource(name string) string {
 	if name == cluster.SlotsName || name == cluster.LimitHosts {

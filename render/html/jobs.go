@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/render/internal/sure"
 )
 
@@ -102,10 +103,10 @@ func (r Report) jobs(listed []cluster.Ref) []job {
 func (r Report) newJob(ref cluster.Ref) job {
 	j := r.State.Job(ref)
 	spec, wait := j.Spec, r.Review.Waits[ref]
-	row := job{ID: j.ID().String(), User: clip(spec.User), Name: clip(spec.Name), Queue: clip(cmp.Or(spec.Queue, r.State.Setup().Queues[0].Name)),
+	row := job{ID: j.ID().String(), User: clip(spec.User), Name: clip(spec.Name), Queue: clip(phrase.Queue(r.State, j, j.Allocation)),
 		State: j.State.String(), Slots: stats.SlotsOf(r.State, j), Submit: spec.Submit, Wait: waitOf(j, r.State.Now()), Causes: wait.Causes, Moments: wait.Moments}
 	if a := j.Allocation; a != nil {
-		row.Start, row.FromInput, row.Queue = new(j.Start), j.Session == 0, clip(a.Queue)
+		row.Start, row.FromInput = new(j.Start), j.Session == 0
 		row.Hosts = clip(hostlist.Fold(r.State.Hardware().HostNames(a)))
 	}
 	if j.Ended() {

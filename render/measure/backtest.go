@@ -28,7 +28,7 @@ func (h History) printCaveat(p *render.Printer) {
 // Learned is the view of what learn has read.
 type Learned struct {
 	History History `json:"history"`
-	Waits   int     `json:"waits"` // separate ones, that were learned from
+	Waits   int     `json:"waits"` // how many separate waits it has learned from
 	Enough  bool    `json:"enough"`
 	File    string  `json:"file"`
 }

@@ -4,9 +4,7 @@ package measure
 
 import (
 	"fmt"
-	"math"
 	"strconv"
-	"strings"
 
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
@@ -27,48 +25,6 @@ type Report struct {
 	Files   []string       `json:"files,omitempty"` // that were written
 	Epoch   int64          `json:"-"`
 }
-
-// A Sheet is a table of text, which the terminal and the HTML page both show.
-type Sheet struct {
-	Titles []string // as render.NewTable takes them
-	Rows   [][]string
-}
-
-func (s *Sheet) add(cells ...string) { s.Rows = append(s.Rows, cells) }
-
-// print puts a blank line before the sheet, and leaves out one that is empty.
-func (s Sheet) print(p *render.Printer) {
-	if len(s.Rows) == 0 {
-		return
-	}
-	table := render.NewTable(s.Titles...)
-	for _, row := range s.Rows {
-		cells := make([]any, len(row))
-		for i, cell := range row {
-			cells[i] = cell
-		}
-		table.Add(cells...)
-	}
-	p.Blank()
-	p.Table(table)
-}
-
-// Clip cleans a name, and cuts it to so many characters.
-func Clip(name string, most int) string {
-	letters := []rune(render.Clean(name))
-	if len(letters) > most {
-		letters = append(letters[:most-1], '…')
-	}
-	return string(letters)
-}
-
-// Wait spells a length of time that may be a mean.
-func Wait(seconds float64) string { return units.RoughDuration(int64(math.Round(seconds))) }
-
-// Percent spells a share of 1.
-func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-func figure(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
 
 // Headline says what a report covers.
 func (r Report) Headline() string {
@@ -127,13 +83,6 @@ func (r Report) Text(p *render.Printer) {
 	printFiles(p, r.Files)
 }
 
-func printFiles(p *render.Printer, files []string) {
-	if len(files) > 0 {
-		p.Blank()
-		p.Line("wrote %s", strings.Join(files, " and "))
-	}
-}
-
 func waitFigures(w stats.Waits) string {
 	return fmt.Sprintf("mean %s, median %s, p95 %s, max %s", Wait(w.MeanWait),
 		units.RoughDuration(w.MedianWait), units.RoughDuration(w.P95Wait), units.RoughDuration(w.MaxWait))
@@ -152,19 +101,6 @@ func sparkline(shares []float64) string {
 		line[i] = levels[min(max(0, int(share*float64(len(levels)))), len(levels)-1)]
 	}
 	return string(line)
-}
-
-func figureTitles() []string {
-	return []string{">started", ">pending", ">mean wait", ">median", ">p95", ">max", ">slowdown", ">used"}
-}
-
-func figureCells(f stats.Figures) []string {
-	cells := []string{strconv.Itoa(f.Jobs), strconv.Itoa(f.Pending), "-", "-", "-", "-", "-", Percent(f.Utilization)}
-	if f.Jobs > 0 {
-		copy(cells[2:], []string{Wait(f.MeanWait), units.RoughDuration(f.MedianWait), units.RoughDuration(f.P95Wait),
-			units.RoughDuration(f.MaxWait), figure(f.Slowdown)})
-	}
-	return cells
 }
 
 // Groups has a row for each of some groups.

@@ -21,7 +21,7 @@ const (
 	timelineLetters = 26
 )
 
-// What a cell of a timeline shows, if not the job at that index.
+// A cell of a timeline holds the index of a job in Timeline.Jobs, or one of these.
 const (
 	cellIdle int32 = -1 - iota
 	cellReserved
@@ -64,7 +64,7 @@ func NewTimeline(state *cluster.State, bars []study.Bar, hosts *bitset.BitSet, o
 		tasks int32
 	}
 	shares := map[cluster.HostID][]share{}
-	var unpinned []int32
+	var unpinned []int32 // the jobs whose promise is for any hosts
 	for _, bar := range bars {
 		job := state.Job(bar.Job)
 		view := TimelineJob{job.ID().String(), job.Spec.User, bar.Promised, bar.From, nil, bar.Slots, ""}
@@ -97,7 +97,7 @@ func NewTimeline(state *cluster.State, bars []study.Bar, hosts *bitset.BitSet, o
 				t.paint(&row, c.From, c.To, cellReserved)
 			}
 		}
-		// Painted last, the largest jobs show, and promised ones before those.
+		// What is painted last shows. So a promised job covers a running one, and a larger job a smaller.
 		here := shares[cluster.HostID(host)]
 		slices.SortStableFunc(here, func(a, b share) int { return int(a.tasks - b.tasks) })
 		for _, promised := range []bool{false, true} {

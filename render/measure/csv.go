@@ -12,6 +12,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/phrase"
 )
 
 // textCell keeps a spreadsheet from taking a name for a formula.
@@ -34,15 +35,13 @@ func JobsCSV(w io.Writer, state *cluster.State) error {
 		if job.State == cluster.Future {
 			continue
 		}
-		spec, queue := job.Spec, job.Spec.Queue
+		spec, queue := job.Spec, phrase.Queue(state, job, job.Allocation)
 		var start, end, wait, realWait string
 		held := make([]string, 4)
 		if a := job.Allocation; a != nil {
-			start, wait, queue = intCell(job.Start), intCell(job.Start-spec.Submit), a.Queue
+			start, wait = intCell(job.Start), intCell(job.Start-spec.Submit)
 			held = []string{intCell(a.Slots), intCell(a.Total(cluster.GPU)), intCell(a.Total(cluster.Mem)),
 				textCell(hostlist.Fold(state.Hardware().HostNames(a)))}
-		} else if queue == "" {
-			queue = state.Setup().Queues[0].Name
 		}
 		if job.Ended() {
 			end = intCell(job.End)
