@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,6 +16,7 @@ import (
 	"github.com/whypend/whypend/cluster/nearest"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/trial"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
@@ -96,25 +98,20 @@ func (c *call) askRecentJobs(user string, names ...string) source.Folder {
 
 // trialSite returns the cluster as the user's jobs would meet it. Only the first job's warnings are kept, as the others repeat them.
 func (c *call) trialSite(bsub bool) *trial.Site {
-	setup, warned := c.state.Setup(), false
-	command, scheduler := submitter(slurm.NewSubmitter(setup, c.state.Now())), cluster.Slurm
+	scheduler := cluster.Slurm
 	if bsub {
-		command, scheduler = lsf.NewSubmitter(setup, c.state.Now(), c.state.JobsNamed), cluster.LSF
+		scheduler = cluster.LSF
 	}
-	submit := func(args []string) (cluster.JobRecord, error) {
-		e := c.newEdit(c.state, args, c.user)
-		changes, err := e.submit(command, scheduler)
-		if err != nil {
-			return cluster.JobRecord{}, err
+	e := c.newEdit(c.state, nil, c.user)
+	submit, warn := e.Submitter(scheduler), sync.OnceFunc(func() { c.warn(e.Warnings...) })
+	site := &trial.Site{State: c.state, Options: c.options(), User: c.user, Bsub: bsub}
+	site.Submit = func(args []string) (cluster.JobRecord, error) {
+		record, err := submit(args)
+		if err == nil {
+			warn()
 		}
-		if !warned {
-			c.warn(e.warnings...)
-			warned = true
-		}
-		added, _ := changes[len(changes)-1].(cluster.AddJob)
-		return added.Record, nil
+		return record, err
 	}
-	site := &trial.Site{State: c.state, Options: c.options(), User: c.user, Bsub: bsub, Submit: submit}
 	site.Queues, site.Unknown = c.guidance().OpenQueues(c.state, c.user)
 	return site
 }
@@ -149,18 +146,11 @@ func (c *call) plan(site *trial.Site, program string, args []string, alternative
 		}
 		return trial.Plan(site, line, alternatives)
 	}
-	line, err := slurm.ParseCommandLine(program, args, existsIn(c.dir))
+	line, err := slurm.ParseCommandLine(program, args, arg.ExistsIn(c.dir))
 	if err != nil {
 		return nil, err
 	}
 	return trial.Plan(site, line, alternatives)
-}
-
-func existsIn(dir string) func(path string) bool {
-	return func(path string) bool {
-		_, err := os.Stat(resolve(dir, path))
-		return err == nil
-	}
 }
 
 func runFree(c *call) (render.Result, error) {

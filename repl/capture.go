@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
 	"github.com/whypend/whypend/scenarios/lsf"
@@ -74,7 +75,7 @@ func (c *call) takeCapture() (folder source.Folder, from string, err error) {
 	case name == liveLSF:
 		commands, from = lsf.Commands(), "the live LSF cluster"
 	case history != "":
-		seconds, err := parseLength(history)
+		seconds, err := arg.Seconds(history)
 		if err != nil {
 			return nil, "", fmt.Errorf("--history: %w", err)
 		}

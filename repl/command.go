@@ -2,10 +2,7 @@ package repl
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,6 +12,9 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/edit"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/trace"
 )
@@ -43,7 +43,7 @@ type command struct {
 	// A row has run, or changes if it only alters the cluster. run may return
 	// a Result with errDiffers, and both count.
 	run     func(*call) (render.Result, error)
-	changes func(*edit) ([]cluster.Change, error)
+	changes edit.Command
 }
 
 // commands returns the table, in the order of help.
@@ -157,20 +157,11 @@ func (c *call) options() alloc.Options {
 // warn queues warnings for standard error.
 func (c *call) warn(warnings ...string) { c.warnings = append(c.warnings, warnings...) }
 
-// path resolves a path that the user gave: in a script, from the script's folder.
-func (c *call) path(name string) string { return resolve(c.dir, name) }
+// finder reads the call's JOB arguments.
+func (c *call) finder() jobname.Finder { return jobname.Finder{State: c.state, User: c.user} }
 
-func resolve(dir, name string) string {
-	if rest, found := strings.CutPrefix(name, "~/"); found {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if dir == "" || filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
-}
+// path resolves a path that the user gave: in a script, from the script's folder.
+func (c *call) path(name string) string { return arg.Path(c.dir, name) }
 
 // text, number, list and on return the value of a flag that the row declared.
 func (c *call) text(flag string) string { return c.flags.Lookup(flag).Value.String() }

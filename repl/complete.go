@@ -15,6 +15,8 @@ import (
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/edit"
 	"github.com/whypend/whypend/scenarios"
 )
 
@@ -184,9 +186,9 @@ func (c *completion) names(kind cluster.Kind) (names []string) {
 func completeItem(named, keyed bool) completer {
 	return func(c *completion) (keys []string) {
 		if len(c.args) == 0 {
-			return editableKinds()
+			return edit.Kinds()
 		}
-		kind, err := parseKind(c.args[0])
+		kind, err := edit.ParseKind(c.args[0])
 		switch {
 		case err != nil:
 		case named && len(c.args) == 1:
@@ -201,11 +203,11 @@ func completeItem(named, keyed bool) completer {
 }
 
 func completePolicy(c *completion) (words []string) {
-	for _, key := range policyKeys() {
+	for _, key := range edit.PolicyKeys() {
 		if len(c.args) == 0 {
-			words = append(words, key.name)
-		} else if c.args[0] == key.name {
-			words = key.values
+			words = append(words, key.Name)
+		} else if c.args[0] == key.Name {
+			words = key.Values
 		}
 	}
 	return words
@@ -213,7 +215,7 @@ func completePolicy(c *completion) (words []string) {
 
 func completeFiles(c *completion) (paths []string) {
 	dir, base := filepath.Split(c.word)
-	folder := filepath.Join(resolve("", dir), ".")
+	folder := filepath.Join(arg.Path("", dir), ".")
 	entries, _ := os.ReadDir(folder) // no folder, no candidates
 	for _, entry := range entries {
 		name := entry.Name()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/edit"
 )
 
 func debugCommands() []command {
@@ -56,7 +57,7 @@ func debugCommands() []command {
     finalize  the allocation cannot be built
     arena     the record runs out of memory
     none      nothing goes wrong`,
-		example: "fault 104 scan", changes: setFault,
+		example: "fault 104 scan", changes: edit.Fault,
 		complete: func(c *completion) []string {
 			if len(c.args) == 0 {
 				return completePendingJobs(c)
@@ -68,7 +69,7 @@ func debugCommands() []command {
 
 func onPool(run func(*call, *workers) (render.Result, error)) func(*call) (render.Result, error) {
 	return func(c *call) (render.Result, error) {
-		if c.shell.workers == nil {
+		if c.shell.inTranscript() {
 			return nil, errors.New("a transcript cannot look at the pool, which differs from run to run")
 		}
 		return run(c, c.shell.workers)
@@ -96,26 +97,4 @@ func runAbort(_ *call, w *workers) (render.Result, error) {
 	}
 	w.stuck = nil
 	return render.Say("Gave up %s.", strings.Join(lines, " and ")), nil
-}
-
-func setFault(e *edit) ([]cluster.Change, error) {
-	args := e.args
-	if len(args) == 3 && args[0] == "job" {
-		args = args[1:]
-	}
-	if len(args) != 2 {
-		return nil, errors.New(`expected a job and a kind, as in "fault 104 scan"`)
-	}
-	id, err := parseJob(e.state, args[0])
-	if err != nil {
-		return nil, err
-	}
-	fault, err := choose("fault", args[1], cluster.FaultNames())
-	if err != nil {
-		return nil, err
-	}
-	spec, err := e.state.FindSpec(id)
-	spec.Fault = cluster.Fault(fault)
-	e.done = fmt.Sprintf("Set the fault of job %s to %s", id, spec.Fault)
-	return []cluster.Change{cluster.ModifyJob{Job: id, Spec: spec}}, err
 }

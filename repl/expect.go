@@ -35,7 +35,7 @@ func expectCommands() []command {
 
 func expectOf(name string) func(*call) (render.Result, error) {
 	return func(c *call) (render.Result, error) {
-		if _, err := c.jobID(c.args[0]); err != nil { // "why all" is another command
+		if _, err := c.finder().ID(c.args[0]); err != nil { // "why all" is another command
 			return nil, err
 		}
 		c.settings.exact = true // a claim is about what the scheduler really does

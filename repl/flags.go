@@ -13,7 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whypend/whypend/cluster/nearest"
-	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/jobname"
 )
 
 // settings are the flags that may follow any command, and then count for it alone.
@@ -31,28 +32,17 @@ func colorChoices() []string { return []string{"auto", "always", "never"} }
 func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.json, "json", s.json, "print one JSON object for each command")
 	flags.Func("color", "colour the output: `WHEN` is auto, always or never", func(text string) error {
-		_, err := choose("choice", text, colorChoices())
+		_, err := arg.Choose("choice", text, colorChoices())
 		s.color = text
 		return err
 	})
 	flags.Func("timeout", "give up a command after `DURATION`, and show what it had found", func(text string) (err error) {
-		s.timeout, err = parseTimeout(text)
+		s.timeout, err = arg.RealTime(text)
 		return err
 	})
 	flags.BoolVar(&s.exact, "exact", s.exact, "make every forecast exact, however long that takes")
 	flags.BoolVar(&s.version, "version", s.version, "print the version and the commit")
 	flags.BoolVarP(&s.help, "help", "h", s.help, "print help")
-}
-
-func parseTimeout(text string) (time.Duration, error) {
-	timeout, err := time.ParseDuration(text)
-	if seconds, longErr := units.ParseDuration(text); err != nil && longErr == nil {
-		timeout, err = time.Duration(min(seconds, 1<<32))*time.Second, nil
-	}
-	if err != nil || timeout < 0 {
-		return 0, errors.New("expected a duration with its unit, such as 30s or 5m")
-	}
-	return timeout, nil
 }
 
 // startup is the flags that only the command line has.
@@ -76,7 +66,7 @@ func (s *startup) declare(flags *pflag.FlagSet) {
 		return nil
 	})
 	flags.Func("workers", "compute on `N` workers (default: one for each processor)", func(text string) (err error) {
-		s.workers, err = parseNumber(text, 1, maxWorkers)
+		s.workers, err = arg.Number(text, 1, maxWorkers)
 		return err
 	})
 	flags.StringVar(&s.extender, "extender", s.extender, "let `PROGRAM`, with any arguments, reject hosts for each job")
@@ -87,7 +77,9 @@ func newFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("whypend", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
-	flags.SetNormalizeFunc(ownFlagName)
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(arg.OwnWord(name)) // --node is --host
+	})
 	return flags
 }
 
@@ -160,7 +152,7 @@ func parse(table []command, words []string, inherited settings, start *startup) 
 	if r.row == nil && words[0] == "whypend" && len(words) > 1 { // a line of the manual, pasted at the prompt
 		return parse(table, words[1:], inherited, start)
 	}
-	if r.row == nil && looksLikeID(words[0]) {
+	if r.row == nil && jobname.LooksLikeID(words[0]) {
 		return parse(table, append([]string{"why"}, words...), inherited, start)
 	}
 	if r.row == nil {
@@ -281,23 +273,6 @@ func errUnknownCommand(table []command, words []string) error {
 	case len(words) == 1:
 		return fmt.Errorf("%s needs one of: %s", words[0], strings.Join(seconds, ", "))
 	}
-	_, err := choose(words[0]+" command", words[1], seconds)
+	_, err := arg.Choose(words[0]+" command", words[1], seconds)
 	return err
-}
-
-// choose returns the index of a word among some names.
-func choose(what, word string, names []string) (int, error) {
-	if i := slices.Index(names, strings.ToLower(word)); i >= 0 {
-		return i, nil
-	}
-	hint := cmp.Or(nearest.Hint(word, names), "; expected one of: "+strings.Join(names, ", "))
-	return 0, fmt.Errorf("unknown %s %q%s", what, word, hint)
-}
-
-func parseNumber(text string, least, most int) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return 0, fmt.Errorf("expected a whole number from %d to %d, found %q", least, most, text)
-	}
-	return n, nil
 }

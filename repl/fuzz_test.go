@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/repl/internal/arg"
 )
 
 // FuzzSession checks that no scenario that loads, and no change to it, makes
@@ -58,7 +59,7 @@ func FuzzSession(f *testing.F) {
 		if !run("load", path) {
 			return
 		}
-		if commands, _ := split(change); len(commands) == 1 {
+		if commands, _ := arg.Split(change); len(commands) == 1 {
 			if row, _ := lookUp(shell.table, commands[0]); row != nil && row.group == groupChange && !run(commands[0]...) && !isSmall(shell) {
 				return
 			}

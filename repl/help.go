@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 )
 
 const (
@@ -208,7 +209,7 @@ func manual(table []command, heading string, spell func(title string) string) st
 
 // runCompletion prints cobra's script, which asks completeForShell for its candidates.
 func runCompletion(c *call) (render.Result, error) {
-	if _, err := choose("shell", c.args[0], shells()); err != nil {
+	if _, err := arg.Choose("shell", c.args[0], shells()); err != nil {
 		return nil, err
 	}
 	root, script := cobra.Command{Use: "whypend"}, &strings.Builder{}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/whypend/whypend/repl/internal/arg"
 )
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
@@ -36,7 +38,7 @@ func TestRowsAreWhole(t *testing.T) {
 			if slices.ContainsFunc(table[:i], func(other command) bool { return other.name == row.name }) {
 				t.Error("its name is taken")
 			}
-			examples, err := split(row.example)
+			examples, err := arg.Split(row.example)
 			if err != nil {
 				t.Fatal(err)
 			}

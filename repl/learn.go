@@ -17,6 +17,7 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/likely"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
@@ -187,7 +188,7 @@ func (c *call) queryHistory() (*likely.History, error) {
 	length := int64(likely.Window)
 	if text := c.text("history"); text != "" {
 		var err error
-		if length, err = parseLength(text); err != nil {
+		if length, err = arg.Seconds(text); err != nil {
 			return nil, fmt.Errorf("--history: %w", err)
 		}
 		if length > longestQuery {

@@ -13,6 +13,7 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/snapshot"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
@@ -112,7 +113,7 @@ func resolveSource(dir, name string) string {
 	if isLive(name) || strings.HasPrefix(name, examplePrefix) {
 		return name
 	}
-	if path := resolve(dir, name); !isLive(path) {
+	if path := arg.Path(dir, name); !isLive(path) {
 		return path
 	}
 	return name // "./slurm" is a folder, even once it has been cleaned

@@ -10,6 +10,8 @@ import (
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/jobname"
 )
 
 func lookCommands() []command {
@@ -70,13 +72,9 @@ const heldState = "held"
 func jobStates() []string { return append(cluster.JobStateNames(), heldState) }
 
 func runJobs(c *call) (render.Result, error) {
-	list := func(flag string) []string {
-		values, _ := c.flags.GetStringSlice(flag) // the row declares it
-		return values
-	}
-	users, queues, states := list("user"), list("queue"), list("state")
+	users, queues, states := c.list("user"), c.list("queue"), c.list("state")
 	for i, state := range states {
-		index, err := choose("state", ownWord(state), jobStates())
+		index, err := arg.Choose("state", arg.OwnState(state), jobStates())
 		if err != nil {
 			return nil, err
 		}
@@ -91,11 +89,11 @@ func runJobs(c *call) (render.Result, error) {
 }
 
 func runJob(c *call) (render.Result, error) {
-	id, err := c.jobID(c.args[0])
+	id, err := c.finder().ID(c.args[0])
 	if err != nil {
 		return nil, err
 	}
-	if err := mustExist(c.state, id); err != nil {
+	if err := jobname.MustExist(c.state, id); err != nil {
 		return nil, err
 	}
 	return render.NewJobDetail(c.state, id)

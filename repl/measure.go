@@ -22,6 +22,7 @@ import (
 	"github.com/whypend/whypend/render/html"
 	"github.com/whypend/whypend/render/measure"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
@@ -234,7 +235,7 @@ func runTimeline(c *call) (render.Result, error) {
 	}
 	over := stats.Interval{From: c.state.Now(), To: study.Horizon(c.state.Now(), bars)}
 	if text := c.text("for"); text != "" {
-		length, err := parseLength(text)
+		length, err := arg.Seconds(text)
 		if err != nil {
 			return nil, fmt.Errorf("--for: %w", err)
 		}
@@ -270,7 +271,7 @@ func runCompare(c *call) (render.Result, error) {
 }
 
 func runShrink(c *call) (render.Result, error) {
-	ref, err := c.job(c.args[0])
+	ref, err := c.finder().One(c.args[0])
 	if err != nil {
 		return nil, err
 	}

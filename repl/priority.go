@@ -19,7 +19,7 @@ func priorityCommands() []command {
 }
 
 func runPriority(c *call) (render.Result, error) {
-	ref, err := c.job(c.args[0])
+	ref, err := c.finder().One(c.args[0])
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/whypend/whypend/repl/extender"
 	"github.com/whypend/whypend/repl/internal/config"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -129,7 +130,7 @@ func (s *Shell) whyByName(r request, unknownCommand error) error {
 		return unknownCommand
 	}
 	err := s.execute(r)
-	if _, isUnknown := errors.AsType[unknownName](err); isUnknown || s.timeline == nil && !errors.Is(err, errInterrupted) {
+	if _, isUnknown := errors.AsType[jobname.UnknownName](err); isUnknown || s.timeline == nil && !errors.Is(err, errInterrupted) {
 		return unknownCommand
 	}
 	return err
@@ -209,4 +210,19 @@ func loginName() string {
 		return account.Username
 	}
 	return defaultUser
+}
+
+// submitAndAnswer follows a submission on the command line with why, since the
+// job is gone once the process ends. In JSON it does not: one command prints one object.
+func (s *Shell) submitAndAnswer(r request) error {
+	if r.json {
+		return s.execute(r)
+	}
+	if err := s.readSource(r.settings, &s.untold); err != nil {
+		return err
+	}
+	if err := s.execute(r); err != nil {
+		return err
+	}
+	return s.executeWords([]string{"why", "last"})
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/repl/transcript"
 	"github.com/whypend/whypend/scenarios/source"
 )
@@ -72,8 +74,8 @@ func (c *call) repeatableLines(dir string) (lines []string, _ error) {
 		case user != past.user && dependsOnUser(row, args):
 			lines, user = append(lines, source.Join("set", "user", past.user)), past.user
 		}
-		for i, arg := range args { // which are the end of words
-			if path := resolve(past.dir, arg); readsFile(row, path) {
+		for i, word := range args { // which are the end of words
+			if path := arg.Path(past.dir, word); readsFile(row, path) {
 				args[i] = relativeTo(dir, path)
 			}
 		}
@@ -93,15 +95,15 @@ func dependsOnUser(row *command, args []string) bool {
 	case "add":
 		return slices.Contains(args, "job")
 	case "why":
-		return len(args) == 0 || !looksLikeID(args[0])
+		return len(args) == 0 || !jobname.LooksLikeID(args[0])
 	}
 	return false
 }
 
 func writesFiles(row *command, args []string) bool {
 	return slices.Contains([]string{"save", "capture", "shrink", "trace export", "sweep merge", "learn", "record", "test"}, row.name) ||
-		!row.rawArgs && !row.mixedArgs && slices.ContainsFunc(args, func(arg string) bool {
-			name, _, _ := strings.Cut(arg, "=")
+		!row.rawArgs && !row.mixedArgs && slices.ContainsFunc(args, func(word string) bool {
+			name, _, _ := strings.Cut(word, "=")
 			return slices.Contains([]string{"--html", "--csv", "--output", "--out"}, name)
 		})
 }

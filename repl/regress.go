@@ -59,7 +59,7 @@ func regressionCommands() []command {
 }
 
 func runTests(c *call) (render.Result, error) {
-	if c.shell.workers == nil {
+	if c.shell.inTranscript() {
 		return nil, errors.New("a transcript cannot run test")
 	}
 	match, err := regexp.Compile(c.text("run"))

@@ -16,7 +16,10 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-const maxScriptDepth = 16
+const (
+	maxScriptDepth = 16
+	maxLine        = 16 << 20 // bytes
+)
 
 func scriptCommand() command {
 	return command{

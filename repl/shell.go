@@ -25,6 +25,7 @@ import (
 	"github.com/whypend/whypend/arena"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/config"
 	"github.com/whypend/whypend/trace"
 )
@@ -95,11 +96,14 @@ func (c *call) child(task *pool.Task, dir string, out io.Writer) *Shell {
 	return s
 }
 
+// inTranscript reports whether the Shell is a child, which has no workers of its own.
+func (s *Shell) inTranscript() bool { return s.workers == nil }
+
 // runLine runs the commands of a line up to the first error, which it also prints.
 func (s *Shell) runLine(line string) error { return s.report(s.executeLine(line)) }
 
 func (s *Shell) executeLine(line string) error {
-	commands, err := split(line)
+	commands, err := arg.Split(line)
 	for _, words := range commands {
 		if err = s.executeWords(words); err != nil {
 			break
@@ -219,7 +223,7 @@ func (s *Shell) perform(r request) (render.Result, error) {
 	switch {
 	case r.row.direct:
 		err = run(s.task)
-	case s.workers == nil:
+	case s.inTranscript():
 		err = s.task.Fork(r.row.name, 1, func(task *pool.Task, _ int) error { return run(task) })
 		if s.task.Paused() {
 			return nil, pool.ErrPaused // so that a script within a transcript goes no further
@@ -350,7 +354,7 @@ func (s *Shell) report(err error) error {
 	case hasResult && (text == string(errDiffers) || text == string(errInterrupted)):
 	case text == string(errInterrupted):
 		s.say("Interrupted.")
-	case crashed && s.workers != nil:
+	case crashed && !s.inTranscript():
 		s.say("error: %s", text)
 		for line := range strings.Lines(crash.Stack) {
 			fmt.Fprintln(s.messages, " ", render.Clean(strings.TrimRight(line, "\n")))

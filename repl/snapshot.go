@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/repl/internal/snapshot"
 )
 
@@ -46,12 +47,12 @@ func (l *loaded) mayBeNewer(err error) bool {
 	if errors.Is(err, errNoOwnJob) {
 		return true
 	}
-	unknown, isID := errors.AsType[unknownJob](err)
-	if _, isName := errors.AsType[unknownName](err); !isID {
+	unknown, isID := errors.AsType[jobname.UnknownID](err)
+	if _, isName := errors.AsType[jobname.UnknownName](err); !isID {
 		return isName
 	}
 	for _, job := range l.timeline.State().Jobs() {
-		if job.Spec.ID > unknown.id.Number {
+		if job.Spec.ID > unknown.ID.Number {
 			return false
 		}
 	}

@@ -19,6 +19,8 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/edit"
 	"github.com/whypend/whypend/repl/shard"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
@@ -196,7 +198,7 @@ func (c *call) tryValues(s *sweep, base *cluster.State) error {
 				return err
 			}
 			// One value of a setting is often the present one.
-			c.warn(slices.DeleteFunc(warnings, func(w string) bool { return w == changesNothing || slices.Contains(c.warnings, w) })...)
+			c.warn(slices.DeleteFunc(warnings, func(w string) bool { return w == edit.ChangesNothing || slices.Contains(c.warnings, w) })...)
 		}
 	}
 	return nil
@@ -315,7 +317,7 @@ func (c *call) finishSweep(grid study.Grid, rows []study.Row, resumed int, out s
 
 // writeArrayScript writes a job that repeats this command, and all that led up to it, for each shard.
 func (c *call) writeArrayScript(s *sweep) (render.Result, error) {
-	shards, err := parseNumber(c.text("shards"), 1, study.MaxRows)
+	shards, err := arg.Number(c.text("shards"), 1, study.MaxRows)
 	if err != nil {
 		return nil, fmt.Errorf("--shards: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/trace"
 )
@@ -66,19 +67,10 @@ func parseTime(state *cluster.State, text string) (int64, error) {
 	return scenarios.ParseTime(text, state.Now(), state.Setup().Origin.Epoch)
 }
 
-// parseLength reads a duration above 0.
-func parseLength(text string) (int64, error) {
-	seconds, err := units.ParseDuration(strings.TrimPrefix(text, "+"))
-	if err == nil && (seconds <= 0 || seconds > cluster.MaxTime) {
-		err = fmt.Errorf("expected a duration from 1s to %s, found %q", units.RoughDuration(cluster.MaxTime), text)
-	}
-	return seconds, err
-}
-
 func runStep(c *call) (_ render.Result, err error) {
 	goal := sim.Goal{Sessions: 1}
 	if len(c.args) > 0 {
-		if goal.Sessions, err = parseNumber(c.args[0], 1, math.MaxInt32); err != nil {
+		if goal.Sessions, err = arg.Number(c.args[0], 1, math.MaxInt32); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +86,7 @@ func runRun(c *call) (_ render.Result, err error) {
 	case len(c.args) == 2 && c.args[0] == "for" && strings.TrimRight(c.args[1], "s") == "0":
 		goal.Until = c.state.Now()
 	case len(c.args) == 2 && c.args[0] == "for":
-		goal.Until, err = parseLength(c.args[1])
+		goal.Until, err = arg.Seconds(c.args[1])
 		goal.Until += c.state.Now()
 	default:
 		err = errors.New(`expected "run", "run until TIME" or "run for DURATION"`)
@@ -113,7 +105,7 @@ func declareRecords(flags *pflag.FlagSet) {
 func (c *call) printing() (render.Printing, error) {
 	switch {
 	case c.flags.Changed("records"):
-		i, err := choose("choice of --records", c.text("records"), render.PrintingNames())
+		i, err := arg.Choose("choice of --records", c.text("records"), render.PrintingNames())
 		return render.Printing(i), err
 	case c.control.All:
 		return render.PrintFewChanges, nil
@@ -155,7 +147,7 @@ func runBreak(c *call) (_ render.Result, err error) {
 	case len(c.args) == 0:
 		return render.NewBreaks(c.breaks), nil
 	case len(c.args) == 2 && c.args[0] == "wait":
-		added.Wait, err = parseLength(c.args[1])
+		added.Wait, err = arg.Seconds(c.args[1])
 	case len(c.args) == 2 && (c.args[0] == "job" || c.args[0] == "start"):
 		added.Job, err = c.waitingJob(c.args[1])
 	default:
@@ -172,11 +164,11 @@ func runBreak(c *call) (_ render.Result, err error) {
 
 // waitingJob reads a JOB that must exist, and warns if it is past starting.
 func (c *call) waitingJob(word string) (cluster.JobID, error) {
-	ref, err := c.job(word)
+	ref, err := c.finder().One(word)
 	if err != nil {
 		return cluster.JobID{}, err
 	}
-	id, err := c.jobID(word)
+	id, err := c.finder().ID(word)
 	if job := c.state.Job(ref); !job.Waits() {
 		c.warn(fmt.Sprintf("job %s is already %s", id, job.State))
 	}
@@ -188,7 +180,7 @@ func runBreakClear(c *call) (render.Result, error) {
 		c.breaks = nil
 		return render.NewBreaks(nil), nil
 	}
-	n, err := parseNumber(c.args[0], 1, len(c.breaks))
+	n, err := arg.Number(c.args[0], 1, len(c.breaks))
 	if err != nil {
 		return nil, err
 	}
@@ -233,13 +225,13 @@ func (c *call) rewound(args []string) (*sim.Timeline, error) {
 	case c.flags.Changed("session"):
 		return nil, errors.New("give either a time or a session")
 	case len(args) == 2 && args[0] == "session":
-		session, err := parseNumber(args[1], 0, c.state.Session())
+		session, err := arg.Number(args[1], 0, c.state.Session())
 		if err != nil {
 			return nil, err
 		}
 		return c.timeline.RewindToSession(session, c.options())
 	case len(args) == 2 && args[0] == "by":
-		time, err = parseLength(args[1])
+		time, err = arg.Seconds(args[1])
 		time = c.state.Now() - time
 	default:
 		time, err = parseTime(c.state, strings.Join(args, " "))

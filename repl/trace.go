@@ -13,6 +13,7 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -32,7 +33,7 @@ func traceCommands() []command {
 		summary: "store a line for each reason, or for each host",
 		example: "trace level full", complete: completeWords(trace.LevelNames()...), stateless: true,
 		run: func(c *call) (render.Result, error) {
-			level, err := choose("level", c.args[0], trace.LevelNames())
+			level, err := arg.Choose("level", c.args[0], trace.LevelNames())
 			c.control.Level = trace.Level(level)
 			return render.NewTracing(&c.control), err
 		},
@@ -43,7 +44,7 @@ func traceCommands() []command {
 			trace.MinLineBound, trace.MaxLineBound, trace.DefaultLineBound),
 		example: "trace lines 200", stateless: true,
 		run: func(c *call) (_ render.Result, err error) {
-			c.control.LineBound, err = parseNumber(c.args[0], trace.MinLineBound, trace.MaxLineBound)
+			c.control.LineBound, err = arg.Number(c.args[0], trace.MinLineBound, trace.MaxLineBound)
 			return render.NewTracing(&c.control), err
 		},
 	}, {
@@ -105,7 +106,7 @@ func (c *call) selectors() (selectors []trace.Selector, _ error) {
 		return nil, errors.New("expected at least one JOB")
 	}
 	for _, word := range words {
-		id, err := c.jobID(word)
+		id, err := c.finder().ID(word)
 		if err != nil {
 			return nil, err
 		}
@@ -216,7 +217,7 @@ func runTraceShow(c *call) (render.Result, error) {
 		}
 		return nil, errNoSource
 	}
-	id, err := c.jobID(c.args[0])
+	id, err := c.finder().ID(c.args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -257,7 +258,7 @@ func runTraceShow(c *call) (render.Result, error) {
 }
 
 func runTraceStory(c *call) (render.Result, error) {
-	ref, err := c.job(c.args[0])
+	ref, err := c.finder().One(c.args[0])
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/scenarios/live"
 )
 
@@ -71,10 +73,10 @@ func newWatcher(c *call) (w *watcher, err error) {
 		return nil, errors.New("a script cannot watch a job, as it may neither wait for one nor start a program")
 	}
 	w = &watcher{call: c, source: c.chosenSource()}
-	if w.every, err = parseTimeout(c.text("every")); err != nil || w.every == 0 {
+	if w.every, err = arg.RealTime(c.text("every")); err != nil || w.every == 0 {
 		return nil, fmt.Errorf("--every: expected a duration such as 5m, found %q", c.text("every"))
 	}
-	if w.slip, err = parseTimeout(c.text("slip")); err != nil {
+	if w.slip, err = arg.RealTime(c.text("slip")); err != nil {
 		return nil, fmt.Errorf("--slip: %w", err)
 	}
 	if isLive(w.source) && w.every < askEvery {
@@ -154,12 +156,12 @@ func (w *watcher) sight(c *call) (why.Sighting, error) {
 	if w.told != nil {
 		word = w.told.ID().String()
 	}
-	ref, err := c.job(word)
-	if unknown, ok := errors.AsType[unknownJob](err); ok && !c.mayBeNewer(err) {
+	ref, err := c.finder().One(word)
+	if unknown, ok := errors.AsType[jobname.UnknownID](err); ok && !c.mayBeNewer(err) {
 		// A short job can start, end and be forgotten between two turns.
-		record, found, _ := c.findInAccounting(unknown.id) // a site may have none
+		record, found, _ := c.findInAccounting(unknown.ID) // a site may have none
 		if found || w.told != nil {
-			return why.SightAbsent(c.state, unknown.id, record), nil
+			return why.SightAbsent(c.state, unknown.ID, record), nil
 		}
 	}
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/arg"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -65,7 +67,7 @@ func declareLong(flags *pflag.FlagSet) {
 
 func runWhy(c *call) (render.Result, error) {
 	users := c.list("user")
-	words, host := splitIDs(c.args), c.text("host")
+	words, host := jobname.SplitIDs(c.args), c.text("host")
 	switch {
 	case host != "" && len(words) != 1:
 		return nil, errors.New("--host needs one JOB; for a host by itself, say why host HOST")
@@ -76,12 +78,12 @@ func runWhy(c *call) (render.Result, error) {
 	}
 	asked := c.finder()
 	if len(users) > 0 {
-		asked.user = users[0]
+		asked.User = users[0]
 	}
 	var refs []cluster.Ref
 	for _, word := range words {
-		named, err := asked.jobs(word)
-		unknown, isUnknown := errors.AsType[unknownJob](err)
+		named, err := asked.All(word)
+		unknown, isUnknown := errors.AsType[jobname.UnknownID](err)
 		switch mayHaveLeft := isUnknown && host == "" && c.hasAccounting(); {
 		case c.mayBeNewer(err):
 			return nil, err
@@ -100,7 +102,7 @@ func runWhy(c *call) (render.Result, error) {
 	if len(refs) == 0 {
 		return nil, errors.New("none of these jobs is in the queue")
 	}
-	ref, isOne := c.oneJob(refs)
+	ref, isOne := asked.AsOne(refs)
 	switch {
 	case !isOne && host != "":
 		return nil, errors.New("--host needs one JOB, but several have that name")
@@ -143,7 +145,7 @@ func runWhyAll(c *call) (render.Result, error) {
 		queues = append(queues, c.state.QueueIndex(name))
 	}
 	for _, name := range c.list("cause") {
-		cause, err := choose("cause", name, explain.CauseNames())
+		cause, err := arg.Choose("cause", name, explain.CauseNames())
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/jobname"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
 	"github.com/whypend/whypend/scenarios/slurm"
@@ -49,9 +50,9 @@ func (c *call) hasAccounting() bool {
 }
 
 // whyAccounted answers for a job that the snapshot does not have.
-func (c *call) whyAccounted(unknown unknownJob) (render.Result, error) {
-	name := render.WordsFor(c.state).Job(unknown.id)
-	record, found, err := c.findInAccounting(unknown.id)
+func (c *call) whyAccounted(unknown jobname.UnknownID) (render.Result, error) {
+	name := render.WordsFor(c.state).Job(unknown.ID)
+	record, found, err := c.findInAccounting(unknown.ID)
 	switch {
 	case errors.Is(err, errNoAccounting):
 		return nil, fmt.Errorf("there is no job %s, and %w", name, err)

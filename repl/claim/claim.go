@@ -17,9 +17,9 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
-	"github.com/whypend/whypend/cluster/nearest"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/trace"
 )
@@ -145,11 +145,7 @@ func oneOf(word string, names []string) error {
 	if slices.Contains(names, word) {
 		return nil
 	}
-	return fmt.Errorf("unknown value %q%s", word, hint(word, names))
-}
-
-func hint(word string, names []string) string {
-	return cmp.Or(nearest.Hint(word, names), "; expected one of: "+strings.Join(names, ", "))
+	return fmt.Errorf("unknown value %q%s", word, arg.Hint(word, names))
 }
 
 func (s selection) vocabulary() []string {

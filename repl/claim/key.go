@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/arg"
 )
 
 // A selection is what a key names: values of one type, where one that is not valid is null.
@@ -61,7 +62,7 @@ func (s selection) step(word string) (selection, error) {
 	fields := s.fields()
 	field, known := fields[word]
 	if !known {
-		return s, fmt.Errorf("unknown key %q%s", word, hint(word, slices.Sorted(maps.Keys(fields))))
+		return s, fmt.Errorf("unknown key %q%s", word, arg.Hint(word, slices.Sorted(maps.Keys(fields))))
 	}
 	s.name = word
 	return s.mapped(field.Type, func(v reflect.Value) reflect.Value {

@@ -2,7 +2,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/whypend/whypend/cluster/nearest"
 	"github.com/whypend/whypend/cluster/units"
+	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -33,7 +32,8 @@ const (
 // The file that WHYPEND_CONFIG names replaces both, and must exist.
 func Load() (c Config, err error) {
 	if path := os.Getenv(variable); path != "" {
-		return c, c.read(path)
+		err = c.read(path)
+		return c, err
 	}
 	paths := []string{siteFile}
 	if folder, err := os.UserConfigDir(); err == nil {
@@ -97,8 +97,7 @@ func (c *Config) set(key string, value *yaml.Node, folder string) error {
 			return errors.New("never_suggest: expected a list of partitions, as in [debug, admin]")
 		}
 	default:
-		keys := []string{"source", "max_age", "never_suggest"}
-		return errors.New("unknown key " + source.Join(key) + cmp.Or(nearest.Hint(key, keys), "; expected one of: "+strings.Join(keys, ", ")))
+		return errors.New("unknown key " + source.Join(key) + arg.Hint(key, []string{"source", "max_age", "never_suggest"}))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package repl
+package edit
 
 import (
 	"fmt"
@@ -12,13 +12,14 @@ import (
 	"github.com/whypend/whypend/render"
 )
 
-const changesNothing = "this changes nothing: everything has these values already"
+// ChangesNothing is the warning about changes that leave the cluster as it was.
+const ChangesNothing = "this changes nothing: everything has these values already"
 
-// withoutEffect warns of each of some changes that cannot move a job. A study
-// would otherwise answer "no change", and be believed.
-func withoutEffect(before, after *cluster.State, changes []cluster.Change) (warnings []string) {
+// WithoutEffect returns a warning for each change that cannot move any job. Without
+// one, whatif or compare would answer "no difference", and the user would take that for a finding.
+func WithoutEffect(before, after *cluster.State, changes []cluster.Change) (warnings []string) {
 	if !slices.ContainsFunc(changes, func(c cluster.Change) bool { return alters(before, c) }) && reflect.DeepEqual(before.Setup(), after.Setup()) {
-		return []string{changesNothing}
+		return []string{ChangesNothing}
 	}
 	for _, change := range changes {
 		if text := whyNoEffect(before, after, change); text != "" && !slices.Contains(warnings, text) {
@@ -34,7 +35,7 @@ func alters(state *cluster.State, change cluster.Change) bool {
 	case cluster.AddJob, cluster.HoldJob, cluster.CancelJob:
 		return true
 	case cluster.ModifyJob:
-		spec, _ := state.FindSpec(c.Job) // a job that came since is new
+		spec, _ := state.FindSpec(c.Job) // a job that was added meanwhile has none, and so differs
 		return !reflect.DeepEqual(spec, c.Spec)
 	}
 	return false
@@ -65,7 +66,7 @@ func whyNoEffect(before, after *cluster.State, change cluster.Change) string {
 			return "shares have no effect while PriorityWeightFairshare is 0"
 		}
 	case cluster.SetPolicy:
-		return whyPolicyIsIdle(&before.Setup().Policy, setup, weighsShares)
+		return whyPolicyHasNoEffect(&before.Setup().Policy, setup, weighsShares)
 	}
 	return ""
 }
@@ -85,7 +86,7 @@ func inNoQueue(before, after *cluster.State, hosts []cluster.Host) string {
 	return hostlist.Fold(names)
 }
 
-// coversAnyJob is true too of a cluster that has no job yet.
+// coversAnyJob reports whether a limit applies to an unfinished job. With no job at all it says yes, as there is nothing to warn of.
 func coversAnyJob(state *cluster.State, limit *cluster.Limit) bool {
 	for _, job := range state.Jobs() {
 		for _, queue := range state.QueuesOf(&job.Spec.Ask) {
@@ -97,7 +98,7 @@ func coversAnyJob(state *cluster.State, limit *cluster.Limit) bool {
 	return state.Len() == 0
 }
 
-func whyPolicyIsIdle(old *cluster.Policy, setup *cluster.Setup, weighsShares bool) string {
+func whyPolicyHasNoEffect(old *cluster.Policy, setup *cluster.Setup, weighsShares bool) string {
 	now := &setup.Policy
 	promises := now.Backfill == cluster.BackfillEasy || now.Backfill == cluster.BackfillConservative
 	differs := func(of func(q cluster.Queue) int64) bool {

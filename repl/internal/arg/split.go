@@ -1,4 +1,4 @@
-package repl
+package arg
 
 import (
 	"fmt"
@@ -8,10 +8,8 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-const maxLine = 16 << 20
-
-// split cuts a line into commands at each ";", and those into words.
-func split(line string) (commands [][]string, err error) {
+// Split cuts a line into commands at each ";", and those into words.
+func Split(line string) (commands [][]string, err error) {
 	words, err := source.Words(line)
 	for err == nil && len(words) > 0 {
 		end := slices.Index(words, source.Word{Text: ";", Bare: true})

@@ -1,4 +1,4 @@
-package repl
+package arg
 
 import (
 	"slices"
@@ -32,7 +32,7 @@ func TestSplit(t *testing.T) {
 		{name: "an open quote", line: "job 'a", fault: "closing ' after 'a"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			got, err := split(tc.line)
+			got, err := Split(tc.line)
 			if (err != nil) != (tc.fault != "") || err != nil && !strings.Contains(err.Error(), tc.fault) {
 				t.Fatalf("got error %v, want %q", err, tc.fault)
 			}
@@ -48,9 +48,9 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		commands, _ := split(line)
+		commands, _ := Split(line)
 		for _, words := range commands {
-			if again, err := split(source.Join(words...)); err != nil || len(again) != 1 || !slices.Equal(again[0], words) {
+			if again, err := Split(source.Join(words...)); err != nil || len(again) != 1 || !slices.Equal(again[0], words) {
 				t.Errorf("%q joins as %s, which splits as %q, %v", words, source.Join(words...), again, err)
 			}
 		}
