@@ -1,13 +1,10 @@
 package repl
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -18,8 +15,6 @@ import (
 	"github.com/whypend/whypend/render/why"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/trial"
-	"github.com/whypend/whypend/scenarios"
-	"github.com/whypend/whypend/scenarios/live"
 	"github.com/whypend/whypend/scenarios/lsf"
 	"github.com/whypend/whypend/scenarios/slurm"
 	"github.com/whypend/whypend/scenarios/source"
@@ -50,50 +45,11 @@ func (c *call) guidance() explain.Guidance {
 	return explain.Guidance{NeverSuggest: settings.NeverSuggest}
 }
 
-// guidanceFor adds the recent runs of a job. They only refine advice, so a file that cannot be read is a warning.
+// guidanceFor adds the recent runs of a job, which are read only if a fix needs them.
 func (c *call) guidanceFor(spec *cluster.JobSpec) explain.Guidance {
 	guidance := c.guidance()
-	guidance.Recent = func() (runs cluster.RecentRuns) {
-		folder, err := c.recentJobs(spec)
-		if file, found := folder.Find(slurm.RecentFile); found {
-			runs, err = slurm.ReadRecent(file, spec.User, spec.Name)
-		}
-		if err != nil {
-			c.warn("the fixes do not know what recent jobs used: " + err.Error())
-		}
-		return runs
-	}
+	guidance.Recent = func() cluster.RecentRuns { return c.accounting().Recent(spec) }
 	return guidance
-}
-
-// recentJobs returns files among which may be that of recent jobs.
-func (c *call) recentJobs(spec *cluster.JobSpec) (source.Folder, error) {
-	if c.state.Setup().Origin.Scheduler != cluster.Slurm {
-		return nil, nil
-	}
-	if c.isThisSlurm() {
-		return c.askRecentJobs(spec.User, spec.Name), nil
-	}
-	switch info, _ := os.Stat(c.source); { // an example has none
-	case info != nil && info.IsDir():
-		return source.ReadFolder(c.source, []string{slurm.RecentFile})
-	case info != nil && info.Mode().IsRegular():
-		return scenarios.ReadCapture(c.source)
-	}
-	return nil, nil
-}
-
-// askRecentJobs returns nothing if the site keeps no accounts, or is slow to answer.
-func (c *call) askRecentJobs(user string, names ...string) source.Folder {
-	const patience = 3 * time.Second
-	command, worthRunning := slurm.RecentCommand(user, names...)
-	if !worthRunning {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(c.ctx, patience)
-	defer cancel()
-	folder, _, _ := live.Capture(ctx, []source.Command{command})
-	return slices.DeleteFunc(folder, func(file source.File) bool { return file.Name != slurm.RecentFile })
 }
 
 // trialSite returns the cluster as the user's jobs would meet it. Only the first job's warnings are kept, as the others repeat them.

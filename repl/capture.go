@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/accounting"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/live"
@@ -85,7 +86,7 @@ func (c *call) takeCapture() (folder source.Folder, from string, err error) {
 	folder, warnings, err := live.Capture(c.ctx, commands)
 	c.warn(warnings...)
 	if err == nil && name == liveSlurm && !c.on("shared") {
-		folder = append(folder, c.askRecentJobs(c.user, slurm.PendingNames(folder, c.user)...)...)
+		folder = append(folder, accounting.AskRecent(c.ctx, c.user, slurm.PendingNames(folder, c.user)...)...)
 	}
 	return folder, from, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/accounting"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/edit"
 	"github.com/whypend/whypend/repl/internal/jobname"
@@ -159,6 +160,11 @@ func (c *call) warn(warnings ...string) { c.warnings = append(c.warnings, warnin
 
 // finder reads the call's JOB arguments.
 func (c *call) finder() jobname.Finder { return jobname.Finder{State: c.state, User: c.user} }
+
+// accounting reads the past jobs of the call's source.
+func (c *call) accounting() accounting.Reader {
+	return accounting.Reader{Context: c.ctx, Task: c.task, Source: c.source, State: c.state, Warn: c.warn}
+}
 
 // path resolves a path that the user gave: in a script, from the script's folder.
 func (c *call) path(name string) string { return arg.Path(c.dir, name) }

@@ -1,37 +1,23 @@
 package repl
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"runtime"
 
 	"github.com/spf13/pflag"
 
-	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/measure"
+	"github.com/whypend/whypend/render/why"
+	"github.com/whypend/whypend/repl/internal/accounting"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/likely"
-	"github.com/whypend/whypend/scenarios"
-	"github.com/whypend/whypend/scenarios/live"
-	"github.com/whypend/whypend/scenarios/slurm"
 	"github.com/whypend/whypend/scenarios/source"
-	"github.com/whypend/whypend/scenarios/swf"
-)
-
-const (
-	accountingFile = "sacct.txt"
-	// sliceLength is how much history one query asks for, which spares the accounting database.
-	sliceLength = 24 * 3600
-	// longestQuery bounds the number of queries.
-	longestQuery = 366 * sliceLength
 )
 
 func likelyCommands() []command {
@@ -54,13 +40,14 @@ func likelyCommands() []command {
 }
 
 func runLearn(c *call) (render.Result, error) {
-	if c.ownHistory() != nil {
+	past := c.accounting()
+	if past.HasOwnHistory() {
 		return render.Say("This capture has its own history, which why uses. There is nothing to learn."), nil
 	}
-	if !c.isThisSlurm() {
+	if !past.IsLive() {
 		return nil, errors.New("learn reads the accounting of the live Slurm, but the source is another; for a capture, add --history 28d when you make it")
 	}
-	path, err := c.lessonsPath()
+	path, err := past.LessonsPath()
 	if err != nil {
 		return nil, err
 	}
@@ -84,13 +71,40 @@ func historyView(s likely.Summary) measure.History {
 	return measure.History{Jobs: s.Jobs, Seconds: max(0, s.Until-s.From), OneUser: s.OneUser}
 }
 
+// queryHistory asks the live Slurm for as much history as --history says.
+func (c *call) queryHistory() (*likely.History, error) {
+	text := c.text("history")
+	if text == "" {
+		return c.accounting().Query(likely.Window)
+	}
+	length, err := arg.Seconds(text)
+	if err != nil {
+		return nil, fmt.Errorf("--history: %w", err)
+	}
+	if length > accounting.LongestQuery {
+		return nil, fmt.Errorf("--history: expected at most %s, found %q", units.Duration(accounting.LongestQuery), text)
+	}
+	return c.accounting().Query(length)
+}
+
+// wholeHistory returns all the history that the source has.
+func (c *call) wholeHistory() (*likely.History, error) {
+	switch {
+	case c.accounting().IsLive():
+		return c.queryHistory()
+	case c.text("history") != "":
+		return nil, errors.New("--history needs the live Slurm, but the source is another")
+	}
+	return c.accounting().Stored()
+}
+
 func runBacktest(c *call) (render.Result, error) {
 	history, err := c.wholeHistory()
 	if err != nil {
 		return nil, err
 	}
 	c.task.Stage("backtest")
-	test, err := likely.Test(history, c.proceed)
+	test, err := likely.Test(history, c.accounting().Proceed)
 	if err != nil {
 		return nil, err
 	}
@@ -107,116 +121,57 @@ func runBacktest(c *call) (render.Result, error) {
 	}, nil
 }
 
-// proceed shows how far a command has come, and stops one that was interrupted.
-func (c *call) proceed(done, total int) error {
-	c.task.Progress(int64(done), int64(total))
-	if c.task.Paused() {
-		return pool.ErrPaused
-	}
-	return nil
+// learned is what is known of one cluster's history, so that a second question need not read it again.
+type learned struct {
+	source  string
+	readAt  int64
+	lessons *likely.Lessons // nil if there is no history
 }
 
-// wholeHistory returns all the history that the source has.
-func (c *call) wholeHistory() (*likely.History, error) {
-	scan := c.ownHistory()
-	if scan == nil && c.isThisSlurm() {
-		return c.queryHistory()
+// lessons returns what the source's history teaches, or nil. Any goroutine may call it.
+// History that cannot be read is a warning, since why can do without.
+func (s *Shell) lessons(past accounting.Reader) *likely.Lessons {
+	if known := s.learned.Load(); known != nil && known.source == past.Source && known.readAt == past.ReadAt() {
+		return known.lessons
 	}
-	if c.text("history") != "" {
-		return nil, errors.New("--history needs the live Slurm, but the source is another")
-	}
-	if scan != nil {
-		return c.readHistory(scan, cluster.Forever)
-	}
-	if !strings.HasSuffix(strings.TrimSuffix(strings.ToLower(c.source), ".gz"), ".swf") {
-		return nil, errors.New("the source has no history; expected the live Slurm, a capture made with --history 28d, or a workload log")
-	}
-	file, err := source.ReadLog(c.source)
+	lessons, err := past.Lessons()
 	if err != nil {
-		return nil, err
+		past.Warn("there is no likely start: " + err.Error())
 	}
-	history := likely.NewHistory(likely.NewSite(c.state), 0, cluster.MaxTime)
-	return history, swf.ScanPastJobs(file, history.Add)
+	s.learned.Store(&learned{past.Source, past.ReadAt(), lessons})
+	return lessons
 }
 
-// ownHistory returns a function that reads a capture's own history, or nil if the source has none.
-func (c *call) ownHistory() func(add func(cluster.PastJob)) error {
-	info, err := os.Stat(c.source)
-	if isLive(c.source) || err != nil || c.state.Setup().Origin.Scheduler != cluster.Slurm {
-		return nil
+// learnAhead reads the history on another core, if the queue is so deep that the forecast takes as long.
+// withLikely waits for it, and then finds the lessons in the Shell.
+func (c *call) learnAhead() {
+	const deepQueue = 5000
+	if c.state.Count(cluster.Pending) < deepQueue || runtime.GOMAXPROCS(0) == 1 {
+		return
 	}
-	if info.Mode().IsRegular() { // an archive, which cannot be read in part
-		folder, _ := scenarios.ReadCapture(c.source) // it has been loaded once
-		if file, found := folder.Find(accountingFile); found {
-			return func(add func(cluster.PastJob)) error {
-				return c.scanPastJobs(file.Name, bytes.NewReader(file.Text), add)
-			}
-		}
-		return nil
-	}
-	entries, _ := os.ReadDir(c.source) // a pipe has none
-	i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), accountingFile) })
-	if i < 0 {
-		return nil
-	}
-	path := filepath.Join(c.source, entries[i].Name())
-	return func(add func(cluster.PastJob)) error {
-		return source.Stream(path, func(in io.Reader) error { return c.scanPastJobs(path, in, add) })
-	}
+	var warnings []string
+	past, done := c.accounting(), make(chan []string, 1)
+	past.Task, past.State, past.Warn = nil, c.state.Clone(), func(more ...string) { warnings = append(warnings, more...) }
+	c.learning = done
+	go func() {
+		c.shell.lessons(past)
+		done <- warnings
+	}()
 }
 
-func (c *call) scanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) error {
-	warning, err := slurm.ScanPastJobs(name, in, add)
-	if warning != "" {
-		c.warn(warning)
-	}
-	return err
-}
-
-// readAt returns when the source was read, on the site's wall clock.
-func (c *call) readAt() int64 { return c.state.Setup().Origin.Epoch + c.state.Began() }
-
-// readHistory reads the last so many seconds of a capture's history.
-func (c *call) readHistory(scan func(add func(cluster.PastJob)) error, length int64) (*likely.History, error) {
-	c.task.Stage("history")
-	history := likely.NewHistory(likely.NewSite(c.state), max(0, c.readAt()-length), c.readAt())
-	return history, scan(history.Add)
-}
-
-// queryHistory asks the live Slurm for its history, one slice after another.
-func (c *call) queryHistory() (*likely.History, error) {
-	length := int64(likely.Window)
-	if text := c.text("history"); text != "" {
-		var err error
-		if length, err = arg.Seconds(text); err != nil {
-			return nil, fmt.Errorf("--history: %w", err)
+// withLikely adds likely starts to an answer of why.
+func (c *call) withLikely(answer render.Result) render.Result {
+	return why.WithLikely(c.state, answer, func(jobs []cluster.Ref) why.Likely {
+		if c.learning != nil {
+			c.warn(<-c.learning...)
+			c.learning = nil
 		}
-		if length > longestQuery {
-			return nil, fmt.Errorf("--history: expected at most %s, found %q", units.Duration(longestQuery), text)
+		past := c.accounting()
+		found, lessons := why.Likely{CanLearn: past.IsLive()}, c.shell.lessons(past)
+		if lessons != nil {
+			found.Starts, found.OneUser = lessons.Starts(c.state, jobs), lessons.OneUser
+			found.Span, found.Age = max(1, lessons.Until-lessons.From), past.ReadAt()-lessons.Until
 		}
-	}
-	c.task.Stage("history")
-	first, last := c.readAt()-length, c.readAt()
-	history := likely.NewHistory(likely.NewSite(c.state), first, last)
-	for from := first; from < last; from += sliceLength {
-		if err := c.proceed(int(from-first), int(length)); err != nil {
-			return nil, err
-		}
-		until := min(from+sliceLength, last)
-		folder, _, err := live.Capture(c.ctx, []source.Command{slurm.PastJobsCommand(from, until)})
-		if err != nil {
-			return nil, err
-		}
-		file, _ := folder.Find(accountingFile)
-		err = c.scanPastJobs("sacct", bytes.NewReader(file.Text), func(job cluster.PastJob) {
-			// A job is listed in every slice that it lived in. It counts in the one in which it became eligible.
-			if (job.Eligible >= from || from == first) && job.Eligible < until {
-				history.Add(job)
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return history, nil
+		return found
+	})
 }

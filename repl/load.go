@@ -13,6 +13,7 @@ import (
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/repl/internal/accounting"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/snapshot"
 	"github.com/whypend/whypend/scenarios"
@@ -28,7 +29,7 @@ const (
 	// undoableLoads bounds the clusters that are kept in memory for undo alone.
 	undoableLoads = 4
 	// stageAsking is the stage of work that waits for the real scheduler.
-	stageAsking = "ask the scheduler"
+	stageAsking = accounting.StageAsking
 	// stageReading is that of reading any other source.
 	stageReading = "read the source"
 )

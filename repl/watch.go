@@ -159,7 +159,7 @@ func (w *watcher) sight(c *call) (why.Sighting, error) {
 	ref, err := c.finder().One(word)
 	if unknown, ok := errors.AsType[jobname.UnknownID](err); ok && !c.mayBeNewer(err) {
 		// A short job can start, end and be forgotten between two turns.
-		record, found, _ := c.findInAccounting(unknown.ID) // a site may have none
+		record, found, _ := c.accounting().Find(unknown.ID) // a site may have none
 		if found || w.told != nil {
 			return why.SightAbsent(c.state, unknown.ID, record), nil
 		}
