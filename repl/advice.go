@@ -36,6 +36,11 @@ func adviceCommands() []command {
 		summary: "list the largest jobs that would start now for you",
 		detail:  "Starts that are promised to other jobs, reservations and your limits all count. Each job comes with its options.",
 		example: "free gpu", run: runFree,
+	}, {
+		name: "priority", group: groupExplain, args: "JOB", least: 1, most: 1,
+		summary: "say what a pending job's priority is made of, and what would raise it",
+		detail:  "It gives the job's points by part, and for the nearest jobs ahead the part that makes the difference.",
+		example: "priority 104", complete: completeJobs, run: runPriority,
 	}}
 }
 
@@ -139,4 +144,19 @@ func (c *call) findQueue(name string) (*cluster.Queue, error) {
 		names = append(names, queue.Name)
 	}
 	return nil, errors.New(render.WordsFor(c.state).Sprintf("there is no {queue} %q%s", name, nearest.Hint(name, names)))
+}
+
+func runPriority(c *call) (render.Result, error) {
+	ref, err := c.finder().One(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	if job := c.state.Job(ref); job.State != cluster.Pending {
+		return nil, fmt.Errorf("job %s is %s, and priority orders only pending jobs; try why %[1]s", c.args[0], job.State)
+	}
+	rank, err := explain.RankOf(c.state, c.options(), ref)
+	if err != nil {
+		return nil, err
+	}
+	return why.Priority(rank), nil
 }

@@ -34,15 +34,15 @@ const (
 )
 
 func TestNoFixGoesBelowWhatRecentJobsUsed(t *testing.T) {
-	expectSaid(t, writeTightSite(t, modestRuns), "load .; why 2", lessMemory+`: starts now. Your last "secret" `+evidence, true)
+	expectSays(t, writeTightSite(t, modestRuns), "load .; why 2", lessMemory+`: starts now. Your last "secret" `+evidence)
 	for _, runs := range []string{
 		finishedRun + "7.batch||COMPLETED|02:00:00|1||00:00:00|39G||batch\n", // too close
 		finishedRun + "7.0||COMPLETED|02:00:00|2||00:00:00|3G|cpu=00:01:00,mem=96G|tasks\n",
 		"7|ana|OUT_OF_MEMORY|00:00:09|1|cpu=1,mem=50G|00:00:00|||secret\n",
 	} {
-		expectSaid(t, writeTightSite(t, runs), "load .; why 2", lessMemory, false)
+		expectOmits(t, writeTightSite(t, runs), "load .; why 2", lessMemory)
 	}
-	expectSaid(t, writeTightSite(t, "7|ana|cut\n"), "load .; why 2", "recent.txt:2: has 3 fields", true)
+	expectSays(t, writeTightSite(t, "7|ana|cut\n"), "load .; why 2", "recent.txt:2: has 3 fields")
 }
 
 func TestACaptureKeepsRecentJobsWithoutTheirNames(t *testing.T) {
@@ -50,15 +50,15 @@ func TestACaptureKeepsRecentJobsWithoutTheirNames(t *testing.T) {
 	writeTestFile(t, filepath.Join(dir, "scontrol"), "#!/bin/sh\nfor last; do :; done\ncat "+dir+"/$last.txt\n")
 	writeTestFile(t, filepath.Join(dir, "sacct"), "#!/bin/sh\necho \"$@\" >>"+dir+"/queries\ncat "+dir+"/recent.txt\n")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	studyIn(t, dir, "load slurm; set user ana; capture live")
-	if queries := studyFile(t, dir, "queries"); strings.Count(queries, "\n") != 1 || !strings.Contains(queries, "--user=ana --name=secret ") {
+	mustRun(t, dir, "load slurm; set user ana; capture live")
+	if queries := readTestFile(t, dir, "queries"); strings.Count(queries, "\n") != 1 || !strings.Contains(queries, "--user=ana --name=secret ") {
 		t.Errorf("want one query, for the user's pending jobs; got %q", queries)
 	}
-	if studyFile(t, dir, "live/recent.txt") != studyFile(t, dir, "recent.txt") {
+	if readTestFile(t, dir, "live/recent.txt") != readTestFile(t, dir, "recent.txt") {
 		t.Error("the capture lacks sacct's output")
 	}
-	expectSaid(t, dir, "load .; capture anonymous --anonymize; load anonymous; why 2", evidence, true)
-	if text := studyFile(t, dir, "anonymous/recent.txt"); strings.Contains(text, "ana") || strings.Contains(text, "secret") {
+	expectSays(t, dir, "load .; capture anonymous --anonymize; load anonymous; why 2", evidence)
+	if text := readTestFile(t, dir, "anonymous/recent.txt"); strings.Contains(text, "ana") || strings.Contains(text, "secret") {
 		t.Errorf("a name is left:\n%s", text)
 	}
 }

@@ -1,23 +1,12 @@
 package repl
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/whypend/whypend/alloc"
-	"github.com/whypend/whypend/alloc/pool"
-	"github.com/whypend/whypend/alloc/sim"
-	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/repl/internal/accounting"
-	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/edit"
-	"github.com/whypend/whypend/repl/internal/jobname"
-	"github.com/whypend/whypend/scenarios"
-	"github.com/whypend/whypend/trace"
 )
 
 // A command is one row of the table that drives the prompt, the command line,
@@ -54,13 +43,14 @@ func commands() []command {
 		lookCommands(),
 		whyCommands(),
 		adviceCommands(),
-		priorityCommands(),
 		likelyCommands(),
 		changeCommands(),
 		timeCommands(),
 		traceCommands(),
 		measureCommands(),
-		regressionCommands(),
+		exportCommands(),
+		expectCommands(),
+		transcriptCommands(),
 		debugCommands(),
 		shellCommands(),
 	)
@@ -85,6 +75,7 @@ const (
 	groupShell    group = "Help and leave"
 )
 
+// A shellError is an error that can be a constant.
 type shellError string
 
 func (e shellError) Error() string { return string(e) }
@@ -93,115 +84,7 @@ func (e shellError) Error() string { return string(e) }
 // since the Result beside it says what differs.
 const errDiffers = shellError("a difference was found")
 
-// A shellState is all that commands change, but for the kept records. It is a value
-// whose slices are never written in place: a command works on its own copy, and
-// the Shell adopts that only on success.
-type shellState struct {
-	loaded
-	replaced []loaded // by the latest loads, for undo
-	user     string
-	control  trace.Control // without Deliver
-	breaks   []sim.Break
-}
-
-// loaded is a simulation and where it came from.
-type loaded struct {
-	timeline    *sim.Timeline // nil until the source is read
-	source      string        // empty until one is chosen
-	implicit    bool          // it is the default, and has not been read yet
-	mayReuse    bool          // it was not named, so a recent snapshot may stand in for it
-	reused      bool          // one does
-	shared      bool          // and that is the site's
-	loadOptions scenarios.Options
-	missed      []missedJob
-	caveats     []string               // the warnings of reading it
-	takenAt     time.Time              // when it was read
-	jobsRead    int                    // how many jobs it had then
-	inherited   map[*trace.Record]bool // the records that were kept before it was read
-}
-
-// A call is one run of a command. Unless the row is direct, it is a task on the
-// pool, and may outlive its turn at the prompt; so it touches the Shell only
-// through its methods.
-type call struct {
-	shellState
-	args  []string
-	flags *pflag.FlagSet
-	task  *pool.Task
-	ctx   context.Context // done once the user has stopped waiting
-	// state is the call's own snapshot of the timeline's head; nil only for a stateless row, before any source is read.
-	state *cluster.State
-
-	shell    *Shell
-	settings settings
-	depth    int           // of scripts within scripts
-	dir      string        // that relative paths start from
-	history  []pastCommand // what was typed before this call
-	warnings []string
-	stages   *stages              // nil within another command
-	learning <-chan []string      // gives the warnings of learnAhead, once that is done
-	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
-}
-
-// A pastCommand is a command that succeeded, kept for record.
-type pastCommand struct {
-	words []string
-	dir   string // that its paths start from
-	user  string // once it had run
-}
-
-// options are for work on the call's own task. In a forked child, set Task to the child's.
-func (c *call) options() alloc.Options {
-	return alloc.Options{Task: c.task, Selections: c.shell.selections, Filter: c.shell.filter, Budget: !c.settings.exact}
-}
-
-// warn queues warnings for standard error.
-func (c *call) warn(warnings ...string) { c.warnings = append(c.warnings, warnings...) }
-
-// finder reads the call's JOB arguments.
-func (c *call) finder() jobname.Finder { return jobname.Finder{State: c.state, User: c.user} }
-
-// accounting reads the past jobs of the call's source.
-func (c *call) accounting() accounting.Reader {
-	return accounting.Reader{Context: c.ctx, Task: c.task, Source: c.source, State: c.state, Warn: c.warn}
-}
-
-// path resolves a path that the user gave: in a script, from the script's folder.
-func (c *call) path(name string) string { return arg.Path(c.dir, name) }
-
-// text, number, list and on return the value of a flag that the row declared.
-func (c *call) text(flag string) string { return c.flags.Lookup(flag).Value.String() }
-
-func (c *call) number(flag string) int {
-	n, _ := c.flags.GetInt(flag) // fails only for a flag that the row lacks
-	return n
-}
-
-func (c *call) list(flag string) []string {
-	items, _ := c.flags.GetStringSlice(flag) // fails only for a flag that the row lacks
-	return items
-}
-
-func (c *call) on(flag string) bool { return c.text(flag) == "true" }
-
-// readRecords shows the kept records, oldest first, to a function that must not keep them.
-func (c *call) readRecords(read func([]*trace.Record) error) error {
-	c.shell.shelfMutex.Lock()
-	defer c.shell.shelfMutex.Unlock()
-	return read(c.shell.shelf.Records())
-}
-
-// keep hands records over to the Shell, once the call has succeeded.
-func (c *call) keep(records ...*trace.Record) {
-	records = slices.Clone(records)
-	c.adopted = append(c.adopted, func(shelf *trace.Shelf) {
-		for _, record := range records {
-			shelf.Keep(record)
-		}
-	})
-}
-
-// discard drops kept records, once the call has succeeded.
-func (c *call) discard(unwanted func(*trace.Record) bool) {
-	c.adopted = append(c.adopted, func(shelf *trace.Shelf) { shelf.Discard(unwanted) })
+// groups returns the headings in the order of help.
+func groups() []group {
+	return []group{groupLook, groupExplain, groupTrace, groupChange, groupTime, groupLoad, groupMeasure, groupAutomate, groupDebug, groupShell}
 }

@@ -316,3 +316,23 @@ func (s *Shell) completeForShell(words []string) error {
 	fmt.Fprintf(s.out, ":%d\n", directive)
 	return s.out.Flush()
 }
+
+func shells() []string { return []string{"bash", "zsh", "fish"} }
+
+// runCompletion prints cobra's script, which asks completeForShell for its candidates.
+func runCompletion(c *call) (render.Result, error) {
+	if _, err := arg.Choose("shell", c.args[0], shells()); err != nil {
+		return nil, err
+	}
+	root, script := cobra.Command{Use: "whypend"}, &strings.Builder{}
+	var err error
+	switch strings.ToLower(c.args[0]) {
+	case "bash":
+		err = root.GenBashCompletionV2(script, true)
+	case "zsh":
+		err = root.GenZshCompletion(script)
+	default:
+		err = root.GenFishCompletion(script, true)
+	}
+	return render.Verbatim{Content: script.String()}, err
+}

@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/cpuguy83/go-md2man/v2/md2man"
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/repl/internal/arg"
 )
 
 const (
@@ -32,12 +30,6 @@ Results go to standard output; warnings, errors and progress to standard error. 
     XDG_STATE_HOME       the prompt's history is in whypend/history under it (default ~/.local/state)
     WHYPEND_CPUPROFILE   a file to write a CPU profile to`
 )
-
-func groups() []group {
-	return []group{groupLook, groupExplain, groupTrace, groupChange, groupTime, groupLoad, groupMeasure, groupAutomate, groupDebug, groupShell}
-}
-
-func shells() []string { return []string{"bash", "zsh", "fish"} }
 
 func shellCommands() []command {
 	return []command{scriptCommand(), {
@@ -207,20 +199,18 @@ func manual(table []command, heading string, spell func(title string) string) st
 	return page.String() + environment + "\n"
 }
 
-// runCompletion prints cobra's script, which asks completeForShell for its candidates.
-func runCompletion(c *call) (render.Result, error) {
-	if _, err := arg.Choose("shell", c.args[0], shells()); err != nil {
-		return nil, err
-	}
-	root, script := cobra.Command{Use: "whypend"}, &strings.Builder{}
-	var err error
-	switch strings.ToLower(c.args[0]) {
-	case "bash":
-		err = root.GenBashCompletionV2(script, true)
-	case "zsh":
-		err = root.GenZshCompletion(script)
-	default:
-		err = root.GenFishCompletion(script, true)
-	}
-	return render.Verbatim{Content: script.String()}, err
+// usage returns the row's name, arguments and flags.
+func (row *command) usage() string {
+	usage := strings.TrimSpace(row.name + " " + row.args)
+	row.ownFlags().VisitAll(func(flag *pflag.Flag) {
+		if !strings.Contains(row.args, "--"+flag.Name) {
+			usage += " [" + flagUsage(flag) + "]"
+		}
+	})
+	return usage
+}
+
+func flagUsage(flag *pflag.Flag) string {
+	value, _ := pflag.UnquoteUsage(flag)
+	return strings.TrimSpace("--" + flag.Name + " " + strings.ToUpper(value))
 }

@@ -37,33 +37,19 @@ func writeBusySite(t *testing.T) (dir string) {
 	return dir
 }
 
-func writeTestFile(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o700); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expectSaid(t *testing.T, dir, line, want string, said bool) {
-	t.Helper()
-	if got := studyIn(t, dir, line); strings.Contains(got, want) != said {
-		t.Errorf("%s: whether it says %q should be %t:\n%s", line, want, said, got)
-	}
-}
-
 const likelyLine = "is likely to start in about "
 
 func TestACapturesHistoryGivesALikelyStart(t *testing.T) {
 	dir := writeBusySite(t)
-	expectSaid(t, dir, "load .; why 2", likelyLine, true)
-	expectSaid(t, dir, "load .; why 2", "On paper, with whole limits and no arrivals: in 1h", true)
-	expectSaid(t, dir, "load .; set user ana; why --json", `"likely":{"p10":`, true)
-	expectSaid(t, dir, "load .; backtest --json", `{"forecast":"likely","loss":0.`, true)
+	expectSays(t, dir, "load .; why 2", likelyLine)
+	expectSays(t, dir, "load .; why 2", "On paper, with whole limits and no arrivals: in 1h")
+	expectSays(t, dir, "load .; set user ana; why --json", `"likely":{"p10":`)
+	expectSays(t, dir, "load .; backtest --json", `{"forecast":"likely","loss":0.`)
 	for _, line := range []string{"why 3", "why 4", "set backfill none; why 2"} {
-		expectSaid(t, dir, "load .; "+line+" --json", `"likely"`, false)
+		expectOmits(t, dir, "load .; "+line+" --json", `"likely"`)
 	}
 	writeTestFile(t, filepath.Join(dir, "sacct.txt"), "nonsense\n")
-	expectSaid(t, dir, "load .; why 2", "warning: there is no likely start: ", true)
+	expectSays(t, dir, "load .; why 2", "warning: there is no likely start: ")
 }
 
 func TestOnlyLearnAsksForTheSitesHistory(t *testing.T) {
@@ -73,10 +59,10 @@ func TestOnlyLearnAsksForTheSitesHistory(t *testing.T) {
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	t.Setenv("HOME", dir)
 	t.Setenv("XDG_CACHE_HOME", dir)
-	expectSaid(t, dir, "load slurm; why 2", "For likely ones, say learn.", true)
-	expectSaid(t, dir, "load slurm; learn --history 11d", "Read 115 jobs", true)
-	expectSaid(t, dir, "load slurm; why 2", likelyLine, true)
-	if queries := studyFile(t, dir, "queries"); len(queries) != 11 {
+	expectSays(t, dir, "load slurm; why 2", "For likely ones, say learn.")
+	expectSays(t, dir, "load slurm; learn --history 11d", "Read 115 jobs")
+	expectSays(t, dir, "load slurm; why 2", likelyLine)
+	if queries := readTestFile(t, dir, "queries"); len(queries) != 11 {
 		t.Errorf("sacct ran %d times, want once for each of 11 days", len(queries))
 	}
 }

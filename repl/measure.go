@@ -1,19 +1,13 @@
 package repl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/whypend/whypend/alloc/explain"
-	"github.com/whypend/whypend/alloc/pool"
-	"github.com/whypend/whypend/alloc/sched"
-	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
@@ -21,21 +15,8 @@ import (
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/html"
 	"github.com/whypend/whypend/render/measure"
-	"github.com/whypend/whypend/render/why"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/scenarios"
-	"github.com/whypend/whypend/scenarios/source"
-	"github.com/whypend/whypend/trace"
-)
-
-// A page explains the first jobs in line, with traces of so many lines. Each
-// answer takes forecasts, so it explains fewer on a large cluster: as many as
-// explainedBudget pays for, counted in hosts and unfinished jobs.
-const (
-	mostExplained   = 50
-	fewestExplained = 5
-	explainedBudget = 100_000
-	pageTraceLines  = 60
 )
 
 func measureCommands() []command {
@@ -76,10 +57,6 @@ func measureCommands() []command {
 	}}, sweepCommands()...)
 }
 
-func declarePage(flags *pflag.FlagSet) {
-	flags.String("html", "", "write a page with charts to `FILE`")
-}
-
 func declareWarmup(flags *pflag.FlagSet) {
 	flags.String("warmup", "0", "leave the first `DURATION` out of waits and averages")
 }
@@ -114,15 +91,6 @@ func (c *call) trial(from *cluster.State, forPage bool) (t study.Trial, err erro
 		return t, errors.New("--until: expected a time after now, and after the warm-up")
 	}
 	return t, nil
-}
-
-// writeFlagged writes the file that a flag names, if it names one, and adds it to a list.
-func (c *call) writeFlagged(flag string, written *[]string, write func(io.Writer) error) error {
-	if c.text(flag) == "" {
-		return nil
-	}
-	*written = append(*written, c.text(flag))
-	return source.WriteFile(c.path(c.text(flag)), write)
 }
 
 func runReport(c *call) (render.Result, error) {
@@ -165,63 +133,6 @@ func (c *call) warnOfResizing(slots int64) error {
 		c.warn(fmt.Sprintf("the cluster began with %d slots, but utilization is reckoned against today's %d", first.Hardware().Capacity(cluster.Slots), slots))
 	}
 	return err
-}
-
-func (c *call) pageTitle() string { return cmp.Or(c.state.Setup().Name, filepath.Base(c.source)) }
-
-// writePage writes the page of the cluster as it stands, with any sections of the caller's above the charts.
-func (c *call) writePage(w io.Writer, view measure.Report, top ...html.Section) (err error) {
-	page := html.Report{Title: c.pageTitle(), View: view, State: c.state, Top: top}
-	if page.Review, err = study.NewReview(c.timeline, view.Report, c.options()); err != nil {
-		return err
-	}
-	if page.Outcomes, _, err = explain.Outcomes(c.state, c.options()); err != nil {
-		return err
-	}
-	if page.Bars, err = study.Bars(c.state, c.options()); err != nil {
-		return err
-	}
-	if page.Pending, err = c.explainFirstInLine(); err != nil {
-		return err
-	}
-	return page.Write(w)
-}
-
-// withSweepPage writes the page that --html names, if it names one.
-func (c *call) withSweepPage(view measure.Sweep, title string, setup *cluster.Setup) (render.Result, error) {
-	err := c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteSweep(w, title, setup, view) })
-	return view, err
-}
-
-func (c *call) explainFirstInLine() ([]html.Pending, error) {
-	size := c.state.Hardware().Len() + c.state.Len() - c.state.Count(cluster.Done)
-	line := slices.CompactFunc(sched.Order(c.state), func(a, b cluster.Ref) bool { return c.state.Job(a).Spec == c.state.Job(b).Spec })
-	line = line[:min(len(line), max(fewestExplained, min(mostExplained, explainedBudget/(size+1))))]
-	traces := map[string]render.Result{}
-	control := trace.Control{LineBound: pageTraceLines, Deliver: func(record *trace.Record) {
-		view := render.NewRecord(record)
-		traces[view.Job] = view
-	}}
-	snapshots := make([]*cluster.State, len(line))
-	for i, ref := range line {
-		snapshots[i], control.Selectors = c.state.Clone(), append(control.Selectors, trace.Selector(c.state.Job(ref).ID()))
-	}
-	if err := sim.NewClock(c.state.Clone(), c.options()).Session(sched.Observer{Control: &control}); err != nil {
-		return nil, err
-	}
-	pending := make([]html.Pending, len(line))
-	return pending, c.task.Fork("why", len(line), func(task *pool.Task, i int) error {
-		options := c.options()
-		options.Task = task
-		answer, err := explain.WhyInStages(snapshots[i], line[i], options, c.guidance(), explain.Listener{})
-		if err != nil {
-			return err
-		}
-		job := snapshots[i].Job(line[i])
-		pending[i] = html.Pending{Job: job.ID().String(), User: job.Spec.User, Name: job.Spec.Name, Cause: answer.Cause.String(),
-			Why: why.Pending(snapshots[i], answer), Trace: traces[job.ID().String()]}
-		return nil
-	})
 }
 
 func runTimeline(c *call) (render.Result, error) {

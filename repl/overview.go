@@ -7,11 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/whypend/whypend/alloc/sim/stats"
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/render"
-	"github.com/whypend/whypend/render/html"
-	"github.com/whypend/whypend/render/measure"
 	"github.com/whypend/whypend/render/why"
 	"github.com/whypend/whypend/repl/internal/metrics"
 )
@@ -54,13 +51,4 @@ func runOverview(c *call) (render.Result, error) {
 	var text strings.Builder
 	err = writeMetrics(&text)
 	return render.Verbatim{Content: text.String()}, err
-}
-
-func (c *call) writeOverviewPage(w io.Writer, view why.Overview) error {
-	top := []html.Section{{Title: "The queue now", Notes: []string{view.Headline()}}}
-	for _, finding := range view.Findings() {
-		top = append(top, html.Section{Title: finding.Heading, Sheets: []measure.Sheet{{Titles: finding.Titles, Rows: finding.Rows}}})
-	}
-	report := measure.Report{Report: stats.Measure(c.state, stats.Options{Parts: html.SeriesParts}), Epoch: c.state.Setup().Origin.Epoch}
-	return c.writePage(w, report, top...)
 }

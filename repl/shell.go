@@ -8,16 +8,13 @@ package repl
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/whypend/whypend/alloc"
@@ -120,16 +117,6 @@ func (s *Shell) executeWords(words []string) error {
 	return s.execute(r)
 }
 
-// A failure is a command's error, with what it takes to print it.
-type failure struct {
-	command string
-	json    bool
-	err     error
-}
-
-func (f *failure) Error() string { return f.err.Error() }
-func (f *failure) Unwrap() error { return f.err }
-
 // execute runs a command, prints its warnings and its result, and adopts what it changed.
 func (s *Shell) execute(r request) error {
 	err := s.attempt(r)
@@ -196,11 +183,6 @@ func (s *Shell) answer(r request, ofSource *[]string) error {
 	}
 	return err
 }
-
-// shown is an error whose command has printed a result, and so its one JSON object.
-type shown struct{ error }
-
-func (s shown) Unwrap() error { return s.error }
 
 // perform runs a command, prints its warnings, and adopts its call. A result may
 // come with an error: a difference, quit, or a pause at a whole state.
@@ -271,106 +253,4 @@ func (s *Shell) adopt(c *call, row *command) {
 	for _, change := range c.adopted {
 		change(&s.shelf)
 	}
-}
-
-// invoke runs a row's handler.
-func (c *call) invoke(row *command) (render.Result, error) {
-	if c.timeline != nil {
-		c.state = c.timeline.State()
-	} else if !row.stateless {
-		return nil, errNoSource
-	}
-	if row.changes != nil {
-		return c.change(row)
-	}
-	return row.run(c)
-}
-
-// result runs another command within this one, for its Result alone.
-func (c *call) result(words ...string) (render.Result, error) {
-	r, err := parse(c.shell.table, words, settings{}, nil)
-	if err != nil {
-		return nil, err
-	}
-	inner := *c
-	inner.args, inner.flags, inner.warnings, inner.adopted, inner.stages = r.args, r.flags, nil, nil, nil
-	return inner.invoke(r.row)
-}
-
-func (s *Shell) print(r request, result render.Result) error {
-	var out io.Writer = s.out
-	if s.screen.prompts {
-		out = &interruptible{Writer: out, interrupts: s.workers.interrupts}
-	}
-	var err error
-	if r.json {
-		var epoch int64
-		if s.timeline != nil && r.row.name != "watch" { // watch reads clusters of its own
-			epoch = s.timeline.State().Setup().Origin.Epoch
-		}
-		err = render.DatedJSON(out, r.name(), result, epoch)
-	} else {
-		err = render.Text(out, s.screen.style(r.color), result)
-	}
-	if err = cmp.Or(s.out.Flush(), err); err != nil && !errors.Is(err, errInterrupted) {
-		return fmt.Errorf("cannot write the output: %w", err)
-	}
-	return err
-}
-
-// say writes one message to standard error.
-func (s *Shell) say(format string, args ...any) { s.show(message(fmt.Sprintf(format, args...))) }
-
-// A message wraps on a terminal, and is one line anywhere else.
-type message string
-
-func (m message) Text(p *render.Printer) { p.Paragraph(0, string(m)) }
-
-// show prints a view on standard error. Any goroutine may call it.
-func (s *Shell) show(result render.Result) {
-	var style render.Style
-	if s.screen.showsProgress {
-		style.Width = terminalWidth(syscall.Stderr)
-	}
-	_ = render.Text(s.messages, style, result) // there is nowhere else to complain
-}
-
-// report prints an error, and returns it.
-func (s *Shell) report(err error) error {
-	if err == nil || errors.Is(err, errQuit) {
-		return err
-	}
-	f, ok := errors.AsType[*failure](err)
-	if !ok {
-		f = &failure{json: s.settings.json}
-	}
-	_, hasResult := errors.AsType[shown](err)
-	if f.json && !hasResult {
-		_ = render.JSONError(s.out, f.command, err) // the message below says it too
-		_ = s.out.Flush()
-	}
-	text := err.Error()
-	switch crash, crashed := errors.AsType[*pool.PanicError](err); {
-	case hasResult && (text == string(errDiffers) || text == string(errInterrupted)):
-	case text == string(errInterrupted):
-		s.say("Interrupted.")
-	case crashed && !s.inTranscript():
-		s.say("error: %s", text)
-		for line := range strings.Lines(crash.Stack) {
-			fmt.Fprintln(s.messages, " ", render.Clean(strings.TrimRight(line, "\n")))
-		}
-		s.say("The simulation is as it was before the command.")
-	default:
-		s.say("error: %s", shorten(text))
-	}
-	return err
-}
-
-// shorten drops the middle of a message that quotes too much of its input.
-func shorten(text string) string {
-	const end = 600
-	if len(text) <= 2*end {
-		return text
-	}
-	return strings.ToValidUTF8(text[:end]+" ... "+text[len(text)-end:], "")
 }

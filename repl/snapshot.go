@@ -128,9 +128,3 @@ func snapshotAge(taken int64, now time.Time) string {
 	}
 	return text + "."
 }
-
-func (s *Shell) sayWarnings(warnings []string) {
-	for _, warning := range warnings {
-		s.say("warning: %s", warning)
-	}
-}

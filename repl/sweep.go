@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/whypend/whypend/alloc/study"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/html"
 	"github.com/whypend/whypend/render/measure"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/edit"
@@ -346,4 +348,10 @@ func (c *call) writeArrayScript(s *sweep) (render.Result, error) {
 	}
 	return render.Say("Wrote %s: %s in %s. Submit it with sbatch; when it has ended, run: whypend %s", c.text("script"),
 		render.Count(s.Len(), "run"), render.Count(array.Shards, "task"), source.Join("sweep", "merge", c.text("out"))), nil
+}
+
+// withSweepPage writes the page that --html names, if it names one.
+func (c *call) withSweepPage(view measure.Sweep, title string, setup *cluster.Setup) (render.Result, error) {
+	err := c.writeFlagged("html", &view.Files, func(w io.Writer) error { return html.WriteSweep(w, title, setup, view) })
+	return view, err
 }

@@ -2,30 +2,10 @@ package repl
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// studyIn runs commands in a fresh shell, in a folder, and fails if one of them does.
-func studyIn(t *testing.T, dir, line string) string {
-	t.Helper()
-	output := runnerIn(dir)(line).Output
-	if strings.Contains(output, "error: ") {
-		t.Fatalf("%s\n%s", line, output)
-	}
-	return output
-}
-
-func studyFile(t *testing.T, dir, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
 
 const smallSweep = "load example:study; add limit name=g per=user max.gpu=8; " +
 	"sweep load=1,1.5 'modify limit g max.gpu={2,4}' --seeds 1-2 --until 12h"
@@ -33,13 +13,13 @@ const smallSweep = "load example:study; add limit name=g per=user max.gpu=8; " +
 func TestShardsMergeToTheOneMachineResult(t *testing.T) {
 	for _, extension := range []string{".csv", ".jsonl"} {
 		dir := t.TempDir()
-		studyIn(t, dir, smallSweep+" --out one"+extension)
+		mustRun(t, dir, smallSweep+" --out one"+extension)
 		for _, i := range []int{3, 1, 2} {
-			studyIn(t, dir, fmt.Sprintf("%s --out many%s --shard %d/3", smallSweep, extension, i))
+			mustRun(t, dir, fmt.Sprintf("%s --out many%s --shard %d/3", smallSweep, extension, i))
 		}
-		studyIn(t, dir, "sweep merge many"+extension)
+		mustRun(t, dir, "sweep merge many"+extension)
 		for _, suffix := range []string{extension, ".means" + extension} {
-			if one, many := studyFile(t, dir, "one"+suffix), studyFile(t, dir, "many"+suffix); one != many || strings.Count(one, "\n") < 4 {
+			if one, many := readTestFile(t, dir, "one"+suffix), readTestFile(t, dir, "many"+suffix); one != many || strings.Count(one, "\n") < 4 {
 				t.Errorf("one machine wrote\n%s\nand the shards\n%s", one, many)
 			}
 		}
@@ -48,24 +28,22 @@ func TestShardsMergeToTheOneMachineResult(t *testing.T) {
 
 func TestASweepDoesNotRedoFinishedRows(t *testing.T) {
 	dir := t.TempDir()
-	studyIn(t, dir, smallSweep+" --out w.csv --shard 1/1")
-	header, _, _ := strings.Cut(studyFile(t, dir, "w.csv.shard-1-of-1"), "\n")
+	mustRun(t, dir, smallSweep+" --out w.csv --shard 1/1")
+	header, _, _ := strings.Cut(readTestFile(t, dir, "w.csv.shard-1-of-1"), "\n")
 	killed := header + "\n" + `{"row":5,"jobs":987654}` + "\n" + `{"row":6,"jo`
-	if err := os.WriteFile(filepath.Join(dir, "w.csv.shard-1-of-1"), []byte(killed), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	output := studyIn(t, dir, smallSweep+" --out w.csv")
-	if rows := studyFile(t, dir, "w.csv"); !strings.Contains(output, "8 runs, 1 of them kept") || !strings.Contains(rows, "1.5,2,2,987654,") {
+	writeTestFile(t, filepath.Join(dir, "w.csv.shard-1-of-1"), killed)
+	output := mustRun(t, dir, smallSweep+" --out w.csv")
+	if rows := readTestFile(t, dir, "w.csv"); !strings.Contains(output, "8 runs, 1 of them kept") || !strings.Contains(rows, "1.5,2,2,987654,") {
 		t.Errorf("%s\n%s", output, rows)
 	}
 }
 
 func TestStudiesWritePages(t *testing.T) {
 	dir := t.TempDir()
-	studyIn(t, dir, smallSweep+" --warmup 1h --html one.html; compare 'set backfill none' --until 5h --html compare.html")
-	studyIn(t, dir, smallSweep+" --out rows.csv --shard 1/1; sweep merge rows.csv --html merged.html")
+	mustRun(t, dir, smallSweep+" --warmup 1h --html one.html; compare 'set backfill none' --until 5h --html compare.html")
+	mustRun(t, dir, smallSweep+" --out rows.csv --shard 1/1; sweep merge rows.csv --html merged.html")
 	for name, want := range map[string]string{"one.html": "first 1h are left out", "compare.html": "stopped at 5h", "merged.html": "The mean wait is"} {
-		if !strings.Contains(studyFile(t, dir, name), want) {
+		if !strings.Contains(readTestFile(t, dir, name), want) {
 			t.Errorf("%s lacks %q", name, want)
 		}
 	}
@@ -76,11 +54,11 @@ func TestStudiesWritePages(t *testing.T) {
 
 func TestReportFilesKeepNamesAsText(t *testing.T) {
 	dir := t.TempDir()
-	studyIn(t, dir, `load example:demo; add job user=@ana 'name==SUM(1,2)<b>' time=1m; run for 2m; add job 'name==SUM(1,2)<b>'; report --csv jobs.csv --html page.html`)
-	if rows := studyFile(t, dir, "jobs.csv"); !strings.Contains(rows, "\n109,\"'=SUM(1,2)<b>\",'@ana,,gpu,done,0,0,60,0,,1,0,0,cpu03\n") {
+	mustRun(t, dir, `load example:demo; add job user=@ana 'name==SUM(1,2)<b>' time=1m; run for 2m; add job 'name==SUM(1,2)<b>'; report --csv jobs.csv --html page.html`)
+	if rows := readTestFile(t, dir, "jobs.csv"); !strings.Contains(rows, "\n109,\"'=SUM(1,2)<b>\",'@ana,,gpu,done,0,0,60,0,,1,0,0,cpu03\n") {
 		t.Error(rows)
 	}
-	page := studyFile(t, dir, "page.html")
+	page := readTestFile(t, dir, "page.html")
 	for _, want := range []string{"=SUM(1,2)&lt;b&gt;", "Job 104 (ana", "<summary>trace</summary>"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)

@@ -2,9 +2,6 @@ package repl
 
 import (
 	"bytes"
-	"context"
-	"flag"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,15 +13,6 @@ import (
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
 )
-
-var update = flag.Bool("update", false, "rewrite expected output")
-
-// runnerIn returns a fresh shell, as test makes for a transcript in a folder.
-func runnerIn(dir string) transcript.Runner {
-	var out bytes.Buffer
-	parent := call{ctx: context.Background(), shell: newShell(io.Discard, io.Discard)}
-	return transcriptRunner(parent.child(nil, dir, &out), &out)
-}
 
 // checkTranscript runs a transcript in a fresh shell, and returns its text as it should be.
 func checkTranscript(t *testing.T, name, text string) string {
@@ -90,9 +78,7 @@ func TestWhatEachExampleSuggestsCanBeRun(t *testing.T) {
 		case try == nil:
 			t.Error(`it has no "# Try:" line`)
 		case !strings.Contains(text, "fault: hang"):
-			if reply := runnerIn("")("load " + name + "; " + try[1]); strings.Contains(reply.Output, "error: ") {
-				t.Error(reply.Output)
-			}
+			mustRun(t, "", "load "+name+"; "+try[1])
 		}
 		return text
 	}, "../scenarios/examples/*.yaml")
@@ -123,4 +109,54 @@ func TestManualExamples(t *testing.T) {
 		}
 		return checked + text[done:]
 	}, "../*.md", "../docs/*.md")
+}
+
+func TestARecordedTranscriptPassesFromItsOwnFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "tests"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	runnerIn(dir)("load example:backfill; save lab.yaml")
+	run := runnerIn(dir)
+	run("no such command")
+	said := run("load lab.yaml; step; save later.yaml; expect job 4 state=running; record tests/a.wp").Output
+	name := filepath.Join(dir, "tests", "a.wp")
+	text, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(said)
+	}
+	if !strings.HasPrefix(string(text), "> load ../lab.yaml\n") || !strings.Contains(string(text), "job 4 (di) started") || strings.Contains(string(text), "later") {
+		t.Errorf("the transcript is\n%s", text)
+	}
+	checkTranscript(t, name, string(text))
+}
+
+func TestOnlyAnExpectCanFailWhateverTheOutput(t *testing.T) {
+	for _, tc := range []struct {
+		line               string
+		refuted, malformed bool
+	}{
+		{line: "expect job 104 state=pending"},
+		{line: "job 9999"},
+		{line: "expect job 104 state=running", refuted: true},
+		{line: "step; expect record 104 outcome.placed=true", refuted: true},
+		{line: "expect job 104 sate=pending", malformed: true},
+		{line: "expect job 9999 state=pending", malformed: true},
+		{line: "expect jbo 104 state=pending", malformed: true},
+		{line: "load missing.yaml; expect job 104 state=pending", malformed: true},
+	} {
+		t.Run(tc.line, func(t *testing.T) {
+			if reply := runnerIn("")(tc.line); (reply.Refuted != "") != tc.refuted || (reply.Err != nil) != tc.malformed {
+				t.Errorf("got %+v", reply)
+			}
+		})
+	}
+}
+
+func TestATranscriptHasNoEnvironment(t *testing.T) {
+	t.Setenv("SBATCH_PARTITION", "gpu")
+	reply := runnerIn("../cmd/whypend/testdata")("load why/slurm.yaml; sbatch -t 10")
+	if !strings.Contains(reply.Output, "to partition cpu") || strings.Contains(reply.Output, "SBATCH") {
+		t.Error(reply.Output)
+	}
 }

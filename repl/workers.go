@@ -3,7 +3,6 @@ package repl
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -174,20 +173,4 @@ func (s *Shell) collectStuck() {
 func (s *Shell) showWork() {
 	s.show(render.Inspection{Work: s.workers.pool.Inspect()})
 	s.show(render.Stacks{Stacks: s.workers.pool.Stacks()})
-}
-
-// interruptible lets Ctrl-C cut a long output short. A short one is always whole.
-type interruptible struct {
-	io.Writer
-	interrupts <-chan struct{}
-	begun      bool
-}
-
-func (w *interruptible) Write(text []byte) (int, error) {
-	if w.begun && len(w.interrupts) > 0 {
-		_, _ = io.WriteString(w.Writer, "\n")
-		return 0, errInterrupted
-	}
-	w.begun = true
-	return w.Writer.Write(text)
 }

@@ -1,8 +1,6 @@
 package repl
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -26,13 +24,9 @@ func TestTraceDiffNamesTheVerdict(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			dir := t.TempDir()
 			for file, changes := range map[string]string{"a": tc.before, "b": tc.after} {
-				if reply := runnerIn(dir)(changes + "trace on all; run; trace export " + file); strings.Contains(reply.Output, "error: ") {
-					t.Fatal(reply.Output)
-				}
+				mustRun(t, dir, changes+"trace on all; run; trace export "+file)
 			}
-			if got := runnerIn(dir)("trace diff a b").Output; !strings.Contains(got, tc.want) {
-				t.Errorf("got\n%swant it to say\n%s", got, tc.want)
-			}
+			expectSays(t, dir, "trace diff a b", tc.want)
 		})
 	}
 }
@@ -46,47 +40,5 @@ func TestAnImportedRecordReadsAsBefore(t *testing.T) {
 		if want, got := first(show).Output, second(show).Output; got != want || !strings.Contains(got, "rolled back big1") {
 			t.Errorf("%s: got\n%swant\n%s", show, got, want)
 		}
-	}
-}
-
-func TestARecordedTranscriptPassesFromItsOwnFolder(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, "tests"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	runnerIn(dir)("load example:backfill; save lab.yaml")
-	run := runnerIn(dir)
-	run("no such command")
-	said := run("load lab.yaml; step; save later.yaml; expect job 4 state=running; record tests/a.wp").Output
-	name := filepath.Join(dir, "tests", "a.wp")
-	text, err := os.ReadFile(name)
-	if err != nil {
-		t.Fatal(said)
-	}
-	if !strings.HasPrefix(string(text), "> load ../lab.yaml\n") || !strings.Contains(string(text), "job 4 (di) started") || strings.Contains(string(text), "later") {
-		t.Errorf("the transcript is\n%s", text)
-	}
-	checkTranscript(t, name, string(text))
-}
-
-func TestOnlyAnExpectCanFailWhateverTheOutput(t *testing.T) {
-	for _, tc := range []struct {
-		line               string
-		refuted, malformed bool
-	}{
-		{line: "expect job 104 state=pending"},
-		{line: "job 9999"},
-		{line: "expect job 104 state=running", refuted: true},
-		{line: "step; expect record 104 outcome.placed=true", refuted: true},
-		{line: "expect job 104 sate=pending", malformed: true},
-		{line: "expect job 9999 state=pending", malformed: true},
-		{line: "expect jbo 104 state=pending", malformed: true},
-		{line: "load missing.yaml; expect job 104 state=pending", malformed: true},
-	} {
-		t.Run(tc.line, func(t *testing.T) {
-			if reply := runnerIn("")(tc.line); (reply.Refuted != "") != tc.refuted || (reply.Err != nil) != tc.malformed {
-				t.Errorf("got %+v", reply)
-			}
-		})
 	}
 }

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
+	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/repl/internal/arg"
 	"github.com/whypend/whypend/repl/internal/jobname"
@@ -16,18 +20,94 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-func recordCommand() command {
-	return command{
+func transcriptCommands() []command {
+	return []command{{
 		name: "record", group: groupAutomate, args: "FILE", least: 1, most: 1,
 		summary: "write the commands so far, and their output, as a transcript",
 		detail: "The commands are run again as test would run them, so the file passes anywhere: without colour or a terminal's width, " +
 			"and with paths relative to it. Commands that failed, or that write files, are left out.",
 		example: "record tests/gpus.wp", complete: completeFiles,
-		stateless: true, run: recordHistory,
+		stateless: true, run: runRecord,
+	}, {
+		name: "test", group: groupAutomate, args: "PATH...", least: 1, most: many,
+		summary: "run transcripts, and fail if their output has changed",
+		detail: "A PATH is a transcript, or a folder to search for *.wp files. In a transcript a line that starts with > is a command, " +
+			"one that starts with # is a comment, and any other is the output expected. Each file runs in a fresh shell, " +
+			"with paths relative to it. The exit code is 1 if one fails, and 2 if one is malformed or none is found.",
+		example: "test --junit report.xml tests", complete: completeFiles,
+		flags: func(flags *pflag.FlagSet) {
+			flags.Bool("update", false, "rewrite the expected output, but not in a file where an expect fails")
+			flags.String("run", "", "run only the files whose path matches the regular expression `PATTERN`")
+			flags.String("junit", "", "also write the results as JUnit XML to `FILE`")
+		},
+		stateless: true, run: runTests,
+	}}
+}
+
+func runTests(c *call) (render.Result, error) {
+	if c.shell.inTranscript() {
+		return nil, errors.New("a transcript cannot run test")
+	}
+	match, err := regexp.Compile(c.text("run"))
+	if err != nil {
+		return nil, fmt.Errorf("--run: %w", err)
+	}
+	suite := transcript.Suite{Match: match, Update: c.on("update"), Open: func(task *pool.Task, dir string) transcript.Runner {
+		var out bytes.Buffer
+		return transcriptRunner(c.child(task, dir, &out), &out)
+	}}
+	for _, path := range c.args {
+		suite.Paths = append(suite.Paths, c.path(path))
+	}
+	report, err := suite.Run(c.task)
+	if err == nil && c.text("junit") != "" {
+		err = source.WriteFile(c.path(c.text("junit")), report.JUnit)
+	}
+	if err := errors.Join(err, report.Err()); err != nil {
+		return nil, err
+	}
+	if report.Annotate = os.Getenv("GITHUB_ACTIONS") == "true"; report.Failed > 0 {
+		return report, errDiffers
+	}
+	return report, nil
+}
+
+// transcriptRunner runs lines in a child Shell that writes to out. An error is
+// output like any other, unless it comes from an expect or keeps one from running.
+func transcriptRunner(s *Shell, out *bytes.Buffer) transcript.Runner {
+	hasExpect := regexp.MustCompile(`(?i)(^|;)\s*expect\b`)
+	if full, err := filepath.Abs(s.dir); err == nil {
+		s.dir = full
+	}
+	relative := pathsFrom(s.dir)
+	return func(line string) transcript.Reply {
+		out.Reset()
+		err := s.runLine(line)
+		failed, _ := errors.AsType[*failure](err)
+		asserts := hasExpect.MatchString(line) || failed != nil && hasExpect.MatchString(failed.command)
+		switch {
+		case s.task.Paused():
+			return transcript.Reply{Err: pool.ErrPaused}
+		case asserts && errors.Is(err, errDiffers):
+			return transcript.Reply{Refuted: strings.ReplaceAll(strings.TrimSpace(out.String()), "\n", "; ")}
+		case asserts && err != nil:
+			return transcript.Reply{Err: err}
+		}
+		return transcript.Reply{Output: relative.Replace(out.String())}
 	}
 }
 
-func recordHistory(c *call) (render.Result, error) {
+// pathsFrom rewrites the full paths in messages as seen from a folder, so that a
+// transcript passes from any working folder and in any checkout.
+func pathsFrom(dir string) *strings.Replacer {
+	var pairs []string
+	for up := ""; dir != filepath.Dir(dir); dir, up = filepath.Dir(dir), up+"../" {
+		pairs = append(pairs, dir+"/", up)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func runRecord(c *call) (render.Result, error) {
 	path := c.path(c.args[0])
 	if !strings.EqualFold(filepath.Ext(path), ".wp") {
 		return nil, fmt.Errorf("%s: a transcript's name must end in .wp, or test would not find it", path)
