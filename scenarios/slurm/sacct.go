@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -130,6 +131,7 @@ func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) (warning
 	const longestLine = 1 << 20
 	table, lines := sacctTable{file: &source.File{Name: name}}, bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), longestLine)
+	lines.Split(scanLine)
 	var rows *pastJobReader
 	for number := 1; lines.Scan(); number++ {
 		fields, err := table.split(number, lines.Text())
@@ -153,6 +155,17 @@ func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) (warning
 		return "", table.file.Errorf(0, "%w", err)
 	}
 	return table.outcome()
+}
+
+// scanLine is bufio.ScanLines, but also reads a text whose lines all end in CR alone.
+func scanLine(text []byte, atEnd bool) (length int, line []byte, err error) {
+	if bytes.IndexByte(text, '\n') < 0 {
+		// A CR that comes last may be half of a CRLF.
+		if line, rest, _ := bytes.Cut(text, []byte("\r")); len(rest) > 0 {
+			return len(line) + 1, line, nil
+		}
+	}
+	return bufio.ScanLines(text, atEnd)
 }
 
 // A pastJobReader knows the columns of a table, each -1 if it is absent.

@@ -47,3 +47,11 @@ func TestScanPastJobsNamesWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestScanPastJobsReadsLinesThatEndInCR(t *testing.T) {
+	const rows = 50_000 // more than the longest line
+	text, count := strings.TrimSuffix(pastHeading, "\n")+strings.Repeat("1|ana|cpu|9|9|9|9|10:00|1|||\r", rows), 0
+	if _, err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(cluster.PastJob) { count++ }); err != nil || count != rows {
+		t.Errorf("got %d jobs and %v", count, err)
+	}
+}
