@@ -44,7 +44,7 @@ func MomentsCommands(moments []int64) []source.Command {
 	})
 	stamp := func(at int64) string { return time.Unix(at, 0).UTC().Format(stampLayout) }
 	for _, at := range moments {
-		commands = append(commands, sacctCommand("-S", stamp(at), "-E", stamp(at+1), "-o", historyFields+",NodeList,Constraints"))
+		commands = append(commands, sacctCommand("-S", stamp(at), "-E", stamp(at+1), "-o", historyFields+",Constraints"))
 	}
 	return commands
 }

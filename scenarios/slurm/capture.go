@@ -111,7 +111,7 @@ func PrivateData(folder source.Folder) []string {
 }
 
 // historyFields are those that every release's sacct has.
-const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES,ReqTRES"
+const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible,Start,End,Timelimit,NNodes,NCPUS,AllocTRES,ReqTRES,NodeList"
 
 // HistoryCommand is the command that lists the jobs of the last so many seconds.
 func HistoryCommand(seconds int64) source.Command {

@@ -84,7 +84,7 @@ func historyLayout() *layout {
 	return layout{
 		noun: "job", command: "sacct -a -X -P",
 		keys: strings.Fields(`JobIDRaw JobID User Account QOS Partition State Submit Eligible Start End Elapsed Timelimit TimelimitRaw
-			NNodes NCPUS AllocCPUS ReqCPUS AllocTRES ReqTRES Constraints`),
+			NNodes NCPUS AllocCPUS ReqCPUS AllocTRES ReqTRES NodeList Constraints`),
 		distinct: strings.Fields(`JobIDRaw JobID Submit Eligible Start End Elapsed`),
 	}.indexed()
 }

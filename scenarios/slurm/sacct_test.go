@@ -1,12 +1,16 @@
 package slurm
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 const pastHeading = "JobIDRaw|User|Partition|Submit|Eligible|Start|End|Timelimit|NCPUS|AllocTRES|ReqTRES|Constraints\r\n"
@@ -53,5 +57,34 @@ func TestScanPastJobsReadsLinesThatEndInCR(t *testing.T) {
 	text, count := strings.TrimSuffix(pastHeading, "\n")+strings.Repeat("1|ana|cpu|9|9|9|9|10:00|1|||\r", rows), 0
 	if _, err := ScanPastJobs("sacct.txt", strings.NewReader(text), func(cluster.PastJob) { count++ }); err != nil || count != rows {
 		t.Errorf("got %d jobs and %v", count, err)
+	}
+}
+
+func TestACapturedHistoryKeepsOtherJobsOnTheirNodes(t *testing.T) {
+	command := HistoryCommand(day)
+	heading := strings.Split(command.Args[slices.Index(command.Args, "-o")+1], ",")
+	history := strings.Join(heading, "|") + "\n"
+	for id, nodes := range []string{"marta1", "c2"} {
+		row := map[string]string{"JobIDRaw": fmt.Sprint(id + 1), "User": "marta", "Partition": "cpu", "Submit": "2030-02-28T08:00:00",
+			"Start": "2030-02-28T08:10:00", "End": "2030-02-28T09:00:00", "AllocTRES": "cpu=2,node=1", "NodeList": nodes}
+		fields := make([]string, len(heading))
+		for i, column := range heading {
+			fields[i] = row[column]
+		}
+		history += strings.Join(fields, "|") + "\n"
+	}
+	folder := siteFolder(t, func(name, text string) string {
+		return replace(historyFile, "", history)(name, strings.ReplaceAll(text, "NodeName=c1", "NodeName=marta1"))
+	})
+	anonymous, err := Anonymize(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, folder := range map[string]source.Folder{"marta1": folder, "renamed1": anonymous} {
+		d, _, err := HistoryAt(folder, 2, []int64{time.Date(2030, 2, 28, 8, 5, 0, 0, time.UTC).Unix()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantEqual(t, []string{d.Jobs[0].Hosts, d.Jobs[1].Hosts}, []string{want, ""})
 	}
 }
