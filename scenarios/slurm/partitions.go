@@ -307,6 +307,9 @@ func reservationFilter(list string) cluster.Names {
 	return names
 }
 
+// everyUser is a reservation's filter that admits everyone. An empty one would mean maintenance.
+func everyUser() cluster.Names { return cluster.Names{"~nobody"} }
+
 func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, maintenance bool) {
 	if users := rec.get("Users"); users != "" && (!maintenance || users != "root") {
 		v.Users = reservationFilter(users)
@@ -318,7 +321,7 @@ func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, mainten
 		return
 	}
 	if rec.get("QOS", "AllowedPartitions") != "" && !maintenance {
-		v.Users = cluster.Names{"~nobody"} // everyone; with no users at all it would be maintenance
+		v.Users = everyUser()
 		r.gap("reservation %s is for some QOS or partitions, and is taken to admit any job that names it", v.Name)
 		return
 	}

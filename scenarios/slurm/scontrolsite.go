@@ -11,6 +11,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // This file holds the administrator's lines of scontrol: for nodes, partitions and reservations.
@@ -166,14 +167,31 @@ func (e *editor) editReservation(name string, pairs []pair, isNew bool) error {
 	return nil
 }
 
-// setMembers reads a reservation's users or accounts. A name after a minus is shut out, and a list after a plus is added.
+// setMembers reads a reservation's users or accounts. A list after a plus is let in,
+// and one after a minus is shut out, whether the reservation names those whom it
+// admits or those whom it does not. A list with no sign replaces the old one.
 func setMembers(field *cluster.Names) func(string) error {
 	return func(list string) error {
-		list, adds := strings.CutPrefix(list, "+")
-		if !adds {
-			*field = nil
+		admits := strings.HasPrefix(list, "+")
+		if !admits && !strings.HasPrefix(list, "-") {
+			*field = reservationFilter(list)
+			return nil
 		}
-		*field = slices.Concat(*field, reservationFilter(list))
+		members := slices.Clone(*field)
+		isDenyList := len(members) == 0 && !admits || len(members) > 0 && strings.HasPrefix(members[0], "~")
+		for _, name := range commaList(list) {
+			if name = strings.TrimLeft(name, "+-"); isDenyList {
+				name = "~" + name
+			}
+			if admits == isDenyList {
+				members = slices.DeleteFunc(members, func(member string) bool { return member == name })
+			} else {
+				members = lists.AppendNew(members, name)
+			}
+		}
+		if *field = members; isDenyList && len(members) == 0 {
+			*field = everyUser()
+		}
 		return nil
 	}
 }
