@@ -51,3 +51,9 @@ func TestASignAddsToAReservationsUsersOrTakesFromThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartitionsAccountsAreGivenWhole(t *testing.T) {
+	if _, _, err := afterScontrol(t, "update PartitionName=cpu AllowAccounts+=optics"); err == nil || !strings.Contains(err.Error(), "whole list") {
+		t.Errorf("got %v", err)
+	}
+}

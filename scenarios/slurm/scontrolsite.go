@@ -87,6 +87,9 @@ func (e *editor) editPartition(name string, pairs []pair, isNew bool) error {
 	}
 	filter := func(field *cluster.Names, denies bool) func(string) error {
 		return func(list string) error {
+			if strings.HasPrefix(list, "+") || strings.HasPrefix(list, "-") {
+				return errors.New("expected the whole list; whypend does not add to it or take from it")
+			}
 			if *field = allowed(list, ""); denies {
 				*field = allowed("", list)
 			}
