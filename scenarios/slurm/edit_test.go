@@ -57,3 +57,19 @@ func TestAPartitionsAccountsAreGivenWhole(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// specOf returns the spec of a job, or of an array's first element.
+func specOf(state *cluster.State, number int64) *cluster.JobSpec {
+	return state.Job(slices.Collect(state.Elements(cluster.WholeJob(number)))[0]).Spec
+}
+
+func TestAnUpdateOwnsUpToWhatIsNotModelled(t *testing.T) {
+	for update, want := range map[string]string{"Dependency=after:10+60": "the delay in a dependency", "Features=intel*2": "node counts"} {
+		state, warnings, err := afterScontrol(t, "update JobId=18 "+update)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantOneContaining(t, warnings, want)
+		wantOneContaining(t, specOf(state, 18).Notes.Unmodelled, want)
+	}
+}

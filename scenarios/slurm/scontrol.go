@@ -9,6 +9,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/nearest"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 // An Edit is what a line of scontrol or sacctmgr would do to a cluster.
@@ -36,7 +37,7 @@ func newEditor(state *cluster.State) *editor {
 func (e *editor) change(changes ...cluster.Change) { e.Changes = append(e.Changes, changes...) }
 
 func (e *editor) warn(format string, args ...any) {
-	e.Warnings = append(e.Warnings, fmt.Sprintf(format, args...))
+	e.Warnings = lists.AppendNew(e.Warnings, fmt.Sprintf(format, args...))
 }
 
 // Scontrol reads the arguments of scontrol: hold, release, and the update,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
 func (e *editor) hold(ids string, hold bool) error {
@@ -176,7 +177,18 @@ func (u *jobUpdate) setDependency(text string) error {
 	}
 	after, err := parseDependency(text)
 	u.spec.After = after.model()
+	u.leaveOut(after.unmodelled)
 	return err
+}
+
+// leaveOut warns of what the line asks for that is not modelled, and notes it in the job.
+func (u *jobUpdate) leaveOut(unmodelled []string) {
+	for _, what := range unmodelled {
+		notes := *cmp.Or(u.spec.Notes, &cluster.Notes{}) // a copy, as the old spec shares them
+		notes.Unmodelled = lists.AppendNew(slices.Clip(notes.Unmodelled), what)
+		u.spec.Notes = &notes
+		u.warn("not modelled: %s", what)
+	}
 }
 
 func (u *jobUpdate) setNice(value string) error {
@@ -206,8 +218,9 @@ func (u *jobUpdate) reshape(old *cluster.JobSpec) error {
 	if len(u.options) == 0 && u.cpus == 0 {
 		return nil
 	}
-	notes := *cmp.Or(old.Notes, &cluster.Notes{})
-	if same, err := u.submit(notes.Options, old.Queue); err != nil || !u.holdsAsMuch(&same.Ask, &old.Ask) {
+	notes := *cmp.Or(u.spec.Notes, &cluster.Notes{})
+	same, err := u.submit(notes.Options, old.Queue)
+	if err != nil || !u.holdsAsMuch(&same.Ask, &old.Ask) {
 		return errors.New("the sbatch options that it came from are not known, so its size cannot be updated; modify job can change it")
 	}
 	given := slices.Clone(notes.Options)
@@ -229,6 +242,7 @@ func (u *jobUpdate) reshape(old *cluster.JobSpec) error {
 	}
 	notes.Options, u.spec.Notes = given, &notes
 	u.spec.MinSlots, u.spec.MaxSlots, u.spec.Req, u.spec.Hosts = job.MinSlots, job.MaxSlots, job.Req, job.Hosts
+	u.leaveOut(slices.DeleteFunc(job.Notes.Unmodelled, func(what string) bool { return slices.Contains(same.Notes.Unmodelled, what) }))
 	return nil
 }
 
