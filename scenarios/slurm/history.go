@@ -56,7 +56,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 		r.out.Hosts[i].State, r.out.Hosts[i].Reason = cluster.HostOK, ""
 	}
 	for i := range r.out.Queues {
-		r.out.Queues[i].Stopped = false
+		setPartitionState(&r.out.Queues[i], "UP")
 	}
 	order := "jobs go in order of submission"
 	if r.multifactor {

@@ -132,12 +132,11 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		MaxHosts: int(min(p.count("MaxNodes"), cluster.MaxTasks)),
 		Accounts: allowed(p.get("AllowAccounts"), p.get("DenyAccounts")),
 		QOS:      allowed(p.get("AllowQos"), p.get("DenyQos")),
-		Stopped:  p.get("State") == "DOWN" || p.get("State") == "INACTIVE",
-		Closed:   p.get("State") == "DRAIN",
 		Sharing:  r.sharingOf(p),
 		Exclusive: p.get("OverSubscribe", "Shared") == "EXCLUSIVE" || p.get("Exclusive") == "NODE" || p.get("Exclusive") == "TOPO" ||
 			r.setting("SelectType") == "select/linear",
 	}
+	setPartitionState(&queue, p.get("State"))
 	if least := int(min(p.count("MinNodes"), cluster.MaxTasks)); least > 1 {
 		queue.MinHosts = min(least, cmp.Or(queue.MaxHosts, least))
 	}
@@ -170,6 +169,11 @@ func (r *reader) readPartition(p *record, schedulesMemory bool) cluster.Queue {
 		r.readMemoryRules(p, &queue)
 	}
 	return queue
+}
+
+// setPartitionState applies UP, DOWN (no job starts), DRAIN (no job is taken) or INACTIVE (both).
+func setPartitionState(queue *cluster.Queue, state string) {
+	queue.Stopped, queue.Closed = state == "DOWN" || state == "INACTIVE", state == "DRAIN" || state == "INACTIVE"
 }
 
 func (r *reader) readMemoryRules(p *record, queue *cluster.Queue) {

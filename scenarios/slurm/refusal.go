@@ -120,6 +120,8 @@ func (s *Submitter) checkPartitions(o *options) {
 		}
 	}
 	switch {
+	case !open && s.site.queue(o.partition).Stopped:
+		o.refuse("partition %s is inactive, and takes no new jobs", cmp.Or(o.partition, all[0]))
 	case !open:
 		o.refuse("partition %s is draining, and takes no new jobs", cmp.Or(o.partition, all[0]))
 	case len(unknown) > 0 && len(unknown) < len(names): // the allocator would make do with the others

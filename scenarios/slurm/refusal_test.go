@@ -84,3 +84,12 @@ func TestVariablesStandBetweenTheScriptAndTheCommandLine(t *testing.T) {
 	wantEqual(t, job.Time, int64(300))
 	wantEqual(t, warnings, []string{"--partition=gpu, from the variable SBATCH_PARTITION"})
 }
+
+func TestACapturedPartitionThatIsInactiveTakesNoJobs(t *testing.T) {
+	site := readSite(t, replace(partitionsFile, "State=UP", "State=INACTIVE")).Setup
+	job, _, err := submit(&site, "-p cpu", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantOneContaining(t, job.Notes.Refused, "partition cpu is inactive")
+}

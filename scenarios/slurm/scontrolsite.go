@@ -104,7 +104,7 @@ func (e *editor) editPartition(name string, pairs []pair, isNew bool) error {
 		{"AllowQos", filter(&queue.QOS, false)}, {"DenyQos", filter(&queue.QOS, true)},
 		{"State", func(value string) error {
 			state, err := spelledOut("state", value, []string{"UP", "DOWN", "DRAIN", "INACTIVE"})
-			queue.Stopped, queue.Closed = state == "DOWN" || state == "INACTIVE", state == "DRAIN" || state == "INACTIVE"
+			setPartitionState(&queue, state)
 			return err
 		}},
 	})
