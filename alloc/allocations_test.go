@@ -1,6 +1,7 @@
 package alloc_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/whypend/whypend/alloc"
@@ -70,5 +71,25 @@ func TestWhenAnAllocationLetsAJobStart(t *testing.T) {
 		if got != tc.want {
 			t.Errorf("%s: the start is %d, want %d", name, got, tc.want)
 		}
+	}
+}
+
+// The queue admits only the second QOS of job 2, so the limits of that one are in its way.
+func TestALimitIsExplainedUnderTheQOSThatAJobWouldGet(t *testing.T) {
+	var w cluster.Description
+	w.Hosts, w.Queues = []cluster.Host{{Name: "n", Total: slotsOf(16)}}, []cluster.Queue{{Name: "batch", Hosts: cluster.AllHosts, QOS: cluster.Names{"slow"}}}
+	w.Limits = []cluster.Limit{{Name: "limit", QOS: cluster.Names{"slow"}, Max: slotsOf(4), Budget: cluster.Budget{Minutes: slotsOf(1000)}}}
+	w.Jobs = []cluster.JobRecord{
+		{JobSpec: cluster.JobSpec{ID: 1, QOS: "slow", Ask: cluster.Ask{MinSlots: 4}, Time: 2 * hour}, Run: &cluster.RunRecord{Hosts: []cluster.HostShare{{Host: "n"}}}},
+		{JobSpec: cluster.JobSpec{ID: 2, QOS: "fast,slow", Ask: cluster.Ask{MinSlots: 4}, Time: hour}},
+	}
+	state := load(t, w)
+	running, pending := must(state.FindOne(cluster.WholeJob(1)))(t), must(state.FindOne(cluster.WholeJob(2)))(t)
+	allocator := alloc.New(state, alloc.Options{})
+	if got := allocator.SharingLimit(pending, "limit"); !slices.Equal(got, []cluster.Ref{running}) {
+		t.Errorf("it shares the limit with %v, want the running job", got)
+	}
+	if got := allocator.Committed(pending, "limit", "slots"); got != 480 {
+		t.Errorf("%d minutes are committed, want 480", got)
 	}
 }

@@ -3,6 +3,7 @@ package alloc
 import (
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -35,7 +36,20 @@ func (a *Allocator) RunningOver(limit string) (refs []cluster.Ref) {
 
 // SharingLimit returns the running jobs that count with a job on a limit, soonest deadline first.
 func (a *Allocator) SharingLimit(ref cluster.Ref, limit string) []cluster.Ref {
-	return a.rules.Usage.Sharing(a.state.Job(ref), a.firstAdmitting(ref, 0).QueueName, limit)
+	if trial := a.trialInFirstQueue(ref); trial != nil {
+		return trial.Sharing(limit)
+	}
+	return nil
+}
+
+// trialInFirstQueue begins a job's trial in the first queue that admits it, or else in its first.
+// That settles which of several QOS it counts under. The trial is nil if the queue does not exist.
+func (a *Allocator) trialInFirstQueue(ref cluster.Ref) *rule.Trial {
+	queue := a.firstAdmitting(ref, 0)
+	if queue.Terms == nil {
+		return nil
+	}
+	return a.rules.Begin(ref, queue, 0, nil)
 }
 
 // Unmet returns the rows of the cluster-wide check that a job fails, limits
@@ -80,5 +94,8 @@ func (a *Allocator) LimitsOnHosts(ref cluster.Ref, assume Assume, placement *clu
 
 // Committed returns the minutes of a job's budget that are not spent, but that running jobs may yet use.
 func (a *Allocator) Committed(ref cluster.Ref, limit, resource string) int64 {
-	return a.rules.Usage.Committed(a.state.Job(ref), a.firstAdmitting(ref, 0).QueueName, limit, resource)
+	if trial := a.trialInFirstQueue(ref); trial != nil {
+		return trial.Committed(limit, resource)
+	}
+	return 0
 }

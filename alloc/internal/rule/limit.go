@@ -2,6 +2,7 @@ package rule
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/cluster"
@@ -112,4 +113,24 @@ func (t *Trial) CountedHosts(p *request.Part) iter.Seq[cluster.HostID] {
 			}
 		}
 	}
+}
+
+// talliesNamed returns the tallies that the job counts on under the limit of some name.
+func (t *Trial) talliesNamed(limit string) []*tally {
+	if !t.Limited() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(t.limits.tallies), func(counted *tally) bool { return counted.limit.Name != limit })
+}
+
+// Sharing returns the running jobs that count on a limit together with the job, soonest deadline first.
+func (t *Trial) Sharing(limit string) (refs []cluster.Ref) {
+	for _, counted := range t.talliesNamed(limit) {
+		for ref, other := range t.state.Running() {
+			if slices.Contains(t.rules.Usage.talliesOf(other, other.Allocation.Queue), counted) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
 }

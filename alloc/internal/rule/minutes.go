@@ -286,12 +286,12 @@ func (t *Trial) noteUnmetNeeds(least map[*meter]int64) {
 	}
 }
 
-// Committed returns the minutes of a job's budget that are not spent, but that running jobs may yet use.
-func (u *Usage) Committed(job *cluster.Job, queue, limit, resource string) int64 {
-	for _, t := range u.talliesOf(job, queue) {
-		for _, m := range t.meters {
-			if t.limit.Name == limit && m.name == resource && m.budget != nil {
-				unspent, free := m.leftAt(u.state.Now())
+// Committed returns the minutes of the job's budget that are not spent, but that running jobs may yet use.
+func (t *Trial) Committed(limit, resource string) int64 {
+	for _, counted := range t.talliesNamed(limit) {
+		for _, m := range counted.meters {
+			if m.name == resource && m.budget != nil {
+				unspent, free := m.leftAt(t.state.Now())
 				return unspent - free
 			}
 		}

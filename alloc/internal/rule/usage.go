@@ -295,18 +295,3 @@ func (b *bound) exceededBy(job *cluster.Job) bool {
 		return use != nil && b.tally.holdsOn(share.Host) && use.held[b.index] > b.max
 	})
 }
-
-// Sharing returns the running jobs that count on a limit together with a job in a queue, soonest deadline first.
-func (u *Usage) Sharing(job *cluster.Job, queue, limit string) (refs []cluster.Ref) {
-	for _, t := range u.talliesOf(job, queue) {
-		if t.limit.Name != limit {
-			continue
-		}
-		for ref, other := range u.state.Running() {
-			if slices.Contains(u.talliesOf(other, other.Allocation.Queue), t) {
-				refs = append(refs, ref)
-			}
-		}
-	}
-	return refs
-}
