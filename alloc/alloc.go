@@ -6,14 +6,16 @@
 //   - A part is a single requirement or one member of a compound.
 //   - A candidate is a host, with the most tasks of a part that it holds.
 //   - A plan is the sizes of a part's positions, derived from the candidates.
+//   - A position is the tasks that one host is to take.
 //   - A window is the time for which a job needs its room.
 //
 // This package holds no rule about what fits. Those are in internal/rule, and
 // what makes them fast is in internal/index.
 //
-// A traced position judges every host in turn, which is what its counters
-// count. An untraced one looks only at the candidates, which come in the same
-// order and leave out only hosts that would refuse. So the two choose the same host.
+// For a traced job, each position has every host judged in turn, and the
+// record's counters count those verdicts. An untraced job looks only at the
+// candidates, which come in the same order and leave out only hosts that would
+// refuse. So the two choose the same host.
 package alloc
 
 import (
@@ -64,21 +66,24 @@ type Allocator struct {
 	rules    *rule.Rules
 	extender extender
 
-	asItIs      indexes
-	evicting    []*indexes                     // all the others
-	byPreemptor map[cluster.Preemptor]*indexes // of those that have been asked about; nil for one that outranks no one
-	supposing   *indexes                       // for the search for victims
-	suspended   []suspendedJob
-	gaps        *index.Gaps
-	possible    []knowledge // by request.InQueue: would it fit on the emptied cluster?
-	sums        sums
+	asItIs indexes // count every running job
+	// The other indexes count some victims as gone, and are made when first needed.
+	evicting    []*indexes                     // lists them all, so that each follows every start and end
+	byPreemptor map[cluster.Preemptor]*indexes // all that a preemptor may evict are gone; nil if it outranks no one
+	supposing   *indexes                       // the search for victims says which are gone
 
-	work, slack int64
-	session     session
-	gated       gatedJobs
-	watchers    []func(job *cluster.Job, allocation *cluster.Allocation, sign int64)
-	attempt     attempt
-	search      startSearch
+	suspended []suspendedJob
+	gaps      *index.Gaps
+	possible  []knowledge // by request.InQueue: would it fit on the emptied cluster?
+	sums      sumCache
+
+	work     int64 // see Work
+	slack    int64 // see Roughen
+	session  session
+	gated    gatedJobs
+	watchers []func(job *cluster.Job, allocation *cluster.Allocation, sign int64)
+	attempt  attempt
+	search   startSearch
 }
 
 // indexes are those for one way of counting what is free: as it is, or
@@ -148,10 +153,9 @@ func (a *Allocator) Advance(to int64) {
 
 // Requeue is State.Requeue.
 func (a *Allocator) Requeue(ref cluster.Ref, forGrowthIn cluster.ResourceID) {
-	job := *a.state.Job(ref)
+	before := *a.state.Job(ref)
 	a.state.Requeue(ref, forGrowthIn)
-	a.account(ref, job.Allocation, -1)
-	a.promises.GiveBack(job.Allocation, job.Deadline, +1)
+	a.accountAnew(ref, &before)
 	a.followSuspended()
 }
 
@@ -203,6 +207,16 @@ func (a *Allocator) accountAs(ref cluster.Ref, job *cluster.Job, allocation *clu
 	}
 }
 
+// accountAnew follows any change to a job that was on hosts.
+func (a *Allocator) accountAnew(ref cluster.Ref, before *cluster.Job) {
+	a.accountAs(ref, before, before.Allocation, -1)
+	a.promises.GiveBack(before.Allocation, before.Deadline, +1)
+	if job := a.state.Job(ref); job.OnHosts() {
+		a.accountAs(ref, job, job.Allocation, +1)
+		a.promises.GiveBack(job.Allocation, job.Deadline, -1)
+	}
+}
+
 func (a *Allocator) hostsChanged(allocation *cluster.Allocation, sign int64) {
 	a.sums.known = nil
 	a.releases.HostsChanged(allocation)
@@ -215,6 +229,7 @@ func (a *Allocator) queuesOf(ref cluster.Ref) []*request.InQueue {
 	return a.catalog.Of(a.state.Job(ref)).Queues
 }
 
+// knowledge is a cached answer to a yes-or-no question.
 type knowledge uint8
 
 const (

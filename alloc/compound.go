@@ -7,6 +7,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 )
 
+// placeCompound places every member of a compound, each on hosts of its own.
 func (t *attempt) placeCompound(term *request.Term) bool {
 	t.record.compoundBegun(term)
 	defer t.dropFilters(len(t.trial.Filters))
@@ -71,8 +72,8 @@ func (t *attempt) placeMembers(term *request.Term) int {
 		t.record.enterMember(i+1, len(term.Parts))
 		placed := t.placePart(p, len(term.Parts)-i-1)
 		t.record.leave()
-		if placed && t.faults.injected == cluster.FaultMerge {
-			t.record.memberFailed(i+1, len(term.Parts), t.faults.fail(t))
+		if placed && t.fault == cluster.FaultMerge {
+			t.record.memberFailed(i+1, len(term.Parts), t.failInjected())
 			placed = false
 		}
 		if !placed {
@@ -84,11 +85,14 @@ func (t *attempt) placeMembers(term *request.Term) int {
 }
 
 // rearrange keeps hosts for each member, if it finds a way to place them all.
-// Members with fixed positions are matched, which misses nothing. The others
-// are tried after them, before them, and before them backwards.
+//
+// Members with only one plan get their hosts by bipartite matching, which finds a way
+// if there is one. The other members are placed one by one: first after the matching,
+// then before it, and then before it in reverse order. That can miss a way, and so a
+// failure there is inexact.
 func (t *attempt) rearrange(term *request.Term) bool {
 	claims := &t.trial.Claims
-	var fixed, free []int
+	var fixed, flexible []int
 	for i, p := range term.Parts {
 		if !t.placeEach(term, []int{i}) {
 			return false
@@ -97,17 +101,17 @@ func (t *attempt) rearrange(term *request.Term) bool {
 		if p.OnePlan() {
 			fixed = append(fixed, i)
 		} else {
-			free = append(free, i)
+			flexible = append(flexible, i)
 		}
 	}
 	if !t.match(term, fixed) {
 		return false
 	}
-	found := t.placeEach(term, free)
+	found := t.placeEach(term, flexible)
 	for turn := 0; !found && turn < 2; turn++ {
 		claims.Truncate(0)
-		found = t.placeEach(term, free) && t.match(term, fixed)
-		slices.Reverse(free)
+		found = t.placeEach(term, flexible) && t.match(term, fixed)
+		slices.Reverse(flexible)
 	}
 	if found {
 		claims.KeepForMembers()
@@ -117,6 +121,7 @@ func (t *attempt) rearrange(term *request.Term) bool {
 	return found
 }
 
+// placeEach places some of the members, by index, and leaves their claims in place.
 func (t *attempt) placeEach(term *request.Term, members []int) bool {
 	for _, i := range members {
 		t.trial.Claims.Member = int16(i + 1)

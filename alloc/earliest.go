@@ -20,10 +20,12 @@ func (a *Allocator) Earliest(ref cluster.Ref, assume Assume) (int64, Decision) {
 	return a.earliest(ref, assume, cluster.Forever, false)
 }
 
+// earliest is Earliest for starts before some time. For a promise it returns the
+// start that Slurm would plan, where the policy asks for that.
 func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, toPromise bool) (int64, Decision) {
 	start, best := cluster.Forever, Decision{Stop: Room}
 	for _, queue := range a.queuesOf(ref) {
-		if !a.rules.Admits(a.state.Job(ref), queue, avail.Assume(assume)) {
+		if !a.admits(ref, queue, assume) {
 			continue
 		}
 		for i, term := range queue.Terms {
@@ -31,7 +33,7 @@ func (a *Allocator) earliest(ref cluster.Ref, assume Assume, before int64, toPro
 			at, found := a.search.earliest(i, min(start, before))
 			if found && toPromise && a.plansAsSlurm(ref) {
 				t.trial.Claims.Truncate(0)
-				at, found = slurmBackfill{t, a.promises, a.releases, &a.search, i, &a.session.slurmLooks}.plan(at, min(start, before))
+				at, found = a.slurmBackfill(i).plan(at, min(start, before))
 			}
 			switch {
 			case found:
@@ -64,12 +66,12 @@ type startSearch struct {
 	term    *request.Term
 	events  hostEvents
 	sums    []roomSum      // by part
-	hadRoom *bitset.BitSet // the hosts that have had room at some start
+	hadRoom *bitset.BitSet // the hosts that have had room at some start. The scan is narrowed to them.
 	spare   *bitset.BitSet // a buffer for slurmBackfill
 
+	maySleep bool       // hosts sleep, and none is looked at before its firstChance
 	asleep   [][]uint64 // by part, then word of hosts
 	wakeAt   int64      // no host that sleeps matters before this
-	skips    bool       // a host is not looked at before its firstChance
 	byGaps   bool       // hosts wake in the order of the gap index
 	nextFree int        // in that order
 }
@@ -87,6 +89,7 @@ func (s *roomSum) count(p *request.Part, tasks, sign int) {
 	}
 }
 
+// mayHold reports whether the room adds up to the part's smallest size.
 func (s *roomSum) mayHold(p *request.Part) bool {
 	if s.tasks < p.Min {
 		return false
@@ -169,7 +172,7 @@ func (s *startSearch) recheck() bool {
 	s.sums[event.part].count(p, tasks, +1)
 	if tasks > 0 {
 		s.hadRoom.Words()[host>>6] |= 1 << (host & 63)
-	} else if s.skips {
+	} else if s.maySleep {
 		next = s.firstChance(p, host, next)
 	}
 	event.at, event.tasks = next, int32(tasks)
@@ -203,12 +206,11 @@ func (s *startSearch) begin(term *request.Term) {
 	trial.Work += searchWork + int64(term.Parts[0].Selection.Up/64)
 	s.term, s.events, s.sums = term, s.events[:0], append(s.sums[:0], make([]roomSum, len(term.Parts))...)
 	// The indexes know only the hosts that are up, as busy as they are.
-	sleep := trial.View.InUse() && !trial.View.AllUp() && !s.off.Has(shortcut.SleepingHosts)
-	s.skips = sleep
-	s.byGaps = sleep && trial.View.BookedWhole() && !s.off.Has(shortcut.GapIndex)
+	s.maySleep = trial.View.InUse() && !trial.View.AllUp() && !s.off.Has(shortcut.SleepingHosts)
+	s.byGaps = s.maySleep && trial.View.BookedWhole() && !s.off.Has(shortcut.GapIndex)
 	s.wakeAt, s.nextFree = cluster.Forever, math.MaxInt
 	for i, p := range term.Parts {
-		if !sleep {
+		if !s.maySleep {
 			for host := range trial.Selected(p).EachSet() {
 				s.events = append(s.events, hostEvent{at: s.state.Now(), host: cluster.HostID(host), part: int32(i)})
 			}
@@ -220,7 +222,7 @@ func (s *startSearch) begin(term *request.Term) {
 	s.events.order()
 }
 
-// putToSleep gives events to the hosts of a part that may have room before they would be woken.
+// putToSleep lets a part's hosts sleep. Those that may have room before they would be woken get events instead.
 func (s *startSearch) putToSleep(part int) {
 	p, view := s.term.Parts[part], s.attempt.trial.View
 	if part == len(s.asleep) {
@@ -245,7 +247,7 @@ func (s *startSearch) putToSleep(part int) {
 	}
 }
 
-// wake makes sure that no sleeping host matters before the first event, or before some time.
+// wake wakes hosts until none that still sleeps can matter by the first event, or by some time if that is sooner.
 func (s *startSearch) wake(by int64) {
 	for s.wakeAt < cluster.Forever && s.wakeAt <= min(by, s.events.first()) {
 		// Waking about as many as are awake keeps the cost of ordering the events in proportion.
@@ -317,54 +319,4 @@ func (s *startSearch) sleeps(part int, host cluster.HostID) bool {
 func (s *startSearch) wakeHost(part int, host cluster.HostID, at int64) {
 	s.asleep[part][host>>6] &^= 1 << (host & 63)
 	s.events = append(s.events, hostEvent{at: s.firstChance(s.term.Parts[part], host, at), host: host, part: int32(part)})
-}
-
-// A hostEvent is the next start at which a host must be measured again for a part.
-type hostEvent struct {
-	at    int64
-	host  cluster.HostID
-	tasks int32 // that it holds until then
-	part  int32
-}
-
-// hostEvents is a heap, with the soonest first. container/heap would cost an indirect call for each comparison.
-type hostEvents []hostEvent
-
-// first returns the time of the first event, or Forever.
-func (h hostEvents) first() int64 {
-	if len(h) == 0 {
-		return cluster.Forever
-	}
-	return h[0].at
-}
-
-func (h hostEvents) order() {
-	for i := len(h)/2 - 1; i >= 0; i-- {
-		h.siftDown(i)
-	}
-}
-
-// fixFirst moves the first event to its place after its time has changed, or drops it if that never comes.
-func (h *hostEvents) fixFirst() {
-	if events := *h; events[0].at >= cluster.Forever {
-		last := len(events) - 1
-		events[0], *h = events[last], events[:last]
-	}
-	h.siftDown(0)
-}
-
-func (h hostEvents) siftDown(i int) {
-	for {
-		child := 2*i + 1
-		if child >= len(h) {
-			return
-		}
-		if child+1 < len(h) && h[child+1].at < h[child].at {
-			child++
-		}
-		if h[i].at <= h[child].at {
-			return
-		}
-		h[i], h[child], i = h[child], h[i], child
-	}
 }

@@ -1,8 +1,6 @@
 package alloc
 
 import (
-	"errors"
-
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/alloc/pool"
@@ -97,8 +95,6 @@ func (e *extender) answer(ref cluster.Ref, p *request.Part) extenderAnswer {
 	e.answers[key] = answer
 	return answer
 }
-
-func abandoned(err error) bool { return errors.Is(err, pool.ErrAbandoned) }
 
 func (e *extender) ask(job *cluster.Job, p *request.Part) (map[string]string, error) {
 	spec, hosts := job.Spec, e.state.Hardware().Names(p.Selection.Matching)

@@ -3,29 +3,28 @@ package alloc
 import (
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/trace"
 )
 
-// faults makes a decision go wrong on purpose, so that the error paths can be seen and tested.
-type faults struct{ injected cluster.Fault }
+// A scenario can make a job's decision go wrong on purpose, so that the error paths can be seen and tested.
 
-// at fails the attempt if a certain fault is the injected one, and returns the error's text.
-func (f faults) at(t *attempt, fault cluster.Fault) (text string, failed bool) {
-	if f.injected != fault {
+// failOnFault fails the attempt if a certain fault is the injected one, and returns the error's text.
+func (t *attempt) failOnFault(fault cluster.Fault) (text string, failed bool) {
+	if t.fault != fault {
 		return "", false
 	}
-	return f.fail(t), true
+	return t.failInjected(), true
 }
 
-func (f faults) fail(t *attempt) string {
-	text := "injected fault: " + f.injected.String()
+// failInjected fails the attempt with the injected fault, and returns the error's text.
+func (t *attempt) failInjected() string {
+	text := "injected fault: " + t.fault.String()
 	t.fail(text)
 	return text
 }
 
-// stopDecision hangs or panics if that is the fault, and reports whether the decision is over.
-func (f faults) stopDecision(t *attempt) bool {
-	switch f.injected {
+// hangOrPanic does so if that is the injected fault, and reports whether the decision is over.
+func (t *attempt) hangOrPanic() bool {
+	switch t.fault {
 	case cluster.FaultHang:
 		<-t.extender.task.Abandoned()
 		t.result = Decision{Stop: Failed, Err: pool.ErrAbandoned}
@@ -34,15 +33,4 @@ func (f faults) stopDecision(t *attempt) bool {
 		panic("injected fault in the decision for job " + t.state.Job(t.trial.Job).ID().String())
 	}
 	return false
-}
-
-// beforePlans fails the attempt if the fault is one that leaves a part with no plan.
-func (f faults) beforePlans(t *attempt) (result trace.Result, text string, failed bool) {
-	switch f.injected {
-	case cluster.FaultDecline:
-		return trace.Declined, f.fail(t), true
-	case cluster.FaultGenerate:
-		return trace.GeneratorFailed, f.fail(t), true
-	}
-	return trace.Met, "", false
 }

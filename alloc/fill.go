@@ -12,8 +12,9 @@ import (
 type planSource bool
 
 const (
+	// A plan from the span is discarded if its number of hosts is too large or too small for the queue.
 	fromSpan planSource = false
-	// A plan from the candidates is never discarded for its number of hosts.
+	// A plan from the candidates is never discarded for that.
 	fromCandidates planSource = true
 )
 
@@ -31,7 +32,7 @@ func (t *attempt) tryPlan(p *request.Part, c *candidates, source planSource) boo
 		t.record.planDiscarded(t.plans.generated, &t.plan, reason)
 		return false
 	}
-	if text, failed := t.faults.at(t, cluster.FaultPlan); failed {
+	if text, failed := t.failOnFault(cluster.FaultPlan); failed {
 		t.record.planNotTried(t.plans.generated, &t.plan, text)
 		return false
 	}
@@ -39,7 +40,7 @@ func (t *attempt) tryPlan(p *request.Part, c *candidates, source planSource) boo
 	t.record.planBegun(t.lastPlan, &t.plan)
 	earlier := len(t.trial.Claims.List)
 	unfilled := t.fill(p, c, whole.Tasks)
-	placed := unfilled == 0 && t.holdsUp(p, earlier)
+	placed := unfilled == 0 && t.checkClaims(p, earlier)
 	if !placed {
 		t.rollBack(earlier)
 	}
@@ -66,9 +67,10 @@ func (t *attempt) discards(whole rule.Want, source planSource) (trace.Reason, St
 	return trace.Reason{}, Placed
 }
 
-// holdsUp checks what is known only once a part has its hosts: that the
-// required ones are among them, and that what they come to is within the limits.
-func (t *attempt) holdsUp(p *request.Part, earlier int) bool {
+// checkClaims checks what is known only once a part has its hosts: that the required
+// ones are among them, and that their number and amounts are within the queue's bounds
+// and the limits. The first so many claims are those of earlier members.
+func (t *attempt) checkClaims(p *request.Part, earlier int) bool {
 	reason, stop := trace.Reason{}, Placed
 	if t.trial.Limited() {
 		if unmet := t.trial.Unmet(rule.Want{Part: p}); len(unmet) > 0 {
@@ -97,7 +99,7 @@ func (t *attempt) holdsUp(p *request.Part, earlier int) bool {
 
 // fill claims a host for each position. It returns the number of the one that it could not fill, or 0.
 func (t *attempt) fill(p *request.Part, c *candidates, tasks int) int {
-	number, observed := 0, t.record.on() || t.faults.injected != cluster.NoFault
+	number, observed := 0, t.record.on() || t.fault != cluster.NoFault
 	for _, planned := range t.plan.positions {
 		next := 0 // the candidates before this one have refused a position of this size
 		for range planned.repeat {
@@ -126,7 +128,7 @@ func (t *attempt) fill(p *request.Part, c *candidates, tasks int) int {
 // findHost is firstCandidate for a job that is traced or has a fault. A traced job has every host judged.
 func (t *attempt) findHost(p *request.Part, c *candidates, number int, at *cluster.Position, next *int) (host cluster.HostID, found bool) {
 	t.record.positionBegun(number, at)
-	text, failed := t.faults.at(t, cluster.FaultScan)
+	text, failed := t.failOnFault(cluster.FaultScan)
 	result := trace.ScanError
 	if !failed {
 		if t.record.on() {
@@ -136,8 +138,8 @@ func (t *attempt) findHost(p *request.Part, c *candidates, number int, at *clust
 		}
 		result = resultOf(found)
 	}
-	if found && t.faults.injected == cluster.FaultClaim {
-		result, text = trace.Errored, t.faults.fail(t)
+	if found && t.fault == cluster.FaultClaim {
+		result, text = trace.Errored, t.failInjected()
 	}
 	if t.record.on() {
 		t.record.positionEnded(p, scanned{number, at, host, found, result, text})
@@ -145,6 +147,8 @@ func (t *attempt) findHost(p *request.Part, c *candidates, number int, at *clust
 	return host, result == trace.Met
 }
 
+// firstCandidate returns the first candidate, from the index next on, that takes a position.
+// What a host must have of a divided amount differs by position, so there each is measured anew.
 func (t *attempt) firstCandidate(p *request.Part, c *candidates, number int, at *cluster.Position, next *int) (cluster.HostID, bool) {
 	if p.Divided {
 		*next = 0

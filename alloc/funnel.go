@@ -66,8 +66,8 @@ func (a *Allocator) Survey(ref cluster.Ref, assume Assume) (Survey, bool) {
 	}
 	s.Hosts, _ = p.Hosts(p.Min)
 	s.Fault, _ = noPlanFor(p)
-	for _, c := range t.scan.begin(p).all() {
-		s.Room += min(int(c.tasks), p.Largest)
+	for _, host := range t.scan.begin(p).all() {
+		s.Room += min(int(host.tasks), p.Largest)
 	}
 	s.Totals = f.totals(t, parts)
 	if !s.Split && p.Pool > 0 && p.Min == p.Max {
@@ -171,7 +171,7 @@ func failsAlone(t *attempt, p *request.Part) bool {
 	return !t.placePart(p, 0)
 }
 
-// troubledParts returns the first part that cannot be placed by itself, else all.
+// troubledParts returns the first member of a compound that cannot be placed by itself, or else all the term's parts.
 func troubledParts(t *attempt, term *request.Term) []*request.Part {
 	for i := 0; i < len(term.Parts) && len(term.Parts) > 1; i++ {
 		if failsAlone(t, term.Parts[i]) {
@@ -231,8 +231,8 @@ func (f funnel) usable(t *attempt, p *request.Part) *bitset.BitSet {
 	return usable
 }
 
-// sums remembers what sets of hosts have free, since distinct requests mostly share their hosts.
-type sums struct{ known map[sumKey]sum }
+// A sumCache remembers what sets of hosts have free, since distinct requests mostly share their hosts.
+type sumCache struct{ known map[sumKey]sum }
 
 // A sum is what some hosts have of a resource.
 type sum struct {
@@ -247,7 +247,7 @@ type sumKey struct {
 	perSlot  int
 }
 
-func (s *sums) over(hardware *cluster.Hardware, view *avail.View, hosts *bitset.BitSet, r cluster.ResourceID) sum {
+func (s *sumCache) over(hardware *cluster.Hardware, view *avail.View, hosts *bitset.BitSet, r cluster.ResourceID) sum {
 	key := sumKey{hosts, r, view.InUse(), view.JobsPerSlot}
 	total, known := s.known[key]
 	if known {

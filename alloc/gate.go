@@ -5,29 +5,53 @@ import (
 
 	"github.com/whypend/whypend/alloc/internal/avail"
 	"github.com/whypend/whypend/alloc/internal/request"
+	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
 
 // Gated reports whether a job is kept from the allocator by a hold, a
-// dependency, its begin time or its array's throttle.
+// dependency, its begin time, its deadline or its array's throttle.
 func (a *Allocator) Gated(ref cluster.Ref) bool { return a.rules.Gated(a.state.Job(ref)) }
 
 // Gates returns every reason why a job is not offered to the allocator, in the
-// order held, dependency, begin, queue, throttle.
+// order held, dependency, begin, deadline, queue, throttle.
 func (a *Allocator) Gates(ref cluster.Ref) []trace.Reason { return a.rules.Gates(a.state.Job(ref)) }
+
+// Deadline returns the reason to give for a job that does not start in time to end by its deadline.
+func Deadline(spec *cluster.JobSpec) trace.Reason { return rule.DeadlineOf(spec) }
 
 // WaitsForRoom reports whether a job passes its gates and limits, so that only room, or its turn, can be lacking.
 func (a *Allocator) WaitsForRoom(ref cluster.Ref) bool {
-	if a.Gated(ref) {
+	return !a.Gated(ref) && slices.ContainsFunc(a.queuesOf(ref), func(q *request.InQueue) bool { return a.lacksOnlyRoom(ref, q) })
+}
+
+// lacksOnlyRoom reports whether room is all that a job can lack in a queue: the
+// queue admits it, it is within its limits and licences, and it could run one day.
+func (a *Allocator) lacksOnlyRoom(ref cluster.Ref, queue *request.InQueue) bool {
+	if !a.admits(ref, queue, 0) || !a.fitsEmptied(ref, queue) {
 		return false
 	}
-	for _, queue := range a.queuesOf(ref) {
-		if a.lacksOnlyRoom(ref, queue) {
-			return true
-		}
+	trial := a.begin(ref, queue, NoFaults).trial
+	if _, shutOut := trial.OwnReservation(); shutOut {
+		return false
 	}
-	return false
+	return slices.ContainsFunc(queue.Terms, func(term *request.Term) bool { return len(unmetBy(trial, term)) == 0 })
+}
+
+// fitsEmptied reports whether a job would fit in a queue if nothing else were there.
+func (a *Allocator) fitsEmptied(ref cluster.Ref, queue *request.InQueue) bool {
+	if queue.ID < len(a.possible) && a.possible[queue.ID] != unknown {
+		return a.possible[queue.ID] == yes
+	}
+	t := a.begin(ref, queue, Empty|NoReservations|NoLimits|NoFaults)
+	t.decide()
+	// The answer holds for every job with this request, unless a rule has told this job from the others.
+	if !(t.trial.Read | a.extender.reads()).Has(request.ReadsJob | request.ReadsSpec | request.ReadsOwner) {
+		a.possible = append(a.possible, make([]knowledge, max(0, queue.ID+1-len(a.possible)))...)
+		a.possible[queue.ID] = knowing(t.result.Stop == Placed)
+	}
+	return t.result.Stop == Placed
 }
 
 // QueueGate returns the first queue's refusal if every queue of the job refuses it.

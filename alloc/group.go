@@ -16,7 +16,7 @@ import (
 // A group is candidates that may be used together under same, cu or ptile='!'.
 type group struct {
 	candidates candidates
-	number     int32 // in its last grouping: groups go in the order of their first hosts
+	number     int32 // in the last grouping that split it. Groups are tried in this order.
 	choices    []groupChoice
 }
 
@@ -74,6 +74,7 @@ func (t *attempt) tryGroups(p *request.Part, c *candidates) bool {
 			}
 		}
 	}
+	// unitChoices ranks compute units by their tasks alone, so under any other bound it can miss a set that fits.
 	t.result.Inexact = t.result.Inexact || p.Units.Max > 1 && (p.Span.MinHosts > 0 || p.Queue.MaxHosts > 0 || p.Required != nil || p.Pool > 0)
 	return !tried && t.tryGroup(p, roomiest)
 }
@@ -89,6 +90,7 @@ func (t *attempt) tryGroup(p *request.Part, g *group) bool {
 
 const totalSlotsColumn = "maxslots"
 
+// groupsOf divides a part's candidates into the groups that it may use, in the order in which they are tried.
 func groupsOf(catalog *request.Catalog, hardware *cluster.Hardware, p *request.Part, all []candidate) []group {
 	names := p.Same
 	if p.Span.TileHost {

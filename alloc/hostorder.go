@@ -17,9 +17,10 @@ type hostOrder struct {
 	state *cluster.State
 	pick  cluster.Pick
 
+	// These are set for each part by prepare.
 	part     *request.Part
 	view     *avail.View
-	favoured *bitset.BitSet // go first whatever they have free; may be nil
+	favoured *bitset.BitSet // go first whatever they have free: those up, or already counted by a limit on hosts; may be nil
 	cached   *bitset.BitSet // have the job's cached data; may be nil
 	slurm    slurmChoice
 }
@@ -46,8 +47,6 @@ func (o *hostOrder) prepare(trial *rule.Trial, p *request.Part) {
 		}
 	}
 }
-
-func newHostSet(hardware *cluster.Hardware) *bitset.BitSet { return bitset.New(uint(hardware.Len())) }
 
 func (o *hostOrder) asListed() bool { return o.pick == cluster.PickFirst && o.byPickAlone() }
 
@@ -91,16 +90,6 @@ func (o *hostOrder) compareFree(key request.SortKey, a, b cluster.HostID) int {
 		a, b = b, a
 	}
 	return cmp.Compare(o.view.Free(key.Resource, b), o.view.Free(key.Resource, a))
-}
-
-func membersFirst(set *bitset.BitSet, a, b cluster.HostID) int {
-	switch {
-	case set == nil || set.Test(uint(a)) == set.Test(uint(b)):
-		return 0
-	case set.Test(uint(a)):
-		return -1
-	}
-	return 1
 }
 
 // heapify makes a heap of all the candidates, which must come as they are listed.

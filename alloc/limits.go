@@ -3,6 +3,7 @@ package alloc
 import (
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -76,6 +77,19 @@ func (a *Allocator) Unmet(ref cluster.Ref, assume Assume) (first []trace.Reason)
 	return first
 }
 
+// unmetBy makes the cluster-wide check of each part of a term by itself. It
+// returns the rows that fail, but for those where only a promise is in the way.
+func unmetBy(trial *rule.Trial, term *request.Term) (unmet []rule.Row) {
+	for _, p := range term.Parts {
+		for _, row := range trial.Unmet(rule.Smallest(p)) {
+			if !row.Promised {
+				unmet = append(unmet, row)
+			}
+		}
+	}
+	return unmet
+}
+
 // LimitsOnHosts returns a row for each bound that a placement would break on each of its hosts.
 func (a *Allocator) LimitsOnHosts(ref cluster.Ref, assume Assume, placement *cluster.Allocation) (rows []trace.Reason) {
 	c, found := funnel{a, ref}.nearest(assume | NoLimits)
@@ -98,4 +112,20 @@ func (a *Allocator) Committed(ref cluster.Ref, limit, resource string) int64 {
 		return trial.Committed(limit, resource)
 	}
 	return 0
+}
+
+// PlanOpening asks the clock for a session at the moment when a limit in
+// minutes lets a pending job through, which can be when nothing else happens.
+// The scheduler calls it after each session.
+func (a *Allocator) PlanOpening() {
+	// Slurm counts minutes this seldom, so an event that comes as soon will do.
+	const soon = 5 * 60
+	a.state.WakeAt(0)
+	metered := slices.ContainsFunc(a.state.Setup().Limits, func(l cluster.Limit) bool { return len(l.MaxMinutes)+len(l.Budget.Minutes) > 0 })
+	if !metered {
+		return
+	}
+	if next := a.state.NextEvent(); next > a.state.Now()+soon {
+		a.state.WakeAt(a.rules.NextOpening(next))
+	}
 }

@@ -14,8 +14,8 @@ import (
 // on the candidates; they claim nothing.
 type plan struct {
 	positions []position
-	// homeless is the tasks that no candidate has room for, in a plan that is bound to fail.
-	homeless int
+	// unplaced is the tasks that no candidate has room for, in a plan that is bound to fail.
+	unplaced int
 	roomiest []candidate // a buffer
 }
 
@@ -29,7 +29,7 @@ type hostRange struct{ least, most int }
 
 // hostRangeOf returns what the span and the queue allow for a size.
 func hostRangeOf(trial *rule.Trial, p *request.Part, tasks int) hostRange {
-	least, most := max(1, p.Span.MinHosts), (tasks+p.Block-1)/p.Block
+	least, most := max(1, p.Span.MinHosts), p.BlocksNeeded(tasks)
 	if p.Span.Tile > 0 {
 		most = tasks
 	}
@@ -93,10 +93,12 @@ func (n *plan) afterFirst(hosts int) (tasks []int) {
 // position for each host. It reports whether all the tasks found room.
 func (n *plan) inOrder(p *request.Part, c *candidates, tasks int, hosts hostRange) bool {
 	n.set()
+	// short is the tasks of a last block that is not full.
 	blocks, short, sorted := tasks/p.Block, tasks%p.Block, true
 	for i := 0; blocks+short > 0 && len(n.positions) < hosts.most && c.has(i); i++ {
+		// toCome is how many more hosts there must be. Each needs a block, though the short one will do for one.
 		room, toCome := c.found[i].tasks, max(0, hosts.least-len(n.positions)-1)
-		taken := max(0, min(p.Blocks(room), blocks-toCome+min(short, toCome, 1)))
+		taken := max(0, min(p.BlocksHeld(room), blocks-toCome+min(short, toCome, 1)))
 		take := taken * p.Block
 		blocks -= taken
 		if short > 0 && int(room)-take >= short && (toCome == 0 || take == 0) {
@@ -115,7 +117,7 @@ func (n *plan) inOrder(p *request.Part, c *candidates, tasks int, hosts hostRang
 
 // even plans the same number of blocks, give or take one, on each of so many hosts.
 func (n *plan) even(p *request.Part, tasks, hosts int) {
-	blocks := (tasks + p.Block - 1) / p.Block
+	blocks := p.BlocksNeeded(tasks)
 	each := blocks / hosts * p.Block
 	n.set(position{tasks: each + p.Block, repeat: blocks % hosts}, position{tasks: each, repeat: hosts - blocks%hosts - 1},
 		position{tasks: each - (blocks*p.Block - tasks), repeat: 1})
@@ -125,22 +127,23 @@ func (n *plan) even(p *request.Part, tasks, hosts int) {
 // level plans the most even split that the roomiest so many candidates hold,
 // with a block or more on each. It reports whether they hold any.
 func (n *plan) level(p *request.Part, c *candidates, hosts, tasks int) bool {
-	chosen, blocks := n.byRoom(p, c)[:hosts], (tasks+p.Block-1)/p.Block
+	chosen, blocks := n.byRoom(p, c)[:hosts], p.BlocksNeeded(tasks)
 	upTo := func(level int) (sum int) {
 		for _, host := range chosen {
-			sum += min(level, p.Blocks(host.tasks))
+			sum += min(level, p.BlocksHeld(host.tasks))
 		}
 		return sum
 	}
 	if hosts == 0 || upTo(blocks) < blocks || upTo(1) < hosts {
 		return false
 	}
+	// Each host takes up to level-1 blocks, and the first few that have room take one more.
 	level := sort.Search(blocks, func(level int) bool { return upTo(level) >= blocks })
 	extra := blocks - upTo(level-1)
 	n.set()
 	for _, host := range chosen {
-		take := min(level-1, p.Blocks(host.tasks))
-		if extra > 0 && p.Blocks(host.tasks) >= level {
+		take := min(level-1, p.BlocksHeld(host.tasks))
+		if extra > 0 && p.BlocksHeld(host.tasks) >= level {
 			take, extra = level, extra-1
 		}
 		n.add(take * p.Block)
@@ -156,16 +159,16 @@ func (n *plan) level(p *request.Part, c *candidates, hosts, tasks int) bool {
 func (n *plan) shortfall(p *request.Part, c *candidates, tasks, mostHosts int) {
 	n.set()
 	for _, host := range n.byRoom(p, c) {
-		if take := p.Blocks(host.tasks) * p.Block; take < tasks && len(n.positions) < mostHosts-1 {
+		if take := p.BlocksHeld(host.tasks) * p.Block; take < tasks && len(n.positions) < mostHosts-1 {
 			n.add(take)
 			tasks -= take
 		}
 	}
 	n.sort()
-	n.homeless = tasks
+	n.unplaced = tasks
 	for ; tasks > p.Largest; tasks -= p.Largest {
 		n.add(p.Largest)
-		if len(n.positions) > len(c.found) {
+		if len(n.positions) > len(c.found) { // no host is left, so one repeated position stands for the rest
 			n.positions[len(n.positions)-1].repeat, tasks = (tasks-1)/p.Largest, (tasks-1)%p.Largest+1
 			break
 		}
@@ -184,18 +187,18 @@ func (n *plan) byRoom(p *request.Part, c *candidates) []candidate {
 
 // fewestHosts returns how few candidates hold so many tasks in an open split, if they do.
 func (n *plan) fewestHosts(p *request.Part, c *candidates, tasks int, hosts hostRange) (int, bool) {
-	blocks, room := (tasks+p.Block-1)/p.Block, 0
+	blocks, room := p.BlocksNeeded(tasks), 0
 	for _, host := range c.all() {
-		room += p.Blocks(host.tasks)
+		room += p.BlocksHeld(host.tasks)
 	}
 	if room < blocks {
 		return 0, false
 	}
 	for i, host := range n.byRoom(p, c) {
-		if i == hosts.most || p.Blocks(host.tasks) == 0 {
+		if i == hosts.most || p.BlocksHeld(host.tasks) == 0 {
 			break
 		}
-		blocks -= p.Blocks(host.tasks)
+		blocks -= p.BlocksHeld(host.tasks)
 		if blocks <= 0 && i+1 >= hosts.least {
 			return i + 1, true
 		}
@@ -219,14 +222,14 @@ func (n *plan) hostsFor(trial *rule.Trial, p *request.Part, c *candidates, tasks
 		return len(n.positions), held
 	}
 	full, hosts := tasks/c.tile, (tasks+c.tile-1)/c.tile
-	spare := hosts - full
-	for i := 0; full+spare > 0 && c.has(i); i++ {
+	partial := hosts - full // 1 if the last tile is not full
+	for i := 0; full+partial > 0 && c.has(i); i++ {
 		switch room := int(c.found[i].tasks); {
 		case room >= c.tile && full > 0:
 			full--
 		case room >= tasks%c.tile:
-			spare = 0
+			partial = 0
 		}
 	}
-	return hosts, full+spare == 0 && hosts <= allowed.most
+	return hosts, full+partial == 0 && hosts <= allowed.most
 }

@@ -70,27 +70,27 @@ func (t *attempt) tryPinned(p *request.Part, c *candidates, pinned []pooledCandi
 	return placed
 }
 
-// mayHoldBoth reports whether some choice of hosts may hold both the units and
-// the tasks, although no sort found one. Those with the most units come first.
+// mayHoldBoth reports whether some choice of hosts may hold both the units and the
+// tasks, although no sort found one. The candidates must come with the most units first.
 func mayHoldBoth(p *request.Part, pooled []pooledCandidate, hosts hostRange) bool {
 	units, blocks := 0, 0
 	for i, one := range pooled {
 		if i < hosts.most {
 			units += one.units
 		}
-		blocks += p.Blocks(one.tasks)
+		blocks += p.BlocksHeld(one.tasks)
 	}
 	return units >= p.Pool && blocks*p.Block >= p.Min && len(pooled) >= hosts.least
 }
 
 // pooled plans for the first candidates that suffice, and returns how many they are, or 0.
 func (n *plan) pooled(p *request.Part, pooled []pooledCandidate, tile int, allowed hostRange) int {
-	hosts, units, blocks := 0, p.Pool, (p.Min+p.Block-1)/p.Block
+	hosts, units, blocks := 0, p.Pool, p.BlocksNeeded(p.Min)
 	for ; hosts < allowed.least || units > 0 || blocks > 0 && tile == 0; hosts++ {
 		if hosts >= allowed.most || hosts == len(pooled) {
 			return 0
 		}
-		units, blocks = units-pooled[hosts].units, blocks-p.Blocks(pooled[hosts].tasks)
+		units, blocks = units-pooled[hosts].units, blocks-p.BlocksHeld(pooled[hosts].tasks)
 	}
 	units, tasks := p.Pool, max(p.Min, min(p.Max, hosts*max(tile, p.Block)))
 	n.set()
@@ -98,7 +98,7 @@ func (n *plan) pooled(p *request.Part, pooled []pooledCandidate, tile int, allow
 		toCome := hosts - i - 1
 		at := position{tasks: min(tile, tasks), units: min(one.units, units-toCome), repeat: 1}
 		if tile == 0 {
-			at.tasks = min(p.Blocks(one.tasks)*p.Block, tasks-toCome*p.Block)
+			at.tasks = min(p.BlocksHeld(one.tasks)*p.Block, tasks-toCome*p.Block)
 		}
 		if at.tasks <= 0 {
 			return 0

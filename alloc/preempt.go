@@ -1,9 +1,6 @@
 package alloc
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -38,13 +35,12 @@ func (a *Allocator) DecideSuspending(ref cluster.Ref, victims []Victim, record *
 	return decision
 }
 
-// slotsToGiveUp returns, for each share of a victim, what it has given up once it has
-// added what an allocation lacks there. It reports whether it has added any.
+// slotsToGiveUp returns, for each share of a victim, the slots that it must have given up
+// for an allocation to fit on that host. It reports whether any is more than it has so far.
 func (a *Allocator) slotsToGiveUp(victim *cluster.Job, wanted *cluster.Allocation) (givenUp []int64, more bool) {
 	for i, share := range victim.Allocation.Shares {
 		slots := victim.GivenUp(i)
-		at, shared := slices.BinarySearchFunc(wanted.Shares, share.Host, func(s cluster.Share, host cluster.HostID) int { return cmp.Compare(s.Host, host) })
-		if shared {
+		if at, shared := shareOn(wanted, share.Host); shared {
 			lacking := max(0, wanted.Amount(at, cluster.Slots)-a.state.Free(cluster.Slots, share.Host))
 			slots = min(slots+lacking, victim.Allocation.Amount(i, cluster.Slots))
 		}
@@ -59,7 +55,7 @@ func (a *Allocator) PlanResumes() {
 	a.followSuspended()
 }
 
-// A suspendedJob is one as the allocator last accounted for it.
+// A suspendedJob is a copy of a suspended job, as the allocator last accounted for it.
 type suspendedJob struct {
 	ref cluster.Ref
 	job cluster.Job
@@ -77,15 +73,5 @@ func (a *Allocator) followSuspended() {
 	a.suspended = a.suspended[:0]
 	for _, ref := range a.state.SuspendedJobs() {
 		a.suspended = append(a.suspended, suspendedJob{ref, *a.state.Job(ref)})
-	}
-}
-
-// accountAnew follows any change to a job that was on hosts.
-func (a *Allocator) accountAnew(ref cluster.Ref, before *cluster.Job) {
-	a.accountAs(ref, before, before.Allocation, -1)
-	a.promises.GiveBack(before.Allocation, before.Deadline, +1)
-	if job := a.state.Job(ref); job.OnHosts() {
-		a.accountAs(ref, job, job.Allocation, +1)
-		a.promises.GiveBack(job.Allocation, job.Deadline, -1)
 	}
 }

@@ -193,7 +193,7 @@ func (r *recorder) planNotTried(number int, n *plan, text string) {
 func (r *recorder) planBegun(number int, n *plan) {
 	if r.on() {
 		r.record.Counters.PlansTried++
-		r.record.Add(trace.Entry{Type: trace.PlanBegin, Number: number, Plan: runsOf(n), Tasks: n.homeless})
+		r.record.Add(trace.Entry{Type: trace.PlanBegin, Number: number, Plan: runsOf(n), Tasks: n.unplaced})
 		r.unnamed = len(r.trial.Claims.List)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -32,12 +31,9 @@ func (r *recorder) scanBegun(order *hostOrder) {
 }
 
 func (r *recorder) positionBegun(number int, at *cluster.Position) {
-	if r.on() {
-		r.beginPosition(number, at)
+	if !r.on() {
+		return
 	}
-}
-
-func (r *recorder) beginPosition(number int, at *cluster.Position) {
 	r.summary.reset()
 	if r.record.Level == trace.Full {
 		r.record.Add(trace.Entry{Type: trace.PosBegin, Number: number, Tasks: at.Tasks, Units: at.Units})
@@ -121,7 +117,8 @@ func (r *recorder) positionEnded(p *request.Part, s scanned) {
 	r.record.Add(end)
 }
 
-// markRecounted notes in the summary's entries which hosts an earlier one has counted.
+// markRecounted notes in each entry how many of its hosts an earlier entry has counted
+// already. A host that is short of two things is in two lines.
 func (r *recorder) markRecounted(entries []trace.Entry) {
 	if !r.summary.overlaps {
 		return
@@ -141,13 +138,13 @@ func (r *recorder) markRecounted(entries []trace.Entry) {
 	}
 }
 
-// repeatIfCut puts an unfilled position's chief reasons in the outcome, if the
-// line bound keeps the position out of the record.
+// repeatIfCut copies an unfilled position's chief reasons to the outcome, if the
+// record has reached its bound on lines and so will not hold the position's own.
 func (r *recorder) repeatIfCut(lines []trace.Entry) {
 	r.record.Outcome.Reasons = nil
 	if r.record.Spent() {
 		lines = slices.Clone(lines)
-		for i := range lines { // these are in another order, and not all
+		for i := range lines { // the outcome reorders the lines and drops some, so their overlaps no longer hold
 			lines[i].Recounted, lines[i].NewHosts = 0, ""
 		}
 		slices.SortStableFunc(lines, func(a, b trace.Entry) int { return cmp.Compare(b.Count, a.Count) })
@@ -215,49 +212,4 @@ func (s *summary) add(refusal *rule.Refusal, phase trace.Phase, host cluster.Hos
 		hosts, s.spare = s.spare[last], s.spare[:last]
 	}
 	s.lines = append(s.lines, summaryLine{*refusal, phase, append(hosts, host)})
-}
-
-// hostNames names sets of hosts as hostlists that fit on a line.
-type hostNames struct {
-	hardware *cluster.Hardware
-	follows  []knowledge // by host: does its name continue the range of the one before?
-}
-
-func (n *hostNames) ofClaims(claims []cluster.Claim) string {
-	hosts := make([]cluster.HostID, len(claims))
-	for i := range claims {
-		hosts[i] = claims[i].Host
-	}
-	return n.of(hosts)
-}
-
-// of sorts the hosts. Past a few ranges the list ends in "...".
-func (n *hostNames) of(hosts []cluster.HostID) string {
-	const shown = 8
-	if !slices.IsSorted(hosts) {
-		slices.Sort(hosts)
-	}
-	var runs []hostlist.Run
-	for i, host := range hosts {
-		name := n.hardware.Host(host).Name
-		switch {
-		case i > 0 && hosts[i-1]+1 == host && n.followsPrevious(host):
-			runs[len(runs)-1].Last = name
-		case len(runs) == shown:
-			return hostlist.FoldRuns(runs) + ",..."
-		default:
-			runs = append(runs, hostlist.Run{First: name, Last: name})
-		}
-	}
-	return hostlist.FoldRuns(runs)
-}
-
-func (n *hostNames) followsPrevious(host cluster.HostID) bool {
-	if n.follows == nil {
-		n.follows = make([]knowledge, n.hardware.Len())
-	}
-	if n.follows[host] == unknown {
-		n.follows[host] = knowing(hostlist.Follows(n.hardware.Host(host-1).Name, n.hardware.Host(host).Name))
-	}
-	return n.follows[host] == yes
 }

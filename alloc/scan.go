@@ -1,6 +1,8 @@
 package alloc
 
 import (
+	"slices"
+
 	"github.com/whypend/whypend/alloc/internal/index"
 	"github.com/whypend/whypend/alloc/internal/request"
 	"github.com/whypend/whypend/alloc/internal/rule"
@@ -40,6 +42,14 @@ func (c *candidates) all() []candidate {
 	return c.found
 }
 
+// inAnyOrder returns all the candidates, without sorting those that are still on the scan's heap.
+func (c *candidates) inAnyOrder() []candidate {
+	if c.more != nil && c.more.fromHeap {
+		return slices.Concat(c.found, c.more.heap)
+	}
+	return c.all()
+}
+
 // A scan is the untraced search for a part's candidates.
 type scan struct {
 	trial *rule.Trial
@@ -54,17 +64,17 @@ type scan struct {
 	pending    uint64 // the hosts of the word before nextWord that are yet to be measured
 
 	// Hosts come as they are listed, or by their free slots, or else out of a heap.
-	bySlots *index.BySlots
-	slots   int // with bySlots: the free slots of the hosts being looked at
-	heap    []candidate
-	sorted  bool
+	bySlots  *index.BySlots
+	slots    int // with bySlots: the free slots of the hosts being looked at
+	heap     []candidate
+	fromHeap bool
 }
 
 // begin returns a part's candidates. They last until the next call.
 func (s *scan) begin(p *request.Part) *candidates {
 	view := s.trial.View
 	s.part, s.indexed, s.empty = p, view.Present() && !view.AllUp() && !p.Oversubscribes, true
-	s.nextWord, s.pending, s.bySlots, s.sorted = 0, 0, nil, false
+	s.nextWord, s.pending, s.bySlots, s.fromHeap = 0, 0, nil, false
 	s.candidates = candidates{found: s.candidates.found[:0], tile: p.Span.Tile, more: s}
 	s.order.prepare(s.trial, p)
 	switch {
@@ -82,14 +92,14 @@ func (s *scan) begin(p *request.Part) *candidates {
 			s.heap = append(s.heap, c)
 		}
 		s.order.heapify(s.heap)
-		s.sorted = true
+		s.fromHeap = true
 	}
 	return &s.candidates
 }
 
 func (s *scan) next() (candidate, bool) {
 	switch {
-	case !s.sorted:
+	case !s.fromHeap:
 		return s.nextListed()
 	case len(s.heap) == 0:
 		return candidate{}, false

@@ -14,7 +14,8 @@ import (
 // slurmPlanLooks bounds how far down the queue a session plans as Slurm does,
 // which can cost a hundred times as much as the earliest start. Each start that
 // is tried counts as a look at every running job, promise and usable host.
-// Further down, small differences have upset the likeness anyway.
+// Further down the queue, small differences have added up, and the plans no longer
+// match Slurm's anyway.
 const slurmPlanLooks = 300_000
 
 func (a *Allocator) plansAsSlurm(ref cluster.Ref) bool {
@@ -35,6 +36,10 @@ type slurmBackfill struct {
 	search      *startSearch // has just found the earliest start
 	alternative int
 	looks       *int // of this session
+}
+
+func (a *Allocator) slurmBackfill(alternative int) slurmBackfill {
+	return slurmBackfill{attempt: &a.attempt, promises: a.promises, releases: a.releases, search: &a.search, alternative: alternative, looks: &a.session.slurmLooks}
 }
 
 func (b slurmBackfill) term() *request.Term { return b.attempt.trial.Queue.Terms[b.alternative] }
@@ -145,14 +150,16 @@ func (b slurmBackfill) willRun(from, by int64) (int64, bool) {
 		return from, true
 	}
 	const firstSpan = 30
-	first, last, span, batch := cluster.Forever, cluster.Forever, int64(firstSpan), false
+	// A batch reaches to origin+span. last is the latest end on the open hosts so far, and
+	// unseen says that the job has not been tried since.
+	origin, last, span, unseen := cluster.Forever, cluster.Forever, int64(firstSpan), false
 	for i := range ends {
 		if !b.leave(&ends[i], openWords, scanned) {
 			continue
 		}
-		first, last, batch = min(first, ends[i].Deadline+firstSpan/2), ends[i].Deadline, true
-		// A batch closes only after a job on the open hosts, but by the next end on any.
-		if i+1 == len(ends) || ends[i+1].Deadline <= first+span && (ends[i+1].Deadline <= by || !plans.EndsEarlierJobsAtOnce()) {
+		origin, last, unseen = min(origin, ends[i].Deadline+firstSpan/2), ends[i].Deadline, true
+		// A batch can close only after a job on the open hosts. Whether it does depends on the next end on any host.
+		if i+1 == len(ends) || ends[i+1].Deadline <= origin+span && (ends[i+1].Deadline <= by || !plans.EndsEarlierJobsAtOnce()) {
 			continue
 		}
 		if last > by || t.failed() {
@@ -161,11 +168,11 @@ func (b slurmBackfill) willRun(from, by int64) (int64, bool) {
 		if b.fitsAt(last) {
 			return b.startAfter(from, last), true
 		}
-		for batch, span = false, 2*span; ends[i+1].Deadline > first+span; {
+		for unseen, span = false, 2*span; ends[i+1].Deadline > origin+span; {
 			span *= 2
 		}
 	}
-	if !batch || last > by || t.failed() || !b.fitsAt(last) {
+	if !unseen || last > by || t.failed() || !b.fitsAt(last) {
 		return 0, false
 	}
 	return b.startAfter(from, last), true

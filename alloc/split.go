@@ -22,6 +22,7 @@ func (t *attempt) trySizes(p *request.Part, c *candidates) bool {
 		return false
 	}
 	step := p.Step()
+	// allowed counts the smaller sizes that the hosts and the limits leave room for.
 	allowed := sort.Search((p.Max-p.Min)/step, func(i int) bool {
 		hosts, held := t.plan.hostsFor(t.trial, p, c, p.Min+i*step)
 		return !held || len(t.trial.Unmet(rule.Want{Part: p, Tasks: p.Min + i*step, Hosts: hosts})) > 0
@@ -29,7 +30,7 @@ func (t *attempt) trySizes(p *request.Part, c *candidates) bool {
 	if allowed > 0 {
 		return t.trySize(p, c, p.Min+(allowed-1)*step)
 	}
-	// A plan that was discarded gave the hosts no verdicts.
+	// If every plan so far was discarded, the smallest size is tried so that the hosts get their verdicts.
 	return t.plans.tried == 0 && t.trySize(p, c, p.Min)
 }
 
@@ -53,37 +54,44 @@ func (t *attempt) trySize(p *request.Part, c *candidates, tasks int) bool {
 			return t.tryFlatter(p, c, tasks, hosts)
 		}
 	}
-	t.result.Inexact = t.result.Inexact || tasks%p.Block != 0 && (hosts.least > 1 || hosts.most < (tasks+p.Block-1)/p.Block)
+	// With a short block and a bound on the hosts, some split that was not tried may fit.
+	t.result.Inexact = t.result.Inexact || tasks%p.Block != 0 && (hosts.least > 1 || hosts.most < p.BlocksNeeded(tasks))
 	return false
 }
 
 // trySplits derives plans from the candidates, where the span leaves the split open.
+//
+// The first plan is the one that the span prefers: a stripe over as many hosts as
+// there are, each host filled in the order of the scan, or an even split over the
+// hosts that the span counts. If that fails, the fewest hosts that have room are tried.
 func (t *attempt) trySplits(p *request.Part, c *candidates, tasks int, hosts hostRange) bool {
 	counted := p.Span.MinHosts > 0 // the span gives a number of hosts, and wants the fewest
-	tried := 0                     // the hosts of the first plan
+	fillsInOrder := !counted || t.scan.order.pick == cluster.PickSlurm
+	firstHosts := 0 // of the first plan, if that comes from the candidates
 	switch {
 	case p.Span.Stripe:
 		if most := min(len(c.all()), hosts.most); most >= hosts.least && t.plan.level(p, c, most, tasks) {
-			tried = most
+			firstHosts = most
 		}
-	case (!counted || t.scan.order.pick == cluster.PickSlurm) && t.plan.inOrder(p, c, tasks, hosts) && (!counted || len(t.plan.positions) == hosts.least):
-		tried = len(t.plan.positions)
+	case fillsInOrder && t.plan.inOrder(p, c, tasks, hosts) && (!counted || len(t.plan.positions) == hosts.least):
+		firstHosts = len(t.plan.positions)
 	case counted:
 		t.plan.even(p, tasks, hosts.least)
 		if t.tryPlan(p, c, fromSpan) {
 			return true
 		}
 	}
-	if tried > 0 && t.tryPlan(p, c, fromCandidates) {
+	if firstHosts > 0 && t.tryPlan(p, c, fromCandidates) {
 		return true
 	}
 	fewest, roomy := t.plan.fewestHosts(p, c, tasks, hosts)
 	switch {
-	case !roomy && !counted && tried == 0:
+	case !roomy && !counted && firstHosts == 0:
 		return t.tryShortfall(p, c, tasks, hosts.most)
-	case !roomy || fewest == tried:
+	case !roomy || fewest == firstHosts:
 		return false
 	}
+	// A counted span gets the even split first, and the level one only if that differs.
 	t.plan.even(p, tasks, fewest)
 	even := slices.Clone(t.plan.positions)
 	if counted && fewest > hosts.least && t.tryPlan(p, c, fromSpan) {
@@ -96,7 +104,7 @@ func (t *attempt) trySplits(p *request.Part, c *candidates, tasks int, hosts hos
 // tryShortfall tries a plan that is bound to fail. Where no record, limit or
 // fault could tell the difference, it fails at once.
 func (t *attempt) tryShortfall(p *request.Part, c *candidates, tasks, mostHosts int) bool {
-	unobserved := !t.record.on() && !t.trial.Limited() && len(p.Shared) == 0 && t.faults.injected == cluster.NoFault
+	unobserved := !t.record.on() && !t.trial.Limited() && len(p.Shared) == 0 && t.fault == cluster.NoFault
 	if unobserved && !p.Divided && tasks%p.Block == 0 && !p.Span.Stripe {
 		t.plans.generated, t.plans.tried = t.plans.generated+1, t.plans.tried+1
 		t.stop(Room, trace.Reason{})
@@ -104,7 +112,7 @@ func (t *attempt) tryShortfall(p *request.Part, c *candidates, tasks, mostHosts 
 	}
 	t.plan.shortfall(p, c, tasks, mostHosts)
 	placed := t.tryPlan(p, c, fromCandidates)
-	t.plan.homeless = 0
+	t.plan.unplaced = 0
 	return placed
 }
 

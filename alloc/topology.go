@@ -42,7 +42,7 @@ func (t *attempt) tryChoices(p *request.Part, c *candidates) bool {
 	t.plans.generated++
 	t.record.planDiscarded(t.plans.generated, &t.plan, reason)
 	t.stop(Room, reason)
-	if t.result.Stop == Room {
+	if t.result.Stop == Room { // stop keeps the reason of an earlier Room, and this one says more
 		t.result.Reason = reason
 	}
 	// The choice goes by tasks, and does not see how much of a pooled resource each host has.
@@ -54,8 +54,9 @@ func (t *attempt) topologyBears() bool {
 	return t.topology != nil && (!t.state.Setup().Topology.Optional || t.trial.Spec.Switches > 0)
 }
 
-// waitsForSwitches goes by now and not by the window, as Slurm's plans do. On
-// the emptied cluster the question is whether the job can ever start, and the wait will pass.
+// waitsForSwitches reports whether the job still insists on its number of switches. As in
+// Slurm's plans, that is judged now and not at the window's start. On the emptied cluster
+// it never insists: the question there is whether it can ever start, and the wait will pass.
 func (t *attempt) waitsForSwitches() bool {
 	return t.state.SwitchWaitEnds(t.trial.Spec) > t.state.Now() && !t.trial.Assume.Has(avail.Empty)
 }
@@ -91,14 +92,6 @@ func (t *attempt) offers(p *request.Part, c *candidates) []topology.Candidate {
 	}
 	slices.SortFunc(all, func(a, b topology.Candidate) int { return cmp.Compare(a.Host, b.Host) })
 	return all
-}
-
-// inAnyOrder returns all the candidates, without sorting those that are still on the scan's heap.
-func (c *candidates) inAnyOrder() []candidate {
-	if c.more != nil && c.more.sorted {
-		return slices.Concat(c.found, c.more.heap)
-	}
-	return c.all()
 }
 
 // narrowTo returns the candidates that are in a set, in the order of the scan.

@@ -41,7 +41,7 @@ func (p *Part) largestHosts() hostSizes {
 				units = min(units, total/each)
 			}
 		}
-		most = hostSizes{max(most.tasks, p.Blocks(int32(tasks))*p.Block), max(most.units, int(units))}
+		most = hostSizes{max(most.tasks, p.BlocksHeld(int32(tasks))*p.Block), max(most.units, int(units))}
 	}
 	return most
 }

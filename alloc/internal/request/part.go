@@ -141,8 +141,11 @@ func (p *Part) TypicalPosition() cluster.Position {
 	return at
 }
 
-// Blocks returns how many whole blocks fit on a host that has room for so many tasks.
-func (p *Part) Blocks(tasks int32) int {
+// BlocksNeeded returns how many blocks so many tasks make. The last may be short.
+func (p *Part) BlocksNeeded(tasks int) int { return (tasks + p.Block - 1) / p.Block }
+
+// BlocksHeld returns how many whole blocks fit on a host that has room for so many tasks.
+func (p *Part) BlocksHeld(tasks int32) int {
 	if p.Block == 1 { // the usual case, and dividing is slow
 		return min(int(tasks), p.Largest)
 	}
@@ -154,7 +157,7 @@ func (p *Part) hostBound() trace.Reason {
 	least, _ := p.Hosts(p.Min)
 	most, fixed := p.Hosts(p.Max)
 	if !fixed {
-		most = (p.Max + p.Block - 1) / p.Block
+		most = p.BlocksNeeded(p.Max)
 		if p.Span.MaxHosts > 0 {
 			most = min(most, p.Span.MaxHosts)
 		}
