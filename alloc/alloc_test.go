@@ -199,20 +199,3 @@ func TestNoHookAllocatesWhenTracingIsOff(t *testing.T) {
 		t.Errorf("a failing decision makes %v allocations", allocations)
 	}
 }
-
-func BenchmarkFailingScanOf100000Hosts(b *testing.B) {
-	allocator := crowded(b, 100_000)
-	for _, level := range []string{"off", "summary", "full"} {
-		b.Run("tracing "+level, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				var record *trace.Record
-				if level != "off" {
-					record = newRecord(trace.Level(slices.Index(trace.LevelNames(), level)))
-				}
-				allocator.Forget()
-				allocator.Decide(0, 0, record)
-			}
-		})
-	}
-}

@@ -3,11 +3,13 @@ package alloc_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/trace"
 )
 
 // deepQueue returns a cluster with five pending jobs to a host, each with its
@@ -56,4 +58,44 @@ func BenchmarkForecastOf10000Jobs(b *testing.B) {
 		benchmarkForecast(b, 2000, cluster.Policy{Weights: cluster.PriorityWeights{Age: 1000, MaxAge: 24 * hour, FairShare: 10000, Size: 1000}})
 	})
 	b.Run("preemption", func(b *testing.B) { benchmarkForecast(b, 2000, cluster.Policy{Preempt: cluster.PreemptRequeue}) })
+}
+
+func BenchmarkDeepSlurmQueue(b *testing.B) {
+	for _, hosts := range []int{400, 4000} {
+		state, line := deepSlurmQueue(b, hosts)
+		options := alloc.Options{Budget: true}
+		for i, place := range []string{"head", "middle", "tail"} {
+			b.Run(fmt.Sprintf("%d hosts/why at the %s", hosts, place), func(b *testing.B) {
+				for b.Loop() {
+					if _, err := explain.Why(state, line[i*(len(line)-1)/2], options, explain.Full); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+		b.Run(fmt.Sprintf("%d hosts/why all", hosts), func(b *testing.B) {
+			for b.Loop() {
+				if _, _, err := explain.All(state, options); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkFailingScanOf100000Hosts(b *testing.B) {
+	allocator := crowded(b, 100_000)
+	for _, level := range []string{"off", "summary", "full"} {
+		b.Run("tracing "+level, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				var record *trace.Record
+				if level != "off" {
+					record = newRecord(trace.Level(slices.Index(trace.LevelNames(), level)))
+				}
+				allocator.Forget()
+				allocator.Decide(0, 0, record)
+			}
+		})
+	}
 }

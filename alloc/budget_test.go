@@ -1,7 +1,6 @@
 package alloc_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -23,29 +22,6 @@ func deepSlurmQueue(tb testing.TB, hosts int) (*cluster.State, []cluster.Ref) {
 		line = append(line, waiting.Ref)
 	}
 	return timeline.State(), line
-}
-
-func BenchmarkDeepSlurmQueue(b *testing.B) {
-	for _, hosts := range []int{400, 4000} {
-		state, line := deepSlurmQueue(b, hosts)
-		options := alloc.Options{Budget: true}
-		for i, place := range []string{"head", "middle", "tail"} {
-			b.Run(fmt.Sprintf("%d hosts/why at the %s", hosts, place), func(b *testing.B) {
-				for b.Loop() {
-					if _, err := explain.Why(state, line[i*(len(line)-1)/2], options, explain.Full); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
-		b.Run(fmt.Sprintf("%d hosts/why all", hosts), func(b *testing.B) {
-			for b.Loop() {
-				if _, _, err := explain.All(state, options); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
 }
 
 func TestPastTheBudgetStartsAreRoughAndFixesAreExact(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/cluster/resreq"
 )
 
 func (d dice) preemptible() cluster.Preemptible {
@@ -119,7 +120,7 @@ func TestVictimsAreFoundIfThereAreAnyAndEachIsNeeded(t *testing.T) {
 			}
 			member := spec.Req.Terms[0].Members[0]
 			member.Count = spec.MinSlots
-			return reference{emptier}.exists(append(spec.Req.Terms[0].Members[:0:0], member), make([]bool, len(w.Hosts)))
+			return reference{emptier}.exists([]resreq.Member{member}, make([]bool, len(w.Hosts)))
 		}
 		var low, victims []cluster.Ref
 		for ref, job := range state.Running() {

@@ -16,39 +16,6 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func advance(t *testing.T, timeline *sim.Timeline, goal sim.Goal) *sim.Timeline {
-	t.Helper()
-	next, _, err := timeline.Advance(goal, alloc.Options{})
-	return must(next, err)(t)
-}
-
-// eachSession runs a state to its end, and calls check after every session.
-func eachSession(t *testing.T, d dice, state *cluster.State, observer sched.Observer, check func(*sim.Clock)) {
-	t.Helper()
-	for clock := sim.NewClock(state, d.options()); clock.Next() < cluster.Forever; check(clock) {
-		if err := clock.Step(observer); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func same(t *testing.T, what string, want, got *cluster.State) {
-	t.Helper()
-	if diff := cmp.Diff(schedule(want), schedule(got)); diff != "" {
-		t.Fatalf("%s, under %+v:\n%s", what, want.Setup().Policy, diff)
-	}
-}
-
 func TestTracingChangesNoDecision(t *testing.T) {
 	eachSeed(t, 500, func(t *testing.T, d dice) {
 		state := load(t, d.eitherWorld())

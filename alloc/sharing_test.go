@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 )
 
-// sharingWorld is a world whose jobs share hosts, sockets, GPUs and reservations, and bend their time limits.
+// sharingWorld is a world whose jobs share hosts, sockets, GPUs and reservations, and have deadlines and shortest time limits.
 func (d dice) sharingWorld() cluster.Description {
 	w := d.world()
 	w.Resources = append(w.Resources, cluster.Resource{Name: "shard", Shards: true})
@@ -53,16 +52,13 @@ func TestShortCutsChangeNoScheduleWhereJobsShare(t *testing.T) {
 func TestJobsThatShareKeepEveryRule(t *testing.T) {
 	eachSeed(t, 100, func(t *testing.T, d dice) {
 		state := load(t, d.sharingWorld())
-		for clock := sim.NewClock(state, alloc.Options{}); clock.Next() < cluster.Forever; {
-			if err := clock.Step(sched.Observer{}); err != nil {
-				t.Fatal(err)
-			}
+		eachSession(t, d, state, sched.Observer{}, func(*sim.Clock) {
 			for host := range cluster.HostID(state.Hardware().Len()) {
 				if fault := (reference{state}).sharingFault(host); fault != "" {
 					t.Fatalf("at %d, on host %d: %s", state.Now(), host, fault)
 				}
 			}
-		}
+		})
 	})
 }
 

@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/internal/shortcut"
+	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
@@ -28,7 +31,8 @@ type dice struct {
 
 var long = flag.Bool("long", false, "run the property tests on three times as many seeds")
 
-// eachSeed runs a property on so many seeds, and stops at the first that fails.
+// eachSeed runs a property on a third of so many seeds, or on all of them with -long.
+// It stops at the first that fails.
 func eachSeed(t *testing.T, count int, property func(t *testing.T, d dice)) {
 	t.Helper()
 	switch {
@@ -37,7 +41,7 @@ func eachSeed(t *testing.T, count int, property func(t *testing.T, d dice)) {
 	case !*long:
 		count /= 3
 	}
-	for seed := range count {
+	for seed := range max(1, count) {
 		if !t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { property(t, dice{rand.New(rand.NewPCG(uint64(seed), 1)), t}) }) {
 			return
 		}
@@ -157,7 +161,7 @@ func (d dice) world() cluster.Description {
 		}
 		w.Jobs = append(w.Jobs, job)
 	}
-	d.addAllocations(&w)
+	d.addLimitInMinutes(&w)
 	d.addPreemption(&w)
 	d.addTopology(&w)
 	d.maybeRanked(&w)
@@ -189,6 +193,39 @@ func load(tb testing.TB, d cluster.Description) *cluster.State {
 		tb.Fatal(err)
 	}
 	return state
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func advance(t *testing.T, timeline *sim.Timeline, goal sim.Goal) *sim.Timeline {
+	t.Helper()
+	next, _, err := timeline.Advance(goal, alloc.Options{})
+	return must(next, err)(t)
+}
+
+// eachSession runs a state to its end, and calls check after every session.
+func eachSession(t *testing.T, d dice, state *cluster.State, observer sched.Observer, check func(*sim.Clock)) {
+	t.Helper()
+	for clock := sim.NewClock(state, d.options()); clock.Next() < cluster.Forever; check(clock) {
+		if err := clock.Step(observer); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func same(t *testing.T, what string, want, got *cluster.State) {
+	t.Helper()
+	if diff := cmp.Diff(schedule(want), schedule(got)); diff != "" {
+		t.Fatalf("%s, under %+v:\n%s", what, want.Setup().Policy, diff)
+	}
 }
 
 // options turn off no short cut, all of them, or a random half.

@@ -12,18 +12,18 @@ import (
 type accrual struct {
 	state *cluster.State
 	order *multifactor
-	// These are the state's counts, as far as they have been followed.
+	// joined and pending are the state's counts, as far as this has followed them.
 	joined, pending int
 
 	awaiting  map[cluster.JobID][]cluster.Ref // by a job whose start or end they wait for
-	woken     []cluster.Ref
-	early     []cluster.Ref // before their begin times
+	woken     []cluster.Ref                   // to be considered again at the next update
+	early     []cluster.Ref                   // before their begin times
 	nextBegin int64
 
 	groups   map[accrualKey]*accrualGroup
 	waiting  []*accrualGroup // those with jobs in line
 	counters map[accrualCount]*int64
-	mayAdmit bool
+	mayAdmit bool // a job has joined a group's line, or room has come back, since admitOldest ran
 }
 
 type accrualKey struct {
@@ -33,7 +33,7 @@ type accrualKey struct {
 
 // An accrualGroup is jobs that the same limits cover.
 type accrualGroup struct {
-	left   []*int64      // under each of them
+	left   []*int64      // how many more jobs may accrue, under each of those limits
 	line   []cluster.Ref // the jobs that wait only for that room
 	sorted bool
 }
@@ -77,7 +77,7 @@ func (a *accrual) join(ref cluster.Ref) {
 	}
 }
 
-// started gives back the room that a job took.
+// started gives back the room that a job took under the accrual limits.
 func (a *accrual) started(ref cluster.Ref) {
 	if a == nil {
 		return
@@ -97,6 +97,7 @@ func (a *accrual) wake(job *cluster.Job, _ *cluster.Allocation, _ int64) {
 	}
 }
 
+// count takes (-1) or gives back (+1) a job's room under the accrual limits.
 func (a *accrual) count(ref cluster.Ref, room int64) {
 	if a.limited() {
 		for _, left := range a.groupOf(ref).left {
@@ -105,7 +106,7 @@ func (a *accrual) count(ref cluster.Ref, room int64) {
 	}
 }
 
-// consider files a job under what it waits for.
+// consider lets a job accrue if nothing is in its way, and otherwise files it under what it waits for.
 func (a *accrual) consider(ref cluster.Ref) {
 	job := a.state.Job(ref)
 	switch spec := job.Spec; {

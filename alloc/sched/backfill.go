@@ -35,7 +35,7 @@ type backfill struct {
 	off       shortcut.Set
 
 	bounds *bounds // nil if it looks at every job
-	skips  bool    // nobody watches the jobs that the bounds leave out
+	skips  bool    // the jobs that the bounds ignore get no turn, since no observer wants one
 
 	deferred cursor
 	left     int  // promises that may still be made
@@ -65,7 +65,8 @@ func (b *backfill) nextDeferred() (cluster.Ref, bool) {
 	if b.paused || b.left == 0 && !b.bounds.counts() || b.stopped || b.deferred.line == nil {
 		return cluster.NoJob, false
 	}
-	// Such a job needs no more promises, and may be among those that the second cursor has skipped.
+	// A job that the bounds ignore needs no promises before it. The second cursor may have
+	// skipped it, and would then not stop there.
 	if b.skips && b.walkAt != cluster.NoJob && b.bounds.ignores(b.walkAt) {
 		return cluster.NoJob, false
 	}
@@ -118,7 +119,7 @@ func (b *backfill) mayFitBeside(w cluster.Waiting) (bool, error) {
 	// Only a long list of promises that pin hosts is worth a trial decision.
 	tryFirst := b.policy.Backfill == cluster.BackfillConservative && !a.Plain() && !a.TestsWhatIsFree(w.Ref) && !b.off.Has(shortcut.TrialDecisions)
 	var trial alloc.Decision
-	stale := tryFirst
+	stale := tryFirst // the trial must be made again, because a new promise meets its hosts
 	for ref, ok := b.nextDeferred(); ok; ref, ok = b.nextDeferred() {
 		if stale {
 			trial = a.Decide(w.Ref, alloc.NoFaults, nil)

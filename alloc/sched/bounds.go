@@ -24,7 +24,7 @@ type bounds struct {
 
 	queues  map[string][]int // by an Ask's Queue
 	stopped *bitset.BitSet   // the hosts that the main scheduler has given up
-	// stoppedBy has, for each queue with no other hosts, the job that stopped it; else NoJob.
+	// stoppedBy has, for each queue whose hosts are all stopped, the job that stopped the last of them; else NoJob.
 	stoppedBy []cluster.Ref
 }
 
@@ -166,6 +166,7 @@ func (b *bounds) pass(ref cluster.Ref) bool {
 	return lookedAt && matters
 }
 
+// stop gives up a queue's hosts, as the main scheduler does at a job that finds no room there.
 func (b *bounds) stop(queue int, by cluster.Ref) {
 	b.stopped.InPlaceUnion(b.state.QueueHosts(queue))
 	for q := range b.stoppedBy {

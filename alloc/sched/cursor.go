@@ -10,12 +10,12 @@ type cursor struct {
 	skips     bool
 	mostSlots int32
 
-	first, next int       // the bands that are open; the evicted come after the line's
-	open        []reading // a heap, by place
+	first, next int           // bands first to next-1 are open. The index past the line's last band is that of the evicted jobs.
+	open        []queueCursor // a heap, by place
 }
 
-// A reading is how far a cursor has come in one queue.
-type reading struct {
+// A queueCursor is how far a cursor has come in one queue.
+type queueCursor struct {
 	place int64 // no later than that of the queue's next job
 	queue *queue
 	at    int
@@ -87,14 +87,16 @@ func (c *cursor) seek(q *queue, at int) int {
 
 // openNextRank opens the bands of the next rank that has jobs, and reports whether there is one.
 func (c *cursor) openNextRank() bool {
-	for bands := c.line.bands; len(c.open) == 0; c.openBands(0) {
+	bands := c.line.bands
+	for len(c.open) == 0 {
 		if c.next > len(bands) {
 			return false
 		}
-		c.first = c.next
-		for c.next++; c.next < len(bands) && bands[c.next].rank == bands[c.first].rank; {
+		c.first, c.next = c.next, c.next+1
+		for c.next < len(bands) && bands[c.next].rank == bands[c.first].rank {
 			c.next++
 		}
+		c.openBands(0)
 	}
 	return true
 }
@@ -133,9 +135,9 @@ func (c *cursor) openQueue(q *queue, after int64) {
 	at = c.seek(q, at)
 	switch {
 	case at < len(q.jobs):
-		c.open = append(c.open, reading{q.jobs[at].place + q.band.shift, q, at})
+		c.open = append(c.open, queueCursor{q.jobs[at].place + q.band.shift, q, at})
 	case !c.line.complete:
-		c.open = append(c.open, reading{0, q, at})
+		c.open = append(c.open, queueCursor{0, q, at})
 	}
 }
 

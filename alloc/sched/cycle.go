@@ -69,28 +69,39 @@ func (s *Scheduler) Run(observer Observer) error {
 	}
 	serveGrowth(s.allocator)
 	if s.line == nil {
-		s.line = newLine(s.state)
-		if s.line.shares != nil {
-			s.allocator.Watch(s.line.shares.count)
-		}
-		if s.accrual = newAccrual(s.state, s.line.multifactor); s.accrual != nil {
-			s.allocator.Watch(s.accrual.wake)
-		}
+		s.makeLine()
 	}
 	s.accrual.update()
-	defer s.accrual.update() // for the room that the session's starts make
-	skip := !observer.watchesEachJob()
+	defer s.accrual.update() // each job that starts leaves room under the accrual limits
+	s.beginWalk()
+	return s.walk()
+}
+
+// makeLine makes the line, and has the allocator tell it of each start and end that moves a priority.
+func (s *Scheduler) makeLine() {
+	s.line = newLine(s.state)
+	if s.line.shares != nil {
+		s.allocator.Watch(s.line.shares.count)
+	}
+	if s.accrual = newAccrual(s.state, s.line.multifactor); s.accrual != nil {
+		s.allocator.Watch(s.accrual.wake)
+	}
+}
+
+// beginWalk brings the line up to date, and puts the cursors where the walk begins.
+func (s *Scheduler) beginWalk() {
+	skip := !s.watchesEachJob()
 	if !skip {
 		s.line.unparkAll()
 	}
-	s.line.beginSession(skip && !s.off.Has(shortcut.ClassQueues))
-	s.backfill.begin(s.line, skip && !s.off.Has(shortcut.ClassQueues))
+	byClass := skip && !s.off.Has(shortcut.ClassQueues)
+	s.line.beginSession(byClass)
+	s.backfill.begin(s.line, byClass)
 	s.turns.begin(s.line, skip)
 	if skip && s.lastWalk.epoch != 0 && s.lastWalk == s.walkEnd(s.lastWalk.place) {
 		s.turns.resumeAfter(s.lastWalk.place)
 	}
 	s.lastWalk = walkEnd{}
-	return s.walk()
 }
 
 // walk gives the pending jobs their turns, less those that are known to fail.
@@ -206,6 +217,7 @@ func (s *Scheduler) mayStart(next entry, evicts bool) (bool, error) {
 	if err := s.backfill.promiseAll(); err != nil {
 		return false, err
 	}
+	// The new promises may have taken the room.
 	hopeless, _ := s.allocator.HopelessByEviction(next.Ref)
 	return !hopeless, nil
 }
@@ -263,8 +275,11 @@ func (s *Scheduler) learnFrom(failed entry, evicts bool) {
 	}
 }
 
+// turnWork is what a job's turn costs besides its decision, in the units of Allocator.Work.
+const turnWork = 2
+
 // Work returns how much the scheduler and its allocator have done so far, in the units of Allocator.Work.
-func (s *Scheduler) Work() int64 { return s.allocator.Work() + 2*s.turnsGiven }
+func (s *Scheduler) Work() int64 { return s.allocator.Work() + turnWork*s.turnsGiven }
 
 // PromiseWork returns how much of that went into the latest session's promises.
 func (s *Scheduler) PromiseWork() int64 { return s.backfill.work }
@@ -273,6 +288,6 @@ func (s *Scheduler) PromiseWork() int64 { return s.backfill.work }
 // cost so much work. Its decisions are then no longer exact.
 func (s *Scheduler) LimitPromises(work int64) { s.backfill.mostWork = max(1, work) }
 
-// KeepPromises makes all that the session has deferred so far, for a caller that
-// wants to see them. Nothing may have changed since.
+// KeepPromises makes the promises that the session has deferred so far, for a caller that
+// wants to see them. The state must not have changed since.
 func (s *Scheduler) KeepPromises() error { return s.backfill.promiseAll() }

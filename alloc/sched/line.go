@@ -1,9 +1,7 @@
 package sched
 
 import (
-	"cmp"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/whypend/whypend/alloc/internal/request"
@@ -18,10 +16,10 @@ import (
 // come there is one band. Under fair share there is one for each queue priority,
 // user and account. Under multifactor priority see multifactor.go.
 //
-// A long line is also sorted into classes of jobs that ask alike. When one job
-// fails, the walk skips those of its class that must fail too. Without that a
-// forecast would be quadratic: a session for each job that ends, and a turn for
-// every job in each.
+// A job's place is a number that rises along its band. A job "cuts in" if it joins
+// the state's queue anywhere but at the end.
+//
+// A long line is also sorted into classes: see classes.go.
 type line struct {
 	state       *cluster.State
 	shares      *fairShare   // nil unless the order is fair share
@@ -30,7 +28,7 @@ type line struct {
 
 	bands   []*band // by rank
 	byKey   map[bandKey]*band
-	evicted band // in this session. They come last, since the walk may be past their places.
+	evicted band // the jobs evicted in this session. They come last, since the walk may be past their places.
 
 	// The queue is read only as far as a walk gets, until something needs all of it.
 	unread    cluster.Cursor
@@ -70,13 +68,8 @@ type bandKey struct {
 }
 
 const (
-	noClass = 0
 	// placeGap leaves room between two jobs' places for others that cut in.
 	placeGap = 1 << 32
-	// Sorting into classes pays only for a long line that is walked again and again.
-	longLine       = 256
-	sessionsToSort = 4
-	jobsForAQueue  = 16
 	// Past this many jobs that have cut in at once, it is quicker to read the queue anew.
 	manyCutIn = 32
 )
@@ -93,15 +86,17 @@ func newLine(state *cluster.State) *line {
 	return l
 }
 
+// clear empties the line, so that it is read anew from the state's queue.
 func (l *line) clear() {
-	*l = line{state: l.state, shares: l.shares, multifactor: l.multifactor, sessions: l.sessions, joined: l.state.Joined(), cutIn: l.state.CutIn(), byKey: map[bandKey]*band{}, lastPlace: l.lastPlace}
+	*l = line{state: l.state, shares: l.shares, multifactor: l.multifactor, sessions: l.sessions, lastPlace: l.lastPlace,
+		joined: l.state.Joined(), cutIn: l.state.CutIn(), byKey: map[bandKey]*band{}}
 	if l.multifactor != nil {
 		l.multifactor.clear()
 	}
 	if l.banded() {
 		l.readAll()
 	} else {
-		l.bandOf(cluster.NoJob)
+		l.bandWith(bandKey{})
 	}
 }
 
@@ -153,18 +148,6 @@ func (l *line) beginSession(maySort bool) {
 	}
 }
 
-// fail notes that the jobs of a class with some time limit, or a longer one, fail in this session.
-func (l *line) fail(class int32, from int64) {
-	l.failsFrom[class], l.failed = from, append(l.failed, class)
-}
-
-func (l *line) forgetFailures() {
-	for _, class := range l.failed {
-		l.failsFrom[class] = math.MaxInt64
-	}
-	l.failed = l.failed[:0]
-}
-
 // readMore appends the next jobs of the state's queue, and reports whether there were any.
 func (l *line) readMore() bool {
 	const batchSize = 128
@@ -184,6 +167,8 @@ func (l *line) readAll() {
 	}
 }
 
+// takeInJoiners adds the jobs that have joined the state's queue since the last session.
+// Where it cannot place them one by one, it reads the queue anew.
 func (l *line) takeInJoiners() {
 	joiners, cutIn := l.state.Joined()-l.joined, l.state.CutIn() != l.cutIn
 	if joiners == 0 {
@@ -245,14 +230,12 @@ func (l *line) placeFor(ref cluster.Ref) (int64, bool) {
 	return place, place > before && l.places[ref] == 0
 }
 
+// bandOf returns a job's band, unless the order is multifactor.
 func (l *line) bandOf(ref cluster.Ref) *band {
-	var key bandKey
-	if l.shares != nil {
-		key = bandKey{tier: l.state.Tier(ref), payer: l.shares.payerOf(l.state.Job(ref))}
-	} else if len(l.bands) > 0 {
+	if l.shares == nil {
 		return l.bands[0]
 	}
-	return l.bandWith(key)
+	return l.bandWith(bandKey{tier: l.state.Tier(ref), payer: l.shares.payerOf(l.state.Job(ref))})
 }
 
 func (l *line) bandWith(key bandKey) *band {
@@ -301,6 +284,7 @@ func (l *line) addLate(b *band, e entry) {
 	}
 }
 
+// settle merges in the jobs that addLate has added.
 func (l *line) settle() {
 	for _, q := range l.unsettled {
 		q.takeInLate()
@@ -322,6 +306,7 @@ func (l *line) remove(b *band, e entry) {
 	l.takeOut(b, e)
 }
 
+// takeOut marks a job as gone from its band's queues.
 func (l *line) takeOut(b *band, e entry) {
 	for _, q := range [...]*queue{&b.all, b.byClass[e.class]} {
 		if q != nil && q.remove(e) && b != &l.evicted {
@@ -330,7 +315,7 @@ func (l *line) takeOut(b *band, e entry) {
 	}
 }
 
-// tidy drops a queue's started jobs, and the queue or its band once that is empty.
+// tidy drops the jobs that are gone from a queue, and the queue or its band once that is empty.
 func (l *line) tidy(q *queue) {
 	q.tidy()
 	switch b := q.band; {
@@ -343,69 +328,3 @@ func (l *line) tidy(q *queue) {
 		l.bands = slices.DeleteFunc(l.bands, func(other *band) bool { return other == b })
 	}
 }
-
-func (l *line) sortIntoClasses() {
-	l.readAll()
-	l.classes, l.failsFrom, l.sortedAt = map[request.Class]int32{}, make([]int64, noClass+1), l.state.Count(cluster.Pending)
-	for _, b := range l.bands {
-		b.all.dropStarted()
-		seen := map[int32]bool{}
-		for i := range b.all.jobs {
-			l.classify(&b.all.jobs[i])
-			seen[b.all.jobs[i].class] = true
-		}
-		b.byClass, b.classes = nil, nil
-		if len(b.all.jobs) < jobsForAQueue*len(seen) {
-			continue
-		}
-		b.byClass = map[int32]*queue{}
-		for _, e := range b.all.jobs {
-			b.queueFor(e).insert(e)
-		}
-		for _, q := range b.classes {
-			q.link()
-		}
-	}
-}
-
-// classify puts a job with those that ask alike, whatever their time limits.
-func (l *line) classify(e *entry) {
-	job, reads := l.state.Job(e.Ref), request.ReadsRequest
-	if job.Spec.LeastTime() == 0 {
-		reads |= request.ReadsTime // a default cannot be compared with other limits
-	}
-	if l.state.Setup().Policy.Preempt == cluster.PreemptByQOS {
-		reads |= request.ReadsOwner // its QOS decides whom it may preempt
-	}
-	if sharesGates(job) {
-		reads |= request.ReadsSpec
-	}
-	key := request.ClassOf(e.Ref, job, reads)
-	class, known := l.classes[key]
-	if !known {
-		class = int32(len(l.failsFrom))
-		l.classes[key], l.failsFrom = class, append(l.failsFrom, math.MaxInt64)
-	}
-	e.class, e.time = class, job.Spec.LeastTime()
-}
-
-// sharesGates reports whether a job is an element of an array whose gates open
-// and close for all its elements at once, and never open during a session.
-func sharesGates(job *cluster.Job) bool {
-	spec := job.Spec
-	if job.Element == cluster.NoElement || !spec.Hold && spec.After == nil && spec.Begin == 0 && spec.Throttle == 0 {
-		return false
-	}
-	return !spec.After.WaitsForAStart()
-}
-
-func (b *band) queueFor(e entry) *queue {
-	q := b.byClass[e.class]
-	if q == nil {
-		q = &queue{band: b, class: e.class}
-		b.byClass[e.class], b.classes = q, append(b.classes, q)
-	}
-	return q
-}
-
-func comparePlace(e entry, place int64) int { return cmp.Compare(e.place, place) }

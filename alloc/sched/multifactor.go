@@ -89,7 +89,7 @@ func (m *multifactor) clear() {
 	m.number(jobs)
 }
 
-// number gives jobs the next places by seniority. It fails if one is older than a job that has its place.
+// number gives jobs the next seniorities. It fails if one is older than a job that has its seniority already, or they run out.
 func (m *multifactor) number(jobs []submission) bool {
 	slices.SortFunc(jobs, compareSubmissions)
 	if len(jobs) > 0 && m.numbered > 0 && (compareSubmissions(jobs[0], m.youngest) < 0 || int(m.numbered)+len(jobs) >= 1<<seniorityBits) {

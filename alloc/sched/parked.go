@@ -73,6 +73,7 @@ func (l *line) unpark() {
 	l.parked.released = l.parked.released[:0]
 }
 
+// unparkAll puts every parked job back, by reading the line anew.
 func (l *line) unparkAll() {
 	if len(l.parked.waitingFor)+len(l.parked.released) > 0 {
 		l.clear()

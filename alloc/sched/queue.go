@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/whypend/whypend/cluster"
@@ -12,18 +13,22 @@ type entry struct {
 	place int64 // rises along its band
 	time  int64 // the limit in its spec; set with class
 	class int32
-	// toShorter is how many entries further on the next one with a shorter time limit may be.
+	// toShorter lets the walk jump over jobs that fail as this one does: no entry
+	// before the one so many further on has a shorter time limit.
 	toShorter int32
-	gone      bool // it has started
+	gone      bool // it has started, been parked or changed band
 }
 
-// A queue is all of a band's jobs, or those of one class, by place.
+func comparePlace(e entry, place int64) int { return cmp.Compare(e.place, place) }
+
+// A queue is all of a band's jobs, or those of one class, by place. It is part of the
+// line, and not one of the cluster's queues.
 type queue struct {
 	jobs  []entry
 	band  *band
 	class int32 // noClass for all the jobs
 
-	// A job that starts is only marked, since taking it out would move all the others.
+	// A job that leaves is only marked as gone, since taking it out would move all the others.
 	gone   int
 	untidy bool
 	late   []entry // have joined, and are not yet among jobs
@@ -88,12 +93,12 @@ func (q *queue) tidy() {
 		q.jobs, q.gone = q.jobs[1:], q.gone-1
 	}
 	if q.gone*q.gone > 4*len(q.jobs) {
-		q.dropStarted()
+		q.dropGone()
 	}
 	q.untidy = false
 }
 
-func (q *queue) dropStarted() {
+func (q *queue) dropGone() {
 	q.jobs, q.gone = slices.DeleteFunc(q.jobs, func(e entry) bool { return e.gone }), 0
 	q.link()
 }

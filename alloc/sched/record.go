@@ -35,7 +35,8 @@ func (s *Scheduler) newRecord(ref cluster.Ref) *trace.Record {
 	return record
 }
 
-// recordNoDecision finishes the record of a job that the allocator will not see.
+// recordNoDecision reports whether the allocator will not see a job, and then finishes its
+// record. Otherwise it begins the record with the job's fair share, if that sets the order.
 func (s *Scheduler) recordNoDecision(ref cluster.Ref, record *trace.Record) bool {
 	if gates := s.allocator.Gates(ref); len(gates) > 0 {
 		record.Kind, record.Reason = trace.NoSchedObj, gates[0]
@@ -65,7 +66,8 @@ func (s *Scheduler) recordVictim(victim alloc.Victim, record *trace.Record) {
 	}
 }
 
-// recordOutcome finishes a decision's record. The journal's notes from an index on are its doing.
+// recordOutcome finishes a decision's record. The journal's notes from an index on say
+// what the job's start did to cached data.
 func (s *Scheduler) recordOutcome(record *trace.Record, decision alloc.Decision, notes int) {
 	switch decision.Stop {
 	case alloc.Failed:

@@ -17,7 +17,7 @@ type Profile struct {
 
 type step struct{ from, free int64 }
 
-// reset makes it the profile of a resource of which so much is free from now on.
+// reset starts the profile anew, with so much of a resource free from now on.
 func (p *Profile) reset(r cluster.ResourceID, now, free int64) {
 	*p = Profile{r, append(p.steps[:0], step{now, free}), p.lows[:0]}
 }

@@ -30,12 +30,13 @@ type Promises struct {
 
 	state      *cluster.State
 	releases   *Releases
-	wholeHosts bool // a booking keeps all of its host, as Slurm's plans do
-	allUp      bool
+	wholeHosts bool       // a booking keeps all of its host, as Slurm's plans do
+	allUp      bool       // no host is down or drained
 	calendars  []Calendar // by host
 	// profiles are for what is promised out of the cluster's total: shared
 	// resources, and slots where promises pin no hosts.
-	profiles, spare []*Profile
+	profiles []*Profile
+	spare    []*Profile // from earlier sessions, to be used again
 }
 
 // NewPromises returns an empty set of promises.

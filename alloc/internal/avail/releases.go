@@ -41,7 +41,7 @@ type freeByDeadline struct {
 // maxEdits is about how many edits cost as much as making the list anew.
 const maxEdits = 32
 
-// NewReleases returns those of a state.
+// NewReleases returns the releases of a state's running jobs.
 func NewReleases(state *cluster.State) *Releases { return &Releases{state: state} }
 
 // List returns the running jobs that have a deadline, soonest first. It lasts
@@ -115,6 +115,28 @@ func (r *Releases) freeAt(host cluster.HostID, at int64) []int64 {
 	return f.free[ended*width:][:width]
 }
 
+// firstFree returns the first time, now or at a deadline, at which a host has so much of each need free; or Forever.
+func (r *Releases) firstFree(needs []cluster.Need, amounts []int64, host cluster.HostID) int64 {
+	if r.byHost == nil || len(r.byHost[host].free) == 0 {
+		r.freeAt(host, r.state.Now()) // fills it in
+	}
+	f, width, ended := &r.byHost[host], len(r.state.Hardware().Resources()), 0
+	// What is free only grows from one deadline to the next, so each need carries on from the last.
+	for i := range needs {
+		for amounts[i] > 0 && f.free[ended*width+int(needs[i].Resource)] < amounts[i] {
+			if ended == len(f.deadlines) {
+				return cluster.Forever
+			}
+			ended++
+		}
+	}
+	if ended == 0 {
+		return r.state.Now()
+	}
+	return max(r.state.Now(), f.deadlines[ended-1])
+}
+
+// fill works out a host's rows from its jobs.
 func (f *freeByDeadline) fill(state *cluster.State, host cluster.HostID) {
 	resources := state.Hardware().Resources()
 	f.deadlines = f.deadlines[:0]
@@ -134,6 +156,7 @@ func (f *freeByDeadline) fill(state *cluster.State, host cluster.HostID) {
 	if len(state.SuspendedJobs()) == 0 {
 		return
 	}
+	// Slots that come free go first to the jobs that are suspended there.
 	var owed int64
 	for tenant := range state.Tenants(host) {
 		owed += owedTo(state.Job(tenant.Job), tenant)

@@ -40,21 +40,14 @@ func (v *View) tenants(host cluster.HostID, at int64, suspendedToo bool) iter.Se
 	}
 }
 
-// FreeAt is Free for some other time.
-func (v *View) FreeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64 {
-	if r == cluster.Slots && v.JobsPerSlot > 1 {
-		return v.sharedSlots(host, at)
-	}
-	return v.freeAt(r, host, at)
-}
-
-// ShareSlots makes it the view of a job that may share slots with others of its queue.
+// ShareSlots sets the view up for a job that may share slots with others of its queue.
 func (v *View) ShareSlots(queue *cluster.Queue, ask *cluster.Ask) {
 	v.queue, v.JobsPerSlot = queue, queue.JobsPerSlot(ask)
 }
 
-// sharedSlots counts each slot JobsPerSlot times. A job that does not share
-// holds all of those, and no job gets one slot twice.
+// sharedSlots returns the slots that a job which shares them can have on a host. Each
+// slot counts JobsPerSlot times, unless a job that does not share holds it. No job gets
+// one slot twice.
 func (v *View) sharedSlots(host cluster.HostID, at int64) int64 {
 	total := v.hardware.Total(cluster.Slots, host)
 	open := total

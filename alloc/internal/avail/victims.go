@@ -34,7 +34,7 @@ type Victims struct {
 	nextLapse int64         // no exemption ends before this
 }
 
-// A Change is what following a job did to the room that hosts have with the victims gone.
+// A Change says whether any host's room, with the victims gone, has changed, and whether any has grown.
 type Change struct{ Any, Gained bool }
 
 // NewVictims returns the running jobs that pass a test.
@@ -80,7 +80,7 @@ func (v *Victims) judge(ref cluster.Ref, job *cluster.Job, allocation *cluster.A
 	return LosesNothing
 }
 
-// Lapse takes in the jobs whose exemptions have ended by now, and tells of each.
+// Lapse makes victims of the jobs whose exemptions have ended by now, and calls lapsed for each.
 func (v *Victims) Lapse(lapsed func(*cluster.Allocation, Change)) {
 	if v.state.Now() < v.nextLapse {
 		return

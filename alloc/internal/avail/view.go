@@ -52,7 +52,7 @@ func NewView(state *cluster.State, releases *Releases, promises *Promises) *View
 	return &View{state: state, hardware: state.Hardware(), releases: releases, promises: promises, now: FreeNow{State: state}}
 }
 
-// Open makes it the view of a job of some length that starts now. Victims, if
+// Open sets the view up for a job of some length that starts now. Victims, if
 // there are any, count as gone.
 func (v *View) Open(assume Assume, length int64, victims *Victims) {
 	v.empty, v.allUp, v.Length, v.now.Victims = assume.Has(Empty), assume.Has(AllUp), length, victims
@@ -123,6 +123,15 @@ func (v *View) FreeOf(needs []cluster.Need, host cluster.HostID, amounts []int64
 	}
 }
 
+// FreeAt is Free for some other time.
+func (v *View) FreeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64 {
+	if r == cluster.Slots && v.JobsPerSlot > 1 {
+		return v.sharedSlots(host, at)
+	}
+	return v.freeAt(r, host, at)
+}
+
+// freeAt is FreeAt for a job that shares no slots.
 func (v *View) freeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64 {
 	switch {
 	case v.empty:
@@ -135,7 +144,7 @@ func (v *View) freeAt(r cluster.ResourceID, host cluster.HostID, at int64) int64
 	return v.releases.freeAt(host, at)[r]
 }
 
-// FirstFree returns a time before which running jobs do not leave a host so much of each need.
+// FirstFree returns a lower bound for the time at which running jobs leave a host so much of each need.
 func (v *View) FirstFree(needs []cluster.Need, amounts []int64, host cluster.HostID) int64 {
 	if v.empty || v.now.Victims != nil || v.JobsPerSlot > 1 {
 		return v.state.Now()
@@ -177,7 +186,8 @@ func (v *View) FirstGap(host cluster.HostID, at int64) int64 {
 func (v *View) Promise(index int32) *Promise { return &v.promises.Made[index] }
 
 // Unbooked returns the least that a host has free during the window, beside the
-// amounts that are booked. That can fall only where a booking begins.
+// amounts that are booked. What is free can fall only where a booking begins, so only
+// those times are looked at.
 func (v *View) Unbooked(r cluster.ResourceID, host cluster.HostID) int64 {
 	least := v.Free(r, host)
 	if v.promises.wholeHosts {

@@ -19,7 +19,7 @@ type BySlots struct {
 
 const maxSlots = 1024
 
-// BySlots returns the hosts by their free slots, or nil if they cannot be had so.
+// BySlots returns the hosts by their free slots. It is nil if the short cut is off, or a host is too large.
 func (x *Hosts) BySlots() *BySlots {
 	b := &x.bySlots
 	if !b.built && !x.off.Has(shortcut.HostsBySlots) {

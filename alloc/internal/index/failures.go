@@ -10,7 +10,7 @@ import (
 type Failures struct {
 	byAsk []failure
 	// byOwner is for failures that hold for one owner only. One for each
-	// request is enough, since an owner's like jobs mostly stand together.
+	// request is enough, since an owner's similar jobs mostly stand together in line.
 	byOwner []failure
 }
 
@@ -35,8 +35,8 @@ func (f *Failures) Add(job *cluster.Job, now Moment, read request.Reads) {
 	}
 }
 
-// Cover reports whether a job is sure to fail too, whoever owns it, and whether
-// so is every job with its request, whatever its time limit.
+// Cover reports whether a job is sure to fail as an earlier one has, whoever owns it.
+// If anyTime is set, every job with its request is, whatever its time limit.
 func (f *Failures) Cover(job *cluster.Job, now Moment) (fails, anyTime bool) {
 	if int(job.AskID) >= len(f.byAsk) || !f.byAsk[job.AskID].covers(job, now) {
 		return false, false

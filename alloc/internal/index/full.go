@@ -40,7 +40,8 @@ func (l *freedBlocks) add(word int32) {
 	}
 }
 
-// fullBlocksOf returns those of a part, less the words that have been freed since it last looked.
+// fullBlocksOf returns a part's full blocks, less those in which room has come back since
+// it was last called. If the log no longer reaches back that far, all are forgotten.
 func (x *Hosts) fullBlocksOf(p *request.Part) *fullBlocks {
 	f, log := at(&x.full, p.ID), &x.freed
 	if f.full == nil || log.count-f.asOf > len(log.latest) {

@@ -100,7 +100,7 @@ func (g *Gaps) WithGap(word int, hosts, roomy uint64, length int64) uint64 {
 	if w.widest < length {
 		return now
 	}
-	w.widest = slices.Max(w.laterGap[:])
+	w.widest = slices.Max(w.laterGap[:]) // update only ever raises it
 	return now | atLeast(&w.laterGap, length, hosts)
 }
 

@@ -66,7 +66,7 @@ func (x *Hosts) Follow(allocation *cluster.Allocation, sign int64) {
 	}
 }
 
-// Forget drops all that is known about where there is no room.
+// Forget drops all that is known about where there is no room. It is for benchmarks of a full scan.
 func (x *Hosts) Forget() {
 	x.epoch++
 	x.freed.count += len(x.freed.latest) + 1
@@ -87,6 +87,7 @@ func (x *Hosts) Roomy(p *request.Part, word int, hosts uint64) uint64 {
 	}
 	hosts &= x.open[word]
 	for i := 0; i < len(p.Needs) && hosts != 0; i++ {
+		// The first need is slots, and open has tested for one of those.
 		if floor := p.Floor[i]; floor > 1 || floor == 1 && i > 0 {
 			hosts = atLeast(x.free.Block(p.Needs[i].Resource, word), floor, hosts)
 		}

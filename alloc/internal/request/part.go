@@ -88,6 +88,7 @@ func (p *Part) Step() int {
 	return 1
 }
 
+// positionBounds returns the fewest and the most tasks that a position can have, in any plan.
 func (p *Part) positionBounds() (smallest, largest int) {
 	span := p.Span
 	unit := p.Block

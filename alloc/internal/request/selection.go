@@ -1,14 +1,8 @@
 package request
 
 import (
-	"cmp"
-	"strings"
-	"sync"
-	"sync/atomic"
-
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/trace"
 )
@@ -80,6 +74,7 @@ func (c *Catalog) selectionFor(key selectionKey, static []*resreq.Expr) *Selecti
 	return s
 }
 
+// matching returns the hosts that pass a test, from the cache if that knows the test's text.
 func (c *Catalog) matching(text string, bind func() func(host int) bool) *bitset.BitSet {
 	return c.matches.set(matchKey{c.hardware, text, c.unit()}, func() *bitset.BitSet {
 		set, match := bitset.New(uint(c.hardware.Len())), bind()
@@ -90,102 +85,4 @@ func (c *Catalog) matching(text string, bind func() func(host int) bool) *bitset
 		}
 		return set
 	})
-}
-
-func (c *Catalog) unit() int64 { return cmp.Or(max(0, c.state.Setup().LSF.Unit), 1<<20) }
-
-const hostNameColumn = "hname"
-
-// column gives a select expression the value of a name on each host.
-func (c *Catalog) column(name string) func(host int) resreq.Value {
-	w := c.hardware
-	if name == hostNameColumn {
-		return func(host int) resreq.Value { return resreq.TextValue(w.Host(cluster.HostID(host)).Name) }
-	}
-	if r := w.ResourceID(name); r != cluster.NoResource {
-		return c.amounts(r, c.TestedAmount)
-	}
-	whole, isTotal := strings.CutPrefix(name, "max")
-	if name == "ngpus" {
-		whole, isTotal = cluster.GPUName, true
-	}
-	if r := w.ResourceID(whole); isTotal && r != cluster.NoResource && !w.Resources()[r].Shared {
-		return c.amounts(r, w.Total)
-	}
-	return func(host int) resreq.Value { return w.Host(cluster.HostID(host)).Attr(name) }
-}
-
-// TestedAmount returns the amount that a resource's name stands for in a select.
-func (c *Catalog) TestedAmount(r cluster.ResourceID, host cluster.HostID) int64 {
-	if c.hardware.Resources()[r].Shared {
-		least, _ := c.view.ClusterFree(r)
-		return least
-	}
-	return c.view.Unbooked(r, host)
-}
-
-func (c *Catalog) amounts(r cluster.ResourceID, of func(cluster.ResourceID, cluster.HostID) int64) func(int) resreq.Value {
-	resource := c.hardware.Resources()[r]
-	return func(id int) resreq.Value {
-		switch host := cluster.HostID(id); {
-		case !resource.Shared && r != cluster.Slots && c.hardware.Total(r, host) == 0:
-			return resreq.Value{}
-		case resource.Size:
-			return resreq.SizeValue(of(r, host))
-		default:
-			return resreq.NumberValue(float64(of(r, host)))
-		}
-	}
-}
-
-// A FreeTest is a conjunct of a select that looks at what is free. Unlike a
-// Filter, it is judged afresh for each host.
-type FreeTest struct {
-	Passes   func(host int) bool
-	Resource cluster.ResourceID // the first that it names
-	Text     string
-}
-
-func (c *Catalog) newFreeTest(expr *resreq.Expr) (FreeTest, bool) {
-	for _, name := range expr.Names() {
-		if r := c.hardware.ResourceID(name); r != cluster.NoResource {
-			return FreeTest{expr.Bind(c.unit(), c.column), r, expr.String()}, true
-		}
-	}
-	return FreeTest{}, false
-}
-
-// A MatchCache remembers which hosts match an expression, for any number of
-// catalogs. The zero value is ready, and safe for concurrent use.
-type MatchCache struct {
-	mutex        sync.Mutex
-	sets         map[matchKey]*bitset.BitSet
-	Hits, Misses atomic.Int64
-}
-
-// maxMatches bounds a MatchCache, which starts afresh when it is full.
-const maxMatches = 1024
-
-type matchKey struct {
-	hardware   *cluster.Hardware
-	expression string
-	unit       int64
-}
-
-func (c *MatchCache) set(key matchKey, build func() *bitset.BitSet) *bitset.BitSet {
-	if c == nil {
-		return build()
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if set, ok := c.sets[key]; ok {
-		c.Hits.Add(1)
-		return set
-	}
-	c.Misses.Add(1)
-	if c.sets == nil || len(c.sets) >= maxMatches {
-		c.sets = map[matchKey]*bitset.BitSet{}
-	}
-	c.sets[key] = build()
-	return c.sets[key]
 }

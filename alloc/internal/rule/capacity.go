@@ -6,14 +6,12 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-func always(*Trial) bool { return true }
-
 // capacityRule gives a job no more than running jobs leave. Its index is the need's.
 func capacityRule() hostRule {
 	return hostRule{
 		verdict: trace.Shortfall,
 		reads:   request.ReadsRequest,
-		bears:   always,
+		bears:   func(*Trial) bool { return true },
 		limit: func(t *Trial, p *request.Part, host cluster.HostID) {
 			left, wants := t.room.left, t.room.wants
 			t.View.FreeOf(p.Needs, host, left)

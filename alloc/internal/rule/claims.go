@@ -74,7 +74,7 @@ func (c *Claims) StopKeeping() {
 	c.kept = c.kept[:0]
 }
 
-// refusal is that of a host which is Taken. Its Need is the position.
+// refusal returns the refusal of a host that is Taken. Its Need is the position that has the host.
 func (c *Claims) refusal(host cluster.HostID) Refusal {
 	m := c.marks[host]
 	key := RefusalKey{trace.Claimed, byClaim, int32(m.member), 0}
@@ -95,7 +95,7 @@ func (c *Claims) reason(refusal Refusal) trace.Reason {
 	return reason
 }
 
-// least returns the least that the job would hold of a resource, claims and want together.
+// least returns the least that the job would hold of a resource: what it has claimed, and what it still wants.
 func (c *Claims) least(want Want, r cluster.ResourceID) (total int64) {
 	for i := 0; i < len(c.List); {
 		part, tasks, hosts := c.List[i].Part, 0, 0

@@ -56,8 +56,9 @@ func dependencyGate() gate {
 	}
 }
 
-// met remembers the last dependency that was met for good. The elements of an
-// array share theirs, and judging it may take a look at every element of another.
+// met reports whether a dependency is met. It remembers the last one that was met for good,
+// because the elements of an array share theirs, and judging it may take a look at every
+// element of another array.
 func (r *Rules) met(after *cluster.Dependency) bool {
 	if after == r.lastMet {
 		return true
@@ -76,6 +77,21 @@ func beginGate() gate {
 			return trace.Reason{Kind: trace.Begin, At: job.Spec.Begin}
 		},
 	}
+}
+
+// deadlineGate closes for good once a job could no longer end in time.
+func deadlineGate() gate {
+	return gate{
+		closed: func(r *Rules, job *cluster.Job) bool {
+			return job.Spec.FinishBy != 0 && r.state.Now() > job.Spec.LastStart()
+		},
+		reason: func(_ *Rules, job *cluster.Job) trace.Reason { return DeadlineOf(job.Spec) },
+	}
+}
+
+// DeadlineOf returns the reason for a job that does not start in time.
+func DeadlineOf(spec *cluster.JobSpec) trace.Reason {
+	return trace.Reason{Kind: trace.PastDeadline, At: spec.LastStart(), Until: spec.FinishBy}
 }
 
 func throttleGate() gate {

@@ -52,11 +52,12 @@ func (t *Trial) Judge(p *request.Part, host cluster.HostID, number int, at *clus
 	for _, rule := range t.hostRules {
 		// Of the rules that give one verdict, only the first to refuse is blamed. So a
 		// promise is named only where the room would otherwise be there.
+		first := len(r.refusals)
 		if verdict&rule.verdict != 0 || !t.note(rule, p, host) {
 			continue
 		}
-		if rule.verdict == trace.Select {
-			return trace.Select, trace.PerHost, r.refusals[:1]
+		if rule.verdict == trace.Select { // this verdict stands alone, with one reason
+			return trace.Select, trace.PerHost, r.refusals[first : first+1]
 		}
 		verdict |= rule.verdict
 	}
@@ -77,7 +78,7 @@ func (t *Trial) JudgeBy(verdict trace.Verdict, p *request.Part, host cluster.Hos
 	return t.room.refusals
 }
 
-// note applies one rule with notes on, and reports whether it refused the host.
+// note applies one rule to the open room, keeps its refusals, and reports whether there are any.
 func (t *Trial) note(rule *hostRule, p *request.Part, host cluster.HostID) bool {
 	r := &t.room
 	before := len(r.refusals)
@@ -116,11 +117,13 @@ func (t *Trial) filter(p *request.Part, host cluster.HostID) (RefusalKey, bool) 
 	return RefusalKey{}, false
 }
 
+// detailNumber returns the place of a text in t.details, to which it adds the text if need be.
 func (t *Trial) detailNumber(text string) int32 {
-	if !slices.Contains(t.details, text) {
-		t.details = append(t.details, text)
+	i := slices.Index(t.details, text)
+	if i < 0 {
+		i, t.details = len(t.details), append(t.details, text)
 	}
-	return int32(slices.Index(t.details, text))
+	return int32(i)
 }
 
 // Reason spells out a refusal that some hosts share.

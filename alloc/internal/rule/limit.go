@@ -102,7 +102,8 @@ func (t *Trial) isNear(b *bound, p *request.Part) bool {
 	return b.distinctHosts && t.left(b) < int64(p.Max)
 }
 
-// CountedHosts yields the hosts that such limits count already, in no order. Taking one of those costs nothing.
+// CountedHosts yields, in no order, the hosts that the limits of NearHostLimit count already.
+// Taking one of those uses up no more of the limit.
 func (t *Trial) CountedHosts(p *request.Part) iter.Seq[cluster.HostID] {
 	return func(yield func(cluster.HostID) bool) {
 		for _, b := range t.limits.onHosts {

@@ -34,7 +34,7 @@ func fileUnder(index map[string][]int, filter cluster.Names, limit int) (filed b
 	return filed
 }
 
-// mayCover returns the indexes of those limits, in order.
+// mayCover returns the indexes of the limits that may cover a job, in order.
 func (x *limitIndex) mayCover(state *cluster.State, spec *cluster.JobSpec) []int {
 	limits := slices.Concat(x.general, x.byUser[spec.User])
 	for _, account := range state.Lineage(spec.Account) {

@@ -34,12 +34,14 @@ type meter struct {
 	max    int64           // minutes
 	budget *cluster.Budget // nil if only the time still to run counts
 
-	runs     []meteredRun
-	spent    float64 // by runs that have ended, as of spentAt
-	spentAt  int64
-	free     int64 // minutes, as of freeAt
-	freeAt   int64
-	freeSure bool // no run has begun or ended since
+	runs    []meteredRun
+	spent   float64 // by runs that have ended, as of spentAt
+	spentAt int64
+
+	// left caches its answer here.
+	free      int64 // minutes, as of freeAt
+	freeAt    int64
+	freeKnown bool // no run has begun or ended since
 }
 
 // A meteredRun is a running job, charged at a rate since some time.
@@ -79,7 +81,7 @@ func (m *meter) rateOf(state *cluster.State, job *cluster.Job, a *cluster.Alloca
 // begin starts to charge a job, from a time on.
 func (m *meter) begin(state *cluster.State, job *cluster.Job, a *cluster.Allocation, since int64) {
 	if rate := m.rateOf(state, job, a); rate > 0 {
-		m.runs, m.freeSure = append(m.runs, meteredRun{a, rate, since, job.Deadline}), false
+		m.runs, m.freeKnown = append(m.runs, meteredRun{a, rate, since, job.Deadline}), false
 	}
 }
 
@@ -87,7 +89,7 @@ func (m *meter) begin(state *cluster.State, job *cluster.Job, a *cluster.Allocat
 func (m *meter) end(a *cluster.Allocation, now int64) {
 	if i := slices.IndexFunc(m.runs, func(run meteredRun) bool { return run.allocation == a }); i >= 0 {
 		m.charge(m.runs[i].rate, m.runs[i].since, now, now)
-		m.runs, m.freeSure = slices.Delete(m.runs, i, i+1), false
+		m.runs, m.freeKnown = slices.Delete(m.runs, i, i+1), false
 	}
 }
 
@@ -123,7 +125,7 @@ func (u *Usage) chargeEndedRuns() {
 	}
 }
 
-// remaining returns the part of some use that still counts so much later.
+// remaining returns the fraction of some use that still counts so many seconds later.
 func (m *meter) remaining(elapsed int64) float64 {
 	const whole = 1 << 50
 	if m.budget.HalfLife == 0 || elapsed <= 0 {
@@ -159,8 +161,8 @@ func (m *meter) cost(rate float64, from, to, at int64) float64 {
 	return float64(rate * float64(m.budget.HalfLife) / math.Ln2 * (m.remaining(at-to) - m.remaining(at-from)))
 }
 
-// leftAt returns the minutes that are not spent at a time, and those of them that running jobs cannot use either.
-// Both are negative if the budget is overdrawn.
+// leftAt returns the minutes that are unspent at a time. Of those, free are the ones that
+// running jobs could not use up even by their time limits. Both are negative if the budget is overdrawn.
 func (m *meter) leftAt(at int64) (unspent, free int64) {
 	var spent, toRun float64
 	if m.budget != nil {
@@ -188,9 +190,9 @@ func (m *meter) left(t *Trial) int64 {
 	now := t.state.Now()
 	switch {
 	case t.View.InUse():
-		if !m.freeSure || m.freeAt != now {
+		if !m.freeKnown || m.freeAt != now {
 			_, m.free = m.leftAt(now)
-			m.freeAt, m.freeSure = now, true
+			m.freeAt, m.freeKnown = now, true
 		}
 		return m.free
 	case m.budget == nil || m.budget.HalfLife > 0 || m.budget.Resets > now:
@@ -200,7 +202,8 @@ func (m *meter) left(t *Trial) int64 {
 	return unspent
 }
 
-// compare returns the minutes that a job needs, and those that are left. It needs none if the meter has no say.
+// compare returns the minutes that a job needs, and those that are left. The need is 0
+// if the meter lets the job start whatever it would use.
 func (m *meter) compare(t *Trial, want Want) (need, left int64) {
 	rate := float64(m.least(t, &tally{}, want)) * usageFactor(t.state, t.QOS)
 	need, left = wholeMinutes(float64(rate*float64(t.View.Length))), m.left(t)

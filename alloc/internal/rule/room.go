@@ -24,7 +24,7 @@ func (r *room) open(wants []int64, noting bool) {
 	r.lowered, r.refused, r.noting, r.refusals = false, false, noting, r.refusals[:0]
 }
 
-// openFor opens the room for a position, with notes on.
+// openFor opens the room for one position on a host, and keeps each refusal.
 func (r *room) openFor(p *request.Part, host cluster.HostID, at *cluster.Position) {
 	slots := p.SlotsTaken(host, at.Tasks)
 	r.amounts = r.amounts[:0]

@@ -24,7 +24,7 @@ func clusterRules() []clusterRule {
 	return []clusterRule{minimumRule(), limitRule(), minutesRule(), sharedRule(), reservedSharedRule(), promisedSlotsRule()}
 }
 
-// Capacity sets the amounts in the Room, so every rule that lowers them comes after it.
+// capacityRule sets the amounts in the room, so every rule that lowers them comes after it.
 func hostRules() []hostRule {
 	return []hostRule{freeTestRule(), capacityRule(), shardRule(), socketRule(), exclusiveUserRule(), ownSlotsRule(), unreadyRule(),
 		reservationRule(), magneticRule(), reservedSlotsRule(), blockRule(), bookedWholeRule(), bookedAmountsRule(), hostLimitRule()}
@@ -56,6 +56,8 @@ type hostRule struct {
 	calendar bool
 	// bears reports whether the rule can matter to a trial. One that cannot costs nothing more.
 	bears func(t *Trial) bool
+
+	// A rule numbers its refusals as it likes. That number, its "index", comes back to culprit and reason.
 
 	// limit lowers amounts in the trial's room, or refuses the host.
 	limit func(t *Trial, p *request.Part, host cluster.HostID)

@@ -89,10 +89,8 @@ func (t *Trial) shardUse(host cluster.HostID, shard cluster.ResourceID) shardUse
 	unbound := total - t.View.Free(shard, host)
 	for job, share := range t.View.Residents(host) {
 		for gpu, count := range job.Allocation.Binding(share).Shards {
-			if gpu == len(use.held) {
-				use.held = append(use.held, 0)
-			}
-			use.held[gpu], unbound = use.held[gpu]+int64(count), unbound-int64(count)
+			use.hold(gpu, int64(count))
+			unbound -= int64(count)
 		}
 	}
 	// Shards whose GPU is not known are taken to lie as close together as they can.

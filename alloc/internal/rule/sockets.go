@@ -55,6 +55,7 @@ func socketDemands(_ *Trial, p *request.Part) []trace.Reason {
 	}
 }
 
+// lowerToNear leaves a job only the slots that it can have on the sockets of its GPUs. The need is that for GPUs.
 func (t *Trial) lowerToNear(p *request.Part, host cluster.HostID, s *sockets, need int) {
 	fewest, most := p.Floor[need], p.Floor[need]
 	if at := (cluster.Position{Tasks: p.Largest, Units: max(1, p.Pool), Of: p.Max}); !p.Needs[need].Whole {
@@ -71,11 +72,12 @@ type sockets struct {
 	all         []int // the GPUs that each has
 	// unboundInQueue is the slots of the queue's jobs whose sockets are not known.
 	unboundInQueue int64
-	inQueue        []int64
+	inQueue        []int64 // the slots of the queue's other jobs, by socket
 }
 
-// socketsOf counts only the jobs whose sockets are known, and capacityRule the others.
-// The slots are within the queue's bound. The result lasts until the next call.
+// socketsOf returns what a host's sockets have free, with the slots held to the queue's bound.
+// It counts only the jobs whose sockets are known; capacityRule counts the others.
+// The result lasts until the next call.
 func (t *Trial) socketsOf(p *request.Part, host cluster.HostID) *sockets {
 	s, h := &t.sockets, t.hardware.Host(host)
 	count := int64(max(1, h.Sockets))
@@ -88,17 +90,17 @@ func (t *Trial) socketsOf(p *request.Part, host cluster.HostID) *sockets {
 	}
 	for job, share := range t.View.Tenants(host) {
 		binding, sameQueue := job.Allocation.Binding(share), job.Allocation.Queue == p.Queue.Name
-		add(s.gpus, binding.GPUs, -1)
+		addCounts(s.gpus, binding.GPUs, -1)
 		if job.State == cluster.Suspended {
 			continue
 		}
 		if t.View.JobsPerSlot == 1 {
-			add(s.slots, binding.Slots, -1)
+			addCounts(s.slots, binding.Slots, -1)
 		}
 		if sameQueue && len(binding.Slots) == 0 {
 			s.unboundInQueue += job.Allocation.Amount(share, cluster.Slots)
 		} else if sameQueue {
-			add(s.inQueue, binding.Slots, +1)
+			addCounts(s.inQueue, binding.Slots, +1)
 		}
 	}
 	for i := range s.slots {
@@ -110,7 +112,7 @@ func (t *Trial) socketsOf(p *request.Part, host cluster.HostID) *sockets {
 	return s
 }
 
-func add(to []int64, counts []int, sign int64) {
+func addCounts(to []int64, counts []int, sign int64) {
 	for i := range min(len(to), len(counts)) {
 		to[i] += sign * int64(counts[i])
 	}
@@ -139,7 +141,7 @@ func (s *sockets) tied() bool {
 
 // eachNear visits every set of sockets, as a mask, from which a job could take between
 // fewest and most GPUs, one at least from each, with the slots that it could have there.
-// A task lies on one socket, unless its GPUs cannot.
+// A task takes so many slots, all on one socket, unless its GPUs cannot lie on one.
 func (s *sockets) eachNear(fewest, most, task int64, visit func(set uint, slots int64)) {
 	onOne := int64(slices.Max(s.all))
 	spanned := (fewest + onOne - 1) / onOne
@@ -160,93 +162,4 @@ func (s *sockets) eachNear(fewest, most, task int64, visit func(set uint, slots 
 			visit(set, slots)
 		}
 	}
-}
-
-// Bind says where on each host an allocation that starts now will lie, if any rule asks that.
-// The trial's claims must be in the order of its shares.
-func (t *Trial) Bind(allocation *cluster.Allocation) {
-	if !t.rules.uses.Sockets && len(t.rules.shards) == 0 || !t.View.Present() {
-		return
-	}
-	for i, claim := range t.Claims.List {
-		var binding cluster.Binding
-		if shard, split := t.shardsOf(claim.Host); split && allocation.Amount(i, shard) > 0 {
-			use := t.shardUse(claim.Host, shard)
-			binding.Shards = use.take(allocation.Amount(i, shard))
-		}
-		if t.rules.uses.Sockets && t.hardware.Host(claim.Host).Sockets > 1 && !claim.Part.Place.Exclusive {
-			p := t.partOf(claim.Part)
-			binding.Slots, binding.GPUs = t.socketsOf(p, claim.Host).take(p, claim.Host, allocation.Amount(i, cluster.Slots), allocation.Amount(i, cluster.GPU))
-		}
-		if !binding.Known() {
-			continue
-		}
-		if allocation.Bindings == nil {
-			allocation.Bindings = make([]cluster.Binding, len(allocation.Shares))
-		}
-		allocation.Bindings[i] = binding
-	}
-}
-
-func (t *Trial) partOf(source *cluster.Part) *request.Part {
-	for _, term := range t.Queue.Terms {
-		if i := slices.Index(term.Term.Parts, source); i >= 0 {
-			return term.Parts[i]
-		}
-	}
-	return nil
-}
-
-// take chooses slots and GPUs, by socket. Bound or not, a job gets the fewest
-// sockets on which the two are together, and far slots only if there are none such.
-func (s *sockets) take(p *request.Part, host cluster.HostID, slots, gpus int64) (slotsOn, gpusOn []int) {
-	s.limitEach(p, host)
-	var near uint
-	if gpus > 0 && s.tied() {
-		s.eachNear(gpus, gpus, p.SlotsTaken(host, p.Block), func(set uint, room int64) {
-			if room >= slots && (near == 0 || bits.OnesCount(set) < bits.OnesCount(near)) {
-				near = set
-			}
-		})
-	}
-	if gpus > 0 {
-		gpusOn = deal(s.gpus, near, gpus)
-	}
-	for i, count := range gpusOn {
-		if count > 0 {
-			near |= 1 << i
-		}
-	}
-	return deal(s.slots, near, slots), gpusOn
-}
-
-// deal takes an amount evenly from a set of sockets. What they lack comes from the
-// others: from the fullest that has all of it, or else from the emptiest first.
-func deal(free []int64, set uint, amount int64) []int {
-	taken := make([]int, len(free))
-	take := func(i int, most int64) {
-		most = max(0, min(most, amount, free[i]-int64(taken[i])))
-		taken[i], amount = taken[i]+int(most), amount-most
-	}
-	order := make([]int, len(free))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return int(free[a] - free[b]) })
-	left := int64(bits.OnesCount(set))
-	for _, i := range order {
-		if set&(1<<i) != 0 {
-			take(i, (amount+left-1)/left)
-			left--
-		}
-	}
-	for _, i := range order {
-		if free[i]-int64(taken[i]) >= amount {
-			take(i, amount)
-		}
-	}
-	for _, i := range slices.Backward(order) {
-		take(i, amount)
-	}
-	return taken
 }

@@ -32,8 +32,8 @@ type Trial struct {
 	state    *cluster.State
 	hardware *cluster.Hardware
 
-	limits       *limits // those that the job counts on
-	noCalendar   bool
+	limits       *limits        // those that the job counts on
+	noCalendar   bool           // see UseCalendar
 	clusterRules []*clusterRule // those that bear on it
 	hostRules    []*hostRule
 	shut         []shutHosts // during the window
@@ -86,7 +86,7 @@ func (t *Trial) chooseHostRules() {
 	t.findShutHosts()
 }
 
-// StartAt makes it the trial of a job that would start at a time.
+// StartAt moves the trial's window to another start.
 func (t *Trial) StartAt(from int64) {
 	t.View.StartAt(from)
 	t.findShutHosts()
@@ -116,7 +116,7 @@ func (t *Trial) findShutHosts() {
 	}
 }
 
-// shutHosts is for a rule's shuts. The index comes back in its refusals.
+// shutHosts is what a rule's shuts calls to refuse a set of hosts. The index comes back in its refusals.
 func (t *Trial) shutHosts(hosts *bitset.BitSet, index int) {
 	t.shut = append(t.shut, shutHosts{hosts, t.room.rule, int32(index)})
 }

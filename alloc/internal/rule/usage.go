@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bits-and-blooms/bitset"
-
 	"github.com/whypend/whypend/cluster"
 )
 
-// Usage is what running jobs hold under each limit, and how many elements each
-// array runs. Each half is counted when it is first asked for, and kept current after.
+// Usage is what running jobs hold under each limit, and how many elements each array
+// runs. Either is counted when it is first asked for, and kept current from then on.
 type Usage struct {
 	state    *cluster.State
 	tallies  map[tallyKey]*tally
@@ -41,33 +39,6 @@ type limits struct {
 	minimums []minimum
 }
 
-// A tally is one limit as it applies to one user, account or queue.
-type tally struct {
-	limit   *cluster.Limit
-	subject string // "user ana"
-	bounds  []bound
-	meters  []*meter
-	perHost bool
-	hosts   *bitset.BitSet // where a limit for each host holds; nil is everywhere
-	// onHost is kept only for a limit that is for each host, or bounds hosts.
-	onHost map[cluster.HostID]*hostUse
-}
-
-// A bound is the most that a tally allows of one thing, and how much is used.
-type bound struct {
-	counter
-	tally     *tally
-	index     int // in the tally's bounds
-	max, held int64
-}
-
-type hostUse struct {
-	jobs int64
-	held []int64 // by bound
-}
-
-const eachJobSubject = "each job"
-
 func (u *Usage) runningElements(array int64) int {
 	if u.elements == nil {
 		u.elements = map[int64]int{}
@@ -80,7 +51,7 @@ func (u *Usage) runningElements(array int64) int {
 	return u.elements[array]
 }
 
-// limitsOn returns what a job counts on in a queue, or nil.
+// limitsOn returns what a job counts on in a queue, or nil. Of several QOS, the first counts.
 func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 	qos, _, _ := strings.Cut(job.Spec.QOS, ",")
 	return u.limitsUnder(job, queue, qos, 0)
@@ -88,38 +59,48 @@ func (u *Usage) limitsOn(job *cluster.Job, queue string) *limits {
 
 // limitsUnder is limitsOn for one of a job's choices of QOS.
 func (u *Usage) limitsUnder(job *cluster.Job, queue, qos string, choice int) *limits {
-	all := u.state.Setup().Limits
-	if len(all) == 0 {
+	if len(u.state.Setup().Limits) == 0 {
 		return nil
 	}
 	if u.tallies == nil {
-		u.index = newLimitIndex(all)
-		u.tallies, u.byOwner = map[tallyKey]*tally{}, map[ownerKey]*limits{}
-		for _, running := range u.state.Running() {
-			u.countOnLimits(running, running.Allocation, +1, running.Start)
-		}
-		u.chargeEndedRuns()
+		u.countSoFar()
 	}
 	key := ownerKey{job.OwnerID, int32(choice), queue}
 	found, known := u.byOwner[key]
-	if known {
-		return found
+	if !known {
+		found = u.findLimits(job.Spec, queue, qos)
+		u.byOwner[key] = found
 	}
-	for _, i := range u.index.mayCover(u.state, job.Spec) {
-		if !u.state.Covers(&all[i], cluster.Owner{User: job.Spec.User, Account: job.Spec.Account, QOS: qos}, queue) {
+	return found
+}
+
+// countSoFar makes the tallies from the jobs that run, and those that have run.
+func (u *Usage) countSoFar() {
+	u.index = newLimitIndex(u.state.Setup().Limits)
+	u.tallies, u.byOwner = map[tallyKey]*tally{}, map[ownerKey]*limits{}
+	for _, running := range u.state.Running() {
+		u.countOnLimits(running, running.Allocation, +1, running.Start)
+	}
+	u.chargeEndedRuns()
+}
+
+// findLimits returns nil if no limit covers a job.
+func (u *Usage) findLimits(spec *cluster.JobSpec, queue, qos string) (found *limits) {
+	for _, i := range u.index.mayCover(u.state, spec) {
+		limit := &u.state.Setup().Limits[i]
+		if !u.state.Covers(limit, cluster.Owner{User: spec.User, Account: spec.Account, QOS: qos}, queue) {
 			continue
 		}
-		id := tallyKey{i, subject(&all[i], job.Spec, queue)}
+		id := tallyKey{i, subject(limit, spec, queue)}
 		if u.tallies[id] == nil {
-			u.tallies[id] = u.newTally(&all[i], id.subject)
+			u.tallies[id] = u.newTally(limit, id.subject)
 		}
 		found = cmp.Or(found, &limits{})
 		found.tallies = append(found.tallies, u.tallies[id])
-		if !all[i].Exempts(qos, queue) {
+		if !limit.Exempts(qos, queue) {
 			found.holdTo(u.state, u.tallies[id])
 		}
 	}
-	u.byOwner[key] = found
 	return found
 }
 
@@ -130,7 +111,7 @@ func (u *Usage) talliesOf(job *cluster.Job, queue string) []*tally {
 	return nil
 }
 
-// holdTo makes the bounds of a tally hold for the jobs.
+// holdTo makes the owner's jobs obey a tally's bounds. An exempt job counts on a tally without that.
 func (l *limits) holdTo(state *cluster.State, t *tally) {
 	l.meters = append(l.meters, t.meters...)
 	for _, least := range t.limit.Min {
@@ -145,47 +126,6 @@ func (l *limits) holdTo(state *cluster.State, t *tally) {
 			l.onHosts = append(l.onHosts, b)
 		}
 	}
-}
-
-func subject(limit *cluster.Limit, spec *cluster.JobSpec, queue string) string {
-	if limit.Per&cluster.PerJob != 0 {
-		return eachJobSubject
-	}
-	var words []string
-	if limit.Per&cluster.PerUser != 0 {
-		words = append(words, "user "+spec.User)
-	}
-	if limit.Per&cluster.PerAccount != 0 {
-		words = append(words, named("account", spec.Account))
-	}
-	if limit.Per&cluster.PerQueue != 0 {
-		words = append(words, "queue "+queue)
-	}
-	return strings.Join(words, " in ")
-}
-
-func (u *Usage) newTally(limit *cluster.Limit, subject string) *tally {
-	t := &tally{limit: limit, subject: subject, perHost: limit.Per&cluster.PerHost != 0}
-	if t.perHost && limit.Hosts != "" {
-		t.hosts, _ = u.state.Hardware().HostSet(limit.Hosts) // checked when the state was made
-	}
-	if limit.MaxTime > 0 {
-		t.bounds = append(t.bounds, bound{counter: timeCounter(), tally: t, max: limit.MaxTime})
-	}
-	for _, most := range limit.Max {
-		b := bound{counter: counterFor(u.state, most.Resource), tally: t, index: len(t.bounds), max: most.Value}
-		for _, unlisted := range limit.Unlisted {
-			if unlisted.Resource == most.Resource {
-				b.held = unlisted.Value
-			}
-		}
-		if t.perHost || b.distinctHosts {
-			t.onHost = map[cluster.HostID]*hostUse{}
-		}
-		t.bounds = append(t.bounds, b)
-	}
-	u.addMeters(t)
-	return t
 }
 
 // Count follows a job that has started (+1) or stopped (-1).
@@ -226,33 +166,6 @@ func (u *Usage) countOnLimits(job *cluster.Job, allocation *cluster.Allocation, 
 	}
 }
 
-// countOnHosts returns by how many the hosts in use have grown.
-func (t *tally) countOnHosts(allocation *cluster.Allocation, sign int64) int64 {
-	if t.onHost == nil {
-		return 0
-	}
-	before := len(t.onHost)
-	for n, share := range allocation.Shares {
-		use := t.onHost[share.Host]
-		if use == nil {
-			use = &hostUse{held: make([]int64, len(t.bounds))}
-			t.onHost[share.Host] = use
-		}
-		for i := range t.bounds {
-			if usedOn := t.bounds[i].usedOn; usedOn != nil {
-				use.held[i] += sign * usedOn(allocation, n)
-			}
-		}
-		use.jobs += sign
-		if use.jobs == 0 {
-			delete(t.onHost, share.Host)
-		}
-	}
-	return int64(len(t.onHost) - before)
-}
-
-func (t *tally) holdsOn(host cluster.HostID) bool { return t.hosts == nil || t.hosts.Test(uint(host)) }
-
 // A Use is what one user, account or queue holds of one bound of a limit.
 type Use struct {
 	Limit, Subject, Resource string
@@ -282,16 +195,5 @@ func (u *Usage) Uses() (uses []Use) {
 func (u *Usage) Exceeds(job *cluster.Job, limit string) bool {
 	return slices.ContainsFunc(u.talliesOf(job, job.Allocation.Queue), func(t *tally) bool {
 		return t.limit.Name == limit && slices.ContainsFunc(t.bounds, func(b bound) bool { return b.exceededBy(job) })
-	})
-}
-
-func (b *bound) exceededBy(job *cluster.Job) bool {
-	own := b.used(job, job.Allocation)
-	if !b.tally.perHost {
-		return own > 0 && max(b.held, own) > b.max
-	}
-	return own > 0 && slices.ContainsFunc(job.Allocation.Shares, func(share cluster.Share) bool {
-		use := b.tally.onHost[share.Host]
-		return use != nil && b.tally.holdsOn(share.Host) && use.held[b.index] > b.max
 	})
 }

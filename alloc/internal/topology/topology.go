@@ -33,12 +33,13 @@ type Need struct {
 	Segment      int
 }
 
-// A Map is a cluster's topology, by host.
+// A Map is a cluster's topology, by host. A unit is a leaf switch or a base block.
 type Map struct {
-	unitOf []int // by host: its leaf switch or base block, or outside
+	unitOf []int // by host: its unit, or outside
 
-	inner, tops []treeSwitch
-	blockSizes  []int
+	tops       []treeSwitch // the switches with no parent, in the order in which they are tried
+	inner      []treeSwitch // those between the tops and the leaves, lowest first
+	blockSizes []int        // nil for a tree
 }
 
 // outside is the unit of the hosts that the topology leaves out.
@@ -56,7 +57,8 @@ func New(state *cluster.State) *Map {
 	return m
 }
 
-// addUnit returns a unit's hosts. One that is under several leaves counts for the first.
+// addUnit gives the hosts of a list a unit's number, and returns them. A host that is under
+// several leaves keeps the first.
 func (m *Map) addUnit(number int, list string, hardware *cluster.Hardware) *bitset.BitSet {
 	hosts, _ := hardware.HostSet(list) // the state has accepted it
 	for host := range hosts.EachSet() {
@@ -88,7 +90,7 @@ func (m *Map) Choices(all []Candidate, need Need) iter.Seq[[]Candidate] {
 	}
 }
 
-// Refusal says how near the candidates come to a choice.
+// Refusal says why the candidates allow no choice, and how many hosts the best attempt has.
 func (m *Map) Refusal(all []Candidate, need Need) trace.Reason {
 	wired, _ := divide(all, m.isWired)
 	if m.blockSizes != nil {
@@ -140,7 +142,7 @@ func inUnitsOf(chosen, all []Candidate, unit func(Candidate) int) []Candidate {
 	return within
 }
 
-// inLargest returns how many candidates so many units have at most.
+// inLargest returns how many candidates the largest so many units have between them.
 func inLargest(count int, all []Candidate, unit func(Candidate) int) (hosts int) {
 	groups := groupBy(all, unit)
 	slices.SortFunc(groups, func(a, b []Candidate) int { return cmp.Compare(len(b), len(a)) })
@@ -157,7 +159,7 @@ func tasksOf(set []Candidate) (tasks int) {
 	return tasks
 }
 
-// roomiest returns so many of some candidates.
+// roomiest returns so many of the candidates that hold the most tasks.
 func roomiest(count int, set []Candidate) []Candidate {
 	set = slices.Clone(set)
 	slices.SortStableFunc(set, func(a, b Candidate) int { return cmp.Compare(b.Tasks, a.Tasks) })
@@ -166,6 +168,7 @@ func roomiest(count int, set []Candidate) []Candidate {
 
 func (n Need) requires(c Candidate) bool { return n.Required != nil && n.Required.Test(uint(c.Host)) }
 
+// heldBy reports whether some candidates have the hosts, the required hosts and the tasks that the job needs.
 func (n Need) heldBy(set []Candidate) bool {
 	if len(set) < n.Hosts {
 		return false
@@ -228,6 +231,7 @@ func (n Need) fill(taken, others []Candidate, unit func(Candidate) int, onTie ti
 	return chosen
 }
 
+// bestFit returns the index of the smallest group that holds the job, or else of the largest.
 func (n Need) bestFit(groups [][]Candidate, onTie tie) (best int) {
 	bestHolds := n.heldBy(groups[0])
 	for i := 1; i < len(groups); i++ {

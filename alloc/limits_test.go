@@ -11,8 +11,8 @@ import (
 
 func slotsOf(n int64) []cluster.Amount { return []cluster.Amount{{Resource: "slots", Value: n}} }
 
-// addAllocations gives some worlds a limit in minutes or a minimum, and a choice of QOS.
-func (d dice) addAllocations(w *cluster.Description) {
+// addLimitInMinutes gives some worlds a limit in minutes or a minimum, and a choice of QOS.
+func (d dice) addLimitInMinutes(w *cluster.Description) {
 	if !d.chance(30) {
 		return
 	}
@@ -25,7 +25,7 @@ func (d dice) addAllocations(w *cluster.Description) {
 	}
 }
 
-func TestWhenAnAllocationLetsAJobStart(t *testing.T) {
+func TestWhenALimitLetsAJobStart(t *testing.T) {
 	const never, unknown = -1, cluster.Forever
 	budget := func(minutes, spent int64) cluster.Budget {
 		return cluster.Budget{Minutes: slotsOf(minutes), Spent: slotsOf(spent)}
