@@ -153,8 +153,8 @@ func atTimeZero(d cluster.Description) cluster.Description {
 			j.FinishBy = cmp.Or(j.FinishBy, -1) // 0 would be no deadline
 		}
 		if j.Run = clone(j.Run); j.Run != nil {
-			j.Run.Suspended = clone(j.Run.Suspended)
-			shift(&j.Run.Start, j.Run.Suspended)
+			j.Run.Suspended, j.Run.NoticeEnds = clone(j.Run.Suspended), clone(j.Run.NoticeEnds)
+			shift(&j.Run.Start, j.Run.Suspended, j.Run.NoticeEnds)
 			if j.Run.Ended {
 				shift(&j.Run.End)
 			}

@@ -53,7 +53,10 @@ func TestSaveCountsFromNow(t *testing.T) {
 		Jobs: []job{{
 			JobSpec: cluster.JobSpec{ID: 1, User: "ana", Time: cluster.Forever, Notes: &cluster.Notes{Estimate: new(int64(3600))}},
 			Run:     &cluster.RunRecord{Start: 600, Ended: true, End: 3600, Hosts: []cluster.HostShare{{Host: "n1"}, {Host: "n2"}}},
-		}, element(1), element(2), element(3)},
+		}, element(1), element(2), element(3), {
+			JobSpec: cluster.JobSpec{ID: 3, User: "cy"},
+			Run:     &cluster.RunRecord{NoticeEnds: new(int64(3900)), Hosts: []cluster.HostShare{{Host: "n1"}}},
+		}},
 	}
 	const want = `version: 1
 origin: {epoch: "1970-01-02T01:00:00"}
@@ -66,6 +69,7 @@ caches:
 jobs:
   - {id: 1, user: ana, time: unlimited, running_on: "n[1-2]", start: -50m, end: 0s, submit: -1h, notes: {estimate: 0s}}
   - {id: 2, user: bo, array: "1-3", begin: 1h30m, submit: 1h}
+  - {id: 3, user: cy, running_on: n1, start: -1h, notice_ends: 5m}
 `
 	for range 2 { // the second time shows that d was left alone
 		if diff := cmp.Diff(want, string(Marshal(d))); diff != "" {
