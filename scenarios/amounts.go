@@ -79,7 +79,7 @@ func (rules amountRules) read(r *reader, v *value) ([]cluster.Amount, error) {
 	if err != nil {
 		return nil, err
 	}
-	amounts, signature := make([]cluster.Amount, 0, 8), r.signature[:0]
+	amounts := make([]cluster.Amount, 0, 8)
 	for i := range entries {
 		entry := &entries[i]
 		if entry.kind == nullKind {
@@ -93,10 +93,14 @@ func (rules amountRules) read(r *reader, v *value) ([]cluster.Amount, error) {
 		if err != nil {
 			return nil, within(entry, err)
 		}
+		amounts = dropEarlier(r, amounts, m.name, func(a cluster.Amount) string { return a.Resource })
 		if amount != 0 || !rules.dropZero {
 			amounts = append(amounts, cluster.Amount{Resource: m.name, Value: amount})
-			signature = binary.AppendVarint(append(append(signature, m.name...), 0), amount)
 		}
+	}
+	signature := r.signature[:0]
+	for _, amount := range amounts {
+		signature = binary.AppendVarint(append(append(signature, amount.Resource...), 0), amount.Value)
 	}
 	r.signature = signature
 	shared, ok := r.amounts[string(signature)]
@@ -107,6 +111,21 @@ func (rules amountRules) read(r *reader, v *value) ([]cluster.Amount, error) {
 	return shared, nil
 }
 
+// dropEarlier removes a resource that a map has already given under another
+// name, as {cpu: 1, slots: 2} does. In a command that is no mistake: the new
+// value is laid over the old map.
+func dropEarlier[T any](r *reader, items []T, resource string, nameOf func(T) string) []T {
+	i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == resource })
+	if i < 0 {
+		return items
+	}
+	if r.state == nil {
+		r.warn(resource + " is given under two names; the last one counts")
+	}
+	return slices.Delete(items, i, i+1)
+}
+
+// measure finds a resource by its own name, or else by Slurm's word for it.
 func (rules amountRules) measure(r *reader, name string) (*measure, error) {
 	if m := r.resources[name]; m != nil {
 		return m, nil
@@ -141,14 +160,16 @@ func readWeights(r *reader, v *value) (weights []cluster.Weight, err error) {
 		if entry.kind == nullKind {
 			continue
 		}
-		if _, err := (amountRules{}).measure(r, entry.key); err != nil {
+		m, err := amountRules{}.measure(r, entry.key)
+		if err != nil {
 			return nil, at(entry, err)
 		}
 		perUnit, err := strconv.ParseFloat(entry.text, 64)
 		if err != nil || math.IsNaN(perUnit) || perUnit < 0 || perUnit > cluster.MaxTotal {
 			return nil, within(entry, entry.expected("a weight such as 0.25"))
 		}
-		weights = append(weights, cluster.Weight{Resource: entry.key, PerUnit: perUnit})
+		weights = dropEarlier(r, weights, m.name, func(w cluster.Weight) string { return w.Resource })
+		weights = append(weights, cluster.Weight{Resource: m.name, PerUnit: perUnit})
 	}
 	return weights, err
 }

@@ -67,6 +67,25 @@ func TestSpellingsReadAlike(t *testing.T) {
 	}
 }
 
+func TestSlurmsWordsForResourcesReadAsOurOwn(t *testing.T) {
+	state, warnings, err := Load(t.Context(), tempFile(t, "s.yaml", `
+policy: {weight_tres: {memory: 100}}
+queues: [{name: q, billing: {cpu: 2}}]
+limits: [{name: l, max: {cpu: 1, slots: 3}}]
+`), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"weight_tres: {mem: 100}", "billing: {slots: 2}", "max: {slots: 3}"} {
+		if got := saved(state); !strings.Contains(got, want) {
+			t.Errorf("no %s in\n%s", want, got)
+		}
+	}
+	if want := "s.yaml:4: slots is given under two names"; !strings.Contains(strings.Join(warnings, "\n"), want) {
+		t.Errorf("warnings are %q, want %s", warnings, want)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	withJob := func(keys string) string { return twoHosts + "jobs:\n  - {id: 1}\n  - {id: 2, " + keys + "}\n" }
 	for _, tc := range []struct{ name, file, text, want string }{
