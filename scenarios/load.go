@@ -7,6 +7,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -222,6 +223,7 @@ func (l loaded) withWorkload(options Options) (loaded, error) {
 }
 
 // compress divides the time until each future job's submission by factor.
+// The job's begin time and deadline move with it.
 func (l *loaded) compress(factor float64) {
 	if factor == 0 || factor == 1 {
 		return
@@ -232,8 +234,10 @@ func (l *loaded) compress(factor float64) {
 			continue
 		}
 		submit := l.Now + int64(min(float64(j.Submit-l.Now)/factor, cluster.MaxTime))
-		if j.Begin != 0 && j.Begin < cluster.Forever {
-			j.Begin += submit - j.Submit
+		for _, bound := range []*int64{&j.Begin, &j.FinishBy} {
+			if *bound != 0 && *bound < cluster.Forever {
+				*bound = cmp.Or(*bound+submit-j.Submit, -1) // 0 would be no bound
+			}
 		}
 		j.Submit = submit
 	}

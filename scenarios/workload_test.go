@@ -73,9 +73,9 @@ workload:
 }
 
 func TestLoadFactorMovesOnlyFutureJobs(t *testing.T) {
-	path := tempFile(t, "s.yaml", "jobs: [{submit: -1h}, {submit: 2h, begin: 3h}]")
+	path := tempFile(t, "s.yaml", "jobs: [{submit: -1h}, {submit: 2h, begin: 3h, deadline: 5h}]")
 	got := saved(mustLoad(t, path, Options{LoadFactor: 4}))
-	if !strings.HasSuffix(got, "{id: 1, submit: -1h}\n  - {id: 2, begin: 1h30m, submit: 30m}\n") {
+	if !strings.HasSuffix(got, "{id: 1, submit: -1h}\n  - {id: 2, deadline: 3h30m, begin: 1h30m, submit: 30m}\n") {
 		t.Error(got)
 	}
 	if _, _, err := Load(t.Context(), path, Options{LoadFactor: -1}); err == nil {
