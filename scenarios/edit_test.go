@@ -100,6 +100,15 @@ func TestEdits(t *testing.T) {
 	}
 }
 
+func TestCopiesOfAHostAreSaidToBeOutsideTheTopology(t *testing.T) {
+	for topology, want := range map[string]int{"": 0, `topology: {switches: [{name: s, hosts: "n[1-2]"}]}`: 1} {
+		_, warnings, err := Add(loadText(t, twoHosts+topology), cluster.KindHost, "ana", []string{"like=n1"})
+		if err != nil || len(warnings) != want {
+			t.Errorf("with %q: got %q and %v, want %d warnings", topology, warnings, err, want)
+		}
+	}
+}
+
 func TestParseTime(t *testing.T) {
 	const now, epoch = 100, 86400
 	for text, want := range map[string]int64{"6h": 21600, "+1m": 160, "-1-00:00:00": -86400, "1970-01-02 00:01": 60} {

@@ -54,6 +54,9 @@ func (e *editor) addHostsLike(name string) ([]cluster.Change, error) {
 		}
 		hosts[i], hosts[i].Name = host, name
 	}
+	if !e.setup.Topology.Flat() {
+		e.warn("the new hosts are outside the topology, so a job that it binds cannot use them together with the hosts in it")
+	}
 	return append([]cluster.Change{cluster.PutHosts{Hosts: hosts}}, e.join(id, names)...), nil
 }
 
