@@ -111,7 +111,7 @@ func (s *submission) applyOptions() error {
 		{"m", s.setHosts},
 		{"w", s.setDependency},
 		{"J", func(v string) (err error) { job.Name, job.Elements, job.Throttle, err = parseJobName(v); return err }},
-		{"b", func(v string) (err error) { job.Begin, err = parseBegin(v, s.setup.Origin.Epoch, s.now); return err }},
+		{"b", s.setBegin},
 		{"sp", func(v string) error { n, err := parseCount(v); job.Priority = int64(n); return err }},
 		{"U", func(v string) error { job.Reservation = v; return nil }},
 		{"P", func(v string) error { job.Account = v; return nil }},
@@ -242,6 +242,17 @@ func (s *submission) setTimeLimit(value string) (err error) {
 		s.leaveOut("-W is not scaled by the CPU factor of %.40s", model)
 	}
 	s.job.Time, err = parseRunLimit(limit)
+	return err
+}
+
+func (s *submission) setBegin(value string) error {
+	epoch := s.setup.Origin.Epoch
+	begin, err := parseBegin(value, epoch, s.now)
+	if hasDay := strings.Count(value, ":") > 1; err == nil && hasDay && epoch == 0 {
+		s.leaveOut("-b with a date is not modelled: this cluster has no calendar")
+		return nil
+	}
+	s.job.Begin = begin
 	return err
 }
 

@@ -136,6 +136,16 @@ func TestUnknownMemoryStopsNoJob(t *testing.T) {
 	}
 }
 
+func TestABeginDateNeedsACalendar(t *testing.T) {
+	s := NewSubmitter(&cluster.Setup{}, 0, nil)
+	for line, want := range map[string]int64{"-b 11:00": 11 * 3600, "-b 3:11:00": 0, "-b 2026:1:3:11:00": 0} {
+		job, warnings, err := submit(t, s, line, "")
+		if err != nil || job.Begin != want || (len(warnings) > 0) != (want == 0) {
+			t.Errorf("%s: begins at %d, with %q and %v; want %d", line, job.Begin, warnings, err, want)
+		}
+	}
+}
+
 func FuzzSubmit(f *testing.F) {
 	f.Add("-n 2,4 -W 1:00/Rome -R 'rusage[mem=4] span[ptile=2]' -M 4G -q \"a b\" -x")
 	f.Add("-J a[1-9:2]%2 -b 1:2:3:4 -gpu num=1/task:gmodel=X -m 'b[1-2]+1 gpu/ ~b1' -nnodes 2")
