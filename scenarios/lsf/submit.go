@@ -63,6 +63,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 		return cluster.JobRecord{}, nil, err
 	}
 	sub.admit()
+	sub.noteMemoryLimit()
 	if call.commandScript != "" && s.setup.Origin.Scheduler == cluster.LSF {
 		sub.leaveOut("bsub reads the #BSUB lines of %[1]s only where LSB_BSUB_PARSE_SCRIPT=Y; bsub < %[1]s always does", call.commandScript)
 	}
@@ -97,7 +98,7 @@ func (s *submission) applyOptions() error {
 		return err
 	}
 	job := &s.job
-	// A later step may rely on an earlier one: -nnodes on -n, -M on -q.
+	// A later step may rely on an earlier one: -nnodes on -n.
 	for _, step := range []struct {
 		name  string
 		apply func(value string) error
@@ -227,13 +228,16 @@ func (s *submission) setGPUs(value string) error {
 }
 
 func (s *submission) checkMemoryLimit(value string) error {
-	if _, err := units.ParseSize(strings.TrimSuffix(value, "!"), sizeUnit(s.setup.LSF)); err != nil {
-		return err
+	_, err := units.ParseSize(strings.TrimSuffix(value, "!"), sizeUnit(s.setup.LSF))
+	return err
+}
+
+// noteMemoryLimit warns of a -M that nothing backs with a reservation. The
+// queue may reserve memory, so it must have been chosen.
+func (s *submission) noteMemoryLimit() {
+	if o, given := s.last("M"); given && !uses(s.job.Req, cluster.MemName) && !uses(s.queue().Defaults.Req, cluster.MemName) {
+		s.leaveOut("-M is a limit and reserves no memory; to reserve it, add -R 'rusage[mem=%.40s]'", strings.TrimSuffix(strings.TrimSpace(o.value), "!"))
 	}
-	if !uses(s.job.Req, cluster.MemName) && !uses(s.queue().Defaults.Req, cluster.MemName) {
-		s.leaveOut("-M is a limit and reserves no memory; to reserve it, add -R 'rusage[mem=%.40s]'", strings.TrimSuffix(value, "!"))
-	}
-	return nil
 }
 
 func (s *submission) setTimeLimit(value string) (err error) {

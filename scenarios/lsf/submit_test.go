@@ -47,6 +47,7 @@ func TestSubmit(t *testing.T) {
 		{name: "a GPU model", line: "-gpu gmodel=NV", want: "req=select[gpu_model==NV* || model==NV*] rusage[gpu=1/task]"},
 		{name: "a limit is no request", line: "-q accel -M 4G!", want: "queue=accel", warning: "reserves no memory"},
 		{name: "the queue reserves memory", line: "-M 4"},
+		{name: "the queue that takes it reserves memory", line: "-q 'x batch' -M 4", want: "queue=batch"},
 		{name: "several queues", line: "-q 'x batch'", want: "queue=batch"},
 		{name: "a host group", line: "-m 'blades ~b2'", want: "hosts=b[1,3-4]"},
 		{name: "a group named as a resource", line: "-m gpu", want: "hosts=acc1"},
