@@ -8,8 +8,8 @@ import (
 
 // A CommandLine is bsub's arguments, taken apart so that options can be replaced.
 type CommandLine struct {
-	options [][]string // each as it was typed, with its value
-	rest    []string   // the command, or "<" and the script
+	options []option
+	rest    []string // the command, or "<" and the script
 }
 
 // ParseCommandLine reads bsub's arguments.
@@ -18,20 +18,12 @@ func ParseCommandLine(args []string) (line CommandLine, err error) {
 	if err != nil {
 		return line, err
 	}
-	_, command, err := readOptions(words)
-	if err != nil {
+	if line.options, _, err = readOptions(words); err != nil {
 		return line, err
 	}
-	line.rest = slices.Clone(command)
+	line.rest = slices.Clone(words[len(line.Options()):]) // the command, and any "--" before it
 	if path != "" {
 		line.rest = append(line.rest, "<", path)
-	}
-	for words = words[:len(words)-len(command)]; len(words) > 0; {
-		length := 1
-		if _, _, err := readOptions(words[:1]); len(words) > 1 && (err != nil || !strings.HasPrefix(words[1], "-")) {
-			length = 2
-		}
-		line.options, words = append(line.options, words[:length]), words[length:]
 	}
 	return line, nil
 }
@@ -45,15 +37,21 @@ func (l CommandLine) With(args ...string) (CommandLine, error) {
 	if len(more.rest) > 0 {
 		return l, fmt.Errorf("expected only options, found %.60q", strings.Join(args, " "))
 	}
-	overridden := func(old []string) bool {
-		return slices.ContainsFunc(more.options, func(o []string) bool { return o[0] == old[0] })
+	overridden := func(old option) bool {
+		return slices.ContainsFunc(more.options, func(o option) bool { return o.name == old.name })
 	}
 	l.options = slices.Concat(more.options, slices.DeleteFunc(slices.Clone(l.options), overridden))
 	return l, nil
 }
 
 // Options returns the line without its command or script.
-func (l CommandLine) Options() []string { return slices.Concat(l.options...) }
+func (l CommandLine) Options() []string {
+	var words []string
+	for _, o := range l.options {
+		words = append(words, o.words...)
+	}
+	return words
+}
 
 // Args returns all of bsub's arguments.
 func (l CommandLine) Args() []string { return append(l.Options(), l.rest...) }

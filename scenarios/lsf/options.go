@@ -43,7 +43,8 @@ var optionKinds = []optionKind{
 type option struct {
 	name, value string
 	effect      effect
-	place       string // "FILE:LINE: " in a script
+	words       []string // as it was typed
+	place       string   // "FILE:LINE: " in a script
 }
 
 func (o option) String() string { return strings.TrimSpace("-" + o.name + " " + o.value) }
@@ -86,12 +87,12 @@ func readOptions(words []string) (options []option, rest []string, err error) {
 			return options, words[1:], nil
 		}
 		found, needsValue, known := findOption(words[0][1:])
-		words = words[1:]
+		found.words, words = []string{words[0]}, words[1:]
 		if needsValue && len(words) == 0 {
 			return nil, nil, fmt.Errorf("-%s needs a value", found.name)
 		}
 		if needsValue || !known && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
-			found.value, words = words[0], words[1:]
+			found.value, found.words, words = words[0], append(found.words, words[0]), words[1:]
 		}
 		options = append(options, found)
 	}

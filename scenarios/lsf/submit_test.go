@@ -147,6 +147,23 @@ func TestABeginDateNeedsACalendar(t *testing.T) {
 	}
 }
 
+func TestWithReplacesAnOptionHoweverItWasTyped(t *testing.T) {
+	for _, tc := range []struct{ line, more, want string }{
+		{"-q short -n 2 run -q", "-q long", "bsub -q long -n 2 run -q"},
+		{"-qshort -n2 run", "-q long", "bsub -q long -n2 run"},
+		{"-gpu - -n 2 -x < job.sh", "-n4", "bsub -n4 -gpu - -x < job.sh"},
+		{"-x -- -run", "-n 4", "bsub -n 4 -x -- -run"},
+	} {
+		line, err := ParseCommandLine(strings.Fields(tc.line))
+		if err == nil {
+			line, err = line.With(strings.Fields(tc.more)...)
+		}
+		if got := strings.Join(line.Words(), " "); err != nil || got != tc.want {
+			t.Errorf("%s with %s: got %s, %v; want %s", tc.line, tc.more, got, err, tc.want)
+		}
+	}
+}
+
 func FuzzSubmit(f *testing.F) {
 	f.Add("-n 2,4 -W 1:00/Rome -R 'rusage[mem=4] span[ptile=2]' -M 4G -q \"a b\" -x")
 	f.Add("-J a[1-9:2]%2 -b 1:2:3:4 -gpu num=1/task:gmodel=X -m 'b[1-2]+1 gpu/ ~b1' -nnodes 2")
