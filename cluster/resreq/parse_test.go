@@ -56,6 +56,7 @@ func parseCases() []parseCase {
 		{"duration", "rusage[mem=1G:duration=(1h 2h):gpu=1]", "rusage[mem=1G/host,gpu=1/host]", "duration"},
 		{"phases", "rusage[mem=(200 900 5)/task]", "rusage[mem=900M/task]", "phases"},
 		{"load is not held", "rusage[tmp=5G]", "", "tmp"},
+		{"cpu is LSF's other name for r1m", "rusage[cpu=1]", "", "r1m"},
 		{"an unknown resource stays", "rusage[fpga=1]", "rusage[fpga=1/host]", "fpga"},
 		{"a size of a count", "rusage[gpu=2G]", "rusage[gpu=2G/host]", "is a count"},
 		{"a repeated resource", "rusage[mem=1,mem=2]", "rusage[mem=2M/host]", "twice"},

@@ -81,7 +81,7 @@ func loadIndex(name string) string {
 	case "r15s", "r1m", "r15m", "ut", "pg", "io", "ls", "it", "cpuf", "status", "swp", "tmp", "maxswp", "maxtmp":
 		return name
 	case "cpu":
-		return "ut"
+		return "r1m"
 	case "login":
 		return "ls"
 	case "idle":
