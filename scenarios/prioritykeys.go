@@ -11,10 +11,6 @@ var (
 	weightCodec = whole[int64](0, cluster.MaxPoints)
 	pointsCodec = whole[int64](-cluster.MaxPoints, cluster.MaxPoints)
 
-	shareKindCodec = choice[cluster.ShareKind](cluster.ShareKindNames()...)
-
-	tresWeightsCodec = optional(weightsCodec)
-
 	factorCodec = scalar("a number from 0 to 1", func(_ *reader, text string) (float64, error) {
 		factor, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(factor) || factor < 0 || factor > 1 {
@@ -38,7 +34,7 @@ var priorityKeys = []key[cluster.Policy]{
 		func(p *cluster.Policy) *int64 { return &p.Weights.QOS }),
 	field("weight_assoc", "The points for the member with the highest priority.", weightCodec,
 		func(p *cluster.Policy) *int64 { return &p.Weights.Assoc }),
-	field("weight_tres", "By resource, the points for asking for all that the queue has of it.", tresWeightsCodec,
+	field("weight_tres", "By resource, the points for asking for all that the queue has of it.", optional(weightsCodec),
 		func(p *cluster.Policy) **[]cluster.Weight { return &p.Weights.TRES }),
 	field("max_age", "The wait that earns all of weight_age. Default 7d.", boundCodec,
 		func(p *cluster.Policy) *int64 { return &p.Weights.MaxAge }),
@@ -73,19 +69,6 @@ var priorityKeys = []key[cluster.Policy]{
 	field("bf_min_prio_reserve", "A job of a lower priority gets no promise.", weightCodec,
 		func(p *cluster.Policy) *int64 { return &p.Bounds.MinPriority }),
 }
-
-var memberKeys = newTable("member", cluster.Member{},
-	field("user", "The user.", nameCodec,
-		func(m *cluster.Member) *string { return &m.User }).identity(),
-	field("account", "The account.", nameCodec,
-		func(m *cluster.Member) *string { return &m.Account }),
-	field("shares", "The user's fair-share weight in this account. Default: the user's shares.", sharesCodec,
-		func(m *cluster.Member) *int64 { return &m.Shares }),
-	field("share_kind", "With parent, the member stands or falls with the account; with none, it comes last.", shareKindCodec,
-		func(m *cluster.Member) *cluster.ShareKind { return &m.ShareKind }),
-	field("priority", "What weight_assoc weighs.", weightCodec,
-		func(m *cluster.Member) *int64 { return &m.Priority }),
-)
 
 var rankedKeys = newTable("ranked", cluster.Ranked{},
 	field("at", "When priorities were last worked out. Default now.", momentCodec,

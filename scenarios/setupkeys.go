@@ -3,51 +3,11 @@ package scenarios
 import (
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
 	"github.com/whypend/whypend/cluster/units"
 )
-
-var policyKeys = newTable("policy", cluster.Policy{}, append([]key[cluster.Policy]{
-	field("order", "The order of the pending queue.", choice[cluster.Order](cluster.OrderNames()...),
-		func(p *cluster.Policy) *cluster.Order { return &p.Order }),
-	field("backfill", "What a session does about a job that finds no room.", choice[cluster.Backfill](cluster.BackfillNames()...),
-		func(p *cluster.Policy) *cluster.Backfill { return &p.Backfill }),
-	field("pick", "The order in which hosts are scanned.", choice[cluster.Pick](cluster.PickNames()...),
-		func(p *cluster.Policy) *cluster.Pick { return &p.Pick }),
-	field("preempt", "Whom a job may preempt. requeue and queue: those of lower queues; qos: those that its QOS lists.", choice[cluster.Preempt](cluster.PreemptNames()...),
-		func(p *cluster.Policy) *cluster.Preempt { return &p.Preempt }),
-	field("keep", "What a promise holds.", choice[cluster.Keep](cluster.KeepNames()...),
-		func(p *cluster.Policy) *cluster.Keep { return &p.Keep }),
-	field("depth", "The most promises in a session, or all. Default 1000.", depthCodec,
-		func(p *cluster.Policy) *int { return &p.Depth }),
-	field("window", "No start is promised that is further off than this. Default: any.", lengthCodec,
-		func(p *cluster.Policy) *int64 { return &p.Window }),
-	field("plans", "Which release of Slurm's backfill it plans like, under conservative, keep: hosts and pick: slurm.", choice[cluster.Plans](cluster.PlansNames()...),
-		func(p *cluster.Policy) *cluster.Plans { return &p.Plans }),
-	field("half_life", "How soon fair-share usage halves. Default 7d.", lengthCodec,
-		func(p *cluster.Policy) *int64 { return &p.HalfLife }),
-}, priorityKeys...)...)
-
-var depthCodec = scalar("a number or all", func(_ *reader, text string) (int, error) {
-	if strings.EqualFold(text, "all") {
-		return cluster.DepthAll, nil
-	}
-	depth, err := parseWhole(text, 1, cluster.DepthAll)
-	return int(depth), err
-}, func(depth int) value {
-	switch {
-	case depth == 0:
-		return numberValue(cluster.DefaultDepth)
-	case depth >= cluster.DepthAll:
-		return textValue("all")
-	}
-	return numberValue(int64(depth))
-})
 
 var lsfKeys = newTable("lsf", cluster.LSFSettings{},
 	field("unit", "The unit of a bare size in a requirement. Default MB.", unitCodec,
@@ -75,6 +35,23 @@ var unitCodec = scalar("a unit, as in GB", func(_ *reader, text string) (int64, 
 	}
 	return textValue(text)
 })
+
+var submitRuleKeys = newTable("submit", cluster.SubmitRules{},
+	field("max_array_size", "sbatch wants every index below this, and bsub no more elements. Default: any.", countCodec,
+		func(s *cluster.SubmitRules) *int { return &s.MaxArraySize }),
+	field("listed_accounts", "sbatch refuses an account that the scenario does not list.", flagCodec,
+		func(s *cluster.SubmitRules) *bool { return &s.ListedAccounts }),
+	field("qos", "The QOS names that sbatch takes. Default: any.", words(nameCodec, ","),
+		func(s *cluster.SubmitRules) *[]string { return &s.QOS }),
+	field("updates", "Which of MemPerTres, TresPerTask and CpusPerTres scontrol update can change here.", words(nameCodec, ","),
+		func(s *cluster.SubmitRules) *[]string { return &s.Updates }),
+	field("default_queues", "bsub without -q chooses the first of these that takes the job.", words(nameCodec, ","),
+		func(s *cluster.SubmitRules) *[]string { return &s.DefaultQueues }),
+	field("default_account", "The project of bsub without -P.", nameCodec,
+		func(s *cluster.SubmitRules) *string { return &s.DefaultAccount }),
+	field("last_of_name", "A name in bsub -w is the last job of that name, not every one.", flagCodec,
+		func(s *cluster.SubmitRules) *bool { return &s.LastOfName }),
+)
 
 var resourceKeys = newTable("resource", cluster.Resource{},
 	field("name", "The resource's name. slots, mem and gpu are built in.", nameCodec,
@@ -165,6 +142,9 @@ var hostKeys = newTable("host", cluster.Host{},
 
 var hostStateCodec = choice[cluster.HostState](cluster.HostStateNames()...)
 
+// mostJobsPerSlot is Slurm's bound on OverSubscribe.
+const mostJobsPerSlot = 1<<15 - 1
+
 var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
 	field("name", "The queue's name. The first queue is the default.", nameCodec,
 		func(q *cluster.Queue) *string { return &q.Name }).identity(),
@@ -192,7 +172,7 @@ var queueKeys = newTable("queue", cluster.Queue{Hosts: cluster.AllHosts},
 		func(q *cluster.Queue) *bool { return &q.Exclusive }),
 	field("exclusive_user", "Each host runs one user's jobs at a time.", flagCodec,
 		func(q *cluster.Queue) *bool { return &q.Sharing.ExclusiveUser }),
-	field("jobs_per_slot", "How many of its jobs may hold one slot at once. Default 1.", jobsPerSlotCodec,
+	field("jobs_per_slot", "How many of its jobs may hold one slot at once. Default 1.", whole[int](0, mostJobsPerSlot),
 		func(q *cluster.Queue) *int { return &q.Sharing.JobsPerSlot }),
 	field("oversubscribe", "Whether all its jobs share slots, or only those that ask.", either("all", "asked"),
 		func(q *cluster.Queue) *bool { return &q.Sharing.OnRequest }),
@@ -227,99 +207,6 @@ var queueDefaultKeys = newTable("defaults", cluster.QueueDefaults{},
 		func(d *cluster.QueueDefaults) *int64 { return &d.MemPerGPU }),
 )
 
-var limitAmounts = amountRules{counts: cluster.LimitCounts()}.codec()
-
-var limitKeys = newTable("limit", cluster.Limit{},
-	field("name", "The limit's name.", nameCodec,
-		func(l *cluster.Limit) *string { return &l.Name }).identity(),
-	field("per", "For whom it is counted: all, or any of user, account, queue, host and job.", perCodec,
-		func(l *cluster.Limit) *cluster.Per { return &l.Per }),
-	field("user", "It covers only these users; ~NAME exempts one.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.Users }),
-	field("account", "It covers only these accounts and those below them.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.Accounts }),
-	field("queue", "It covers only these queues.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.Queues }),
-	field("qos", "It covers only these QOS names.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.QOS }),
-	field("hosts", "With per: host, the hosts that it holds on.", hostlistCodec,
-		func(l *cluster.Limit) *string { return &l.Hosts }),
-	key[cluster.Limit]{
-		name: "max", doc: "The most of each resource, of jobs, of hosts, of billing, and of one job's time.",
-		schema: limitAmounts.schema, read: readMax,
-		write: func(w *writer, l *cluster.Limit) value {
-			entries := limitAmounts.write(w, l.Max).items
-			if bound := boundCodec.write(w, l.MaxTime); bound.kind != nullKind {
-				entries = append(entries, bound.under("time"))
-			}
-			return collection(mapKind, entries)
-		},
-	},
-	field("unlisted", "With per: all, amounts in use by no listed job, for ever.", limitAmounts,
-		func(l *cluster.Limit) *[]cluster.Amount { return &l.Unlisted }),
-	field("min", "The least that each job must hold.", limitAmounts,
-		func(l *cluster.Limit) *[]cluster.Amount { return &l.Min }),
-	field("max_minutes", "The most of each amount times the minutes that jobs have left to run.", limitAmounts,
-		func(l *cluster.Limit) *[]cluster.Amount { return &l.MaxMinutes }),
-	field("budget", "The minutes that jobs may use over time.", budgetKeys.record(),
-		func(l *cluster.Limit) *cluster.Budget { return &l.Budget }),
-	field("max_submitted", "sbatch refuses a job that would make more than this many pending and running.", optional(countCodec),
-		func(l *cluster.Limit) **int { return &l.MaxSubmitted }),
-	field("exempt_qos", "Jobs of these QOS count on it, but are not held to it.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.ExemptQOS }),
-	field("exempt_queues", "Jobs in these queues count on it, but are not held to it.", namesCodec,
-		func(l *cluster.Limit) *cluster.Names { return &l.ExemptQueues }),
-	field("source", "Where Slurm's database keeps it.", limitSourceKeys.record(),
-		func(l *cluster.Limit) *cluster.LimitSource { return &l.Source }),
-)
-
-func readMax(r *reader, limit *cluster.Limit, v *value) error {
-	limit.Max, limit.MaxTime = nil, 0
-	if v.kind == nullKind {
-		return nil
-	}
-	entries, err := v.entries()
-	if err != nil {
-		return err
-	}
-	amounts := value{kind: mapKind}
-	for i := range entries {
-		if entry := &entries[i]; entry.key != "time" {
-			amounts.items = append(amounts.items, *entry)
-		} else if limit.MaxTime, err = boundCodec.readOrZero(r, entry); err != nil {
-			return within(entry, err)
-		}
-	}
-	limit.Max, err = limitAmounts.read(r, &amounts)
-	return err
-}
-
-// perNames follows the bits of cluster.Per.
-var perNames = []string{"user", "account", "queue", "host", "job", "all"}
-
-var perCodec = joined(scalar("user, account, queue, host, job or all", func(_ *reader, text string) (per cluster.Per, err error) {
-	for word := range strings.SplitSeq(text, ",") {
-		bit, err := parseChoice(strings.TrimSpace(word), perNames)
-		if err != nil {
-			return 0, err
-		}
-		if perNames[bit] != "all" {
-			per |= 1 << bit
-		}
-	}
-	return per, nil
-}, func(per cluster.Per) value {
-	var names []string
-	for bit, name := range perNames {
-		if per&(1<<bit) != 0 {
-			names = append(names, name)
-		}
-	}
-	return textValue(strings.Join(names, ","))
-})).describedBy(func() *jsonschema.Schema {
-	return anyOf(choiceSchema(perNames), listSchema(choiceSchema(perNames)), &jsonschema.Schema{Type: "string", Pattern: ","})
-})
-
 var reservationKeys = newTable("reservation", cluster.Reservation{Hosts: cluster.AllHosts, End: cluster.Forever},
 	field("name", "The reservation's name.", nameCodec,
 		func(r *cluster.Reservation) *string { return &r.Name }).identity(),
@@ -347,41 +234,6 @@ var reservationKeys = newTable("reservation", cluster.Reservation{Hosts: cluster
 		func(r *cluster.Reservation) *int64 { return &r.Ahead }),
 	field("first", "The jobs that name it stand before all others in line.", flagCodec,
 		func(r *cluster.Reservation) *bool { return &r.First }),
-)
-
-var accountKeys = newTable("account", cluster.Account{},
-	field("name", "The account's name.", nameCodec,
-		func(a *cluster.Account) *string { return &a.Name }).identity(),
-	field("parent", "The account above it.", nameCodec,
-		func(a *cluster.Account) *string { return &a.Parent }),
-	field("shares", "Its fair-share weight. Default 1.", sharesCodec,
-		func(a *cluster.Account) *int64 { return &a.Shares }),
-	field("share_kind", "With parent, those below it count as its parent's own; with none, it comes last.", shareKindCodec,
-		func(a *cluster.Account) *cluster.ShareKind { return &a.ShareKind }),
-	field("users", "Who may charge jobs to it.", namesCodec,
-		func(a *cluster.Account) *cluster.Names { return &a.Users }),
-)
-
-var userKeys = newTable("user", cluster.User{},
-	field("name", "The user's name. Users need not be declared.", nameCodec,
-		func(u *cluster.User) *string { return &u.Name }).identity(),
-	field("account", "The account of a job that names none.", nameCodec,
-		func(u *cluster.User) *string { return &u.Account }),
-	field("qos", "The QOS of a job that names none.", nameCodec,
-		func(u *cluster.User) *string { return &u.QOS }),
-	field("shares", "The user's fair-share weight. Default 1.", sharesCodec,
-		func(u *cluster.User) *int64 { return &u.Shares }),
-)
-
-var usageKeys = newTable("usage", cluster.PastUsage{},
-	field("user", "Who ran the jobs.", nameCodec,
-		func(u *cluster.PastUsage) *string { return &u.User }),
-	field("account", "The account that they were charged to.", nameCodec,
-		func(u *cluster.PastUsage) *string { return &u.Account }),
-	field("slot_seconds", "What ended jobs have charged.", totalCodec,
-		func(u *cluster.PastUsage) *int64 { return &u.Amount }),
-	field("at", "The time from which it decays. Default now.", momentCodec,
-		func(u *cluster.PastUsage) *int64 { return &u.At }),
 )
 
 var cacheKeys = newTable("cache", cluster.CacheEntry{},

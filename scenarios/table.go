@@ -12,13 +12,6 @@ import (
 	"github.com/whypend/whypend/cluster/nearest"
 )
 
-// A codec reads, writes and describes one type of value.
-type codec[V any] struct {
-	read   func(r *reader, v *value) (V, error) // v is never null
-	write  func(w *writer, x V) value
-	schema func() *jsonschema.Schema
-}
-
 // A key is one row of a table.
 type key[T any] struct {
 	name, doc string
@@ -39,13 +32,6 @@ func field[T, V any](name, doc string, c codec[V], place func(*T) *V) key[T] {
 		},
 		write: func(w *writer, item *T) value { return c.write(w, *place(item)) },
 	}
-}
-
-func (c codec[V]) readOrZero(r *reader, v *value) (x V, err error) {
-	if v.kind == nullKind {
-		return x, nil
-	}
-	return c.read(r, v)
 }
 
 // identity marks a key that must be given and never changes.
