@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/whypend/whypend/cluster"
 )
@@ -80,13 +79,9 @@ var qosKeys = newTable("QOS", cluster.QOS{},
 		func(q *cluster.QOS) **float64 { return &q.UsageFactor }),
 )
 
-var usageFactorCodec = scalar("a factor, as in 0.5", func(_ *reader, text string) (float64, error) {
-	factor, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(factor) || factor < 0 || factor > math.MaxInt32 {
-		return 0, errMalformed
-	}
-	return factor, nil
-}, func(factor float64) value { return textValue(strconv.FormatFloat(factor, 'f', -1, 64)) })
+var usageFactorCodec = scalar("a factor, as in 0.5",
+	func(_ *reader, text string) (float64, error) { return parseDecimal(text, math.MaxInt32) },
+	func(factor float64) value { return textValue(spellDecimal(factor)) })
 
 var usageKeys = newTable("usage", cluster.PastUsage{},
 	field("user", "Who ran the jobs.", nameCodec,

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -16,8 +14,8 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 )
 
-// A measure is what a reader knows of a resource. Whether it is a size or a
-// count is open until the first amount other than 0.
+// A measure says whether a resource's amounts are sizes or counts. Unless the
+// resource is declared a size, its first amount other than 0 settles that.
 type measure struct {
 	name          string
 	size, settled bool
@@ -123,6 +121,11 @@ func dropEarlier[T any](r *reader, items []T, resource string, nameOf func(T) st
 	return slices.Delete(items, i, i+1)
 }
 
+var slurmWords = map[string]string{
+	"cpu": cluster.SlotsName, "cpus": cluster.SlotsName, "memory": cluster.MemName,
+	"gres/gpu": cluster.GPUName, "node": cluster.LimitHosts, "nodes": cluster.LimitHosts,
+}
+
 // measure finds a resource by its own name, or else by Slurm's word for it.
 func (rules amountRules) measure(r *reader, name string) (*measure, error) {
 	if m := r.resources[name]; m != nil {
@@ -131,8 +134,6 @@ func (rules amountRules) measure(r *reader, name string) (*measure, error) {
 	if i := slices.Index(rules.counts, name); i >= 0 {
 		return &measure{name: rules.counts[i], settled: true}, nil
 	}
-	slurmWords := map[string]string{"cpu": cluster.SlotsName, "cpus": cluster.SlotsName, "memory": cluster.MemName,
-		"gres/gpu": cluster.GPUName, "node": cluster.LimitHosts, "nodes": cluster.LimitHosts}
 	if own := slurmWords[strings.ToLower(name)]; r.resources[own] != nil || slices.Contains(rules.counts, own) {
 		return rules.measure(r, own)
 	}
@@ -144,7 +145,7 @@ var weightsCodec = codec[[]cluster.Weight]{
 	write: func(_ *writer, weights []cluster.Weight) value {
 		var entries []value
 		for _, weight := range weights {
-			entries = append(entries, literal(strconv.FormatFloat(weight.PerUnit, 'f', -1, 64)).under(weight.Resource))
+			entries = append(entries, literal(spellDecimal(weight.PerUnit)).under(weight.Resource))
 		}
 		return collection(mapKind, entries)
 	},
@@ -162,8 +163,8 @@ func readWeights(r *reader, v *value) (weights []cluster.Weight, err error) {
 		if err != nil {
 			return nil, at(entry, err)
 		}
-		perUnit, err := strconv.ParseFloat(entry.text, 64)
-		if err != nil || math.IsNaN(perUnit) || perUnit < 0 || perUnit > cluster.MaxTotal {
+		perUnit, err := parseDecimal(entry.text, cluster.MaxTotal)
+		if err != nil {
 			return nil, within(entry, entry.expected("a weight such as 0.25"))
 		}
 		weights = dropEarlier(r, weights, m.name, func(w cluster.Weight) string { return w.Resource })

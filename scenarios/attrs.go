@@ -32,13 +32,15 @@ var attrsCodec = codec[[]cluster.Attr]{
 var plainTextKeys = newTable("attribute", "",
 	field("text", "The attribute's value, taken as text whatever it looks like.", nameCodec, func(text *string) *string { return text }))
 
+// readAttrs shares one slice among hosts whose attributes are equal. Only a map of
+// plain scalars is shared, since the signature does not cover nested values.
 func readAttrs(r *reader, v *value) ([]cluster.Attr, error) {
 	signature, plain := r.signature[:0], v.kind == mapKind
 	for i := range v.items {
 		entry := &v.items[i]
 		signature = append(binary.AppendUvarint(signature, uint64(len(entry.key))), entry.key...)
 		signature = append(binary.AppendUvarint(signature, uint64(len(entry.text))), entry.text...)
-		plain = plain && entry.isScalar() && !entry.typed
+		plain = plain && entry.isScalar() && !entry.fromCommand
 	}
 	r.signature = signature
 	if attrs, ok := r.attrs[string(signature)]; ok && plain {
@@ -69,7 +71,7 @@ func readAttr(r *reader, entry *value) (attr cluster.Attr, err error) {
 	if attr.Name, err = parseName(r, entry.key); err != nil {
 		return attr, err
 	}
-	if entry, err = entry.opened(); err != nil {
+	if entry, err = entry.parsed(); err != nil {
 		return attr, err
 	}
 	if entry.kind == mapKind {
@@ -84,8 +86,8 @@ func readAttr(r *reader, entry *value) (attr cluster.Attr, err error) {
 
 var decimal = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
 
-// attrValue goes by the text alone, since JSON has to quote a size and people
-// quote numbers.
+// attrValue infers an attribute's type from its text, whether or not it was quoted, since
+// JSON has to quote a size and people quote numbers.
 func attrValue(text string) resreq.Value {
 	switch {
 	case strings.EqualFold(text, "true"):
@@ -109,7 +111,7 @@ func spellAttr(attr resreq.Value) value {
 	case attr.Kind == resreq.Number && attr.Number == 1:
 		return literal("true")
 	case attr.Kind == resreq.Number && !math.IsInf(attr.Number, 0):
-		return literal(strconv.FormatFloat(attr.Number, 'f', -1, 64))
+		return literal(spellDecimal(attr.Number))
 	case attr.Kind == resreq.Size && attr.Number == 0:
 		return textValue("0K")
 	case attr.Kind == resreq.Size:

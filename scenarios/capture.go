@@ -26,10 +26,10 @@ func ReadCapture(path string) (source.Folder, error) {
 
 func captureFiles() []string { return slices.Concat(slurm.Files(), lsf.Files()) }
 
-// wanted says what is read of a folder's two files that can be huge.
+// wanted says how to read the two files of a capture folder that can be huge.
 type wanted struct {
-	history   bool
-	wholeText bool // of the list of jobs, which is otherwise left on disk to be read line by line
+	history   bool // read the past jobs, which are otherwise skipped
+	wholeText bool // hold the list of jobs in memory, which is otherwise read from disk line by line
 }
 
 // open reads a path once, as it may be a pipe. It returns a capture, or else a file.
@@ -61,11 +61,12 @@ func open(path string, want wanted) (source.Folder, source.File, error) {
 	return folder, files[0], err
 }
 
+// extension returns a path's extension in lower case, looking past any .gz.
 func extension(path string) string {
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
 
-// isCapture reports whether some files have what a capture cannot do without.
+// isCapture reports whether a folder has a list of nodes or of jobs under its usual name.
 func isCapture(folder source.Folder) bool {
 	return slices.ContainsFunc([]string{"nodes.txt", "jobs.txt", "nodes.json", "jobs.json", "bhosts.txt"}, func(name string) bool {
 		_, found := folder.Find(name)

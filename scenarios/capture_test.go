@@ -55,16 +55,9 @@ func TestACaptureLoadsHoweverItIsPacked(t *testing.T) {
 	write("ticket.tar.gz", gzipped(t, tarred.Bytes()))
 	write("ticket.zip", zipped.Bytes())
 
-	describe := func(path string) string {
-		state, _, err := Load(t.Context(), path, Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(Marshal(state.Describe()))
-	}
-	want := describe(slurmSite)
+	want := saved(mustLoad(t, slurmSite, Options{}))
 	for _, name := range []string{"gzipped", "renamed", "terminal.txt", "indented.txt", "ticket.tar.gz", "ticket.zip"} {
-		if got := describe(filepath.Join(dir, name)); got != want {
+		if got := saved(mustLoad(t, filepath.Join(dir, name), Options{})); got != want {
 			t.Errorf("%s loads as\n%s", name, got)
 		}
 	}
@@ -77,11 +70,7 @@ func TestOutputThatIsNoCaptureSaysWhatToDo(t *testing.T) {
 		"\xfd7zXZ\x00":  "unpack this archive first",
 		"PK\x03\x04cut": "cannot unpack",
 	} {
-		path := filepath.Join(t.TempDir(), "output")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, _, err := Load(t.Context(), path, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Load(t.Context(), tempFile(t, "output", text), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}

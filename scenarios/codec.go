@@ -44,7 +44,7 @@ func scalar[V any](what string, parse func(r *reader, text string) (V, error), s
 	}
 }
 
-// errMalformed asks scalar for its usual message.
+// errMalformed is what a parse function returns to have scalar say what was expected.
 var errMalformed = errors.New("malformed value")
 
 // convert returns a codec of V that is spelt as c spells S.
@@ -62,7 +62,7 @@ func convert[S, V any](c codec[S], from func(S) (V, error), to func(V) S) codec[
 	}
 }
 
-// optional returns a codec whose nil is a key left out.
+// optional returns the codec of a pointer, which is nil if its key is left out.
 func optional[V any](c codec[V]) codec[*V] {
 	pointer := convert(c, func(x V) (*V, error) { return &x, nil }, func(x *V) V { return *x })
 	pointer.write = func(w *writer, x *V) value {
@@ -79,7 +79,7 @@ func optional[V any](c codec[V]) codec[*V] {
 func words(c codec[string], separator string) codec[[]string] {
 	return codec[[]string]{
 		read: func(r *reader, v *value) (list []string, err error) {
-			if v, err = v.opened(); err != nil {
+			if v, err = v.parsed(); err != nil {
 				return nil, err
 			}
 			if v.isScalar() {
@@ -122,7 +122,7 @@ func split(text, separator string) *value {
 	return list
 }
 
-// joined lets c's text also be given as a list of its parts between commas.
+// joined lets a value whose text has commas also be given as a list: [a, b] for "a,b".
 func joined[V any](c codec[V]) codec[V] {
 	parts, read := words(nameCodec, ""), c.read
 	c.schema = parts.schema

@@ -42,6 +42,7 @@ func Command(state *cluster.State, change cluster.Change) []string {
 	case cluster.Remove:
 		return []string{"remove", c.Kind.String(), c.Name}
 	case cluster.SetPolicy:
+		// If no key differs, the command sets the order that is set already.
 		pairs := append(policyKeys.pairs(w, &setup.Policy, &c.Policy), "order="+c.Policy.Order.String())
 		key, text, _ := strings.Cut(pairs[0], "=")
 		return []string{"set", key, text}
@@ -95,14 +96,14 @@ func (t *table[T]) pairs(w *writer, from, to *T) []string {
 			continue
 		}
 		if v.kind != mapKind && old.kind != mapKind || t.keys[i].fixed {
-			pairs = append(pairs, v.key+"="+typed(v))
+			pairs = append(pairs, v.key+"="+commandText(v))
 			continue
 		}
 		for _, entry := range changedEntries(&old, &v) {
 			if v.key != t.inline || !t.canInline(w, entry.key) {
 				entry.key = v.key + "." + entry.key
 			}
-			pairs = append(pairs, entry.key+"="+typed(entry))
+			pairs = append(pairs, entry.key+"="+commandText(entry))
 		}
 	}
 	return pairs
@@ -125,8 +126,8 @@ func changedEntries(from, to *value) []value {
 	return changed
 }
 
-// typed returns a value as a command gives it.
-func typed(v value) string {
+// commandText returns a value as a command gives it.
+func commandText(v value) string {
 	if v.kind == nullKind || v.isScalar() {
 		return v.text
 	}

@@ -30,7 +30,7 @@ func newEditor(state *cluster.State, pairs []string) (*editor, error) {
 			return nil, fmt.Errorf("expected KEY=VALUE, found %.60q", pair)
 		}
 		v := textValue(text).under(key)
-		v.typed = true
+		v.fromCommand = true
 		e.pairs = append(e.pairs, v)
 	}
 	return e, nil
@@ -74,12 +74,7 @@ func Add(state *cluster.State, kind cluster.Kind, user string, pairs []string) (
 		return e.result(cluster.AddJob{Record: record}, err)
 	case cluster.KindHost:
 		if model, found := e.take(likeKey); found {
-			changes, err := e.addHostsLike(model)
-			if err != nil {
-				return nil, nil, err
-			}
-			first, warnings, err := e.result(changes[0], nil)
-			return append(first, changes[1:]...), warnings, err
+			return e.results(e.addHostsLike(model))
 		}
 		return e.result(e.addHosts())
 	}
@@ -124,19 +119,23 @@ func SetPolicy(state *cluster.State, key, value string) (cluster.Change, error) 
 	return cluster.SetPolicy{Policy: policy}, nil
 }
 
-// result puts before change those that mark a resource as a size, if the
-// command gave its first amount.
 func (e *editor) result(change cluster.Change, err error) ([]cluster.Change, []string, error) {
+	return e.results([]cluster.Change{change}, err)
+}
+
+// results returns a command's changes and warnings. If the command's amounts have
+// shown a resource to be a size, a change that says so comes first.
+func (e *editor) results(own []cluster.Change, err error) ([]cluster.Change, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
 	var changes []cluster.Change
-	for i, resource := range e.measured(e.setup.Resources) {
+	for i, resource := range e.withSizesMarked(e.setup.Resources) {
 		if resource != e.setup.Resources[i] {
 			changes = append(changes, cluster.PutResource{Resource: resource})
 		}
 	}
-	return append(changes, change), bounded(e.warnings), nil
+	return append(changes, own...), trimWarnings(e.warnings), nil
 }
 
 func (t *table[T]) create(e *editor, item *T) error {
@@ -291,6 +290,7 @@ type namedList[T any] struct {
 	put     func(T) cluster.Change
 }
 
+// editable is a namedList of any type.
 type editable interface {
 	add(e *editor) (cluster.Change, error)
 	modify(e *editor, name string) (cluster.Change, error)

@@ -20,7 +20,7 @@ type Example struct {
 	Name, Summary string
 }
 
-// Examples lists the built-in scenarios by name.
+// Examples lists the built-in scenarios by name. The summary of each is the comment on its first line.
 func Examples() []Example {
 	var examples []Example
 	for _, name := range exampleNames() {

@@ -215,7 +215,8 @@ var noteKeys = newTable("notes", cluster.Notes{},
 		func(n *cluster.Notes) *[]string { return &n.Options }),
 )
 
-// ofRun makes a job's key of one that needs running_on.
+// ofRun turns a key of a job's run into a key of the job. It needs running_on, and
+// is not written while it has its zero value.
 func ofRun(k key[cluster.RunRecord]) key[job] {
 	return key[job]{
 		name: k.name, doc: k.doc, schema: k.schema, fixed: true,

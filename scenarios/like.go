@@ -57,10 +57,10 @@ func (e *editor) addHostsLike(name string) ([]cluster.Change, error) {
 	if !e.setup.Topology.Flat() {
 		e.warn("the new hosts are outside the topology, so a job that it binds cannot use them together with the hosts in it")
 	}
-	return append([]cluster.Change{cluster.PutHosts{Hosts: hosts}}, e.join(id, names)...), nil
+	return append([]cluster.Change{cluster.PutHosts{Hosts: hosts}}, e.joinModel(id, names)...), nil
 }
 
-// numbered cuts a name round its last number.
+// numbered matches what comes before a name's last number, the number, and what follows.
 var numbered = regexp.MustCompile(`^(.*?)(\d{1,9})(\D*)$`)
 
 // namesOfCopies returns the names that the command gives, or else goes on from the highest number of the model's series.
@@ -98,8 +98,8 @@ func (e *editor) namesOfCopies(model string) ([]string, error) {
 	return names, nil
 }
 
-// join adds hosts to the queues and limits that list the model, and to maintenance of the whole cluster.
-func (e *editor) join(model cluster.HostID, names []string) (changes []cluster.Change) {
+// joinModel adds hosts to the queues and limits that list the model, and to maintenance of the whole cluster.
+func (e *editor) joinModel(model cluster.HostID, names []string) (changes []cluster.Change) {
 	hardware := e.state.Hardware()
 	extend := func(list *string) bool {
 		members, _ := hardware.HostSet(*list) // the cluster's own list

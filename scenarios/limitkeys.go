@@ -75,7 +75,7 @@ func readMax(r *reader, limit *cluster.Limit, v *value) error {
 	return err
 }
 
-// perNames follows the bits of cluster.Per.
+// perNames names the bits of cluster.Per in order. The last, all, stands for no bit.
 var perNames = []string{"user", "account", "queue", "host", "job", "all"}
 
 var perCodec = joined(scalar("user, account, queue, host, job or all", func(_ *reader, text string) (per cluster.Per, err error) {

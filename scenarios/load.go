@@ -72,7 +72,7 @@ func Load(ctx context.Context, source string, options Options) (*cluster.State, 
 	if options.Seed != nil && !l.seeded {
 		l.warnings = append(l.warnings, "the seed changes nothing: there is no generated workload")
 	}
-	l.compress(options.LoadFactor)
+	l.applyLoadFactor(options.LoadFactor)
 	return l.state()
 }
 
@@ -90,9 +90,10 @@ func (l loaded) state() (*cluster.State, []string, error) {
 	if err != nil {
 		return nil, nil, l.locate(err)
 	}
-	return state, bounded(append(l.warnings, warnings...)), nil
+	return state, trimWarnings(append(l.warnings, warnings...)), nil
 }
 
+// read finds the reader for a source, and runs it.
 func read(ctx context.Context, name string, options Options) (loaded, error) {
 	if name == "slurm" || name == "lsf" {
 		return readLive(ctx, name, options.Replay)
@@ -222,9 +223,9 @@ func (l loaded) withWorkload(options Options) (loaded, error) {
 	return work, nil
 }
 
-// compress divides the time until each future job's submission by factor.
+// applyLoadFactor divides the time until each future job's submission by factor.
 // The job's begin time and deadline move with it.
-func (l *loaded) compress(factor float64) {
+func (l *loaded) applyLoadFactor(factor float64) {
 	if factor == 0 || factor == 1 {
 		return
 	}
@@ -243,8 +244,8 @@ func (l *loaded) compress(factor float64) {
 	}
 }
 
-// bounded returns each warning once, and not too many.
-func bounded(warnings []string) []string {
+// trimWarnings drops repeated warnings, and counts those past maxWarnings in a last one.
+func trimWarnings(warnings []string) []string {
 	seen := map[string]bool{}
 	warnings = slices.DeleteFunc(warnings, func(warning string) bool {
 		repeated := seen[warning]

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,7 +27,7 @@ func tempFile(t testing.TB, name, text string) string {
 
 func mustLoad(t testing.TB, source string, options Options) *cluster.State {
 	t.Helper()
-	state, _, err := Load(context.Background(), source, options)
+	state, _, err := Load(t.Context(), source, options)
 	if err != nil {
 		t.Fatal(err)
 	}

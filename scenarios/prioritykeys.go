@@ -1,23 +1,14 @@
 package scenarios
 
-import (
-	"math"
-	"strconv"
-
-	"github.com/whypend/whypend/cluster"
-)
+import "github.com/whypend/whypend/cluster"
 
 var (
 	weightCodec = whole[int64](0, cluster.MaxPoints)
 	pointsCodec = whole[int64](-cluster.MaxPoints, cluster.MaxPoints)
 
-	factorCodec = scalar("a number from 0 to 1", func(_ *reader, text string) (float64, error) {
-		factor, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(factor) || factor < 0 || factor > 1 {
-			return 0, errMalformed
-		}
-		return factor, nil
-	}, func(factor float64) value { return literal(strconv.FormatFloat(factor, 'f', -1, 64)) })
+	factorCodec = scalar("a number from 0 to 1",
+		func(_ *reader, text string) (float64, error) { return parseDecimal(text, 1) },
+		func(factor float64) value { return literal(spellDecimal(factor)) })
 )
 
 // priorityKeys are the policy's keys for multifactor priority and for backfill's bounds.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +15,15 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// A reader holds what the keys of one file or one command have in common.
+// A reader is the state of reading one file or one command. Every key is given it.
 type reader struct {
-	file      source.File    // its name only; none for a command
-	state     *cluster.State // of a command
-	setup     *cluster.Setup // of a file, as far as it has been read
+	file      source.File    // only its name; empty for a command
+	state     *cluster.State // what a command applies to; nil for a file
+	setup     *cluster.Setup // the state's, or the file's as far as it has been read
 	now       int64
 	resources map[string]*measure
-	jobCount  int
-	named     map[string][]cluster.JobID
+	jobCount  int                        // jobs and array elements read so far
+	named     map[string][]cluster.JobID // the file's jobs so far, by name
 
 	line     int                    // of the item being read
 	lines    map[cluster.Kind][]int // of each item of the description
@@ -42,8 +41,8 @@ type reader struct {
 	site       *resreq.Site
 	submitters map[string]submitter
 
-	submitted *job    // the last job with an sbatch or bsub key
-	signature []byte  // scratch: the key of a shared value
+	submitted *job    // the last job with an sbatch or bsub key, so that one with both is refused
+	signature []byte  // scratch: a map key for amounts or attrs
 	inline    []value // scratch: the amounts that stand among an item's keys
 }
 
@@ -83,8 +82,8 @@ func (r *reader) declare(resource cluster.Resource) {
 	}
 }
 
-// measured returns the resources, those marked as sizes whose amounts were.
-func (r *reader) measured(resources []cluster.Resource) []cluster.Resource {
+// withSizesMarked returns a copy of resources, with Size set on each whose amounts have carried a unit.
+func (r *reader) withSizesMarked(resources []cluster.Resource) []cluster.Resource {
 	resources = slices.Clone(resources)
 	for i := range resources {
 		resources[i].Size = resources[i].Size || r.resources[resources[i].Name].size
@@ -95,7 +94,7 @@ func (r *reader) measured(resources []cluster.Resource) []cluster.Resource {
 // completeSetup returns the setup so far with what cluster.New would add.
 func (r *reader) completeSetup() *cluster.Setup {
 	setup := *r.setup
-	setup.Resources = r.measured(setup.Resources)
+	setup.Resources = r.withSizesMarked(setup.Resources)
 	for _, builtIn := range slices.Backward(builtIns()) {
 		if !slices.ContainsFunc(setup.Resources, func(other cluster.Resource) bool { return other.Name == builtIn.Name }) {
 			setup.Resources = slices.Insert(setup.Resources, 0, builtIn)
@@ -142,7 +141,8 @@ func (r *reader) warn(messages ...string) {
 	}
 }
 
-// extendLines gives line to the items of a kind, up to count, that have none.
+// extendLines records line for the newest items of a kind, of which there are now count.
+// One line may give many items, as a hostlist or a workload does.
 func (r *reader) extendLines(kind cluster.Kind, count, line int) {
 	lines := r.lines[kind]
 	for len(lines) < count {
@@ -172,7 +172,7 @@ func parseDocument(file source.File) (root value, err error) {
 	switch {
 	case len(text) == 0:
 		return root, errors.New("the file is empty; expected a scenario with hosts and jobs")
-	case isJSON(file.Name) || text[0] == '{' && json.Valid(text):
+	case extension(file.Name) == ".json" || text[0] == '{' && json.Valid(text):
 		root, err = parseJSON(file.Text)
 	default:
 		root, err = parseYAML(file.Text)
@@ -181,10 +181,6 @@ func parseDocument(file source.File) (root value, err error) {
 		err = at(&root, root.expected("a scenario with keys such as hosts and jobs"))
 	}
 	return root, err
-}
-
-func isJSON(path string) bool {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) == ".json"
 }
 
 // readScenario reads a file. Given a setup, it reads only the file's jobs and
@@ -212,7 +208,7 @@ func readScenario(file source.File, setup *cluster.Setup, seed *uint64) (loaded,
 	if err := documentKeys.read(r, doc, &root); err != nil {
 		return loaded{}, r.locate(err)
 	}
-	doc.Resources = r.measured(doc.Resources)
+	doc.Resources = r.withSizesMarked(doc.Resources)
 	if doc.workload != nil {
 		if doc.Jobs, err = doc.workload.generate(doc.Jobs, seed); err != nil {
 			return loaded{}, r.locate(&lineError{doc.workload.line, err})

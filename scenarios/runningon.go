@@ -39,7 +39,7 @@ func readRunningOn(r *reader, j *job, v *value) (err error) {
 		return nil
 	}
 	j.Run = &cluster.RunRecord{Start: r.now}
-	if v, err = v.opened(); err != nil {
+	if v, err = v.parsed(); err != nil {
 		return err
 	}
 	if v.kind != mapKind {

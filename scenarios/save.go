@@ -95,8 +95,9 @@ func foldElements(jobs []job) []job {
 	return folded
 }
 
-// atTimeZero returns d on a clock whose 0 is d's Now. The items of its lists
-// are copies, but for queues, accounts and users.
+// atTimeZero returns d on a clock whose 0 is d's Now. Every field that holds a
+// moment must be shifted here. The lists that it or its callers change are
+// copies, so the original is left alone.
 func atTimeZero(d cluster.Description) cluster.Description {
 	now := d.Now
 	shift := func(moments ...*int64) {
@@ -141,31 +142,33 @@ func atTimeZero(d cluster.Description) cluster.Description {
 		shift(&d.Ranked.At, &d.Ranked.Charged)
 	}
 	for i := range d.Jobs {
-		j := &d.Jobs[i]
-		j.Accrued = clone(j.Accrued)
-		shift(j.Accrued)
-		shift(&j.Submit)
-		if j.Begin != 0 {
-			shift(&j.Begin)
-		}
-		if j.FinishBy != 0 {
-			shift(&j.FinishBy)
-			j.FinishBy = cmp.Or(j.FinishBy, -1) // 0 would be no deadline
-		}
-		if j.Run = clone(j.Run); j.Run != nil {
-			j.Run.Suspended, j.Run.NoticeEnds = clone(j.Run.Suspended), clone(j.Run.NoticeEnds)
-			shift(&j.Run.Start, j.Run.Suspended, j.Run.NoticeEnds)
-			if j.Run.Ended {
-				shift(&j.Run.End)
-			}
-		}
-		if j.Notes = clone(j.Notes); j.Notes != nil {
-			j.Notes.Estimate, j.Notes.RealStart = clone(j.Notes.Estimate), clone(j.Notes.RealStart)
-			j.Notes.Eligible = clone(j.Notes.Eligible)
-			shift(j.Notes.Estimate, j.Notes.RealStart, j.Notes.Eligible)
-		}
+		shiftJob(&d.Jobs[i], shift)
 	}
 	return d
+}
+
+func shiftJob(j *job, shift func(moments ...*int64)) {
+	j.Accrued = clone(j.Accrued)
+	shift(&j.Submit, j.Accrued)
+	if j.Begin != 0 {
+		shift(&j.Begin)
+	}
+	if j.FinishBy != 0 {
+		shift(&j.FinishBy)
+		j.FinishBy = cmp.Or(j.FinishBy, -1) // 0 would be no deadline
+	}
+	if j.Run = clone(j.Run); j.Run != nil {
+		j.Run.Suspended, j.Run.NoticeEnds = clone(j.Run.Suspended), clone(j.Run.NoticeEnds)
+		shift(&j.Run.Start, j.Run.Suspended, j.Run.NoticeEnds)
+		if j.Run.Ended {
+			shift(&j.Run.End)
+		}
+	}
+	if j.Notes = clone(j.Notes); j.Notes != nil {
+		j.Notes.Estimate, j.Notes.RealStart = clone(j.Notes.Estimate), clone(j.Notes.RealStart)
+		j.Notes.Eligible = clone(j.Notes.Eligible)
+		shift(j.Notes.Estimate, j.Notes.RealStart, j.Notes.Eligible)
+	}
 }
 
 func clone[T any](p *T) *T {

@@ -145,7 +145,14 @@ func (f *filler) special(example any) any {
 	return nil
 }
 
-// description returns one that keeps the model's rules between fields.
+// fillInEach fills a required field, which fill may have skipped, in each item of a list.
+func (f *filler) fillInEach(list any, field string) {
+	for _, item := range reflect.ValueOf(list).Seq2() {
+		f.fill(item.FieldByName(field))
+	}
+}
+
+// description returns a random description that keeps the model's rules between fields.
 func (f *filler) description() (d cluster.Description) {
 	f.fill(reflect.ValueOf(&d).Elem())
 	named := func(name *string) { f.fill(reflect.ValueOf(name).Elem()) }
@@ -155,41 +162,12 @@ func (f *filler) description() (d cluster.Description) {
 			r.Total = 0
 		}
 	}
-	for i := range d.Hosts {
-		named(&d.Hosts[i].Name)
+	for _, list := range []any{d.Hosts, d.Queues, d.Limits, d.Reservations, d.Accounts, d.Users, d.QOS, d.AccrualLimits, d.Topology.Switches, d.Topology.Blocks} {
+		f.fillInEach(list, "Name")
 	}
-	for i := range d.Queues {
-		named(&d.Queues[i].Name)
-	}
-	for i := range d.Limits {
-		named(&d.Limits[i].Name)
-	}
-	for i := range d.Reservations {
-		named(&d.Reservations[i].Name)
-	}
-	for i := range d.Accounts {
-		named(&d.Accounts[i].Name)
-	}
-	for i := range d.Users {
-		named(&d.Users[i].Name)
-	}
-	for i := range d.QOS {
-		named(&d.QOS[i].Name)
-	}
-	for i := range d.AccrualLimits {
-		named(&d.AccrualLimits[i].Name)
-	}
-	for i := range d.Topology.Switches {
-		named(&d.Topology.Switches[i].Name)
-	}
-	for i := range d.Topology.Blocks {
-		named(&d.Topology.Blocks[i].Name)
-	}
-	for i := range d.Members {
-		named(&d.Members[i].User)
-	}
-	for i := 0; d.Ranked != nil && i < len(d.Ranked.Factors); i++ {
-		named(&d.Ranked.Factors[i].User)
+	f.fillInEach(d.Members, "User")
+	if d.Ranked != nil {
+		f.fillInEach(d.Ranked.Factors, "User")
 	}
 	for i := range d.Caches {
 		c := &d.Caches[i]
@@ -231,9 +209,9 @@ func TestSaveLosesNothing(t *testing.T) {
 			if diff := cmp.Diff(atTimeZero(d), got.Description, sameText, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("seed %d: %s in\n%s", seed, diff, text)
 			}
-			if err := validate(t, jsonStyle.document(encode(d))); err != nil {
-				t.Fatalf("seed %d: the schema refuses what Save writes: %v", seed, err)
-			}
+		}
+		if err := validate(t, jsonStyle.document(encode(d))); err != nil {
+			t.Fatalf("seed %d: the schema refuses what Save writes: %v", seed, err)
 		}
 	}
 }

@@ -86,6 +86,17 @@ func parseWhole(text string, least, most int64) (int64, error) {
 	return n, nil
 }
 
+// parseDecimal reads a number from 0 to most, which may have a fraction.
+func parseDecimal(text string, most float64) (float64, error) {
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(number) || number < 0 || number > most {
+		return 0, errMalformed
+	}
+	return number, nil
+}
+
+func spellDecimal(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
+
 func whole[N int | int64](least, most int64) codec[N] {
 	return scalar("a whole number", func(_ *reader, text string) (N, error) {
 		n, err := parseWhole(text, least, most)

@@ -17,7 +17,7 @@ var lsfKeys = newTable("lsf", cluster.LSFSettings{},
 )
 
 var unitCodec = scalar("a unit, as in GB", func(_ *reader, text string) (int64, error) {
-	if text[0] > '9' {
+	if text[0] > '9' { // a unit with no number
 		text = "1" + text
 	}
 	bytes, err := units.ParseSize(text, 0)
@@ -88,6 +88,7 @@ var resourceKeys = newTable("resource", cluster.Resource{},
 		func(r *cluster.Resource) *bool { return &r.Shards }),
 )
 
+// readOwnAmount reads an amount among a resource's own keys, which may show it to be a size.
 func readOwnAmount(resource *cluster.Resource, amount *int64, v *value) (err error) {
 	if v.kind == nullKind {
 		*amount = 0

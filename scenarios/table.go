@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -58,7 +59,7 @@ type table[T any] struct {
 	inline string
 }
 
-const maxKeys = 64 // the bits of a uint64
+const maxKeys = 64 // apply keeps a bit of a uint64 for each
 
 func newTable[T any](noun string, initial T, keys ...key[T]) *table[T] {
 	t := &table[T]{noun: noun, keys: keys, initial: initial, index: map[string]int{}}
@@ -87,7 +88,7 @@ func (t *table[T]) names() []string {
 
 // place returns the row of a key, or -1 and the name of an inline resource.
 func (t *table[T]) place(r *reader, name string) (int, string, error) {
-	for range 2 {
+	for range 2 { // as it is written, then in lower case
 		if i, ok := t.index[name]; ok {
 			return i, name, nil
 		}
@@ -96,25 +97,26 @@ func (t *table[T]) place(r *reader, name string) (int, string, error) {
 		}
 		name = strings.ToLower(name)
 	}
+	return 0, "", fmt.Errorf("unknown key %.60q%s", name, t.hint(r, name))
+}
+
+// hint ends the message for an unknown key.
+func (t *table[T]) hint(r *reader, name string) string {
+	const mostListed = 16
 	names := t.names()
 	if t.inline != "" {
-		names = append(r.resourceNames(), names...)
+		return cmp.Or(nearest.Hint(name, append(r.resourceNames(), names...)), "; a resource must be declared first")
 	}
-	hint := nearest.Hint(name, names)
-	if hint == "" && t.inline != "" {
-		hint = "; a resource must be declared first"
-	} else if hint == "" {
-		hint = "; the keys are " + strings.Join(names[:min(len(names), 16)], ", ")
-		if len(names) > 16 {
-			hint += " and more"
-		}
+	listed := strings.Join(names[:min(len(names), mostListed)], ", ")
+	if len(names) > mostListed {
+		listed += " and more"
 	}
-	return 0, "", fmt.Errorf("unknown key %.60q%s", name, hint)
+	return cmp.Or(nearest.Hint(name, names), "; the keys are "+listed)
 }
 
 // read fills an item from a map that describes all of it.
 func (t *table[T]) read(r *reader, item *T, v *value) error {
-	v, err := v.opened()
+	v, err := v.parsed()
 	if err != nil {
 		return err
 	}
@@ -133,7 +135,11 @@ func (t *table[T]) read(r *reader, item *T, v *value) error {
 	return nil
 }
 
-// apply sets the keys of the entries, and returns the rows that got a value.
+// apply sets the item's keys from the entries, in the table's order. It returns a
+// bit for each row that got a value other than null.
+//
+// Amounts may stand among the keys or under the inline key. Both are gathered on
+// r.inline, which serves nested items as a stack, and are read last as one map.
 func (t *table[T]) apply(r *reader, item *T, entries []value) (given uint64, err error) {
 	var found [maxKeys]*value
 	var rows uint64
@@ -218,6 +224,7 @@ func (t *table[T]) write(w *writer, item *T, defaults []value) value {
 	return value{kind: mapKind, items: entries}
 }
 
+// canInline reports whether an amount can stand among the keys and be read back as one.
 func (t *table[T]) canInline(w *writer, resource string) bool {
 	_, isKey := t.index[resource]
 	_, declared := w.isSize[resource]

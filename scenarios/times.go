@@ -10,15 +10,17 @@ import (
 )
 
 var (
-	// lengthCodec is a duration. Its zero is a key left out.
+	// lengthCodec is a duration. Zero is not written.
 	lengthCodec = scalar("a duration, as in 90m", parseLength, spellLength)
 
-	// boundCodec is a duration whose zero means no bound.
+	// boundCodec is a duration whose zero means no bound. The remainder turns
+	// unlimited, which is cluster.Forever, into that zero.
 	boundCodec = scalar("a duration or unlimited", func(r *reader, text string) (int64, error) {
 		seconds, err := parseLength(r, text)
 		return seconds % cluster.Forever, err
 	}, func(seconds int64) value { return spellLength(seconds % cluster.Forever) })
 
+	// momentCodec is a time on the cluster's clock.
 	momentCodec = scalar("a time, as in 6h", func(r *reader, text string) (int64, error) {
 		if isForever(text) {
 			return cluster.Forever, nil

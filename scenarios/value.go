@@ -12,13 +12,13 @@ import (
 // A value is a piece of a document, whether it came from YAML, JSON or a
 // command, or is about to be printed as one of them.
 type value struct {
-	kind  valueKind
-	typed bool // given in a command, where a list or a map is still text
-	line  int
-	key   string // its key in the map that holds it
-	text  string
-	items []value
-	rest  *jsonList // the items of a long JSON list, which are read on demand
+	kind        valueKind
+	fromCommand bool // a command gave it, so a list or a map is still unparsed text
+	line        int
+	key         string // its key in the map that holds it
+	text        string
+	items       []value
+	rest        *jsonList // the items of a long JSON list, which are read on demand
 }
 
 type valueKind uint8
@@ -86,19 +86,19 @@ func (v *value) expected(what string) error {
 	return fmt.Errorf("expected %s, found %s", what, found)
 }
 
-// opened returns the list or map that a command spells in YAML's flow style,
+// parsed returns the list or map that a command spells in YAML's flow style,
 // and any other value as it is.
-func (v *value) opened() (*value, error) {
-	if !v.typed || !strings.HasPrefix(v.text, "[") && !strings.HasPrefix(v.text, "{") {
+func (v *value) parsed() (*value, error) {
+	if !v.fromCommand || !strings.HasPrefix(v.text, "[") && !strings.HasPrefix(v.text, "{") {
 		return v, nil
 	}
-	parsed, err := parseYAML([]byte(v.text))
-	return &parsed, err
+	inner, err := parseYAML([]byte(v.text))
+	return &inner, err
 }
 
 // entries returns the entries of a map, which have distinct keys.
 func (v *value) entries() ([]value, error) {
-	v, err := v.opened()
+	v, err := v.parsed()
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func givenTwice(entry *value) error {
 // elements returns the items of a list and about how many there are. An item
 // is valid only until the next one.
 func (v *value) elements() (iter.Seq[*value], int, error) {
-	v, err := v.opened()
+	v, err := v.parsed()
 	switch {
 	case err != nil:
 		return nil, 0, err

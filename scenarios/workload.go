@@ -33,7 +33,7 @@ type shape struct {
 	runtime distribution
 }
 
-// A distribution of run times. The zero one leaves the run time at the limit.
+// A distribution gives run times. With the zero distribution, a job runs to its time limit.
 type distribution struct {
 	least, most int64 // uniform; equal if fixed
 	mean        int64 // exponential
@@ -102,7 +102,7 @@ func parsePositive(_ *reader, text string) (float64, error) {
 // parseRate reads 30/h or 1/90s, and returns the mean gap.
 func parseRate(r *reader, text string) (float64, error) {
 	count, per, _ := strings.Cut(text, "/")
-	if per = strings.TrimSpace(per); per != "" && per[0] > '9' {
+	if per = strings.TrimSpace(per); per != "" && per[0] > '9' { // a unit with no number
 		per = "1" + per
 	}
 	jobs, err := parsePositive(r, count)
@@ -153,11 +153,11 @@ func readUniform(r *reader, d *distribution, v *value) (err error) {
 	return err
 }
 
-func (d distribution) draw(dice dice) int64 {
+func (d distribution) draw(from random) int64 {
 	if d.mean > 0 {
-		return int64(min(max(math.Round(dice.exponential(float64(d.mean))), 1), cluster.MaxTime))
+		return int64(min(max(math.Round(from.exponential(float64(d.mean))), 1), cluster.MaxTime))
 	}
-	return d.least + dice.below(d.most-d.least+1)
+	return d.least + from.below(d.most-d.least+1)
 }
 
 // generate appends the workload's jobs, without ids.
@@ -169,8 +169,8 @@ func (w *workload) generate(jobs []job, seedOverride *uint64) ([]job, error) {
 	if w.count == 0 && float64(w.duration)/w.gap > cluster.MaxJobs {
 		return nil, errTooManyJobs
 	}
-	arrivals, shapes := newDice(seed, arrivalStream), newDice(seed, shapeStream)
-	users, runtimes := newDice(seed, userStream), newDice(seed, runtimeStream)
+	arrivals, shapes := newRandom(seed, arrivalStream), newRandom(seed, shapeStream)
+	users, runtimes := newRandom(seed, userStream), newRandom(seed, runtimeStream)
 	cumulative, total := make([]float64, len(w.mix)), 0.0
 	for i := range w.mix {
 		total += w.mix[i].weight
@@ -196,14 +196,14 @@ func (w *workload) generate(jobs []job, seedOverride *uint64) ([]job, error) {
 	return jobs, nil
 }
 
-func (s *shape) user(everyone cluster.Names, dice dice) string {
+func (s *shape) user(everyone cluster.Names, from random) string {
 	switch {
 	case s.job.User != "":
 		return s.job.User
 	case len(s.users) > 0:
-		return s.users[dice.below(int64(len(s.users)))]
+		return s.users[from.below(int64(len(s.users)))]
 	case len(everyone) > 0:
-		return everyone[dice.below(int64(len(everyone)))]
+		return everyone[from.below(int64(len(everyone)))]
 	}
 	return defaultUser
 }
