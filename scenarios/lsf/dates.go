@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // All times here are the site's wall clock, read as UTC.
@@ -118,4 +120,18 @@ func parseWindow(text string, now time.Time) (start, end time.Time, ok bool) {
 	end, endOK := last.nearest(now, func(t time.Time) bool { return t.After(now.Add(-day)) })
 	start, startOK := first.nearest(end, end.After)
 	return start, end, startOK && endOK && start.Before(end)
+}
+
+const nowLayout = "2006-01-02T15:04:05"
+
+func parseNow(file source.File) (time.Time, error) {
+	lines := outputLines(file)
+	for _, l := range lines {
+		// A zone may follow; every other time in the capture is local too.
+		text := strings.Replace(strings.TrimSpace(l.text), " ", "T", 1)
+		if now, err := time.Parse(nowLayout, text[:min(len(text), len(nowLayout))]); err == nil && !now.IsZero() {
+			return now, nil
+		}
+	}
+	return time.Time{}, wrongOutput(file, lines, "date +%Y-%m-%dT%H:%M:%S", "a time like 2025-03-01T09:00:00")
 }

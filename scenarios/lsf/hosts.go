@@ -160,14 +160,6 @@ func (r *reader) readHostGroups() {
 	}
 }
 
-// plainList shortens the sentences that older releases print for "all".
-func plainList(list string) string {
-	if strings.HasPrefix(list, "all hosts") || strings.HasPrefix(list, "all users") {
-		return "all"
-	}
-	return list
-}
-
 // readHostLimits makes one limit for each value of JL/U.
 func (r *reader) readHostLimits() {
 	hostsBySlots := map[int64][]string{}
@@ -210,41 +202,5 @@ func (r *reader) settleHosts() {
 	// The other slots of a host that an unlisted exclusive job has are idle, but no one's to take.
 	if len(taken) > 0 {
 		r.addLimit(cluster.Limit{Name: "hosts-in-exclusive-use", Per: cluster.PerHost, Hosts: hostlist.Fold(taken), Max: slotCount(0)})
-	}
-}
-
-// readSharedResources leaves RESERVED in Unlisted, until the jobs are known.
-func (r *reader) readSharedResources() {
-	features := r.Site()
-	for _, listed := range r.tables[sharedFile] {
-		name := listed.cell["RESOURCE"]
-		free, counted := parseDecimal(listed.cell["TOTAL"])
-		reserved, ok := parseDecimal(cmp.Or(listed.cell["RESERVED"], "0"))
-		if !counted || !ok || name == "" || isBuiltIn(name) || features.Kind(name) == resreq.Attribute {
-			r.warn(sharedFile+": %s is not modelled as a shared resource", name)
-			continue
-		}
-		i := slices.IndexFunc(r.Resources, func(other cluster.Resource) bool { return other.Name == name })
-		if i < 0 {
-			i, r.Resources = len(r.Resources), append(r.Resources, cluster.Resource{Name: name, Shared: true})
-		} else {
-			r.gap("the separate stocks of %s on different hosts are taken as one", name)
-		}
-		r.Resources[i].Total += int64(free + reserved)
-		r.Resources[i].Unlisted += int64(reserved)
-	}
-}
-
-// settleSharedResources keeps free what LSF says is free. Jobs may hold more
-// than is RESERVED, as a licence that is checked out is reserved no longer.
-func (r *reader) settleSharedResources() {
-	for i := range r.Resources {
-		resource := &r.Resources[i]
-		unlisted := resource.Unlisted - lists.AmountOf(r.held.shared, resource.Name)
-		resource.Unlisted = max(unlisted, 0)
-		resource.Total += max(-unlisted, 0)
-		if unlisted > 0 {
-			r.gap("jobs that are not listed hold some of %s, which never comes free", resource.Name)
-		}
 	}
 }

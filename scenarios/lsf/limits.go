@@ -96,7 +96,7 @@ func (r *reader) readLimit(limit *cluster.Limit, block []setting) bool {
 			limit.Accounts, unknown = groups{}.filter(s.value)
 		case "HOSTS", "PER_HOST":
 			if choice := r.hosts.choose(s.value); !choice.everyHost {
-				if s.key == "HOSTS" && len(choice.names) > 1 || len(choice.names) == 0 || r.namesUnknownGroup(s.value) {
+				if s.key == "HOSTS" && len(choice.names) > 1 || len(choice.names) == 0 || r.hosts.namesUnknownGroup(s.value) {
 					return false
 				}
 				limit.Per, limit.Hosts = limit.Per|cluster.PerHost, hostlist.Fold(choice.names)

@@ -39,6 +39,14 @@ func parseList(text string) []listItem {
 	return items
 }
 
+// plainList shortens the sentences that older releases print for "all".
+func plainList(list string) string {
+	if strings.HasPrefix(list, "all hosts") || strings.HasPrefix(list, "all users") {
+		return "all"
+	}
+	return list
+}
+
 func (item listItem) isEveryone() bool { return item.name == "all" || item.name == "others" }
 
 // A hostIndex finds hosts by their name or their group's.
@@ -117,6 +125,13 @@ func (x *hostIndex) find(item listItem) (members []int, known bool) {
 		}
 	}
 	return members, len(members) > 0
+}
+
+func (x *hostIndex) namesUnknownGroup(list string) bool {
+	return slices.ContainsFunc(parseList(list), func(item listItem) bool {
+		_, known := x.byGroup[item.name]
+		return item.group && !known
+	})
 }
 
 // allowed is the choice as a job's Hosts, where empty would mean every host.

@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,10 +11,21 @@ import (
 // fits is the answers that rest on nothing else stopping a job that has room.
 const fits = cluster.AnswerReady | cluster.AnswerBehind
 
-// omit records a gap that puts some kinds of answer in doubt for every job, as the capture does not show whom it touches.
-func (r *reader) omit(doubts cluster.Answers, text string, subjects ...string) {
-	f := r.warn(text, subjects...)
-	f.weakens, f.doubts = true, doubts
+func (r *reader) noteMissingFiles() {
+	var seen []string
+	for _, command := range Commands() {
+		if r.has(command.File) || slices.Contains(seen, command.File) {
+			continue
+		}
+		seen = append(seen, command.File)
+		state := "missing"
+		if _, found := r.files[command.File]; found {
+			state = "empty, not the output of " + command.Args[0]
+		}
+		f := r.warn(fmt.Sprintf("%s is %s: %s", command.File, state, command.Weakens))
+		// Groups matter only where one is named, which is a gap of its own.
+		f.weakens = command.File != hostGroupsFile && command.File != userGroupsFile
+	}
 }
 
 // noteOmissions lists the capture's files, and says which answers the missing ones put in doubt.
@@ -37,6 +49,29 @@ func (r *reader) noteOmissions() {
 	}
 	for _, listed := range r.queues {
 		r.noteQueueOmissions(listed)
+	}
+}
+
+// noteQueueRules owns up to what a queue does that the simulation does not.
+func (r *reader) noteQueueRules(listed listedQueue) {
+	note := func(applies bool, what string) {
+		if applies {
+			r.gap(what+" is not modelled, in queue %s", listed.name)
+		}
+	}
+	policies := lookUp(listed.fields, "SCHEDULING POLICIES")
+	note(strings.Contains(policies, "FAIRSHARE"), "fairshare")
+	note(strings.Contains(policies, "PREEMPT"), "preemption")
+	note(strings.Contains(policies, "BACKFILL"), "slot reservation")
+	note(strings.Contains(policies, "APS_PRIORITY"), "absolute priority")
+	for _, rule := range queueRules {
+		note(lookUp(listed.fields, rule.key) != "", rule.value)
+	}
+	note(listed.cell["JL/P"] != "", "the slot limit for each processor")
+	note(listed.loadThresholds, "a load threshold")
+	note(listed.scaled, "scaling run limits by CPU factor")
+	if listed.fields == nil {
+		r.gap(queuesFile + " is not from `bqueues -l`: every queue has every host and user, and no run limit")
 	}
 }
 

@@ -61,7 +61,7 @@ func (r *reader) readQueue(listed listedQueue) cluster.Queue {
 		queue.MaxHosts = hosts
 	}
 	list := plainList(lookUp(listed.fields, "HOSTS"))
-	if choice := r.hosts.choose(list); r.namesUnknownGroup(list) {
+	if choice := r.hosts.choose(list); r.hosts.namesUnknownGroup(list) {
 		r.omit(fits, "queue %s names a host group that is not listed, and is given every host", queue.Name)
 	} else if !choice.everyHost {
 		queue.Hosts = hostlist.Fold(choice.names)
@@ -80,13 +80,6 @@ func (r *reader) readQueue(listed listedQueue) cluster.Queue {
 		r.omit(fits, "RES_REQ of queue %s is not modelled in full", queue.Name)
 	}
 	return queue
-}
-
-func (r *reader) namesUnknownGroup(list string) bool {
-	return slices.ContainsFunc(parseList(list), func(item listItem) bool {
-		_, known := r.hosts.byGroup[item.name]
-		return item.group && !known
-	})
 }
 
 func (r *reader) readQueueLimits(listed listedQueue) {
@@ -109,28 +102,5 @@ func (r *reader) readQueueLimits(listed listedQueue) {
 		if slices.ContainsFunc(tasks[:len(tasks)-1], func(n string) bool { return n != "1" }) {
 			r.gap("a job's minimum and default tasks are not modelled, in queue %s", listed.name)
 		}
-	}
-}
-
-// noteQueueRules owns up to what a queue does that the simulation does not.
-func (r *reader) noteQueueRules(listed listedQueue) {
-	note := func(applies bool, what string) {
-		if applies {
-			r.gap(what+" is not modelled, in queue %s", listed.name)
-		}
-	}
-	policies := lookUp(listed.fields, "SCHEDULING POLICIES")
-	note(strings.Contains(policies, "FAIRSHARE"), "fairshare")
-	note(strings.Contains(policies, "PREEMPT"), "preemption")
-	note(strings.Contains(policies, "BACKFILL"), "slot reservation")
-	note(strings.Contains(policies, "APS_PRIORITY"), "absolute priority")
-	for _, rule := range queueRules {
-		note(lookUp(listed.fields, rule.key) != "", rule.value)
-	}
-	note(listed.cell["JL/P"] != "", "the slot limit for each processor")
-	note(listed.loadThresholds, "a load threshold")
-	note(listed.scaled, "scaling run limits by CPU factor")
-	if listed.fields == nil {
-		r.gap(queuesFile + " is not from `bqueues -l`: every queue has every host and user, and no run limit")
 	}
 }

@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -80,4 +81,41 @@ func without(req *resreq.Requirement, hidden func(name string, amount bool) bool
 		return req, nil
 	}
 	return kept, left
+}
+
+// A parsedRequirement is a requirement, and what had to be left out of it.
+type parsedRequirement struct {
+	req  *resreq.Requirement
+	left []string
+}
+
+func (r *reader) requirement(text string) parsedRequirement {
+	if p, seen := r.parsed[text]; seen {
+		return p
+	}
+	req, left, err := resreq.Parse(text, r.site)
+	if err != nil {
+		left = []string{fmt.Sprintf("the requirement %.80q is not modelled: %v", text, err)}
+	}
+	req, dropped := without(req, r.hidden)
+	for _, part := range dropped {
+		left = append(left, part+" is not modelled: the capture does not show it")
+	}
+	r.parsed[text] = parsedRequirement{r.requirements.share(req), left}
+	return r.parsed[text]
+}
+
+// hidden reports whether LSF knows more of a name than the capture shows. LSF
+// accepts no job with an unknown name, and lshosts lists only yes-or-no ones.
+func (r *reader) hidden(name string, amount bool) bool {
+	switch name {
+	case cluster.SlotsName, "maxslots", "hname":
+		return false
+	case cluster.GPUName, "ngpus":
+		return !r.has(gpusFile)
+	}
+	if isMemory(name) {
+		return !r.hasMemory
+	}
+	return r.site.Kind(name) == resreq.Unknown && (amount || !r.has(machinesFile))
 }
