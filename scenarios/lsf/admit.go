@@ -29,7 +29,7 @@ func (s *Submitter) UseEnvironment(lookup func(name string) (string, bool)) (nam
 	return names
 }
 
-// inherit returns a variable's value, and says that it counts.
+// inherit returns a variable's value, and tells the user that it was used.
 func (s *submission) inherit(name string) string {
 	value := s.environment[name]
 	if value != "" {
@@ -58,7 +58,7 @@ func (s *submission) admit() {
 	switch queue := s.queue(); {
 	case queue.Closed:
 		s.refuse("queue %s is closed to new jobs", queue.Name)
-	case queue.NoExclusive && s.asksExclusive():
+	case queue.NoExclusive && s.has("x"):
 		s.refuse("queue %s takes no exclusive jobs (-x)", queue.Name)
 	}
 	if most := rules.MaxArraySize; most > 0 && len(s.job.Elements) > most {
@@ -67,26 +67,23 @@ func (s *submission) admit() {
 	s.checkHostType()
 }
 
-func (s *submission) asksExclusive() bool {
-	_, given := s.last("x")
-	return given
-}
-
-// chooseQueue takes the first of the named queues, or else of the default ones, that would take the job.
+// chooseQueue chooses among the queues of -q, or else of the environment, or else of the site's default.
 func (s *submission) chooseQueue() {
 	candidates := s.queues
 	if len(candidates) == 0 {
 		candidates = strings.Fields(s.inherit(queueVariable))
 	}
-	if len(candidates) == 0 && len(s.setup.Submit.DefaultQueues) > 0 {
-		candidates = s.setup.Submit.DefaultQueues
-		defer func() {
-			s.notes.Defaults = append(s.notes.Defaults, "queue "+s.job.Queue+": the first of the default queues that takes the job")
-		}()
-	}
 	if len(candidates) > 0 {
-		s.job.Queue = candidates[max(0, slices.IndexFunc(candidates, s.takes))]
+		s.job.Queue = s.firstThatTakes(candidates)
+	} else if defaults := s.setup.Submit.DefaultQueues; len(defaults) > 0 {
+		s.job.Queue = s.firstThatTakes(defaults)
+		s.notes.Defaults = append(s.notes.Defaults, "queue "+s.job.Queue+": the first of the default queues that takes the job")
 	}
+}
+
+// firstThatTakes returns the first queue that would take the job. If none would, it returns the first of all.
+func (s *submission) firstThatTakes(queues []string) string {
+	return queues[max(0, slices.IndexFunc(queues, s.takes))]
 }
 
 func (s *submission) takes(name string) bool {
@@ -99,7 +96,7 @@ func (s *submission) takes(name string) bool {
 		most := lists.AmountOf(l.Max, cluster.SlotsName)
 		return l.Per == cluster.PerJob && l.Queues.Admits(name) && most > 0 && most < int64(s.job.MinSlots)
 	})
-	return !queue.Closed && !tooWide && queue.Users.Admits(s.job.User) && (!queue.NoExclusive || !s.asksExclusive()) &&
+	return !queue.Closed && !tooWide && queue.Users.Admits(s.job.User) && (!queue.NoExclusive || !s.has("x")) &&
 		(queue.MaxTime == 0 || s.job.Time <= queue.MaxTime) && holdsAll(queue.Hosts, s.job.Hosts)
 }
 

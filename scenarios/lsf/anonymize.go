@@ -84,7 +84,7 @@ func (a aliases) inList(kind, list string) string {
 
 type anonymizer struct {
 	people, projects, jobs, limits, reservations aliases
-	prefixes                                     []string // that dependencies match names by, sorted
+	prefixes                                     []string // the wildcards in dependencies, without their *, sorted
 }
 
 func (a anonymizer) renameSettings(settings []setting) {

@@ -84,7 +84,7 @@ func parseJobs(file source.File) ([]listedJob, error) {
 	return jobs, nil
 }
 
-// tidy makes every absent value empty, and leaves an element's index in Index alone.
+// tidy makes every absent value empty, and moves an element's [N] from its ID and Name to Index.
 func (j *listedJob) tidy() {
 	for _, field := range []*string{
 		&j.ID, &j.Index, &j.Name, &j.State, &j.User, &j.Queue, &j.Project, &j.Priority, &j.Reservation, &j.Dependency, &j.Reason,

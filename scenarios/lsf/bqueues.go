@@ -12,13 +12,14 @@ import (
 
 // A listedQueue is a block of bqueues -l, or a row of the one-line table.
 type listedQueue struct {
-	name                   string
-	isDefault              bool
-	row                              // PRIO, STATUS, slot limits and counts
-	defaultTime, maxTime   string    // minutes
-	taskLimit              string    // [MIN [DEFAULT]] MAX
-	fields                 []setting // none in the one-line table
-	scaled, loadThresholds bool
+	name                 string
+	isDefault            bool
+	row                            // PRIO, STATUS, slot limits and counts
+	defaultTime, maxTime string    // minutes
+	taskLimit            string    // [MIN [DEFAULT]] MAX
+	fields               []setting // none in the one-line table
+	scaled               bool      // its run limits depend on the CPU factor of a host
+	loadThresholds       bool
 }
 
 var (
@@ -31,20 +32,29 @@ var (
 	threshold   = regexp.MustCompile(`^\s*loadSched\s.*\d`)
 )
 
-// queueRules are the "KEY: value" lines that matter only in that they are there.
-var queueRules = []setting{
-	{"PREEMPTION", "preemption"},
-	{"Maximum slot reservation time", "slot reservation"},
-	{"Maximum resource reservation time", "slot reservation"},
-	{"RUN_WINDOW", "a time window"},
-	{"RUN_WINDOWS", "a time window"},
-	{"DISPATCH_WINDOW", "a time window"},
-	{"DISPATCH_WINDOWS", "a time window"},
-	{"SLOT_POOL", "a slot pool"},
-	{"SEND_JOBS_TO", "forwarding to other clusters"},
-	{"CHUNK_JOB_SIZE", "job chunking"},
+// A queueRule is a rule that is not modelled. A queue has it if bqueues prints a
+// "KEY: value" line with one of its keys, whatever the value.
+type queueRule struct {
+	what string
+	keys []string
 }
 
+var (
+	preemptionRule      = queueRule{"preemption", []string{"PREEMPTION"}}
+	slotReservationRule = queueRule{"slot reservation", []string{"Maximum slot reservation time", "Maximum resource reservation time"}}
+	windowRule          = queueRule{"a time window", []string{"RUN_WINDOW", "RUN_WINDOWS", "DISPATCH_WINDOW", "DISPATCH_WINDOWS"}}
+	slotPoolRule        = queueRule{"a slot pool", []string{"SLOT_POOL"}}
+	forwardingRule      = queueRule{"forwarding to other clusters", []string{"SEND_JOBS_TO"}}
+	chunkRule           = queueRule{"job chunking", []string{"CHUNK_JOB_SIZE"}}
+
+	queueRules = []queueRule{preemptionRule, slotReservationRule, windowRule, slotPoolRule, forwardingRule, chunkRule}
+)
+
+func (q *listedQueue) has(rule queueRule) bool {
+	return slices.ContainsFunc(q.fields, func(field setting) bool { return slices.Contains(rule.keys, field.key) })
+}
+
+// queueFields are the keys whose values are read.
 var queueFields = []string{"USERS", "HOSTS", "RES_REQ", "HOSTLIMIT_PER_JOB", "SCHEDULING POLICIES"}
 
 func parseQueues(file source.File) ([]listedQueue, error) {
@@ -109,7 +119,7 @@ func parseQueue(file source.File, lines []line) (listedQueue, error) {
 			q.fields = append(q.fields, setting{key, strings.TrimSpace(lines[i+1].text)})
 		case slices.Contains(queueFields, key):
 			q.fields = append(q.fields, setting{key, strings.TrimSpace(value)})
-		case lookUp(queueRules, key) != "":
+		case slices.ContainsFunc(queueRules, func(rule queueRule) bool { return slices.Contains(rule.keys, key) }):
 			q.fields = append(q.fields, setting{key, "yes"})
 		}
 	}
@@ -121,10 +131,8 @@ func parseQueue(file source.File, lines []line) (listedQueue, error) {
 
 // readLimits reads a line of limits' names and the line of values under it.
 func (q *listedQueue) readLimits(names []string, values string, isDefault bool) {
-	if names[0] == "TASKLIMIT" || names[0] == "PROCLIMIT" {
-		if len(names) == 1 && !isDefault {
-			q.taskLimit = strings.TrimSpace(values)
-		}
+	if len(names) == 1 && !isDefault && (names[0] == "TASKLIMIT" || names[0] == "PROCLIMIT") {
+		q.taskLimit = strings.TrimSpace(values)
 	}
 	times := minutes.FindAllStringSubmatch(values, -1)
 	position := slices.Index(names, "RUNLIMIT")
@@ -132,7 +140,7 @@ func (q *listedQueue) readLimits(names []string, values string, isDefault bool) 
 		return
 	}
 	limit := times[0]
-	if slices.Contains(names[:position], "CPULIMIT") {
+	if slices.Contains(names[:position], "CPULIMIT") { // the only other limit in minutes
 		limit = times[len(times)-1]
 	}
 	q.scaled = q.scaled || limit[2] != ""

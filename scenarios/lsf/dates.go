@@ -80,7 +80,7 @@ func parseNumericDate(text, separator string) (d date, parts int, ok bool) {
 	return d, len(words), d.year <= 9999
 }
 
-// parseBegin reads -b: the next such time, on the cluster's clock.
+// parseBegin reads -b, and returns the next such time on the cluster's clock.
 func parseBegin(text string, epoch, now int64) (int64, error) {
 	malformed := errors.New("expected a time like [[[YEAR:]MONTH:]DAY:]HOUR:MINUTE")
 	want, parts, ok := parseNumericDate(text, ":")

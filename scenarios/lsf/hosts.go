@@ -180,8 +180,9 @@ func slotCount(n int64) []cluster.Amount {
 	return []cluster.Amount{{Resource: cluster.SlotsName, Value: n}}
 }
 
-// settleHosts squares what bhosts says is in use with what the listed jobs hold.
-func (r *reader) settleHosts() {
+// reconcileHosts compares what bhosts says is in use with what the listed jobs hold.
+// The difference belongs to jobs that the site hides.
+func (r *reader) reconcileHosts() {
 	var taken []string
 	for i, listed := range r.tables[hostsFile] {
 		host := &r.Hosts[i]
@@ -199,7 +200,7 @@ func (r *reader) settleHosts() {
 			taken = append(taken, host.Name)
 		}
 	}
-	// The other slots of a host that an unlisted exclusive job has are idle, but no one's to take.
+	// An unlisted exclusive job leaves slots idle on its host. A limit of 0 keeps other jobs off them.
 	if len(taken) > 0 {
 		r.addLimit(cluster.Limit{Name: "hosts-in-exclusive-use", Per: cluster.PerHost, Hosts: hostlist.Fold(taken), Max: slotCount(0)})
 	}

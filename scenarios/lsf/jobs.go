@@ -28,11 +28,8 @@ func (j listedJob) id() (cluster.JobID, error) {
 
 var throttleSuffix = regexp.MustCompile(`\]%(\d+)$`)
 
-func (r *reader) readJobs() error {
-	index, err := r.indexJobs()
-	if err != nil {
-		return err
-	}
+// throttles returns how many elements of an array may run at once, by JOBID.
+func (r *reader) throttles() map[string]int {
 	throttles := map[string]int{}
 	for _, listed := range r.tables[arraysFile] {
 		if match := throttleSuffix.FindStringSubmatch(listed.cell["ARRAY_SPEC"]); match != nil {
@@ -41,9 +38,18 @@ func (r *reader) readJobs() error {
 			}
 		}
 	}
+	return throttles
+}
+
+func (r *reader) readJobs() error {
+	index, err := r.indexJobs()
+	if err != nil {
+		return err
+	}
+	throttles := r.throttles()
 	r.held = holdings{onHost: map[int][]cluster.Amount{}, inQueue: map[string]int64{}}
 	seen := map[cluster.JobID]bool{}
-	alike := map[listedJob]int{} // the record of an array's pending elements that differ only in index
+	alike := map[listedJob]int{} // pending elements that differ only in index share the record at this place in r.Jobs
 	for _, listed := range r.jobs {
 		id, _ := listed.id() // indexJobs has checked it
 		if !listed.isPending() && !listed.holdsHosts() {
@@ -96,7 +102,8 @@ func (r *reader) readJob(listed listedJob, id cluster.JobID, index jobIndex) clu
 	if job.Time, ok = parsePrintedLimit(listed.RunLimit); !ok {
 		j.unreadable("RUNTIMELIMIT", listed.RunLimit)
 	}
-	parsed := r.requirement(cmp.Or(listed.Effective, listed.Combined))
+	reqText := cmp.Or(listed.Effective, listed.Combined)
+	parsed := r.requirement(reqText)
 	job.Req = parsed.req
 	j.leaveOut("part of the requirement", parsed.left...)
 	j.readTasks()
@@ -107,10 +114,10 @@ func (r *reader) readJob(listed listedJob, id cluster.JobID, index jobIndex) clu
 	j.readAskedHosts()
 	if listed.isPending() {
 		j.notes.Reason = strings.TrimSuffix(listed.Reason, ";")
-		if text := cmp.Or(listed.Effective, listed.Combined); text != "" {
-			j.notes.Options = []string{"-R=" + text}
+		if reqText != "" {
+			j.notes.Options = []string{"-R=" + reqText}
 		}
-		j.readBegin()
+		job.Begin = max(0, j.readTime("SPECIFIED_START_TIME", listed.BeginTime, anyTime))
 		j.readDependency(index)
 	} else {
 		j.readRun()
@@ -122,7 +129,8 @@ func (r *reader) readJob(listed listedJob, id cluster.JobID, index jobIndex) clu
 	return j.job
 }
 
-// leaveOut tells the details with the job, and warns once of their kind.
+// leaveOut keeps the details of what is not modelled in the job's notes. On loading,
+// one warning covers all the jobs that lose something of this kind.
 func (j *jobReader) leaveOut(kind string, details ...string) {
 	if len(details) > 0 {
 		j.notes.Unmodelled = append(j.notes.Unmodelled, details...)
@@ -148,13 +156,10 @@ func (j *jobReader) readTime(field, text string, allowed func(time.Time) bool) i
 	return 0
 }
 
-// pastTime allows for a job that came while the capture was being taken.
+// pastTime reads a time that cannot be in the future. One up to a day ahead is of a job
+// that came while the capture was being taken, not of last year, and counts as now.
 func (j *jobReader) pastTime(field, text string) int64 {
 	return min(0, j.readTime(field, text, j.clock.Add(day).After))
-}
-
-func (j *jobReader) readBegin() {
-	j.job.Begin = max(0, j.readTime("SPECIFIED_START_TIME", j.listed.BeginTime, anyTime))
 }
 
 func (j *jobReader) readTasks() {
@@ -169,7 +174,7 @@ func (j *jobReader) readTasks() {
 	if !ok || most < least {
 		most = least
 	}
-	// Members' counts, which are the size anyway, may disagree with these.
+	// A compound requirement gives the job's size itself, and wins where the two disagree.
 	if _, _, err := j.job.Req.Size(least, most); err == nil {
 		j.job.MinSlots, j.job.MaxSlots = least, most
 	}

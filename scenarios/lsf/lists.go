@@ -134,7 +134,8 @@ func (x *hostIndex) namesUnknownGroup(list string) bool {
 	})
 }
 
-// allowed is the choice as a job's Hosts, where empty would mean every host.
+// allowed returns the choice as a job's Hosts. That is empty only for every host, so
+// a choice of no host is given names that match none.
 func (c hostChoice) allowed() string {
 	switch {
 	case c.everyHost:
@@ -147,7 +148,7 @@ func (c hostChoice) allowed() string {
 	return "none"
 }
 
-// groups holds the members of each group, as bmgroup or bugroup lists them.
+// groups holds the members of each user group, as bugroup lists them.
 type groups map[string]string
 
 // filter turns a list into a filter, with groups replaced by their members.
@@ -155,19 +156,20 @@ type groups map[string]string
 func (g groups) filter(list string) (names cluster.Names, unknown []string) {
 	var admitted, excluded []string
 	everyone := false
-	expanded := map[listItem]bool{}
+	expanded := map[listItem]bool{} // groups may contain each other
 	var add func(list string, excluding bool)
 	add = func(list string, excluding bool) {
 		for _, item := range parseList(list) {
 			item.excluded = item.excluded != excluding
 			members, isGroup := g[item.name]
+			visit := listItem{name: item.name, excluded: item.excluded}
 			switch {
 			case item.isEveryone():
 				everyone = everyone || !item.excluded
-			case isGroup && !expanded[listItem{name: item.name, excluded: item.excluded}]:
-				expanded[listItem{name: item.name, excluded: item.excluded}] = true
+			case isGroup && !expanded[visit]:
+				expanded[visit] = true
 				if members == "" && !item.excluded {
-					admitted = append(admitted, item.name+"/") // no one, where an empty filter is everyone
+					admitted = append(admitted, item.name+"/") // matches no one; an empty filter would match everyone
 				}
 				add(members, item.excluded)
 			case item.group && !isGroup:

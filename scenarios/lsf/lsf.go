@@ -8,7 +8,8 @@
 package lsf
 
 import (
-	"github.com/whypend/whypend/scenarios/internal/lists"
+	"slices"
+
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -57,11 +58,17 @@ func Commands() []source.Command {
 	}
 }
 
+// fileCommands returns one command for each file: the first that writes to it.
+// Those that share a file are neighbours in Commands.
+func fileCommands() []source.Command {
+	return slices.CompactFunc(Commands(), func(a, b source.Command) bool { return a.File == b.File })
+}
+
 // Files returns the names of a capture's files. The first marks a folder as LSF's.
 func Files() []string {
 	var names []string
-	for _, command := range Commands() {
-		names = lists.AppendNew(names, command.File)
+	for _, command := range fileCommands() {
+		names = append(names, command.File)
 	}
 	return append(names, nowFile)
 }

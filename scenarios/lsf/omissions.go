@@ -2,22 +2,19 @@ package lsf
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
 )
 
-// fits is the answers that rest on nothing else stopping a job that has room.
+// fits is the answers that an unseen rule could overturn by stopping a job that has room.
 const fits = cluster.AnswerReady | cluster.AnswerBehind
 
 func (r *reader) noteMissingFiles() {
-	var seen []string
-	for _, command := range Commands() {
-		if r.has(command.File) || slices.Contains(seen, command.File) {
+	for _, command := range fileCommands() {
+		if r.has(command.File) {
 			continue
 		}
-		seen = append(seen, command.File)
 		state := "missing"
 		if _, found := r.files[command.File]; found {
 			state = "empty, not the output of " + command.Args[0]
@@ -37,11 +34,8 @@ func (r *reader) noteOmissions() {
 		limitsFile:       fits,
 		reservationsFile: fits,
 	}
-	for _, command := range Commands() {
+	for _, command := range fileCommands() {
 		file := cluster.InputFile{Name: command.File, Missing: !r.has(command.File)}
-		if slices.Contains(r.Origin.Files, file) {
-			continue
-		}
 		r.Origin.Files = append(r.Origin.Files, file)
 		if file.Missing && doubts[file.Name] != 0 {
 			r.Origin.Omissions = append(r.Origin.Omissions, cluster.Omission{What: "the capture has no " + file.Name, Doubts: doubts[file.Name]})
@@ -52,7 +46,7 @@ func (r *reader) noteOmissions() {
 	}
 }
 
-// noteQueueRules owns up to what a queue does that the simulation does not.
+// noteQueueRules warns of each rule of a queue that is not modelled.
 func (r *reader) noteQueueRules(listed listedQueue) {
 	note := func(applies bool, what string) {
 		if applies {
@@ -65,7 +59,7 @@ func (r *reader) noteQueueRules(listed listedQueue) {
 	note(strings.Contains(policies, "BACKFILL"), "slot reservation")
 	note(strings.Contains(policies, "APS_PRIORITY"), "absolute priority")
 	for _, rule := range queueRules {
-		note(lookUp(listed.fields, rule.key) != "", rule.value)
+		note(listed.has(rule), rule.what)
 	}
 	note(listed.cell["JL/P"] != "", "the slot limit for each processor")
 	note(listed.loadThresholds, "a load threshold")
@@ -75,11 +69,9 @@ func (r *reader) noteQueueRules(listed listedQueue) {
 	}
 }
 
-// noteQueueOmissions is for the rules of a queue that can change a job's cause. Once a rule is modelled, delete its row.
+// noteQueueOmissions says which answers those rules put in doubt, for the queue's jobs.
+// Once a rule is modelled, delete its row.
 func (r *reader) noteQueueOmissions(listed listedQueue) {
-	sets := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return lookUp(listed.fields, key) != "" })
-	}
 	policies := lookUp(listed.fields, "SCHEDULING POLICIES")
 	for _, row := range []struct {
 		applies bool
@@ -87,11 +79,11 @@ func (r *reader) noteQueueOmissions(listed listedQueue) {
 		doubts  cluster.Answers
 	}{
 		{strings.Contains(policies, "FAIRSHARE") || strings.Contains(policies, "APS_PRIORITY"), "the queue's order (fairshare or absolute priority)", cluster.AnswerBehind},
-		{strings.Contains(policies, "PREEMPT") || sets("PREEMPTION"), "preemption", cluster.AnswerNoRoom | cluster.AnswerBehind},
-		{sets("Maximum slot reservation time", "Maximum resource reservation time"), "slot reservation", fits},
-		{sets("RUN_WINDOW", "RUN_WINDOWS", "DISPATCH_WINDOW", "DISPATCH_WINDOWS"), "the queue's time window", fits},
-		{sets("SLOT_POOL") || listed.cell["JL/P"] != "", "a slot pool, or a slot limit for each processor,", fits},
-		{sets("SEND_JOBS_TO"), "forwarding to other clusters", cluster.AnswerNoRoom | cluster.AnswerNoHosts},
+		{strings.Contains(policies, "PREEMPT") || listed.has(preemptionRule), "preemption", cluster.AnswerNoRoom | cluster.AnswerBehind},
+		{listed.has(slotReservationRule), "slot reservation", fits},
+		{listed.has(windowRule), "the queue's time window", fits},
+		{listed.has(slotPoolRule) || listed.cell["JL/P"] != "", "a slot pool, or a slot limit for each processor,", fits},
+		{listed.has(forwardingRule), "forwarding to other clusters", cluster.AnswerNoRoom | cluster.AnswerNoHosts},
 		{listed.fields == nil, "what only `bqueues -l` shows of a queue", fits},
 		{listed.loadThresholds, "the queue's load threshold", fits},
 	} {

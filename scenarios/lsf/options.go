@@ -49,20 +49,21 @@ type option struct {
 
 func (o option) String() string { return strings.TrimSpace("-" + o.name + " " + o.value) }
 
+// blame says that err is a fault in this option.
 func (o option) blame(err error) error {
 	return fmt.Errorf("%s-%s %.60q: %w", o.place, o.name, o.value, err)
 }
 
-// findOption reads a word, less its dash, as an option's name, or else as the
-// longest name that takes a value and then that value.
+// findOption reads a word without its dash. The word is an option's name, or else
+// a name with its value attached, as in n8. Of such names, the longest wins.
 func findOption(word string) (found option, needsValue, known bool) {
 	for _, kind := range optionKinds {
 		if slices.Contains(kind.names, word) {
 			return option{name: word, effect: kind.effect}, kind.hasValue, true
 		}
 		for _, name := range kind.names {
-			value, touches := strings.CutPrefix(word, name)
-			if touches && kind.hasValue && len(name) > len(found.name) && mayTouch(name, value, kind.effect) {
+			value, attached := strings.CutPrefix(word, name)
+			if attached && kind.hasValue && len(name) > len(found.name) && mayBeAttached(name, value, kind.effect) {
 				found, known = option{name: name, value: value, effect: kind.effect}, true
 			}
 		}
@@ -73,14 +74,15 @@ func findOption(word string) (found option, needsValue, known bool) {
 	return found, false, known
 }
 
-// mayTouch keeps an option that we have never heard of from being read as a
-// short one with a senseless value.
-func mayTouch(name, value string, effect effect) bool {
+// mayBeAttached reports whether value is a likely one for the option. It keeps an
+// unknown option such as -novel from being read as -n with the value "ovel".
+func mayBeAttached(name, value string, effect effect) bool {
 	wantsNumber := slices.Contains([]string{"n", "nnodes", "W", "M", "b", "sp"}, name)
 	return isDigits(value[:1]) || !wantsNumber && effect != unmodelled
 }
 
-// readOptions reads options up to the first word that is none.
+// readOptions reads options up to the first word that is not one. An unknown option
+// takes the next word as its value, unless that begins with a dash.
 func readOptions(words []string) (options []option, rest []string, err error) {
 	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' {
 		if words[0] == "--" {
@@ -108,11 +110,11 @@ func scriptOptions(script source.File) (options []option, warnings []string, err
 		if match == nil {
 			continue
 		}
-		words, err := splitDirective(match[1])
+		words, err := source.Words(match[1])
 		if err != nil {
 			return nil, nil, script.Errorf(number, "%v", err)
 		}
-		found, rest, err := readOptions(words)
+		found, rest, err := readOptions(source.Texts(words))
 		if err != nil {
 			return nil, nil, script.Errorf(number, "%v", err)
 		}
@@ -126,11 +128,6 @@ func scriptOptions(script source.File) (options []option, warnings []string, err
 		}
 	}
 	return options, warnings, nil
-}
-
-func splitDirective(line string) ([]string, error) {
-	words, err := source.Words(line)
-	return source.Texts(words), err
 }
 
 // cutRedirect takes "< FILE" out of a command line.
@@ -210,4 +207,9 @@ func (call invocation) last(name string) (option, bool) {
 		}
 	}
 	return option{}, false
+}
+
+func (call invocation) has(name string) bool {
+	_, given := call.last(name)
+	return given
 }

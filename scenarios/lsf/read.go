@@ -56,8 +56,8 @@ func Read(folder source.Folder) (cluster.Description, []string, error) {
 	if err := r.readJobs(); err != nil {
 		return cluster.Description{}, nil, err
 	}
-	r.settleHosts()
-	r.settleSharedResources()
+	r.reconcileHosts()
+	r.reconcileSharedResources()
 	r.readQueues()
 	r.noteLocalTypes()
 	r.readLimits()

@@ -105,8 +105,9 @@ func (r *reader) requirement(text string) parsedRequirement {
 	return r.parsed[text]
 }
 
-// hidden reports whether LSF knows more of a name than the capture shows. LSF
-// accepts no job with an unknown name, and lshosts lists only yes-or-no ones.
+// hidden reports whether LSF knows more of a name than the capture shows. LSF accepts
+// no job with an unknown name, so each name exists. But lshosts lists only yes-or-no
+// resources: one that it lacks is false on every host, while an amount is not known.
 func (r *reader) hidden(name string, amount bool) bool {
 	switch name {
 	case cluster.SlotsName, "maxslots", "hname":

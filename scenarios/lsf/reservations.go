@@ -58,7 +58,7 @@ func (r *reader) readReservation(name string, rows []row) {
 	r.Reservations = append(r.Reservations, reservation)
 }
 
-// reservationUsers is never empty, which would mean maintenance.
+// reservationUsers returns who may use a reservation. The list is never empty, as that would mean maintenance.
 func (r *reader) reservationUsers(name, list string) cluster.Names {
 	users, _ := r.userGroups.filter(list)
 	if len(users) == 0 {

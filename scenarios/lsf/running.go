@@ -65,13 +65,13 @@ func (j *jobReader) readRun() {
 		for placed := 0; hosts < len(shares) && (placed < member.Count || i == len(members)-1); hosts++ {
 			placed += shares[hosts].Slots
 		}
-		j.hold(member.Usage, shares[:hosts])
+		j.charge(member.Usage, shares[:hosts])
 		shares = shares[hosts:]
 	}
 }
 
-// hold charges one member's reservations to its hosts.
-func (j *jobReader) hold(usage []resreq.Usage, shares []cluster.HostShare) {
+// charge works out what one member of the job holds on each of its hosts, and of shared resources.
+func (j *jobReader) charge(usage []resreq.Usage, shares []cluster.HostShare) {
 	run, tasks := j.job.Run, 0
 	for _, share := range shares {
 		tasks += share.Slots
@@ -84,9 +84,9 @@ func (j *jobReader) hold(usage []resreq.Usage, shares []cluster.HostShare) {
 				share.Holds = lists.AddAmount(share.Holds, item.Resource, amount)
 			case j.site.Kind(item.Resource) != resreq.SharedCount:
 			case item.Scope != resreq.PerJob:
-				j.holdShared(item.Resource, amount)
+				j.chargeShared(item.Resource, amount)
 			case share.Host == shares[0].Host:
-				j.holdShared(item.Resource, item.Amount)
+				j.chargeShared(item.Resource, item.Amount)
 			}
 		}
 		i, known := j.hosts.byName[share.Host]
@@ -104,7 +104,7 @@ func (j *jobReader) hold(usage []resreq.Usage, shares []cluster.HostShare) {
 	}
 }
 
-func (j *jobReader) holdShared(resource string, amount int64) {
+func (j *jobReader) chargeShared(resource string, amount int64) {
 	j.job.Run.Shared = lists.AddAmount(j.job.Run.Shared, resource, amount)
 	j.held.shared = lists.AddAmount(j.held.shared, resource, amount)
 }

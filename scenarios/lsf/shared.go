@@ -9,14 +9,15 @@ import (
 	"github.com/whypend/whypend/scenarios/internal/lists"
 )
 
-// readSharedResources leaves RESERVED in Unlisted, until the jobs are known.
+// readSharedResources reads bhosts -s, whose TOTAL is what is free. All that is RESERVED
+// counts as unlisted until reconcileSharedResources subtracts what the listed jobs hold.
 func (r *reader) readSharedResources() {
-	features := r.Site()
+	site := r.Site() // it has no shared resource yet
 	for _, listed := range r.tables[sharedFile] {
 		name := listed.cell["RESOURCE"]
 		free, counted := parseDecimal(listed.cell["TOTAL"])
 		reserved, ok := parseDecimal(cmp.Or(listed.cell["RESERVED"], "0"))
-		if !counted || !ok || name == "" || isBuiltIn(name) || features.Kind(name) == resreq.Attribute {
+		if !counted || !ok || name == "" || isBuiltIn(name) || site.Kind(name) == resreq.Attribute {
 			r.warn(sharedFile+": %s is not modelled as a shared resource", name)
 			continue
 		}
@@ -31,9 +32,9 @@ func (r *reader) readSharedResources() {
 	}
 }
 
-// settleSharedResources keeps free what LSF says is free. Jobs may hold more
+// reconcileSharedResources keeps free what LSF says is free. Jobs may hold more
 // than is RESERVED, as a licence that is checked out is reserved no longer.
-func (r *reader) settleSharedResources() {
+func (r *reader) reconcileSharedResources() {
 	for i := range r.Resources {
 		resource := &r.Resources[i]
 		unlisted := resource.Unlisted - lists.AmountOf(r.held.shared, resource.Name)

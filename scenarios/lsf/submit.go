@@ -81,7 +81,8 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	return sub.job, sub.warnings, nil
 }
 
-// leaveOut owns up, now and in every later answer, to what the job will lack.
+// leaveOut names a part of the request that is not modelled. It warns now, and
+// keeps a note that later answers repeat.
 func (s *submission) leaveOut(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	s.warnings = lists.AppendNew(s.warnings, text)

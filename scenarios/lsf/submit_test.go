@@ -22,11 +22,11 @@ func siteSubmitter(t testing.TB, folder source.Folder) *Submitter {
 
 func submit(t *testing.T, s *Submitter, line, script string) (cluster.JobRecord, []string, error) {
 	t.Helper()
-	args, err := splitDirective(line)
+	words, err := source.Words(line)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Submit("ana", args, func(path string) (source.File, error) {
+	return s.Submit("ana", source.Texts(words), func(path string) (source.File, error) {
 		if path != "job.sh" {
 			return source.File{}, fs.ErrNotExist
 		}
