@@ -5,17 +5,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/bzip2"
-	"compress/flate"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
-
-	"github.com/google/renameio/v2"
 )
 
 // ReadAny reads one file as Read does, or else the files in a tar or zip
@@ -55,7 +49,7 @@ func ReadAny(name string) (files Folder, isArchive bool, err error) {
 type archive struct {
 	name  string
 	files Folder
-	room  int64
+	room  int64 // the bytes that it may still unpack
 }
 
 func (a *archive) add(member string, size int64, in io.Reader) error {
@@ -108,38 +102,4 @@ func (a *archive) readZip(raw []byte) error {
 		}
 	}
 	return nil
-}
-
-// WriteArchive replaces a file with a zip of some files, by their base names, whole or not at all.
-func WriteArchive(path string, files []File, permissions fs.FileMode) error {
-	if err := writeArchive(path, files, permissions); err != nil {
-		return pathError(path, err)
-	}
-	return nil
-}
-
-func writeArchive(path string, files []File, permissions fs.FileMode) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is no plain file; name one such as snapshot.zip")
-	}
-	out, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(permissions))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = out.Cleanup() }()
-	packed := zip.NewWriter(out)
-	packed.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	for _, file := range files {
-		member, err := packed.Create(filepath.Base(file.Name))
-		if err == nil {
-			_, err = member.Write(file.Text)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := packed.Close(); err != nil {
-		return err
-	}
-	return out.CloseAtomicallyReplace()
 }

@@ -1,5 +1,5 @@
-// Package source is the text of the files that whypend reads and writes: it
-// decodes them, words their FILE:LINE errors, and writes them whole or not at all.
+// Package source reads and writes whypend's files. It decodes their text, makes
+// their FILE:LINE errors, and writes them whole or not at all.
 package source
 
 import (
@@ -18,7 +18,7 @@ import (
 
 const (
 	maxBytes     = 4 << 30
-	trustedBytes = 64 << 20 // unpacked before the whole has been measured
+	trustedBytes = 64 << 20 // the most that is unpacked into memory before the whole size is known
 	maxMessage   = 500
 	gzipMagic    = "\x1f\x8b"
 )
@@ -30,7 +30,9 @@ type File struct {
 	Name string
 	Text []byte // UTF-8, with no byte order mark
 
-	onDisk *error // not nil if there is no Text, and Lines reads the file each time
+	// onDisk is not nil if there is no Text, and Lines reads the file each time.
+	// It points to the error of the last reading.
+	onDisk *error
 }
 
 // Read reads a file and decodes it as New does.
@@ -84,6 +86,7 @@ func New(name string, raw []byte) (File, error) {
 	return decode(name, raw, unicode.UTF8.NewDecoder())
 }
 
+// decode is New with a choice of decoder for text that has no byte order mark.
 func decode(name string, raw []byte, unmarked transform.Transformer) (File, error) {
 	var err error
 	if bytes.HasPrefix(raw, []byte(gzipMagic)) {

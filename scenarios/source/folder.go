@@ -30,7 +30,7 @@ type Command struct {
 // case, packed by gzip or not. Each File's Name is its path.
 func ReadFolder(path string, names []string) (Folder, error) { return OpenFolder(path, names, "") }
 
-// OpenFolder is ReadFolder, but for one large file that it leaves on disk. That has Lines, and no Text.
+// OpenFolder is ReadFolder, except that it leaves the file named large on disk. That File has Lines, but no Text.
 func OpenFolder(path string, names []string, large string) (Folder, error) {
 	entries, err := os.ReadDir(path)
 	if err != nil {

@@ -17,7 +17,7 @@ func Stream(path string, read func(io.Reader) error) error {
 		return pathError(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	buffered := bufio.NewReaderSize(file, 64<<10)
+	buffered := bufio.NewReaderSize(file, blockBytes)
 	var raw io.Reader = buffered
 	if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
 		if raw, err = gzip.NewReader(buffered); err != nil {

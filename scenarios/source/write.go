@@ -1,7 +1,9 @@
 package source
 
 import (
+	"archive/zip"
 	"bufio"
+	"compress/flate"
 	"errors"
 	"io"
 	"io/fs"
@@ -32,8 +34,12 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	out, err := renameio.NewPendingFile(target,
-		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	return writeAtomically(target, write, renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+}
+
+// writeAtomically writes a temporary file beside path, and then renames it.
+func writeAtomically(path string, write func(io.Writer) error, permissions ...renameio.Option) error {
+	out, err := renameio.NewPendingFile(path, append(permissions, renameio.WithTempDir(filepath.Dir(path)))...)
 	if err != nil {
 		return err
 	}
@@ -78,6 +84,33 @@ func followLinks(path string) (string, error) {
 		}
 	}
 	return "", errors.New("too many levels of symbolic links")
+}
+
+// WriteArchive replaces a file with a zip of some files, by their base names, whole or not at all.
+func WriteArchive(path string, files []File, permissions fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return pathError(path, errors.New("it is no plain file; name one such as snapshot.zip"))
+	}
+	write := func(out io.Writer) error { return writeZip(out, files) }
+	if err := writeAtomically(path, write, renameio.WithStaticPermissions(permissions)); err != nil {
+		return pathError(path, err)
+	}
+	return nil
+}
+
+func writeZip(out io.Writer, files []File) error {
+	packed := zip.NewWriter(out)
+	packed.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	for _, file := range files {
+		member, err := packed.Create(filepath.Base(file.Name))
+		if err == nil {
+			_, err = member.Write(file.Text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return packed.Close()
 }
 
 // WriteFolder makes a folder of files, by their base names, whole or not at
