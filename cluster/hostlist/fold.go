@@ -5,7 +5,7 @@ import "strings"
 // A Run is names from First to Last, each of which Follows the one before.
 type Run struct{ First, Last string }
 
-// A splitName is a name cut round its last number. Digits is empty if it has none.
+// A splitName is a name's last number, and the text before and after it. digits is empty if it has no number.
 type splitName struct{ prefix, digits, suffix string }
 
 func split(name string) splitName {

@@ -79,7 +79,7 @@ func (b binder) lookup(name string) func(host int) Value {
 	return func(int) Value { return Value{} }
 }
 
-// values is bind for an operand of ==, where text must stay text.
+// values is like bind, for an operand of ==, where text must stay text.
 func (b binder) values(e *Expr) func(host int) Value {
 	if e.kind == nameExpr {
 		return b.lookup(e.name)
@@ -88,6 +88,7 @@ func (b binder) values(e *Expr) func(host int) Value {
 	return func(host int) Value { return NumberValue(value(host)) }
 }
 
+// logic binds a chain of && or ||. It stops at the first operand that decides it.
 func (b binder) logic(e *Expr) formula {
 	operands, decisive := b.bindAll(e.operands), e.kind == orChain
 	return func(host int) float64 {
@@ -139,7 +140,7 @@ func (b binder) equals(right *Expr) func(left Value, host int) float64 {
 		}
 	case wordExpr:
 		number := numeral(right.text)
-		if right.text == "true" { // which is how an attribute that is 1 was written
+		if right.text == "true" { // an attribute written as true is kept as 1
 			number = NumberValue(1)
 		}
 		return func(left Value, _ int) float64 {

@@ -99,7 +99,7 @@ func (r *Requirement) Size(low, high int) (int, int, error) {
 	return slices.Max(floors), slices.Max(floors), nil
 }
 
-// leastTasks adds up the members' counts, with one for a member that has none.
+// leastTasks adds up the members' counts. A member with no count adds one, and makes the size open.
 func (t Term) leastTasks() (tasks int, open bool) {
 	for _, member := range t.Members {
 		tasks += max(member.Count, 1)

@@ -142,9 +142,9 @@ func (e *Expr) isWildcard() bool {
 }
 
 // pruned returns e without the tests that reject no host: those of load, and
-// type==any. Each is taken to come out as the host needs it to, which is
-// wanted: true at the top, and the opposite under each "!". A nil result
-// means that all of e comes out so.
+// type==any. Each such test is taken to have the value that lets the host pass.
+// That value is wanted: true at the top, and the opposite under each "!". A nil
+// result means that the whole of e has that value.
 func (e *Expr) pruned(wanted bool) *Expr {
 	switch e.kind {
 	case notExpr:

@@ -6,13 +6,15 @@ import (
 	"strings"
 )
 
-// Past one of these, a requirement is refused.
+// A requirement that exceeds one of these limits is refused.
 const (
 	maxDepth        = 100
 	maxMembers      = 64
 	maxAlternatives = 64
 	maxUsages       = 256 // resources in one member's rusage
 )
+
+const countOmitted = "only the last member may omit its count, as in 2*{...} + {...}"
 
 type parser struct {
 	scanner
@@ -85,7 +87,7 @@ func (p *parser) alternatives() []Term {
 		terms := p.term()
 		p.expect("}", "or a section")
 		if p.sees("+") {
-			p.failAt(start, "only the last member may omit its count, as in 2*{...} + {...}")
+			p.failAt(start, countOmitted)
 		}
 		p.commonSame(terms)
 		if p.accept("@") {
@@ -101,6 +103,7 @@ func (p *parser) alternatives() []Term {
 	return all
 }
 
+// checkAlternatives fails if count is too many, and reports whether parsing can go on.
 func (p *parser) checkAlternatives(at, count int) bool {
 	if count > maxAlternatives {
 		p.failAt(at, "more than %d alternatives", maxAlternatives)
@@ -125,7 +128,7 @@ func (p *parser) term() []Term {
 		choices := p.single()
 		p.expect("}", "or a section")
 		if more = p.accept("+"); more && count == 0 {
-			p.failAt(start, "only the last member may omit its count, as in 2*{...} + {...}")
+			p.failAt(start, countOmitted)
 		}
 		if members > maxMembers {
 			p.failAt(start, "more than %d members", maxMembers)
@@ -143,6 +146,7 @@ func (p *parser) term() []Term {
 	return terms
 }
 
+// withMember returns each term extended by each choice for its next member.
 func withMember(terms []Term, count int, choices []Term) []Term {
 	var longer []Term
 	for _, term := range terms {

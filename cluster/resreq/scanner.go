@@ -79,7 +79,7 @@ func (s *scanner) word(what string) string {
 	return word
 }
 
-// name is word for where empty quotes will not do.
+// name is like word, but refuses empty quotes.
 func (s *scanner) name(what string) string {
 	start := s.mark()
 	name := s.word(what)

@@ -66,7 +66,7 @@ func (s Site) selectName(name string) string {
 	return name
 }
 
-// resourceName is selectName for rusage and order, where ngpus is no total.
+// resourceName is like selectName, for rusage and order. There ngpus means the resource, not a host's total.
 func (s Site) resourceName(name string) string {
 	if name == "ngpus" {
 		return "gpu"

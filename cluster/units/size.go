@@ -20,8 +20,8 @@ type limitError string
 func (e limitError) Error() string { return string(e) }
 
 // ParseSize reads a binary size such as 512M, 64gb, "64 GiB" or 1.5T. A
-// fraction rounds down to a byte. A number without a unit counts bare bytes
-// each; if bare is 0, only zero may go without one.
+// fraction rounds down to a byte. A number without a unit is in units of
+// bare bytes. If bare is 0, only zero may go without a unit.
 func ParseSize(text string, bare int64) (int64, error) {
 	number, suffix := cutDecimal(strings.TrimSpace(text))
 	unit, known := sizeUnit(suffix)

@@ -11,7 +11,7 @@ import (
 // checkParsed compares a number with want, or else looks for want in the error.
 func checkParsed(t *testing.T, got int64, err error, want string) {
 	t.Helper()
-	if _, notNumber := strconv.Atoi(want); notNumber == nil {
+	if _, atoiErr := strconv.Atoi(want); atoiErr == nil {
 		if err != nil || strconv.FormatInt(got, 10) != want {
 			t.Errorf("got %d, %v; want %s", got, err, want)
 		}

@@ -54,7 +54,7 @@ func capture(ctx context.Context, commands []source.Command, timeout time.Durati
 		switch {
 		case o.err == nil:
 			folder = join(folder, o.file)
-		case !o.command.Optional && (!o.command.Deniable || !denial.MatchString(o.err.Error())):
+		case !o.mayBeMissing():
 			return nil, nil, fmt.Errorf("cannot read the cluster: %s", o.failure())
 		case o.command.Weakens == "":
 			warnings = append(warnings, o.failure())
@@ -94,6 +94,7 @@ func clockCommand() source.Command {
 	}
 }
 
+// join adds a file to a folder, or appends its text to the file of that name.
 func join(folder source.Folder, file source.File) source.Folder {
 	i := slices.IndexFunc(folder, func(f source.File) bool { return f.Name == file.Name })
 	if i < 0 {
@@ -111,6 +112,11 @@ type output struct {
 	command source.Command
 	file    source.File
 	err     error
+}
+
+// mayBeMissing reports whether a capture can go on after this command has failed.
+func (o output) mayBeMissing() bool {
+	return o.command.Optional || o.command.Deniable && denial.MatchString(o.err.Error())
 }
 
 func (o output) failure() string {
@@ -149,7 +155,7 @@ func execute(ctx context.Context, args []string, timeout time.Duration) ([]byte,
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = neutral(os.Environ()), &stdout, &stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = neutralEnvironment(os.Environ()), &stdout, &stderr
 	cmd.WaitDelay = time.Second // for a child that it left behind with its output open
 	kill, err := Tether(cmd)
 	if errors.Is(err, exec.ErrNotFound) {
@@ -158,7 +164,7 @@ func execute(ctx context.Context, args []string, timeout time.Duration) ([]byte,
 		return nil, err
 	}
 	defer kill()
-	// Wait aside: a process stuck on a dead file server outlasts even SIGKILL.
+	// Wait runs in a goroutine, since a process stuck on a dead file server outlasts even SIGKILL.
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	select {
@@ -207,10 +213,10 @@ var formatVariable = regexp.MustCompile(`^(` +
 	`(SCONTROL|SQUEUE|SINFO|SACCT|SPRIO)_\w*|SLURM_(JSON|YAML|DEBUG_FLAGS)|` +
 	`LS[BF]_\w*(FORMAT|DISPLAY)\w*|LSB_(BJOBS_\w*|SHORT_HOSTLIST))=`)
 
-// neutral returns the environment without the user's format settings.
+// neutralEnvironment returns the environment without the user's format settings.
 // In a federation, the two LOCAL variables leave out the other clusters' jobs.
 // Where a name is there twice, the last value counts.
-func neutral(environment []string) []string {
+func neutralEnvironment(environment []string) []string {
 	return append(slices.DeleteFunc(environment, formatVariable.MatchString),
 		"SLURM_TIME_FORMAT=standard", "SLURM_BITSTR_LEN=0", "SCONTROL_LOCAL=1", "SACCT_LOCAL=1", "LC_ALL=C")
 }

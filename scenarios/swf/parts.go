@@ -7,7 +7,7 @@ func isPart(status int64) bool { return status >= 2 && status <= 4 }
 
 // joinParts leaves one line for each job that ran in parts: its line for the
 // whole, or else its first part with the run time of them all.
-func (l *workload) joinParts() {
+func (l *logReader) joinParts() {
 	if !slices.ContainsFunc(l.jobs, func(j job) bool { return j.part }) {
 		return
 	}

@@ -5,13 +5,13 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// ScanPastJobs passes on each job of a log whose real wait is recorded, on the log's own clock.
+// ScanPastJobs calls add with each job of a log whose real wait is recorded, on the log's own clock.
 func ScanPastJobs(file source.File, add func(cluster.PastJob)) error {
 	_, err := scan(file, add)
 	return err
 }
 
-func (l *workload) passOn(fields *[fieldCount]int64) {
+func (l *logReader) addPastJob(fields *[fieldCount]int64) {
 	submit, wait, runtime := fields[submitField], fields[waitField], max(fields[runtimeField], 0)
 	if min(submit, wait) < 0 || max(submit, wait, runtime) > cluster.MaxTime {
 		return

@@ -23,14 +23,16 @@ const (
 	userField      = 11
 	fieldCount     = 18
 
+	// These two are sets of fields: those that may have no fraction, and those that must be in range.
 	wholeFields = 1<<idField | 1<<allocatedField | 1<<requestedField
 	timeFields  = 1<<submitField | 1<<runtimeField | 1<<estimateField
-	maxExact    = 1 << 53 // of a float64
-	maxDigits   = 18      // so that a number fits an int64
+
+	maxExact  = 1 << 53 // a float64 holds every whole number up to this
+	maxDigits = 18      // so that a number fits an int64
 )
 
-// A workload is a log as it is being read.
-type workload struct {
+// A logReader holds what has been read of a log.
+type logReader struct {
 	file                source.File
 	maxProcs, maxNodes  figure
 	startTime, timeZone figure
@@ -38,7 +40,7 @@ type workload struct {
 	users               []string
 	userIndex           map[int64]int
 	warnings            []string
-	past                func(cluster.PastJob) // if set, it takes the jobs as they really ran
+	past                func(cluster.PastJob) // if set, it is given each job as it really ran, and jobs stays empty
 }
 
 // A figure is a number and the line that gave it, which is 0 if none did.
@@ -54,9 +56,11 @@ type job struct {
 	part                                   bool
 }
 
-func scan(file source.File, past func(cluster.PastJob)) (*workload, error) {
-	lines := min(bytes.Count(file.Text, []byte{'\n'}), len(file.Text)/(2*fieldCount)) + 1
-	l := &workload{file: file, jobs: make([]job, 0, lines), userIndex: map[int64]int{}, past: past}
+func scan(file source.File, past func(cluster.PastJob)) (*logReader, error) {
+	l := &logReader{file: file, userIndex: map[int64]int{}, past: past}
+	if past == nil {
+		l.jobs = make([]job, 0, min(bytes.Count(file.Text, []byte{'\n'}), len(file.Text)/(2*fieldCount))+1)
+	}
 	number, begun := 0, false
 	for line := range bytes.Lines(file.Text) {
 		number++
@@ -82,12 +86,13 @@ func scan(file source.File, past func(cluster.PastJob)) (*workload, error) {
 	return l, nil
 }
 
-func (l *workload) warn(line int, format string, args ...any) {
+func (l *logReader) warn(line int, format string, args ...any) {
 	l.warnings = append(l.warnings, l.file.Errorf(line, format, args...).Error())
 }
 
-// readComment takes the first number of the first line with each key.
-func (l *workload) readComment(comment []byte, line int) {
+// readComment reads a header line such as "MaxProcs: 128". The first line with a key
+// counts, and the first number on it.
+func (l *logReader) readComment(comment []byte, line int) {
 	key, value, _ := bytes.Cut(comment, []byte{':'})
 	var header *figure
 	switch key = bytes.TrimSpace(key); {
@@ -118,13 +123,13 @@ func (l *workload) readComment(comment []byte, line int) {
 	*header = figure{n, line}
 }
 
-func (l *workload) readJob(line []byte, number int) error {
+func (l *logReader) readJob(line []byte, number int) error {
 	var fields [fieldCount]int64
 	if err := readFields(line, &fields); err != nil {
 		return err
 	}
 	if l.past != nil {
-		l.passOn(&fields)
+		l.addPastJob(&fields)
 		return nil
 	}
 	l.jobs = append(l.jobs, job{
@@ -147,7 +152,7 @@ func knownOr(value, fallback int64) int64 {
 	return fallback
 }
 
-func (l *workload) user(number int64) int {
+func (l *logReader) user(number int64) int {
 	index, seen := l.userIndex[number]
 	if !seen {
 		name := "unknown"
@@ -198,7 +203,7 @@ func readFields(line []byte, fields *[fieldCount]int64) error {
 }
 
 // readFraction rounds a field such as 142.50, or returns -1 for one too large
-// to keep. A length stays above 0, which would mean that it is unknown.
+// to keep. A duration is never rounded down to 0, as that would mean unknown.
 func readFraction(text []byte, field int) (int64, error) {
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {

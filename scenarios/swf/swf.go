@@ -44,7 +44,7 @@ func Read(file source.File) (cluster.Description, []string, error) {
 }
 
 // skip drops the jobs that cannot be simulated for one reason, and says so.
-func (l *workload) skip(unfit func(job) bool, reason string) {
+func (l *logReader) skip(unfit func(job) bool, reason string) {
 	first := slices.IndexFunc(l.jobs, unfit)
 	if first < 0 {
 		return
@@ -59,7 +59,7 @@ func (l *workload) skip(unfit func(job) bool, reason string) {
 }
 
 // machineSize returns the number of processors, which is 0 if nothing gives it.
-func (l *workload) machineSize() figure {
+func (l *logReader) machineSize() figure {
 	for _, header := range []figure{l.maxProcs, l.maxNodes} {
 		if header.value > 0 {
 			return header
@@ -77,7 +77,7 @@ func (l *workload) machineSize() figure {
 	return widest
 }
 
-func (l *workload) hosts(size figure) ([]cluster.Host, error) {
+func (l *logReader) hosts(size figure) ([]cluster.Host, error) {
 	count := size.value
 	if nodes := l.maxNodes.value; nodes > 0 && size.value%nodes == 0 {
 		count = nodes
@@ -104,7 +104,7 @@ func (l *workload) hosts(size figure) ([]cluster.Host, error) {
 }
 
 // checkJobs finds what cluster.New would refuse, while the lines are still known.
-func (l *workload) checkJobs() error {
+func (l *logReader) checkJobs() error {
 	if len(l.jobs) > cluster.MaxJobs {
 		return l.file.Errorf(l.jobs[cluster.MaxJobs].line, "more than the limit of %d jobs", cluster.MaxJobs)
 	}
@@ -123,7 +123,7 @@ func (l *workload) checkJobs() error {
 }
 
 // records returns the jobs in order of submission.
-func (l *workload) records() []cluster.JobRecord {
+func (l *logReader) records() []cluster.JobRecord {
 	slices.SortFunc(l.jobs, func(a, b job) int { return cmp.Or(cmp.Compare(a.submit, b.submit), cmp.Compare(a.id, b.id)) })
 	records := make([]cluster.JobRecord, len(l.jobs))
 	for i, j := range l.jobs {
@@ -137,7 +137,7 @@ func (l *workload) records() []cluster.JobRecord {
 
 // epoch returns the date of time 0 on the site's clock, or 0 if the header gives none.
 // TimeZone is a fixed offset, so that the dates of a summer are an hour early.
-func (l *workload) epoch() int64 {
+func (l *logReader) epoch() int64 {
 	const widestZone, latest = 14 * 3600, 1 << 33
 	start, zone := l.startTime.value, l.timeZone.value
 	if start <= 0 || start > latest {

@@ -29,7 +29,7 @@ func AmountOf(amounts []cluster.Amount, resource string) int64 {
 	return 0
 }
 
-// AddAmount adds to a list in place, and saturates.
+// AddAmount adds to a list in place. A sum that would overflow stops at the largest int64.
 func AddAmount(amounts []cluster.Amount, resource string, value int64) []cluster.Amount {
 	i := indexOf(amounts, resource)
 	if i < 0 {

@@ -24,10 +24,10 @@ var slurmJSON = regexp.MustCompile(`"(?:job_state|alloc_cpus|data_parser|[Ss]lur
 // summaries of squeue and sinfo alone are an error that says what to run.
 func Capture(path string, files ...source.File) (source.Folder, error) {
 	var folder source.Folder
-	enough := false
+	hasJobsOrNodes := false
 	add := func(kind, extension string, text []byte) {
 		name := path + "/" + kind + extension
-		enough = enough || kind == "jobs" || kind == "nodes"
+		hasJobsOrNodes = hasJobsOrNodes || kind == "jobs" || kind == "nodes"
 		if i := slices.IndexFunc(folder, func(f source.File) bool { return f.Name == name }); i < 0 {
 			folder = append(folder, source.File{Name: name, Text: text})
 		} else {
@@ -43,7 +43,7 @@ func Capture(path string, files ...source.File) (source.Folder, error) {
 			add(section.Name, ".txt", section.Text)
 		}
 	}
-	if enough {
+	if hasJobsOrNodes {
 		return folder, nil
 	}
 	shown, isSummary := summarize(files)
@@ -74,7 +74,8 @@ var (
 	outOfService   = regexp.MustCompile(`\s((?:down|drain|drng|fail|maint|comp|inval)\w*)\W?\s+(\S+)\s*$`)
 )
 
-// summarize says what the tables of squeue and sinfo do show, if there are any.
+// summarize looks for the tables that squeue and sinfo print. It returns sentences
+// that repeat their pending reasons and the nodes that are out of service.
 func summarize(files []source.File) (shown string, isSummary bool) {
 	var jobs, nodes []string
 	for _, file := range files {
