@@ -28,13 +28,13 @@ type lanes struct {
 // A band is the top and the bottom of a stretch of the chart's height. Each host is 1 high.
 type band [2]float64
 
-// A rack is the free lanes of each host, in order.
-type rack [][]lanes
+// freeLanes has the lanes of each host that no block takes, from the lowest.
+type freeLanes [][]lanes
 
-// layOut gives each block the lowest lanes that are free when it begins. What
-// a host has no lanes for, as when a job has a suspended one's slots, is drawn over its last lanes.
+// layOut gives each block the lowest lanes that are free when it begins. A host can have too few, as when a
+// job runs on the slots of a suspended one. The rest of the block is then drawn over the host's last lanes.
 func layOut(blocks []*block, slots []int64, up *bitset.BitSet) {
-	free := make(rack, len(slots))
+	free := make(freeLanes, len(slots))
 	for host := range cluster.HostID(len(slots)) {
 		free[host] = []lanes{{host, 0, slots[host]}}
 	}
@@ -63,24 +63,24 @@ func layOut(blocks []*block, slots []int64, up *bitset.BitSet) {
 	}
 }
 
-// take returns how many of the slots it could not give.
-func (r rack) take(b *block, host cluster.HostID, slots int64) int64 {
-	for slots > 0 && len(r[host]) > 0 {
-		first := &r[host][0]
+// take gives a block free lanes of a host, and returns how many of the slots it could not give.
+func (f freeLanes) take(b *block, host cluster.HostID, slots int64) int64 {
+	for slots > 0 && len(f[host]) > 0 {
+		first := &f[host][0]
 		taken := min(slots, first.to-first.from)
 		if taken > 0 {
 			b.lanes = append(b.lanes, lanes{host, first.from, first.from + taken})
 		}
 		if slots, first.from = slots-taken, first.from+taken; first.from == first.to {
-			r[host] = slices.Delete(r[host], 0, 1)
+			f[host] = slices.Delete(f[host], 0, 1)
 		}
 	}
 	return slots
 }
 
-func (r rack) giveBack(b *block) {
+func (f freeLanes) giveBack(b *block) {
 	for _, l := range b.lanes {
-		free := r[l.host]
+		free := f[l.host]
 		i, _ := slices.BinarySearchFunc(free, l, func(a, b lanes) int { return cmp.Compare(a.from, b.from) })
 		if i < len(free) && free[i].from == l.to {
 			l.to = free[i].to
@@ -91,7 +91,7 @@ func (r rack) giveBack(b *block) {
 		} else {
 			free = slices.Insert(free, i, l)
 		}
-		r[l.host] = free
+		f[l.host] = free
 	}
 	b.lanes = nil
 }

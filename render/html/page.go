@@ -29,7 +29,7 @@ const SeriesParts = 250
 
 const (
 	widestName = 80
-	colours    = 8 // that page.css has, beside the one for all others
+	colours    = 8 // how many page.css has, not counting the one for all other users
 )
 
 // A page is what page.html shows, in its order.

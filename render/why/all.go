@@ -6,7 +6,9 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 // An allView is the prospects of many jobs.
@@ -15,9 +17,9 @@ type allView struct {
 	Caveats []string       `json:"caveats"`
 	Error   string         `json:"error,omitempty"`
 
-	wording
+	site  wording.Site
 	none  string
-	notes []string // the caveats, cut down
+	notes []string // the caveats that the text prints
 	long  bool     // it has a row for each job or array, even if they overflow a screen
 
 	learnable []cluster.Ref // the jobs that may have a likely start
@@ -68,30 +70,31 @@ type Listing struct {
 
 // View returns the view of the list.
 func (l Listing) View(state *cluster.State) render.Result {
-	t, judge := wording{state}, sure.NewJudge(state)
-	all := allView{Jobs: make([]prospectView, 0, len(l.Outcomes)), wording: t, none: l.None, long: l.Long, Error: l.Error, Caveats: []string{t.assumption()}}
+	site, judge := wording.For(state), sure.NewJudge(state)
+	all := allView{Jobs: make([]prospectView, 0, len(l.Outcomes)), site: site, none: l.None, long: l.Long, Error: l.Error, Caveats: []string{site.Assumption()}}
 	for _, o := range l.Outcomes {
 		job, verdict := state.Job(o.Job), judge.Verdict(o)
 		if len(l.Causes) > 0 && !slices.Contains(l.Causes, verdict.Cause) {
 			continue
 		}
 		all.Jobs = append(all.Jobs, prospectView{
-			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, o.Allocation), Position: o.Position,
+			Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: phrase.Queue(site.State, job, o.Allocation), Position: o.Position,
 			Sure: verdict.Sure(), Outlook: verdict.Outlook.String(), Cause: verdict.Cause.String(),
-			Start: known(verdict.Start), End: t.end(job, verdict.Start, o.Allocation), Rough: o.Rough && verdict.Start == o.Start, ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
+			Start: wording.Known(verdict.Start), End: site.End(job, verdict.Start, o.Allocation), Rough: o.Rough && verdict.Start == o.Start,
+			ref: o.Job, cause: verdict.Cause, leads: verdict.Leads,
 		})
 		if learnable(job, &verdict) {
 			all.learnable = append(all.learnable, o.Job)
 		}
 	}
 	for _, ref := range l.Others {
-		all.Jobs = append(all.Jobs, t.notPendingRow(ref))
+		all.Jobs = append(all.Jobs, notPendingRow(site, ref))
 	}
 	if slices.ContainsFunc(all.Jobs, func(job prospectView) bool { return job.Rough }) {
 		all.Caveats = append(all.Caveats, roughCaveat)
 	}
 	if l.CutShort {
-		all.Caveats = append(all.Caveats, t.say("The forecast stops after %d {sessions}, so later starts are unknown.", explain.MaxSessions))
+		all.Caveats = append(all.Caveats, site.Say("The forecast stops after %d {sessions}, so later starts are unknown.", explain.MaxSessions))
 	}
 	if l.Error != "" {
 		all.Caveats = []string{"The forecast was stopped, so only the causes are known."}
@@ -101,14 +104,14 @@ func (l Listing) View(state *cluster.State) render.Result {
 	return all
 }
 
-func (t wording) notPendingRow(ref cluster.Ref) prospectView {
-	job := t.state.Job(ref)
+func notPendingRow(site wording.Site, ref cluster.Ref) prospectView {
+	job := site.State.Job(ref)
 	row := prospectView{
-		Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: t.queueName(job, job.Allocation),
+		Job: job.ID().String(), Name: job.Spec.Name, User: job.Spec.User, Queue: phrase.Queue(site.State, job, job.Allocation),
 		Sure: true, Outlook: job.State.String(), ref: ref,
 	}
 	if job.Allocation != nil {
-		row.Start, row.End = new(job.Start), t.end(job, job.Start, job.Allocation)
+		row.Start, row.End = new(job.Start), site.End(job, job.Start, job.Allocation)
 	}
 	return row
 }

@@ -13,16 +13,16 @@ import (
 func (c pendingCase) caveats() (caveats []string) {
 	answer := c.answer
 	if answer.Outlook == explain.Later && answer.Start < cluster.Forever {
-		caveats = append(caveats, c.assumption())
+		caveats = append(caveats, c.Assumption())
 	}
-	if answer.Outlook == explain.Now && !c.state.Due() {
+	if answer.Outlook == explain.Now && !c.State.Due() {
 		caveats = append(caveats, "This moment's pass has run already, so in the simulation it waits for the next event or change.")
 	}
 	if answer.Rough {
 		caveats = append(caveats, roughCaveat)
 	}
 	if answer.CutShort {
-		caveats = append(caveats, c.say("The forecast stops after %d {sessions}.", explain.MaxSessions))
+		caveats = append(caveats, c.Say("The forecast stops after %d {sessions}.", explain.MaxSessions))
 	}
 	if answer.PastDepth && answer.Outlook == explain.Later {
 		caveats = append(caveats, "It stands too far back to be promised a start (policy depth), so jobs behind it may pass it.")
@@ -49,11 +49,11 @@ func (c pendingCase) doubts() []string {
 	return []string{opening + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
 }
 
-// gaps owns up to what a capture lacks that names this job or its queue. The judge has weighed
-// the rest, and made a doubt of whatever bears on the answer.
+// gaps returns a caution for each gap of the capture that names this job or its queue. Package sure has
+// weighed the other gaps, and has made a doubt of each that bears on the answer.
 func (c pendingCase) gaps() (cautions []string) {
 	names := append(strings.Split(c.job.Spec.Queue, ","), fmt.Sprint(c.job.Spec.ID))
-	for _, gap := range c.state.Setup().Origin.Gaps {
+	for _, gap := range c.State.Setup().Origin.Gaps {
 		words := strings.FieldsFunc(gap, func(r rune) bool { return strings.ContainsRune(" ,;:()", r) })
 		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) }) {
 			cautions = append(cautions, "Caution: "+strings.TrimSuffix(gap, ".")+".")
@@ -62,16 +62,4 @@ func (c pendingCase) gaps() (cautions []string) {
 	return cautions
 }
 
-func (t wording) assumption() string {
-	ends, arrivals := "jobs use their whole time limits", "nothing new arrives"
-	for ref := range cluster.Ref(t.state.Len()) {
-		if job := t.state.Job(ref); job.Spec.Runtime != 0 && !job.Ended() {
-			ends = "jobs run as long as the input says"
-			break
-		}
-	}
-	if t.state.Count(cluster.Future) > 0 {
-		arrivals = "only the listed jobs arrive"
-	}
-	return fmt.Sprintf("The forecast assumes that %s and that %s.", ends, arrivals)
-}
+const roughCaveat = "The queue is too deep to play out exactly, so a start that says \"about\" is an estimate. --exact takes longer, and gives the exact one."

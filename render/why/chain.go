@@ -7,59 +7,55 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render/internal/phrase"
-	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// This file words the jobs that one belongs with: its dependency, down to the job that really waits, and its array.
+// This file words the other jobs that a job is tied to: those that it depends on, down to the one that really waits, and the rest of its array.
 
 func (c pendingCase) dependency() string {
 	chain := c.answer.Chain
 	first, last := chain[0], chain[len(chain)-1]
-	waits := "it waits for " + c.awaited(first.Condition)
+	waits := "it waits for " + phrase.Awaited(c.Words().Job(first.Condition.Job), first.Condition.Kind.String())
 	if after := c.job.Spec.After; after.Either && len(after.Conditions) > 1 {
-		waits += fmt.Sprintf(" (or for %d other %s)", len(after.Conditions)-1, forCount(len(after.Conditions)-1, "job", "jobs"))
+		waits += fmt.Sprintf(" (or for %d other %s)", len(after.Conditions)-1, wording.ForCount(len(after.Conditions)-1, "job", "jobs"))
 	}
 	switch {
 	case last.Cycle:
 		return waits + ", and the dependencies form a cycle"
 	case len(chain) > 1:
-		return fmt.Sprintf("%s, and through it for job %s, which %s", waits, c.words().Job(last.Condition.Job), c.standing(last))
+		return fmt.Sprintf("%s, and through it for job %s, which %s", waits, c.Words().Job(last.Condition.Job), c.standing(last))
 	}
 	return waits + ", and that job " + c.standing(last)
 }
 
-func (t wording) awaited(c cluster.Condition) string {
-	return phrase.Awaited(t.words().Job(c.Job), c.Kind.String())
-}
-
 // standing completes "the job that it depends on ...".
-func (t wording) standing(link explain.Link) string {
+func (c pendingCase) standing(link explain.Link) string {
 	if link.Job == cluster.NoJob {
 		return "is not known"
 	}
-	switch job := t.state.Job(link.Job); {
+	switch job := c.State.Job(link.Job); {
 	case !job.Ended() && job.Spec.Fails && link.Condition.Kind == cluster.AfterOK:
 		return "is set to fail"
 	case !job.Ended() && !job.Spec.Fails && link.Condition.Kind == cluster.AfterNotOK && link.Cause != explain.Held:
 		return "is taken to succeed"
 	case job.State == cluster.Pending:
-		return t.causePhrase(link.Cause)
+		return c.CausePhrase(link.Cause)
 	case job.State == cluster.Future:
 		return "has not been submitted yet"
 	case job.State == cluster.Running:
-		return "runs " + t.until(link.Job, job.End)
+		return "runs " + c.Until(link.Job, job.End)
 	case job.State == cluster.Suspended:
 		return "is suspended"
 	case job.State == cluster.Completing:
 		return "is still completing"
 	default:
-		return t.ending(job)
+		return ending(job)
 	}
 }
 
 // ending completes "the job ...", of one that has ended.
-func (t wording) ending(job *cluster.Job) string {
+func ending(job *cluster.Job) string {
 	switch {
 	case job.State == cluster.Cancelled:
 		return "was cancelled"
@@ -78,11 +74,11 @@ func (c pendingCase) chain() (sentences []string) {
 		var steps []string
 		for _, link := range slices.Backward(chain) {
 			if link.Job == cluster.NoJob {
-				steps = append(steps, c.words().Job(link.Condition.Job))
-			} else if link.Condition.Job == c.state.Job(link.Job).ID() {
-				steps = append(steps, c.titled(link.Job))
+				steps = append(steps, c.Words().Job(link.Condition.Job))
+			} else if link.Condition.Job == c.State.Job(link.Job).ID() {
+				steps = append(steps, c.Titled(link.Job))
 			} else { // a whole array
-				steps = append(steps, c.words().Job(link.Condition.Job)+quotedName(c.state.Job(link.Job).Spec.Name))
+				steps = append(steps, c.Words().Job(link.Condition.Job)+wording.QuotedName(c.State.Job(link.Job).Spec.Name))
 			}
 		}
 		if len(steps) > shown {
@@ -95,17 +91,17 @@ func (c pendingCase) chain() (sentences []string) {
 		sentences = append(sentences, order+"this job.")
 	}
 	if root := c.answer.Root; root != nil {
-		sentences = append(sentences, c.rootOfChain(root)...)
+		sentences = append(sentences, newPendingCase(c.State, root).asRoot()...)
 	}
 	return append(sentences, c.array()...)
 }
 
-func (t wording) rootOfChain(root *explain.Answer) []string {
-	c := pendingCase{t, root, t.state.Job(root.Job), sure.NewJudge(t.state).Verdict(root.Outcome())}
+// asRoot says what holds up this job, for the answer about another that depends on it.
+func (c pendingCase) asRoot() []string {
 	var why string
 	switch {
 	case c.verdict.Leads:
-		why = c.schedulerName() + " says that " + c.verdict.Reason.Meaning
+		why = c.SchedulerName() + " says that " + c.verdict.Reason.Meaning
 	case c.verdict.Outlook == explain.UnknownOutlook:
 		why = c.verdict.Doubts[0]
 	case c.job.Spec.Refused():
@@ -114,16 +110,16 @@ func (t wording) rootOfChain(root *explain.Answer) []string {
 		why = c.summary()
 	}
 	return []string{
-		sentence(fmt.Sprintf("job %s is the one that really waits: %s", t.titled(root.Job), why)),
-		"For what would help it: " + source.Join("why", t.id(root.Job)),
+		wording.Sentence(fmt.Sprintf("job %s is the one that really waits: %s", c.Titled(c.answer.Job), why)),
+		"For what would help it: " + source.Join("why", c.ID(c.answer.Job)),
 	}
 }
 
 // array says how the rest of the job's array stands.
 func (c pendingCase) array() []string {
 	var running, pending int
-	for ref := range c.state.Elements(cluster.WholeJob(c.job.Spec.ID)) {
-		if job := c.state.Job(ref); job.OnHosts() {
+	for ref := range c.State.Elements(cluster.WholeJob(c.job.Spec.ID)) {
+		if job := c.State.Job(ref); job.OnHosts() {
 			running++
 		} else if job.Waits() {
 			pending++
@@ -132,6 +128,6 @@ func (c pendingCase) array() []string {
 	if pending < 2 || c.job.Spec.User == "" {
 		return nil
 	}
-	return []string{c.say("Its array has %d {elements} pending and %d running. For when the last should end: %s",
+	return []string{c.Say("Its array has %d {elements} pending and %d running. For when the last should end: %s",
 		pending, running, source.Join("why", "-u", c.job.Spec.User))}
 }

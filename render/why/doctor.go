@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -152,7 +153,7 @@ func (v doctorView) printFiles(p *render.Printer) {
 	}
 	for _, state := range []string{"read", "missing"} {
 		if len(names[state]) > 0 {
-			p.Paragraph(0, sentence(state+": "+strings.Join(names[state], ", ")))
+			p.Paragraph(0, wording.Sentence(state+": "+strings.Join(names[state], ", ")))
 		}
 	}
 	for _, gap := range v.Gaps {
@@ -214,5 +215,5 @@ func kindsOfDisagreement(all []disagreementView) (kinds []disagreementView, coun
 
 // BeyondGaps returns those of a source's warnings that the view of Doctor does not list.
 func BeyondGaps(state *cluster.State, warnings []string) []string {
-	return only(warnings, state.Setup().Origin.Gaps)
+	return without(warnings, state.Setup().Origin.Gaps)
 }

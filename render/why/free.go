@@ -8,6 +8,7 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 type freeView struct {
@@ -38,7 +39,7 @@ func Free(state *cluster.State, user, program string, queues []*cluster.Queue, t
 	v := freeView{words: render.WordsFor(state), user: user, program: program}
 	var cases []pendingCase
 	for _, trial := range trials {
-		c := trial.pendingCase()
+		c := newPendingCase(trial.State, trial.Answer)
 		cases, v.Offers = append(cases, c), append(v.Offers, c.offer(trial.Options))
 	}
 	for _, queue := range queues {
@@ -48,7 +49,7 @@ func Free(state *cluster.State, user, program string, queues []*cluster.Queue, t
 			v.Caveats = append(v.Caveats, "A job in "+queue.Name+" may be preempted.")
 		}
 	}
-	v.Caveats = slices.Concat(v.Caveats, doubtsOf(cases), wording{state}.notTried(untried))
+	v.Caveats = slices.Concat(v.Caveats, doubtsOf(cases), notTried(wording.For(state), untried))
 	return v
 }
 
@@ -64,18 +65,18 @@ func (c pendingCase) offer(options string) offerView {
 	hosts := int64(o.Hosts)
 	for _, usage := range term.Parts[0].Usage {
 		if whole, _, _ := strings.Cut(usage.Resource, "."); whole == cluster.GPUName && o.GPU > 0 {
-			each = append(each, c.amount(usage.Resource, o.GPU/hosts, false))
+			each = append(each, c.Amount(usage.Resource, o.GPU/hosts, false))
 		}
 	}
-	each = append(each, c.cpus(o.Slots/hosts))
+	each = append(each, c.CPUs(o.Slots/hosts))
 	if o.Mem > 0 {
 		each = append(each, render.Amount(o.Mem/hosts, true))
 	}
-	o.label = listed(each)
+	o.label = wording.List(each)
 	if hosts > 1 {
-		o.label = c.say("%d {hosts}, each with %s,", hosts, o.label)
+		o.label = c.Say("%d {hosts}, each with %s,", hosts, o.label)
 	}
-	o.label = doubted(fmt.Sprint(o.label, " for ", length(o.Time)), o.Sure)
+	o.label = doubted(fmt.Sprint(o.label, " for ", wording.Length(o.Time)), o.Sure)
 	return o
 }
 
@@ -94,7 +95,7 @@ func (v freeView) Text(p *render.Printer) {
 		p.Line("    %s", p.Strong(v.program+" "+offer.Options))
 	}
 	if len(v.full) > 0 && len(v.Offers) > 0 {
-		p.Paragraph(0, "Nothing starts now in "+listed(v.full)+".")
+		p.Paragraph(0, "Nothing starts now in "+wording.List(v.full)+".")
 	}
 	for _, caveat := range v.Caveats {
 		p.Paragraph(0, caveat)

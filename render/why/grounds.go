@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,11 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/priority"
+	"github.com/whypend/whypend/render/why/internal/room"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -25,11 +28,11 @@ func (c pendingCase) memoryNote() (sentences []string) {
 		return nil
 	}
 	usage := fit.Part.Usage[at]
-	if each := c.scopeWords(usage.Scope); !usage.All && usage.Scope != resreq.PerHost && each != "" && fit.Tasks > 1 {
+	if each := c.Per(usage.Scope); !usage.All && usage.Scope != resreq.PerHost && each != "" && fit.Tasks > 1 {
 		sentences = append(sentences, fmt.Sprintf("Its memory adds up: it asks for %s%s.", render.Amount(usage.Amount, true), each))
 	}
 	if !slices.ContainsFunc(ownUsage(c.job.Spec), isMemory) {
-		sentences = append(sentences, "It names no memory itself, so it has the default of "+c.queueOf(fit)+".")
+		sentences = append(sentences, "It names no memory itself, so it has the default of "+room.QueueOf(c.Site, fit)+".")
 	}
 	return sentences
 }
@@ -66,7 +69,7 @@ func (c pendingCase) inTheWay() (sentences []string) {
 		var ids []string
 		for _, b := range c.answer.Blockers {
 			if b.Role == role && b.Cause == c.answer.Cause {
-				blockers, ids = append(blockers, b), append(ids, c.id(b.Job))
+				blockers, ids = append(blockers, b), append(ids, c.ID(b.Job))
 			}
 		}
 		// The summary has named the first job that is ahead.
@@ -75,77 +78,70 @@ func (c pendingCase) inTheWay() (sentences []string) {
 		}
 		clause := c.blocker(blockers[0])
 		if len(ids) > 1 {
-			clause += "; also in its way: " + jobList(ids[1:], others)
+			clause += "; also in its way: " + wording.JobList(ids[1:], others)
 		}
-		sentences = append(sentences, sentence(clause))
+		sentences = append(sentences, wording.Sentence(clause))
 	}
 	return sentences
 }
 
 func (c pendingCase) blocker(b explain.Blocker) string {
-	job, where := c.named(b.Job), c.on(b.Hosts)
+	job, where := c.Named(b.Job), c.On(b.Hosts)
 	switch {
 	case b.Role == explain.Starts:
 		return job + " is ahead in line, and about to start" + where
 	case b.Role == explain.IsPromised:
-		return fmt.Sprintf("%s is ahead in line, and is promised a start%s %s", job, where, c.from(b.Start))
+		return fmt.Sprintf("%s is ahead in line, and is promised a start%s %s", job, where, c.In(b.Start))
 	case b.Role == explain.GoesFirst:
-		return fmt.Sprintf("%s is ahead in line, and should start%s %s", job, where, c.from(b.Start))
+		return fmt.Sprintf("%s is ahead in line, and should start%s %s", job, where, c.In(b.Start))
 	case len(b.Hosts) == 0: // it holds part of a limit or a licence, and any other holder's end would do as well
-		return fmt.Sprintf("%s holds %s %s", job, c.holding(b, c.lacks), c.until(b.Job, b.End))
+		return fmt.Sprintf("%s holds %s %s", job, c.Holding(b, c.lacks), c.Until(b.Job, b.End))
 	}
-	return fmt.Sprintf("it waits for %s, which holds %s%s %s", job, c.holding(b, c.lacks), where, c.until(b.Job, b.End))
-}
-
-// holding words what a running job holds, on a blocker's hosts if it has any:
-// of the resources that matter, or of all if it holds none of those.
-func (t wording) holding(b explain.Blocker, matters func(resource string) bool) string {
-	allocation := t.state.Job(b.Job).Allocation
-	var all, mattering []string
-	for id, resource := range t.state.Hardware().Resources() {
-		r := cluster.ResourceID(id)
-		amount := allocation.Total(r)
-		if len(b.Hosts) > 0 {
-			amount = 0
-			for i, share := range allocation.Shares {
-				if slices.Contains(b.Hosts, share.Host) {
-					amount += allocation.Amount(i, r)
-				}
-			}
-		}
-		if amount == 0 || resource.PartOf != "" {
-			continue
-		}
-		held := t.amount(resource.Name, amount, resource.Size)
-		all = append(all, held)
-		if matters(resource.Name) {
-			mattering = append(mattering, held)
-		}
-	}
-	return cmp.Or(listed(mattering), listed(all), "its place")
+	return fmt.Sprintf("it waits for %s, which holds %s%s %s", job, c.Holding(b, c.lacks), where, c.Until(b.Job, b.End))
 }
 
 // place says what sets a job's place in line, where jobs ahead matter.
 func (c pendingCase) place() []string {
 	ahead := func(b explain.Blocker) bool {
-		return b.Cause == c.answer.Cause && b.Cause != explain.ArrayLimit && b.Role != explain.NoRole && b.Role != explain.Holds && b.Role != explain.Awaited && b.Role != explain.IsPreempted
+		isInLine := !slices.Contains([]explain.Role{explain.NoRole, explain.Holds, explain.Awaited, explain.IsPreempted}, b.Role)
+		return isInLine && b.Cause == c.answer.Cause && b.Cause != explain.ArrayLimit
 	}
 	if c.answer.Outlook != explain.Later || c.answer.Cause != explain.Priority && !slices.ContainsFunc(c.answer.Blockers, ahead) {
 		return nil
 	}
-	if c.state.Setup().Policy.Multifactor() {
-		return []string{c.behindBy()}
+	if c.State.Setup().Policy.Multifactor() {
+		return []string{priority.Behind(c.Site, c.answer)}
 	}
 	by := "time of submission"
-	switch c.state.Setup().Policy.Order {
+	switch c.State.Setup().Policy.Order {
 	case cluster.OrderPriority:
-		by = c.say("{queue} priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
+		by = c.Say("{queue} priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
 	case cluster.OrderFairShare:
 		var standings []string
 		for _, r := range c.answer.Standings {
-			standings = append(standings, fmt.Sprintf("%s has used %.1f %s-hours, with %s", r.Detail, float64(r.Need)/3600, c.resource(cluster.SlotsName, 1), render.Count(int(r.Max), "share")))
+			standings = append(standings, fmt.Sprintf("%s has used %.1f %s-hours, with %s",
+				r.Detail, float64(r.Need)/3600, c.Resource(cluster.SlotsName, 1), render.Count(int(r.Max), "share")))
 		}
 		by = "fair share: " + strings.Join(standings, "; ")
 	}
 	return []string{fmt.Sprintf("The line of %s goes by %s.", render.Count(c.answer.Line, "job"), by)}
+}
+
+// backfillBounds says how the bounds on backfill bear on a job that waits for room or for its turn.
+func (c pendingCase) backfillBounds() []string {
+	policy := &c.State.Setup().Policy
+	if c.answer.Outlook != explain.Later || policy.Backfill == cluster.BackfillNone || !waitsForRoom(c.answer.Cause) {
+		return nil
+	}
+	bounds, waited := &policy.Bounds, c.State.Now()-c.job.Spec.EligibleSince()
+	switch bound := c.answer.Bound; {
+	case bound.Kind == trace.BackfillBound:
+		return []string{c.Say("Backfill looks at only %s (%s=%d), so idle {hosts} do not help this one yet.",
+			render.BoundedJobs(bound, c.Words()), bound.Detail, bound.Max)}
+	case waited < bounds.MinAge:
+		return []string{c.Say("No {hosts} are kept for it until it has waited %s (bf_min_age_reserve), so jobs behind it may go first.", units.Duration(bounds.MinAge))}
+	case c.State.Priority(c.answer.Job) < bounds.MinPriority && bounds.MinPriority > 0:
+		return []string{c.Say("No {hosts} are kept for it while its priority is below %d (bf_min_prio_reserve), so jobs behind it may go first.", bounds.MinPriority)}
+	}
+	return nil
 }

@@ -5,18 +5,19 @@ import (
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 // This file words what can still be seen where other users' jobs are hidden.
 
 // hiddenHosts returns those of the job's hosts that unlisted jobs use, and those that the scheduler keeps for a pending job.
 func (c pendingCase) hiddenHosts() (all int, used, planned []cluster.HostID) {
-	queue := c.state.QueueIndex(c.request().QueueName)
-	if queue < 0 || c.scheduler() != cluster.Slurm {
+	queue := c.State.QueueIndex(c.request().QueueName)
+	if queue < 0 || c.Scheduler() != cluster.Slurm {
 		return 0, nil, nil
 	}
-	for id := range c.state.QueueHosts(queue).EachSet() {
-		host := c.state.Hardware().Host(cluster.HostID(id))
+	for id := range c.State.QueueHosts(queue).EachSet() {
+		host := c.State.Hardware().Host(cluster.HostID(id))
 		all++
 		if len(host.Unlisted) > 0 {
 			used = append(used, cluster.HostID(id))
@@ -39,13 +40,14 @@ func (c pendingCase) hiddenJobs() (sentences []string) {
 		return nil
 	}
 	queue := c.request().Queue
-	use := c.say("Jobs that you cannot see run on %d of the %d {hosts} of {queue} %s", len(used), all, queue.Name)
+	use := c.Say("Jobs that you cannot see run on %d of the %d {hosts} of {queue} %s", len(used), all, queue.Name)
 	if queue.MaxTime > 0 {
-		use += ", where the longest time limit is " + length(queue.MaxTime)
+		use += ", where the longest time limit is " + wording.Length(queue.MaxTime)
 	}
 	sentences = append(sentences, use+".")
 	if len(planned) > 0 {
-		sentences = append(sentences, c.say("Slurm keeps %s for a pending job (PLANNED). Any other job can start there only if it would end first, so a shorter time limit may help.", c.hosts(planned)))
+		sentences = append(sentences, c.Say("Slurm keeps %s for a pending job (PLANNED). "+
+			"Any other job can start there only if it would end first, so a shorter time limit may help.", c.Hosts(planned)))
 	}
 	return sentences
 }
@@ -55,8 +57,8 @@ func (c pendingCase) withoutStart() string {
 	if c.awaitsUnusedMinutes() {
 		return "starts only if running jobs leave enough of its allocation unused"
 	}
-	if _, used, _ := c.hiddenHosts(); len(used) > 0 && c.state.AsRead() && c.estimate() < cluster.Forever {
-		return "may start " + c.at(c.estimate()) + ", by Slurm's estimate; whypend cannot see when the jobs in its way end"
+	if _, used, _ := c.hiddenHosts(); len(used) > 0 && c.State.AsRead() && c.estimate() < cluster.Forever {
+		return "may start " + c.At(c.estimate()) + ", by Slurm's estimate; whypend cannot see when the jobs in its way end"
 	}
 	return "has no known start: what it waits for has no known end"
 }

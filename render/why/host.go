@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios/source"
 	"github.com/whypend/whypend/trace"
 )
@@ -40,103 +41,104 @@ func (v hostView) Text(p *render.Printer) {
 	}
 }
 
-func (v *hostView) addHolders(t wording, holders []explain.Blocker) {
+func (v *hostView) addHolders(site wording.Site, holders []explain.Blocker) {
 	const shown = 5
 	for _, holder := range holders {
 		v.Running = append(v.Running, holder.Name)
 	}
 	for _, holder := range holders[:min(len(holders), shown)] {
-		clause := t.named(holder.Job) + " is ahead in line, and about to start there"
-		if !t.state.Job(holder.Job).Waits() {
-			held := t.holding(holder, func(string) bool { return true })
-			clause = fmt.Sprintf("%s holds %s there %s", t.named(holder.Job), held, t.until(holder.Job, holder.End))
+		clause := site.Named(holder.Job) + " is ahead in line, and about to start there"
+		if !site.State.Job(holder.Job).Waits() {
+			held := site.Holding(holder, func(string) bool { return true })
+			clause = fmt.Sprintf("%s holds %s there %s", site.Named(holder.Job), held, site.Until(holder.Job, holder.End))
 		}
-		v.details = append(v.details, sentence(clause))
+		v.details = append(v.details, wording.Sentence(clause))
 	}
 	if more := len(holders) - shown; more > 0 {
-		v.details = append(v.details, render.Count(more, "more job")+forCount(more, " runs there.", " run there."))
+		v.details = append(v.details, render.Count(more, "more job")+wording.ForCount(more, " runs there.", " run there."))
 	}
 }
 
 // JobOnHost returns the view of what a host says to a pending job.
 func JobOnHost(state *cluster.State, ref cluster.Ref, host cluster.HostID, verdict *explain.HostVerdict) render.Result {
-	t := wording{state}
+	site := wording.For(state)
 	v := hostView{Host: state.Hardware().Host(host).Name, Job: state.Job(ref).ID().String(), Verdicts: verdict.Verdict.Names()}
 	switch {
 	case verdict.Verdict != trace.Accepted:
-		v.Summary = t.say("{Host} %s does not take %s now:", v.Host, t.named(ref))
-	case verdict.Cause == explain.Ready && t.scheduler() != cluster.NoScheduler: // only why JOB judges whether that is sure
-		v.Summary = t.say("{Host} %s would do for %s, and nothing that whypend can see is in the job's way. For more: %s",
-			v.Host, t.named(ref), source.Join("why", t.id(ref)))
+		v.Summary = site.Say("{Host} %s does not take %s now:", v.Host, site.Named(ref))
+	case verdict.Cause == explain.Ready && site.Scheduler() != cluster.NoScheduler: // only why JOB judges whether that is sure
+		v.Summary = site.Say("{Host} %s would do for %s, and nothing that whypend can see is in the job's way. For more: %s",
+			v.Host, site.Named(ref), source.Join("why", site.ID(ref)))
 	case verdict.Cause == explain.Ready:
-		v.Summary = t.say("{Host} %s would do for %s, which is about to start on the first {hosts} that do.", v.Host, t.named(ref))
+		v.Summary = site.Say("{Host} %s would do for %s, which is about to start on the first {hosts} that do.", v.Host, site.Named(ref))
 	default:
-		v.Summary = t.say("{Host} %s has room for some or all of %s, but the job %s. For more: %s",
-			v.Host, t.named(ref), t.causePhrase(verdict.Cause), source.Join("why", t.id(ref)))
+		v.Summary = site.Say("{Host} %s has room for some or all of %s, but the job %s. For more: %s",
+			v.Host, site.Named(ref), site.CausePhrase(verdict.Cause), source.Join("why", site.ID(ref)))
 	}
 	for _, reason := range verdict.Reasons {
-		v.Reasons = append(v.Reasons, t.objection(reason, 1))
+		v.Reasons = append(v.Reasons, objection(site, reason, 1))
 	}
 	if slices.ContainsFunc(verdict.Reasons, func(r trace.Reason) bool { return r.Kind == trace.Short }) {
-		v.addHolders(t, verdict.Holders)
+		v.addHolders(site, verdict.Holders)
 	}
 	return v
 }
 
 // objection words what a host has against so many jobs. An amount is the least that any of them needs.
-func (t wording) objection(r trace.Reason, jobs int) string {
+func objection(site wording.Site, r trace.Reason, jobs int) string {
 	need, free := render.NeedAndFree(r)
-	needs := forCount(jobs, "the job needs ", "each needs at least ") + t.spelt(r.Resource, r.Need, r.Size, need) + " here"
+	needs := wording.ForCount(jobs, "the job needs ", "each needs at least ") + site.AmountSpelt(r.Resource, r.Need, r.Size, need) + " here"
 	if r.Free == 0 {
 		free = "none is"
 	} else {
-		free += " " + isOrAre(r.Free, r.Size)
+		free += " " + wording.IsOrAre(r.Free, r.Size)
 	}
 	switch {
 	case r.Kind == trace.Short:
 		return needs + ", and " + free + " free"
 	case r.Kind == trace.Promised:
-		return fmt.Sprintf("its room is promised to job %s %s, and %s could still be running then", t.words().JobNamed(r.By), t.from(r.At), forCount(jobs, "the job", "they"))
-	case r.Kind == trace.Reserved && r.At <= t.state.Now():
+		return fmt.Sprintf("its room is promised to job %s %s, and %s could still be running then",
+			site.Words().JobNamed(r.By), site.In(r.At), wording.ForCount(jobs, "the job", "they"))
+	case r.Kind == trace.Reserved && r.At <= site.State.Now():
 		return "it is kept for reservation " + r.By
 	case r.Kind == trace.Reserved:
-		return fmt.Sprintf("reservation %s takes it %s, and %s could still be running then", r.By, t.from(r.At), forCount(jobs, "the job", "they"))
+		return fmt.Sprintf("reservation %s takes it %s, and %s could still be running then", r.By, site.In(r.At), wording.ForCount(jobs, "the job", "they"))
 	case r.Kind == trace.OutsideQueue:
-		return "it is not in " + forCount(jobs, t.say("the job's {queue}"), t.say("their {queues}"))
+		return "it is not in " + wording.ForCount(jobs, site.Say("the job's {queue}"), site.Say("their {queues}"))
 	case r.Kind == trace.Mismatch || r.Kind == trace.MismatchFree:
-		return forCount(jobs, "the job needs ", "each needs ") + t.reason(r)
+		return wording.ForCount(jobs, "the job needs ", "each needs ") + site.Reason(r)
 	case r.Kind == trace.HostState:
-		return "it is " + t.reason(r)
+		return "it is " + site.Reason(r)
 	}
-	return t.reason(r)
+	return site.Reason(r)
 }
 
 // Host returns the view of why a host's free room is not used.
 func Host(state *cluster.State, answer *explain.HostAnswer) render.Result {
-	return wording{state}.hostView(answer)
+	return newHostView(wording.For(state), answer)
 }
 
-func (t wording) hostView(answer *explain.HostAnswer) hostView {
-	host := t.state.Hardware().Host(answer.Host)
-	v := hostView{Host: host.Name, Summary: t.say("{Host} %s has %s free.", host.Name, t.freeOn(answer.Host))}
+func newHostView(site wording.Site, answer *explain.HostAnswer) hostView {
+	host := site.State.Hardware().Host(answer.Host)
+	v := hostView{Host: host.Name, Summary: site.Say("{Host} %s has %s free.", host.Name, freeOn(site, answer.Host))}
 	switch {
 	case host.Completing && host.State == cluster.HostOK:
-		v.Summary += " It takes no jobs: " + t.stuckHosts([]cluster.HostID{answer.Host})[0] + "."
+		v.Summary += " It takes no jobs: " + site.StuckHosts([]cluster.HostID{answer.Host})[0] + "."
 	case host.State != cluster.HostOK:
-		v.Summary += " It takes no jobs, as it is " + stateWord(host.State)
+		v.Summary += " It takes no jobs, as it is " + wording.StateWord(host.State)
 		if host.Reason != "" {
 			v.Summary += " (" + host.Reason + ")"
 		}
 		v.Summary += "."
 	case len(answer.Refusals) > 0:
 		v.Summary += " Why pending jobs do not take it:"
-		v.addPending(t, answer)
+		v.addPending(site, answer)
 	case len(answer.Incoming) > 0:
-		v.addPending(t, answer)
+		v.addPending(site, answer)
 	default:
 		v.Summary += " No job is waiting for it."
 	}
-	v.addHolders(t, answer.Holders)
+	v.addHolders(site, answer.Holders)
 	return v
 }
 
@@ -151,7 +153,7 @@ type hostsView struct {
 func Hosts(state *cluster.State, answers []*explain.HostAnswer) render.Result {
 	v := hostsView{words: render.WordsFor(state)}
 	for _, answer := range answers {
-		v.Hosts = append(v.Hosts, wording{state}.hostView(answer))
+		v.Hosts = append(v.Hosts, newHostView(wording.For(state), answer))
 	}
 	return v
 }
@@ -172,7 +174,7 @@ func (v hostsView) Text(p *render.Printer) {
 	}
 	for _, text := range texts {
 		lines := strings.Split(text, "\n")
-		p.Paragraph(0, hostlist.Fold(names[text])+forCount(len(names[text]), " has ", " each have ")+lines[0])
+		p.Paragraph(0, hostlist.Fold(names[text])+wording.ForCount(len(names[text]), " has ", " each have ")+lines[0])
 		for _, reason := range lines[1:] {
 			p.Paragraph(2, reason)
 		}
@@ -180,25 +182,25 @@ func (v hostsView) Text(p *render.Printer) {
 	p.Line("%s", p.Dim(v.words.Say("For all the reasons and the jobs there, name one {host}.")))
 }
 
-func (t wording) freeOn(host cluster.HostID) string {
+func freeOn(site wording.Site, host cluster.HostID) string {
 	var amounts []string
-	for id, resource := range t.state.Hardware().Resources() {
+	for id, resource := range site.State.Hardware().Resources() {
 		r := cluster.ResourceID(id)
-		if resource.Shared || resource.PartOf != "" || t.state.Hardware().Total(r, host) == 0 {
+		if resource.Shared || resource.PartOf != "" || site.State.Hardware().Total(r, host) == 0 {
 			continue
 		}
-		free, total := max(0, t.state.Free(r, host)), t.state.Hardware().Total(r, host)
-		amount := t.amount(resource.Name, free, resource.Size)
+		free, total := max(0, site.State.Free(r, host)), site.State.Hardware().Total(r, host)
+		amount := site.Amount(resource.Name, free, resource.Size)
 		if free < total {
 			amount += " (of " + render.Amount(total, resource.Size) + ")"
 		}
 		amounts = append(amounts, amount)
 	}
-	return cmp.Or(listed(amounts), "nothing")
+	return cmp.Or(wording.List(amounts), "nothing")
 }
 
 // addPending adds the jobs that do not take the host, what that strands, and the jobs that will.
-func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
+func (v *hostView) addPending(site wording.Site, answer *explain.HostAnswer) {
 	const refusalsShown, incomingShown = 6, 2
 	rest := 0
 	for i, refusal := range answer.Refusals {
@@ -206,11 +208,11 @@ func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
 			rest += refusal.Jobs
 			continue
 		}
-		first := t.id(refusal.First)
-		who := forCount(refusal.Jobs, "job "+first, fmt.Sprintf("%d jobs, such as %s", refusal.Jobs, first))
-		why := forCount(refusal.Jobs, "the job ", "each ") + t.causePhrase(refusal.Cause)
+		first := site.ID(refusal.First)
+		who := wording.ForCount(refusal.Jobs, "job "+first, fmt.Sprintf("%d jobs, such as %s", refusal.Jobs, first))
+		why := wording.ForCount(refusal.Jobs, "the job ", "each ") + site.CausePhrase(refusal.Cause)
 		if refusal.Reason.Kind != trace.NoReason {
-			why = t.objection(refusal.Reason, refusal.Jobs)
+			why = objection(site, refusal.Reason, refusal.Jobs)
 		}
 		v.Reasons = append(v.Reasons, who+": "+why)
 	}
@@ -219,18 +221,18 @@ func (v *hostView) addPending(t wording, answer *explain.HostAnswer) {
 	}
 	v.StrandedAmounts = map[string]int64{}
 	for _, held := range answer.Stranded {
-		resource := t.state.Hardware().Resources()[held.Resource]
+		resource := site.State.Hardware().Resources()[held.Resource]
 		v.StrandedAmounts[resource.Name] = held.Amount
-		v.Stranded = append(v.Stranded, t.amount(resource.Name, held.Amount, resource.Size))
+		v.Stranded = append(v.Stranded, site.Amount(resource.Name, held.Amount, resource.Size))
 	}
 	if len(v.Stranded) > 0 {
-		v.details = append(v.details, "Stranded here, as the jobs that could use it lack something else: "+listed(v.Stranded)+".")
+		v.details = append(v.details, "Stranded here, as the jobs that could use it lack something else: "+wording.List(v.Stranded)+".")
 	}
 	for _, incoming := range answer.Incoming[:min(incomingShown, len(answer.Incoming))] {
-		clause := t.named(incoming.Job) + " is about to start there"
+		clause := site.Named(incoming.Job) + " is about to start there"
 		if incoming.Role == explain.IsPromised {
-			clause = t.named(incoming.Job) + " is promised a start there " + t.from(incoming.Start)
+			clause = site.Named(incoming.Job) + " is promised a start there " + site.In(incoming.Start)
 		}
-		v.details = append(v.details, sentence(clause))
+		v.details = append(v.details, wording.Sentence(clause))
 	}
 }

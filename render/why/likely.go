@@ -20,7 +20,7 @@ type Likely struct {
 	CanLearn  bool // the learn command would read more of it
 }
 
-// A likelyView is in the unit of start, and from its origin.
+// A likelyView has three percentiles of a start. They are seconds on the same clock as start.
 type likelyView struct {
 	P10   int64       `json:"p10"`
 	P10At render.Date `json:"p10_at,omitempty"`
@@ -33,8 +33,7 @@ type likelyView struct {
 // WithLikely adds likely starts to a result of Pending or List. It calls ask
 // only if the result has jobs whose wait a history could judge.
 func WithLikely(state *cluster.State, result render.Result, ask func(jobs []cluster.Ref) Likely) render.Result {
-	t := wording{state}
-	if t.scheduler() != cluster.Slurm || !state.AsRead() { // the history is not that of a changed cluster
+	if state.Setup().Origin.Scheduler != cluster.Slurm || !state.AsRead() { // the history is not that of a changed cluster
 		return result
 	}
 	switch v := result.(type) {
@@ -45,16 +44,16 @@ func WithLikely(state *cluster.State, result render.Result, ask func(jobs []clus
 		return v
 	case allView:
 		if len(v.learnable) > 0 {
-			t.addLikelyToAll(&v, ask(v.learnable))
+			v.addLikely(ask(v.learnable))
 		}
 		return v
 	}
 	return result
 }
 
-// learnable reports whether a job waits as those in a history did: for room,
-// its turn or a limit. A doubt about a rule of the whole site does not stand in
-// the way, since the history followed that rule. A doubt about this job does.
+// learnable reports whether a history can judge a job's wait: the job must wait for room, for its turn or
+// at a limit, as the jobs of a history did. A doubt about a rule of the whole site does not matter, since
+// the history followed that rule too. A doubt about this job alone does matter.
 func learnable(job *cluster.Job, v *sure.Verdict) bool {
 	ordinary := func(cause explain.Cause) bool {
 		return slices.Contains([]explain.Cause{explain.Ready, explain.Resources, explain.Fragmentation, explain.Topology, explain.Priority, explain.Limit}, cause)
@@ -82,16 +81,16 @@ func (l Likely) of(state *cluster.State, ref cluster.Ref, hasRoom bool) *likelyV
 
 func (c pendingCase) addLikely(v *jobView, l Likely) {
 	hasRoom := c.verdict.Outlook == explain.Now
-	v.Likely = l.of(c.state, c.answer.Job, hasRoom)
+	v.Likely = l.of(c.State, c.answer.Job, hasRoom)
 	if v.Likely == nil && (hasRoom || v.Start == nil) {
 		return
 	}
 	note := l.note(v.Likely != nil)
-	v.Caveats, v.details = append(v.Caveats, note), replaceOrAdd(v.details, c.assumption(), note)
+	v.Caveats, v.details = append(v.Caveats, note), replaceOrAdd(v.details, c.Assumption(), note)
 	if v.Likely == nil {
 		return
 	}
-	low, middle, high := v.Likely.rounded(c.state.Now())
+	low, middle, high := v.Likely.rounded(c.State.Now())
 	when := fmt.Sprintf("in about %s (8 in 10: %s to %s)", middle, low, high)
 	if hasRoom && v.Sure {
 		v.lead = []string{v.Summary, "If it stays pending, it is likely to start " + when + "."}
@@ -106,18 +105,18 @@ func (c pendingCase) addLikely(v *jobView, l Likely) {
 	}
 }
 
-func (t wording) addLikelyToAll(all *allView, l Likely) {
-	for i := range all.Jobs {
-		row := &all.Jobs[i]
-		row.Likely = l.of(t.state, row.ref, row.Outlook == explain.Now.String())
-		all.anyLikely = all.anyLikely || row.Likely != nil
+func (a *allView) addLikely(l Likely) {
+	for i := range a.Jobs {
+		row := &a.Jobs[i]
+		row.Likely = l.of(a.site.State, row.ref, row.Outlook == explain.Now.String())
+		a.anyLikely = a.anyLikely || row.Likely != nil
 	}
-	note := l.note(all.anyLikely)
-	all.Caveats = append(all.Caveats, note)
-	if all.anyLikely {
+	note := l.note(a.anyLikely)
+	a.Caveats = append(a.Caveats, note)
+	if a.anyLikely {
 		note = "8 in 10 jobs start within the range. " + note + " On paper, jobs use their whole limits and none arrive."
 	}
-	all.notes = replaceOrAdd(all.notes, t.assumption(), note)
+	a.notes = replaceOrAdd(a.notes, a.site.Assumption(), note)
 }
 
 func replaceOrAdd(sentences []string, old, with string) []string {
@@ -130,9 +129,9 @@ func replaceOrAdd(sentences []string, old, with string) []string {
 // note says where a likely start comes from, or why there is none.
 func (l Likely) note(given bool) string {
 	const old = 7 * day
-	history := roundHard(l.Span) + " of this site's history"
+	history := roundLength(l.Span) + " of this site's history"
 	if l.OneUser {
-		history = roundHard(l.Span) + " of one user's history"
+		history = roundLength(l.Span) + " of one user's history"
 	}
 	var note string
 	switch {
@@ -146,7 +145,7 @@ func (l Likely) note(given bool) string {
 		note = "Times are on paper: whole limits, no arrivals. There are too few like waits in " + history + " for likely ones."
 	}
 	if l.Age >= old {
-		note += " That ended " + roundHard(l.Age) + " ago."
+		note += " That ended " + roundLength(l.Age) + " ago."
 		if l.CanLearn {
 			note += " To bring it up to date, say learn."
 		}
@@ -166,9 +165,9 @@ func (row prospectView) likely(now int64) string {
 // rounded rounds the range outwards, so that a narrow one does not shrink to a point.
 func (v likelyView) rounded(now int64) (low, middle, high string) {
 	const horizon = 29 * day // longer waits are not told apart
-	from, _ := roundLengths(v.P10 - now)
-	_, to := roundLengths(v.P90 - now)
-	low, middle, high = spellRound(from), roundHard(v.P50-now), spellRound(to)
+	from, _ := roundBounds(v.P10 - now)
+	_, to := roundBounds(v.P90 - now)
+	low, middle, high = spellRound(from), roundLength(v.P50-now), spellRound(to)
 	if v.P90-now > horizon {
 		high += " or more"
 	}
@@ -181,8 +180,8 @@ const (
 	day    = 24 * hour
 )
 
-// roundLengths returns the round lengths on either side of one. There are few, since a forecast is no finer.
-func roundLengths(seconds int64) (below, above int64) {
+// roundBounds returns the round lengths on either side of a length. There are few, since a forecast is no finer.
+func roundBounds(seconds int64) (below, above int64) {
 	for _, length := range [...]int64{
 		minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 20 * minute, 30 * minute, 45 * minute,
 		hour, 2 * hour, 3 * hour, 4 * hour, 6 * hour, 8 * hour, 12 * hour, 18 * hour, 24 * hour, 30 * hour, 36 * hour, 2 * day,
@@ -195,8 +194,9 @@ func roundLengths(seconds int64) (below, above int64) {
 	return seconds / day * day, (seconds + day - 1) / day * day
 }
 
-func roundHard(seconds int64) string {
-	below, above := roundLengths(seconds)
+// roundLength spells the round length that is nearest.
+func roundLength(seconds int64) string {
+	below, above := roundBounds(seconds)
 	if below > 0 && seconds-below < above-seconds {
 		return spellRound(below)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -50,11 +51,11 @@ func (a allView) Text(p *render.Printer) {
 	}
 	// The first job that waits is the one to ask about.
 	example := rows[max(0, slices.IndexFunc(rows, func(r *row) bool { return r.first().cause != explain.Ready }))]
-	p.Line("%s", p.Dim("For the details and what would help: "+source.Join("why", a.id(example.first().ref))))
+	p.Line("%s", p.Dim("For the details and what would help: "+source.Join("why", a.site.ID(example.first().ref))))
 }
 
 func (a *allView) table(p *render.Printer, rows []*row) render.Table {
-	table := render.NewTable("JOB", "NAME", "USER", a.say("{QUEUE}"), "STARTS IN", "ENDS IN", "WHY")
+	table := render.NewTable("JOB", "NAME", "USER", a.site.Say("{QUEUE}"), "STARTS IN", "ENDS IN", "WHY")
 	oneUser := !slices.ContainsFunc(a.Jobs, func(job prospectView) bool { return job.User != a.Jobs[0].User })
 	for _, r := range rows {
 		job, id := r.first(), a.rowID(r)
@@ -68,39 +69,39 @@ func (a *allView) table(p *render.Printer, rows []*row) render.Table {
 		if r.follows != nil {
 			id = " " + id
 		}
-		table.Add(id, render.Shorten(job.Name, longestName), user, queue, a.starts(p, r.soonest()), a.ends(r), a.briefCause(r))
+		table.Add(id, render.Shorten(job.Name, wording.LongestName), user, queue, a.starts(p, r.soonest()), a.ends(r), a.briefCause(r))
 	}
-	return table.WithoutEmptyColumns().Fitted("NAME", "USER", a.say("{QUEUE}"))
+	return table.WithoutEmptyColumns().Fitted("NAME", "USER", a.site.Say("{QUEUE}"))
 }
 
 // rowID names a row's jobs so that why takes the name back: 12_[1-5,9], or "7 +3" for four jobs.
 func (a *allView) rowID(r *row) string {
 	const longest = 12
-	first := a.state.Job(r.first().ref).ID()
+	first := a.site.State.Job(r.first().ref).ID()
 	var elements []int32
 	for _, job := range r.jobs {
-		id := a.state.Job(job.ref).ID()
+		id := a.site.State.Job(job.ref).ID()
 		if id.Number != first.Number {
-			return fmt.Sprintf("%s +%d", a.words().Job(first), len(r.jobs)-1)
+			return fmt.Sprintf("%s +%d", a.site.Words().Job(first), len(r.jobs)-1)
 		}
 		elements = append(elements, id.Element)
 	}
 	if len(elements) == 1 {
-		return a.words().Job(first)
+		return a.site.Words().Job(first)
 	}
 	slices.Sort(elements)
 	ranges := render.Ranges(elements)
 	if cut := strings.LastIndexByte(ranges[:min(len(ranges), longest)], ','); len(ranges) > longest && cut > 0 {
 		ranges = ranges[:cut] + "..."
 	}
-	return a.words().Array(first.Number, ranges)
+	return a.site.Words().Array(first.Number, ranges)
 }
 
 // starts words how soon a job starts, with a question mark if that is not sure.
 func (a *allView) starts(p *render.Printer, job *prospectView) render.Styled {
-	now := a.state.Now()
+	now := a.site.State.Now()
 	switch {
-	case a.state.Job(job.ref).State != cluster.Pending:
+	case a.site.State.Job(job.ref).State != cluster.Pending:
 		return p.Dim("-")
 	case job.Likely != nil:
 		return p.Plain(job.likely(now))
@@ -130,18 +131,18 @@ func (a *allView) starts(p *render.Printer, job *prospectView) render.Styled {
 // span words how far off one of a job's forecast times is.
 func (a *allView) span(job *prospectView, at int64) string {
 	if job.Rough {
-		return roughSpan(at - a.state.Now())
+		return wording.RoughSpan(at - a.site.State.Now())
 	}
-	return units.RoughDuration(at - a.state.Now())
+	return units.RoughDuration(at - a.site.State.Now())
 }
 
 // ends words how soon the last of a row's jobs has run to its time limit.
 func (a *allView) ends(r *row) string {
 	switch job := r.last(); {
-	case job == nil || a.state.Job(job.ref).Ended():
+	case job == nil || a.site.State.Job(job.ref).Ended():
 		return "-"
 	case job.Likely != nil:
-		return "~" + roundHard(job.Likely.P50+*job.End-*job.Start-a.state.Now())
+		return "~" + roundLength(job.Likely.P50+*job.End-*job.Start-a.site.State.Now())
 	default:
 		return a.span(job, *job.End)
 	}
@@ -150,49 +151,25 @@ func (a *allView) ends(r *row) string {
 // briefCause says in a few words why a row's jobs wait.
 func (a *allView) briefCause(r *row) string {
 	first := r.first()
-	switch job := a.state.Job(first.ref); {
+	switch job := a.site.State.Job(first.ref); {
 	case job.State != cluster.Pending:
 		return "it is " + job.State.String()
 	case job.Spec.Refused():
 		return "would be refused"
 	case first.leads:
-		return a.schedulerName() + " says " + job.Spec.Notes.Reason
+		return a.site.SchedulerName() + " says " + job.Spec.Notes.Reason
 	case r.awaited != cluster.NoJob:
 		// Of a whole array, any element may be the one that is still awaited.
-		awaited := a.state.Job(r.awaited)
+		awaited := a.site.State.Job(r.awaited)
 		if awaited.Ended() {
-			return fmt.Sprint(awaited.Spec.ID, " ", a.ending(awaited))
+			return fmt.Sprint(awaited.Spec.ID, " ", ending(awaited))
 		}
 		return fmt.Sprint("after ", awaited.Spec.ID)
 	}
-	return a.briefPhrase(first.cause, first.Outlook == explain.Never.String())
+	return a.site.BriefPhrase(first.cause, first.Outlook == explain.Never.String())
 }
 
-// briefPhrase words a cause for a cell of a table.
-func (t wording) briefPhrase(cause explain.Cause, never bool) string {
-	brief := map[explain.Cause]string{
-		explain.Held:          "on hold",
-		explain.Begin:         "its begin time",
-		explain.Deadline:      "its deadline",
-		explain.Queue:         "{queue}'s rules",
-		explain.Impossible:    "no {host} suits it",
-		explain.Unavailable:   "{hosts} are down",
-		explain.ArrayLimit:    "the array's limit",
-		explain.Limit:         "at a limit",
-		explain.License:       "no free licence",
-		explain.Reservation:   "a reservation",
-		explain.Priority:      "behind other jobs",
-		explain.Fragmentation: "room is scattered",
-		explain.Resources:     "too little free",
-		explain.Ready:         "about to start",
-	}[cause]
-	if never {
-		brief = cmp.Or(map[explain.Cause]string{explain.Limit: "over a limit", explain.Dependency: "its dependency cannot be met"}[cause], brief)
-	}
-	return cmp.Or(t.words().Say(brief), t.causePhrase(cause))
-}
-
-// chains tells each of the first few chains of dependent jobs as one story.
+// chains returns a sentence or two on each of the first few chains of dependent jobs.
 func (a *allView) chains(rows []*row) (stories []string) {
 	const most = 2
 	for _, head := range rows {
@@ -204,16 +181,16 @@ func (a *allView) chains(rows []*row) (stories []string) {
 			whole.jobs, followers = append(whole.jobs, queue[0].jobs...), followers+1
 		}
 		job := head.first()
-		standing := a.causePhrase(job.cause)
+		standing := a.site.CausePhrase(job.cause)
 		switch {
-		case a.state.Job(job.ref).State != cluster.Pending:
+		case a.site.State.Job(job.ref).State != cluster.Pending:
 			continue
 		case job.leads:
-			standing = "waits for a reason of " + a.schedulerName() + "'s own"
+			standing = "waits for a reason of " + a.site.SchedulerName() + "'s own"
 		case head.awaited != cluster.NoJob:
-			standing = "waits for job " + a.id(head.awaited)
+			standing = "waits for job " + a.site.ID(head.awaited)
 		}
-		story := fmt.Sprintf("%s %s on job %s, which %s.", render.Count(followers, "job"), forCount(followers, "depends", "depend"), a.titled(job.ref), standing)
+		story := fmt.Sprintf("%s %s on job %s, which %s.", render.Count(followers, "job"), wording.ForCount(followers, "depends", "depend"), a.site.Titled(job.ref), standing)
 		if last := whole.last(); last != nil && !a.anyLikely {
 			story += " The last should end in " + a.span(last, *last.End) + "."
 		}
@@ -227,7 +204,7 @@ func (a *allView) tally(byCause bool) (sentences []string) {
 	var pending, unsure int
 	causes := map[string]int{}
 	for _, job := range a.Jobs {
-		if a.state.Job(job.ref).State == cluster.Pending {
+		if a.site.State.Job(job.ref).State == cluster.Pending {
 			pending++
 			causes[job.Cause]++
 		}

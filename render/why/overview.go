@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -30,7 +31,7 @@ type Overview struct {
 	Disagreements []disagreementView `json:"disagreements"`
 	Files         []string           `json:"files,omitempty"` // that were written
 
-	wording
+	site wording.Site
 }
 
 // A QueueSummary counts a queue's pending jobs. A job that names several queues counts in each.
@@ -89,7 +90,7 @@ type Outage struct {
 // NewOverview returns the view of an overview.
 func NewOverview(state *cluster.State, found *study.Overview) Overview {
 	v := Overview{Time: state.Now(), Pending: len(found.Outcomes), Running: state.Count(cluster.Running), Causes: map[string]int{},
-		Unpriced: found.Unpriced, wording: wording{state}}
+		Unpriced: found.Unpriced, site: wording.For(state)}
 	for _, queue := range state.Setup().Queues {
 		v.Queues = append(v.Queues, QueueSummary{Queue: queue.Name, Causes: map[string]int{}})
 	}
@@ -107,13 +108,13 @@ func NewOverview(state *cluster.State, found *study.Overview) Overview {
 	}
 	for _, o := range found.Offline {
 		host := state.Hardware().Host(o.Hosts[0])
-		v.Offline = append(v.Offline, Outage{hostlist.Fold(v.hostNames(o.Hosts)), cmp.Or(host.Reason, stateWord(host.State)), o.Saved, o.Earlier, o.Stuck, o.Rough})
+		v.Offline = append(v.Offline, Outage{hostlist.Fold(v.site.HostNames(o.Hosts)), cmp.Or(host.Reason, wording.StateWord(host.State)), o.Saved, o.Earlier, o.Stuck, o.Rough})
 	}
 	return v
 }
 
 func (v *Overview) count(outcome explain.Outcome, verdict *sure.Verdict) {
-	job, cause := v.state.Job(outcome.Job), verdict.Cause
+	job, cause := v.site.State.Job(outcome.Job), verdict.Cause
 	v.Causes[cause.String()]++
 	if !verdict.Sure() {
 		v.Unsure++
@@ -126,14 +127,14 @@ func (v *Overview) count(outcome explain.Outcome, verdict *sure.Verdict) {
 		v.Never = append(v.Never, NeverJob{job.ID().String(), job.Spec.User, cause.String(), verdict.Sure(), outcome.Job, cause})
 	}
 	gated := slices.Contains([]explain.Cause{explain.Held, explain.Dependency, explain.Begin, explain.ArrayLimit, explain.Ready}, cause)
-	for _, i := range v.state.QueuesOf(&job.Spec.Ask) {
+	for _, i := range v.site.State.QueuesOf(&job.Spec.Ask) {
 		queue := &v.Queues[i]
 		switch queue.Causes[cause.String()]++; {
 		case never:
 			queue.Never++
 		case !gated:
 			queue.waiting++
-			queue.LongestWait = max(queue.LongestWait, v.state.Now()-job.Spec.EligibleSince())
+			queue.LongestWait = max(queue.LongestWait, v.site.State.Now()-job.Spec.EligibleSince())
 		}
 	}
 }
@@ -141,7 +142,7 @@ func (v *Overview) count(outcome explain.Outcome, verdict *sure.Verdict) {
 // countAtLimit adds a job to its row. The rows are indexed by limit and by whom it is counted for.
 func (v *Overview) countAtLimit(rows map[[2]string]int, spec *cluster.JobSpec, reason *trace.Reason) {
 	who := spec.User
-	limits := v.state.Setup().Limits
+	limits := v.site.State.Setup().Limits
 	if i := slices.IndexFunc(limits, func(l cluster.Limit) bool { return l.Name == reason.By }); i >= 0 {
 		switch limit := &limits[i]; {
 		case limit.Per&cluster.PerUser != 0 || len(limit.Users) == 1 && limit.Users[0] == spec.User:

@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -56,7 +57,7 @@ func (v Overview) Text(p *render.Printer) {
 // Headline counts the jobs, and the pending ones by cause.
 func (v Overview) Headline() string {
 	if v.Pending == 0 {
-		return fmt.Sprintf("No job is pending, and %d %s running.", v.Running, forCount(v.Running, "is", "are"))
+		return fmt.Sprintf("No job is pending, and %d %s running.", v.Running, wording.ForCount(v.Running, "is", "are"))
 	}
 	return fmt.Sprintf("%d running, %d pending: %s.", v.Running, v.Pending, byCount(v.Causes))
 }
@@ -85,7 +86,7 @@ func (v Overview) neverRows() Finding {
 	slices.SortStableFunc(kinds, func(a, b kind) int { return len(jobs[b]) - len(jobs[a]) })
 	f := Finding{Heading: render.Count(len(v.Never), "job") + " will never start unless something is changed", Titles: []string{"JOB", "USER", "WHY"}}
 	for _, k := range kinds {
-		id, why := v.id(jobs[k][0]), v.briefPhrase(k.cause, true)
+		id, why := v.site.ID(jobs[k][0]), v.site.BriefPhrase(k.cause, true)
 		if more := len(jobs[k]) - 1; more > 0 {
 			id += fmt.Sprint(" +", more)
 		}
@@ -100,9 +101,9 @@ func (v Overview) neverRows() Finding {
 func (v Overview) limitRows() Finding {
 	f := Finding{Heading: "Who is at a limit", Titles: []string{"WHO", ">WAITING", "LIMIT"}}
 	for _, row := range v.AtLimit {
-		bound := cmp.Or(row.Limit, v.say("a limit on each {host}"))
+		bound := cmp.Or(row.Limit, v.site.Say("a limit on each {host}"))
 		if r := row.reason; r.Kind == trace.OverLimit && r.Resource != "time" {
-			bound = fmt.Sprintf("%s at once (%s)", v.amount(r.Resource, r.Max, r.Size), row.Limit)
+			bound = fmt.Sprintf("%s at once (%s)", v.site.Amount(r.Resource, r.Max, r.Size), row.Limit)
 		} else if row.Limit != "" {
 			bound = fmt.Sprintf("its allowance of minutes (%s)", row.Limit)
 		}
@@ -113,8 +114,8 @@ func (v Overview) limitRows() Finding {
 
 // idleRows has the queues in which jobs wait. GPUs come first, and a queue that has them is not asked about its slots.
 func (v Overview) idleRows() Finding {
-	f := Finding{Heading: "Idle while jobs wait", Titles: []string{v.say("{QUEUE}"), ">IDLE", "WHY"}}
-	hardware := v.state.Hardware()
+	f := Finding{Heading: "Idle while jobs wait", Titles: []string{v.site.Say("{QUEUE}"), ">IDLE", "WHY"}}
+	hardware := v.site.State.Hardware()
 	for _, r := range []cluster.ResourceID{cluster.GPU, cluster.Slots} {
 		for i, queue := range v.Queues {
 			var total int64
@@ -125,7 +126,7 @@ func (v Overview) idleRows() Finding {
 				}
 			}
 			if total > 0 && queue.waiting > 0 && (r == cluster.GPU || !v.allHaveGPUs(i)) {
-				f.Rows = append(f.Rows, []string{queue.Queue, v.amount(hardware.Resources()[r].Name, total, false), strings.Join(parts, ", ")})
+				f.Rows = append(f.Rows, []string{queue.Queue, v.site.Amount(hardware.Resources()[r].Name, total, false), strings.Join(parts, ", ")})
 			}
 		}
 	}
@@ -133,16 +134,16 @@ func (v Overview) idleRows() Finding {
 }
 
 func (v Overview) allHaveGPUs(queue int) bool {
-	for host := range v.state.QueueHosts(queue).EachSet() {
-		if v.state.Hardware().Total(cluster.GPU, cluster.HostID(host)) == 0 {
+	for host := range v.site.State.QueueHosts(queue).EachSet() {
+		if v.site.State.Hardware().Total(cluster.GPU, cluster.HostID(host)) == 0 {
 			return false
 		}
 	}
 	return true
 }
 
-func (t wording) idlePhrase(reason study.IdleReason) string {
-	return t.words().Say(map[study.IdleReason]string{
+func (v Overview) idlePhrase(reason study.IdleReason) string {
+	return v.site.Words().Say(map[study.IdleReason]string{
 		study.Offline:   "drained or down",
 		study.Reserved:  "kept for a reservation",
 		study.Promised:  "kept for a waiting job",
@@ -156,7 +157,7 @@ func (t wording) idlePhrase(reason study.IdleReason) string {
 
 func (v Overview) outageRows() Finding {
 	const longestList, longestReason = 20, 24
-	f := Finding{Heading: v.say("What drained and down {hosts} cost"), Titles: []string{v.say("{HOSTS}"), "REASON", "COST"}}
+	f := Finding{Heading: v.site.Say("What drained and down {hosts} cost"), Titles: []string{v.site.Say("{HOSTS}"), "REASON", "COST"}}
 	if v.Unpriced > 0 {
 		f.Heading += fmt.Sprintf(" (%d more are not priced)", v.Unpriced)
 	}
@@ -167,7 +168,7 @@ func (v Overview) outageRows() Finding {
 		}
 		if span := units.RoughDuration(o.Saved); o.Saved > 0 {
 			if o.Rough {
-				span = roughSpan(o.Saved)
+				span = wording.RoughSpan(o.Saved)
 			}
 			costs = append(costs, fmt.Sprintf("%s of waiting, over %s", span, render.Count(o.Earlier, "job")))
 		}
@@ -177,14 +178,14 @@ func (v Overview) outageRows() Finding {
 }
 
 func (v Overview) disagreementRows() Finding {
-	f := Finding{Heading: v.schedulerName() + " gives another reason for " + render.Count(len(v.Disagreements), "job"), Titles: []string{"JOB", "REASONS"}}
+	f := Finding{Heading: v.site.SchedulerName() + " gives another reason for " + render.Count(len(v.Disagreements), "job"), Titles: []string{"JOB", "REASONS"}}
 	kinds, counts := kindsOfDisagreement(v.Disagreements)
 	for i, d := range kinds {
-		id := v.words().JobNamed(d.Job)
+		id := v.site.Words().JobNamed(d.Job)
 		if counts[i] > 1 {
 			id += fmt.Sprint(" +", counts[i]-1)
 		}
-		f.Rows = append(f.Rows, []string{id, fmt.Sprintf("whypend finds %s, and %s says %s", d.Cause, v.schedulerName(), d.SchedulerReason)})
+		f.Rows = append(f.Rows, []string{id, fmt.Sprintf("whypend finds %s, and %s says %s", d.Cause, v.site.SchedulerName(), d.SchedulerReason)})
 	}
 	return f
 }

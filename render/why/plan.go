@@ -9,6 +9,8 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/phrase"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -41,11 +43,11 @@ type planRow struct {
 
 // Plan ranks the ways to submit a job by when it would end.
 func Plan(state *cluster.State, trials []Trial, untried []string) render.Result {
-	t := wording{state}
-	v := planView{words: t.words(), isArray: trials[0].State.Job(trials[0].Job).ID().Element != cluster.NoElement}
+	site := wording.For(state)
+	v := planView{words: site.Words(), isArray: trials[0].State.Job(trials[0].Job).ID().Element != cluster.NoElement}
 	var cases []pendingCase
 	for _, trial := range trials {
-		c := trial.pendingCase()
+		c := newPendingCase(trial.State, trial.Answer)
 		cases, v.Options = append(cases, c), append(v.Options, c.planRow(trial))
 	}
 	when := func(at *int64) int64 { return *cmp.Or(at, new(cluster.Forever)) }
@@ -53,34 +55,35 @@ func Plan(state *cluster.State, trials []Trial, untried []string) render.Result 
 		return cmp.Or(cmp.Compare(when(a.End), when(b.End)), cmp.Compare(when(a.Start), when(b.Start)),
 			cmp.Compare(len(a.Risk), len(b.Risk)), cmp.Compare(len(a.owner), len(b.owner)))
 	})
-	v.Caveats = append(doubtsOf(cases), t.notTried(untried)...)
+	v.Caveats = append(doubtsOf(cases), notTried(site, untried)...)
 	if v.Options[0].Start != nil {
-		v.Caveats = append(v.Caveats, t.assumption())
+		v.Caveats = append(v.Caveats, site.Assumption())
 	}
 	return v
 }
 
 func (c pendingCase) planRow(trial Trial) planRow {
 	allocation, verdict := c.answer.Outcome().Allocation, c.verdict
-	row := planRow{Options: trial.Options, Queue: c.queueName(c.job, allocation), QOS: c.job.Spec.QOS, Sure: verdict.Sure(), Rough: c.answer.Rough, Outlook: verdict.Outlook.String(),
-		Cause: verdict.Cause.String(), Start: known(verdict.Start), End: c.end(c.job, verdict.Start, allocation),
+	row := planRow{Options: trial.Options, Queue: phrase.Queue(c.State, c.job, allocation), QOS: c.job.Spec.QOS,
+		Sure: verdict.Sure(), Rough: c.answer.Rough, Outlook: verdict.Outlook.String(),
+		Cause: verdict.Cause.String(), Start: wording.Known(verdict.Start), End: c.End(c.job, verdict.Start, allocation),
 		change: trial.Change, owner: trial.Owner, command: typed(trial.Words), suggested: trial.Suggested, never: verdict.Outlook == explain.Never, ends: "-"}
 	var risks []string
 	for _, loss := range trial.Losses {
-		risks = append(risks, "it gets "+c.loss(loss))
+		risks = append(risks, "it gets "+c.Loss(loss))
 	}
-	if explain.MayBePreempted(c.state, c.job.Spec, row.Queue) {
+	if explain.MayBePreempted(c.State, c.job.Spec, row.Queue) {
 		risks = append(risks, "it may be preempted")
 	}
-	if qos := c.state.Setup().FindQOS(row.QOS); qos != nil && qos.UsageFactor != nil && *qos.UsageFactor > 1 {
+	if qos := c.State.Setup().FindQOS(row.QOS); qos != nil && qos.UsageFactor != nil && *qos.UsageFactor > 1 {
 		risks = append(risks, fmt.Sprintf("it is charged %g times as much", *qos.UsageFactor))
 	}
-	row.Risk = listed(risks)
+	row.Risk = wording.List(risks)
 	switch {
 	case row.Start != nil:
-		row.starts = c.forecastFrom(*row.Start, row.Rough)
+		row.starts = c.ForecastIn(*row.Start, row.Rough)
 	case c.job.Spec.Refused():
-		row.reason = "it is refused: " + listed(c.notes().Refused)
+		row.reason = "it is refused: " + wording.List(c.notes().Refused)
 	case verdict.Outlook == explain.UnknownOutlook:
 		row.reason = "it cannot be judged"
 	case c.answer.CutShort:
@@ -90,9 +93,9 @@ func (c pendingCase) planRow(trial Trial) planRow {
 	}
 	switch {
 	case row.End != nil && row.Rough:
-		row.ends = c.forecastFrom(*row.End, true)
+		row.ends = c.ForecastIn(*row.End, true)
 	case row.End != nil:
-		row.ends = c.at(*row.End)
+		row.ends = c.At(*row.End)
 	}
 	return row
 }
@@ -108,7 +111,8 @@ func typed(words []string) string {
 // with returns what the row changes besides the queue.
 func (row planRow) with() string { return strings.TrimSpace(row.owner + " " + row.change) }
 
-// worthShowing leaves out another QOS that does no better than a row above it in the same queue.
+// worthShowing returns the rows to print. It leaves out a row for another account or QOS if a better row
+// has the same queue and the same change.
 func (v planView) worthShowing() (rows []planRow) {
 	for _, row := range v.Options {
 		isLike := func(above planRow) bool { return above.Queue == row.Queue && above.change == row.change }
@@ -133,16 +137,16 @@ func (v planView) Text(p *render.Printer) {
 		name := strings.TrimSuffix(row.Queue+" with "+row.with(), " with ")
 		switch {
 		case row.Start != nil && row.Risk != "":
-			notes = append(notes, sentence("in "+name+", "+row.Risk))
+			notes = append(notes, wording.Sentence("in "+name+", "+row.Risk))
 		case row.Start != nil:
 		case !row.suggested || !row.never:
-			notes = append(notes, sentence("no start in "+doubted(name, row.Sure)+": "+row.reason))
+			notes = append(notes, wording.Sentence("no start in "+doubted(name, row.Sure)+": "+row.reason))
 		case !slices.Contains(unfit, row.Queue) && !slices.ContainsFunc(starting, func(other planRow) bool { return other.Queue == row.Queue }):
 			unfit = append(unfit, row.Queue)
 		}
 	}
 	if len(unfit) > 0 {
-		notes = append(notes, "It cannot run in "+listed(unfit)+".")
+		notes = append(notes, "It cannot run in "+wording.List(unfit)+".")
 	}
 	if v.isArray && len(starting) > 0 {
 		notes = append(notes, v.words.Say("The times are those of the array's first {element}."))
@@ -158,18 +162,13 @@ func (v planView) printRanking(p *render.Printer, rows []planRow) {
 	p.Paragraph(0, v.words.Sprintf("It is done soonest in {queue} %s, where it starts %s:", best.Queue, doubted(best.starts, best.Sure)))
 	p.Line("    %s", p.Strong(best.command))
 	p.Blank()
-	titles := []string{v.words.Say("{QUEUE}"), "STARTS", "DONE"}
-	hasChanges := slices.ContainsFunc(rows, func(row planRow) bool { return row.with() != "" })
-	if hasChanges {
-		titles = append(titles, "WITH")
+	unchanged := ""
+	if slices.ContainsFunc(rows, func(row planRow) bool { return row.with() != "" }) {
+		unchanged = "-"
 	}
-	table := render.NewTable(titles...)
+	table := render.NewTable(v.words.Say("{QUEUE}"), "STARTS", "DONE", "WITH")
 	for _, row := range rows {
-		cells := []any{row.Queue, doubted(row.starts, row.Sure), row.ends}
-		if hasChanges {
-			cells = append(cells, cmp.Or(row.with(), "-"))
-		}
-		table.Add(cells...)
+		table.Add(row.Queue, doubted(row.starts, row.Sure), row.ends, cmp.Or(row.with(), unchanged))
 	}
-	p.Table(table)
+	p.Table(table.WithoutEmptyColumns())
 }

@@ -29,7 +29,7 @@ func (a *allView) rows() []*row {
 	byKey, byRef := map[key]*row{}, make(map[cluster.Ref]*row, len(a.Jobs))
 	for i := range a.Jobs {
 		job := &a.Jobs[i]
-		k := key{a.state.Job(job.ref).Spec.ID, job.Outlook}
+		k := key{a.site.State.Job(job.ref).Spec.ID, job.Outlook}
 		if byKey[k] == nil {
 			byKey[k] = &row{awaited: a.awaitedBy(job)}
 			rows = append(rows, byKey[k])
@@ -69,10 +69,10 @@ func inChains(rows []*row) []*row {
 }
 
 // awaitedBy returns the latest of the jobs that one still depends on, or NoJob.
-func (t wording) awaitedBy(job *prospectView) cluster.Ref {
-	if after := t.state.Job(job.ref).Spec.After; after != nil && job.cause == explain.Dependency {
+func (a *allView) awaitedBy(job *prospectView) cluster.Ref {
+	if after := a.site.State.Job(job.ref).Spec.After; after != nil && job.cause == explain.Dependency {
 		for _, condition := range slices.Backward(after.Conditions) {
-			if verdict, ref := t.state.Judge(condition); verdict != cluster.Met {
+			if verdict, ref := a.site.State.Judge(condition); verdict != cluster.Met {
 				return ref
 			}
 		}

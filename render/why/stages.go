@@ -7,6 +7,8 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/fixes"
+	"github.com/whypend/whypend/render/why/internal/room"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -74,7 +76,7 @@ func (v jobView) Text(p *render.Printer) {
 	}
 	if v.showFunnel && len(v.Funnel) > 1 && v.printed == nil {
 		p.Blank()
-		printFunnel(p, v.Funnel)
+		room.PrintFunnel(p, v.Funnel)
 	}
 	if len(details) > 0 && v.printed == nil {
 		p.Blank()
@@ -82,7 +84,7 @@ func (v jobView) Text(p *render.Printer) {
 	for _, detail := range details {
 		p.Paragraph(0, detail)
 	}
-	printFixes(p, v.fixesHeading, v.Fixes)
+	fixes.Print(p, v.fixesHeading, v.Fixes)
 	if v.traceable {
 		p.Line("%s", p.Dim("The evidence: "+source.Join("trace", "show", v.spelt)))
 	}

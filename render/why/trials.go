@@ -6,7 +6,7 @@ import (
 
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 // A Trial is a job that was submitted to a copy of the cluster, and the answer about it.
@@ -25,10 +25,6 @@ type Trial struct {
 
 // Request returns what the job asks for in the first of its queues.
 func (t Trial) Request() *cluster.Request { return t.State.Requests(&t.State.Job(t.Job).Spec.Ask)[0] }
-
-func (t Trial) pendingCase() pendingCase {
-	return pendingCase{wording: wording{t.State}, answer: t.Answer, job: t.State.Job(t.Job), verdict: sure.NewJudge(t.State).Verdict(t.Answer.Outcome())}
-}
 
 // doubtsOf words, once each, what the answers about some trials are not sure of.
 func doubtsOf(cases []pendingCase) (sentences []string) {
@@ -50,11 +46,11 @@ func doubtsOf(cases []pendingCase) (sentences []string) {
 	return []string{"Not sure of those marked (?): " + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
 }
 
-func (t wording) notTried(queues []string) []string {
+func notTried(site wording.Site, queues []string) []string {
 	if len(queues) == 0 {
 		return nil
 	}
-	return []string{t.say("Not tried, as whypend cannot tell whether you may use %s: %s.", forCount(len(queues), "it", "them"), listed(queues))}
+	return []string{site.Say("Not tried, as whypend cannot tell whether you may use %s: %s.", wording.ForCount(len(queues), "it", "them"), wording.List(queues))}
 }
 
 func doubted(text string, isSure bool) string {

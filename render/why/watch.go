@@ -11,6 +11,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 // The kinds of Event.
@@ -60,14 +61,14 @@ func (e Event) Environment() (variables []string) {
 // Its times count from the epoch, so that those of two snapshots can be compared.
 type Sighting struct {
 	id    cluster.JobID
-	event Event // as if this were the first
+	event Event // what to tell if this is the first sighting
 
 	now, start int64
 	outlook    string // completes "it ..."
 	standing   string // its cause and kind of outlook, to tell when those change
 	summary    string
 	later      string // why it would start later than at the sighting before, as a clause
-	earlier    string
+	earlier    string // why it would start earlier
 
 	request      string
 	hosts        []string
@@ -85,18 +86,18 @@ type obstruction struct {
 // ID returns the job that was seen.
 func (s *Sighting) ID() cluster.JobID { return s.id }
 
-func (t wording) newSighting(id cluster.JobID, name string) Sighting {
-	s := Sighting{id: id, now: t.epoch() + t.state.Now(), start: cluster.Forever, event: Event{Job: id.String(), spelt: t.words().Job(id), name: name}}
-	if t.epoch() != 0 {
+func newSighting(site wording.Site, id cluster.JobID, name string) Sighting {
+	s := Sighting{id: id, now: site.Epoch() + site.State.Now(), start: cluster.Forever, event: Event{Job: id.String(), spelt: site.Words().Job(id), name: name}}
+	if site.Epoch() != 0 {
 		s.event.seenAt = time.Unix(s.now, 0).UTC().Format("Jan 02 15:04")
 	}
 	return s
 }
 
-func (t wording) setStart(s *Sighting, start int64, hosts string) {
+func (s *Sighting) setStart(site wording.Site, start int64, hosts string) {
 	if start < cluster.Forever {
-		s.start, s.event.Start, s.event.startsAt, s.event.hosts = t.epoch()+start, &start, render.When(start, t.epoch()), hosts
-		if t.epoch() != 0 { // each snapshot has its own time 0
+		s.start, s.event.Start, s.event.startsAt, s.event.hosts = site.Epoch()+start, &start, render.When(start, site.Epoch()), hosts
+		if site.Epoch() != 0 { // each snapshot has its own time 0
 			s.event.StartAt = render.Date(s.event.startsAt)
 		}
 	}
@@ -104,23 +105,23 @@ func (t wording) setStart(s *Sighting, start int64, hosts string) {
 
 // SightAbsent is the sighting of a job that the snapshot lacks. The record is accounting's, or empty.
 func SightAbsent(state *cluster.State, id cluster.JobID, record cluster.AccountedJob) Sighting {
-	t := wording{state}
-	s := t.newSighting(id, record.Name)
-	s.event.Event, s.event.Message = Gone, sentence("job "+s.event.spelt+" is no longer in the queue, and was not seen to start")
+	site := wording.For(state)
+	s := newSighting(site, id, record.Name)
+	s.event.Event, s.event.Message = Gone, wording.Sentence("job "+s.event.spelt+" is no longer in the queue, and was not seen to start")
 	if record.Started() {
-		t.setStart(&s, record.Start-t.epoch(), record.Hosts)
+		s.setStart(site, record.Start-site.Epoch(), record.Hosts)
 		s.event.Event = Started
 	}
 	if record.State != "" {
-		s.event.Message = t.recorded(record)
+		s.event.Message = recorded(site, record)
 	}
 	return s
 }
 
 // Sight returns the sighting of a job. The answer is nil unless it is pending, and before is nil at first.
 func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before *Sighting) Sighting {
-	t, job := wording{state}, state.Job(ref)
-	s, subject := t.newSighting(job.ID(), job.Spec.Name), "Job "+t.titled(ref)
+	site, job := wording.For(state), state.Job(ref)
+	s, subject := newSighting(site, job.ID(), job.Spec.Name), "Job "+site.Titled(ref)
 	switch {
 	case answer != nil:
 		v := pendingView(state, answer)
@@ -129,8 +130,8 @@ func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before
 		s.event.Event, s.outlook = Waiting, "has not been submitted yet"
 		s.event.Message = subject + " " + s.outlook + "."
 	case job.Allocation != nil:
-		t.setStart(&s, job.Start, hostlist.Fold(t.hostNames(hostsOf(job))))
-		s.event.Event, s.event.Message = Started, subject+" has started"+t.on(hostsOf(job))+"."
+		s.setStart(site, job.Start, hostlist.Fold(state.Hardware().HostNames(job.Allocation)))
+		s.event.Event, s.event.Message = Started, subject+" has started"+site.On(hostsOf(job))+"."
 		if job.Start > job.Spec.Submit {
 			s.event.Message += " It waited " + units.RoughDuration(job.Start-job.Spec.Submit) + "."
 		}
@@ -143,31 +144,27 @@ func Sight(state *cluster.State, ref cluster.Ref, answer *explain.Answer, before
 func (c pendingCase) sight(s *Sighting, before *Sighting, summary string) {
 	s.event.Rough = c.answer.Rough && c.verdict.Start < cluster.Forever
 	if !s.event.Rough { // a rough forecast does not know where
-		s.hosts = c.hostNames(c.answer.Hosts)
+		s.hosts = c.HostNames(c.answer.Hosts)
 	}
-	c.setStart(s, c.verdict.Start, hostlist.Fold(s.hosts))
+	s.setStart(c.Site, c.verdict.Start, hostlist.Fold(s.hosts))
 	s.outlook, s.summary = c.outlook(), summary
 	s.event.Event, s.event.Cause = Waiting, c.verdict.Cause.String()
-	s.event.Message = "Job " + c.titled(c.answer.Job) + " " + s.outlook + ". " + s.summary
+	s.event.Message = "Job " + c.Titled(c.answer.Job) + " " + s.outlook + ". " + s.summary
 	// As other jobs come and go, a wait for room flickers between these causes. That is no news.
 	s.standing = fmt.Sprint(c.verdict.Cause, c.verdict.Outlook, s.start < cluster.Forever)
-	if slices.Contains([]explain.Cause{explain.Priority, explain.Fragmentation, explain.Resources}, c.verdict.Cause) {
+	if waitsForRoom(c.verdict.Cause) {
 		s.standing = fmt.Sprint("room", c.verdict.Outlook, s.start < cluster.Forever)
 	}
 	spec := c.job.Spec
 	s.request = fmt.Sprint(spec.MinSlots, spec.MaxSlots, spec.Req, spec.Queue, spec.Time, spec.QOS)
 	for _, b := range c.jobsInTheWay() {
-		s.inTheWay = append(s.inTheWay, obstruction{c.state.Job(b.Job).ID(), c.absolute(b.End)})
+		s.inTheWay = append(s.inTheWay, obstruction{c.State.Job(b.Job).ID(), c.absolute(b.End)})
 	}
-	for _, request := range c.state.Requests(&spec.Ask) {
-		if request.Queue == nil {
-			continue
-		}
-		if hosts, err := c.state.Hardware().HostSet(request.Queue.Hosts); err == nil {
-			s.outOfService = append(s.outOfService, c.state.Hardware().Names(hosts.Difference(c.state.Hardware().Up()))...)
-		}
+	hardware := c.State.Hardware()
+	for _, queue := range c.State.QueuesOf(&spec.Ask) {
+		s.outOfService = append(s.outOfService, hardware.Names(c.State.QueueHosts(queue).Difference(hardware.Up()))...)
 	}
-	for _, reservation := range c.state.Setup().Reservations {
+	for _, reservation := range c.State.Setup().Reservations {
 		s.reservations = append(s.reservations, reservation.Name)
 	}
 	if before != nil {
@@ -175,11 +172,12 @@ func (c pendingCase) sight(s *Sighting, before *Sighting, summary string) {
 	}
 }
 
-func (t wording) absolute(at int64) int64 {
+// absolute counts a time from the epoch.
+func (c pendingCase) absolute(at int64) int64 {
 	if at >= cluster.Forever {
 		return cluster.Forever
 	}
-	return t.epoch() + at
+	return c.Epoch() + at
 }
 
 // jobsInTheWay returns the jobs among the blockers, the last to end first.
@@ -189,31 +187,31 @@ func (c pendingCase) jobsInTheWay() []explain.Blocker {
 	return jobs
 }
 
-// only returns the names that one list has and another lacks.
-func only(names, others []string) []string {
+// without returns the names that the first list has and the second lacks.
+func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
-// both returns the names that two lists share.
-func both(names, others []string) []string { return only(names, only(names, others)) }
+// inBoth returns the names that two lists share.
+func inBoth(names, others []string) []string { return without(names, without(names, others)) }
 
 // whyLater returns the likeliest reason for a slip, or "".
 func (c pendingCase) whyLater(before, now *Sighting) string {
-	if lost := both(before.hosts, now.outOfService); len(lost) > 0 {
-		return hostlist.Fold(lost) + ", where it was to run, " + forCount(len(lost), "is", "are") + " out of service"
+	if lost := inBoth(before.hosts, now.outOfService); len(lost) > 0 {
+		return hostlist.Fold(lost) + ", where it was to run, " + wording.ForCount(len(lost), "is", "are") + " out of service"
 	}
 	if before.request != now.request {
 		return "its request was changed"
 	}
-	if added := only(now.reservations, before.reservations); len(added) > 0 && c.reservedUntilItsStart(added[0]) {
+	if added := without(now.reservations, before.reservations); len(added) > 0 && c.reservedUntilItsStart(added[0]) {
 		return "there is a new reservation, " + added[0]
 	}
 	for _, b := range c.jobsInTheWay() {
-		job := c.state.Job(b.Job)
+		job := c.State.Job(b.Job)
 		known := slices.IndexFunc(before.inTheWay, func(o obstruction) bool { return o.id == job.ID() })
 		if known >= 0 {
 			if end := c.absolute(b.End); end > before.inTheWay[known].end+minute {
-				return c.named(b.Job) + ", which it waits for, now ends " + moveWords(end, before.inTheWay[known].end)
+				return c.Named(b.Job) + ", which it waits for, now ends " + moveWords(end, before.inTheWay[known].end)
 			}
 			continue
 		}
@@ -221,7 +219,7 @@ func (c pendingCase) whyLater(before, now *Sighting) string {
 		if b.Role == explain.Awaited || job.OnHosts() && c.absolute(job.Start) < before.now {
 			continue
 		}
-		who := c.named(b.Job)
+		who := c.Named(b.Job)
 		if job.Spec.Priority > c.job.Spec.Priority {
 			who += ", of higher priority,"
 		}
@@ -229,24 +227,24 @@ func (c pendingCase) whyLater(before, now *Sighting) string {
 		case len(b.Hosts) == 0:
 			return who + " now goes first"
 		case job.OnHosts():
-			return who + " now has " + c.hosts(b.Hosts)
+			return who + " now has " + c.Hosts(b.Hosts)
 		}
-		return who + " is now ahead of it for " + c.hosts(b.Hosts)
+		return who + " is now ahead of it for " + c.Hosts(b.Hosts)
 	}
 	for _, o := range before.inTheWay {
-		if ref, err := c.state.FindOne(o.id); err == nil && c.state.Job(ref).OnHosts() && c.absolute(c.state.Job(ref).End) > o.end+minute {
-			return c.named(ref) + ", which it was waiting for, now ends " + moveWords(c.absolute(c.state.Job(ref).End), o.end)
+		if ref, err := c.State.FindOne(o.id); err == nil && c.State.Job(ref).OnHosts() && c.absolute(c.State.Job(ref).End) > o.end+minute {
+			return c.Named(ref) + ", which it was waiting for, now ends " + moveWords(c.absolute(c.State.Job(ref).End), o.end)
 		}
 	}
 	if root := c.answer.Root; root != nil {
-		return "job " + c.titled(root.Job) + ", which it depends on, starts later"
+		return "job " + c.Titled(root.Job) + ", which it depends on, starts later"
 	}
 	return ""
 }
 
 // reservedUntilItsStart reports whether a reservation can account for the job's start.
 func (c pendingCase) reservedUntilItsStart(name string) bool {
-	start, _ := c.state.Setup().Reservations[c.state.ReservationIndex(name)].Next(c.state.Now())
+	start, _ := c.State.Setup().Reservations[c.State.ReservationIndex(name)].Next(c.State.Now())
 	return start <= c.answer.Start
 }
 
@@ -259,48 +257,48 @@ func moveWords(end, was int64) string {
 
 // whyEarlier returns the likeliest reason for a gain, or "".
 func (c pendingCase) whyEarlier(before, now *Sighting) string {
-	if back := both(now.hosts, before.outOfService); len(back) > 0 {
-		return hostlist.Fold(back) + forCount(len(back), " is", " are") + " back in service"
+	if back := inBoth(now.hosts, before.outOfService); len(back) > 0 {
+		return hostlist.Fold(back) + wording.ForCount(len(back), " is", " are") + " back in service"
 	}
 	if before.request != now.request {
 		return "its request was changed"
 	}
 	for _, o := range before.inTheWay {
-		ref, err := c.state.FindOne(o.id)
+		ref, err := c.State.FindOne(o.id)
 		switch {
 		case o.end <= now.now: // it was due to be gone by now
 		case err != nil:
-			return "job " + c.words().Job(o.id) + " has left the queue early"
-		case c.state.Job(ref).State == cluster.Cancelled:
-			return c.named(ref) + " was cancelled"
-		case c.state.Job(ref).Ended():
-			return c.named(ref) + " has ended early"
-		case c.state.Job(ref).Held():
-			return c.named(ref) + " is on hold"
-		case c.state.Job(ref).OnHosts() && c.absolute(c.state.Job(ref).End) < o.end-minute && o.end < cluster.Forever:
-			return c.named(ref) + " now ends " + moved(c.absolute(c.state.Job(ref).End)-o.end)
+			return "job " + c.Words().Job(o.id) + " has left the queue early"
+		case c.State.Job(ref).State == cluster.Cancelled:
+			return c.Named(ref) + " was cancelled"
+		case c.State.Job(ref).Ended():
+			return c.Named(ref) + " has ended early"
+		case c.State.Job(ref).Held():
+			return c.Named(ref) + " is on hold"
+		case c.State.Job(ref).OnHosts() && c.absolute(c.State.Job(ref).End) < o.end-minute && o.end < cluster.Forever:
+			return c.Named(ref) + " now ends " + moved(c.absolute(c.State.Job(ref).End)-o.end)
 		}
 	}
-	if removed := only(before.reservations, now.reservations); len(removed) > 0 {
+	if removed := without(before.reservations, now.reservations); len(removed) > 0 {
 		return "reservation " + removed[0] + " is gone"
 	}
 	return ""
 }
 
-// Since returns the event that a sighting is, given the last that was told, if any was.
-// A start that has moved by less than slip is none.
+// Since returns the event to tell, if the job's prospects have changed since the last sighting that was told.
+// That sighting is nil at first. A start that has moved by less than slip seconds is no change.
 func (s *Sighting) Since(told *Sighting, slip int64) (event Event, changed bool) {
 	event = s.event
 	if told == nil || event.Event != Waiting {
 		return event, true
 	}
-	// A start that was due by now and has not come is the scheduler's pace, and no slip.
+	// A start that was due by now and has not come is due to the scheduler's pace. It counts as a slip only from now on.
 	move := s.start - max(told.start, s.now)
 	bothKnown := s.start < cluster.Forever && told.start < cluster.Forever
 	job, amount := "Job "+event.spelt, units.RoughDuration(max(move, -move))
 	if bothKnown && (event.Rough || told.event.Rough) {
 		// An estimate wanders from one snapshot to the next, so only a large move is news.
-		slip, amount = max(slip, (told.start-s.now)/2), "about "+roundHard(max(move, -move))
+		slip, amount = max(slip, (told.start-s.now)/2), "about "+roundLength(max(move, -move))
 	}
 	because := func(clause string) string {
 		if clause == "" {

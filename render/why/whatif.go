@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 )
 
 // A whatIfView is how some changes move the starts of jobs.
@@ -45,10 +46,11 @@ type userView struct {
 
 // WhatIf returns the view of some shifts.
 func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.Result {
-	t := wording{state}
-	view, users := whatIfView{now: state.Now(), words: t.words(), Caveats: []string{t.assumption()}}, map[string]*userView{}
+	site := wording.For(state)
+	view, users := whatIfView{now: state.Now(), words: site.Words(), Caveats: []string{site.Assumption()}}, map[string]*userView{}
 	for _, shift := range shifts {
-		view.Jobs = append(view.Jobs, shiftView{Job: shift.Job.String(), User: shift.User, Before: known(shift.Before), After: known(shift.After), Change: shiftWords(shift), Rough: shift.Rough})
+		view.Jobs = append(view.Jobs, shiftView{Job: shift.Job.String(), User: shift.User,
+			Before: wording.Known(shift.Before), After: wording.Known(shift.After), Change: shiftWords(shift), Rough: shift.Rough})
 		if shift.Added || shift.Cancelled {
 			continue
 		}
@@ -73,7 +75,7 @@ func WhatIf(state *cluster.State, shifts []explain.Shift, complete bool) render.
 		view.Caveats = append(view.Caveats, roughCaveat, "Both forecasts were made in the same way. Even so, trust the sums more than one job's move.")
 	}
 	if !complete {
-		view.Caveats = append(view.Caveats, t.say("A forecast stops after %d {sessions}, so later starts count as none.", explain.MaxSessions))
+		view.Caveats = append(view.Caveats, site.Say("A forecast stops after %d {sessions}, so later starts count as none.", explain.MaxSessions))
 	}
 	return view
 }
@@ -114,9 +116,9 @@ func (w whatIfView) Text(p *render.Printer) {
 		case at == nil:
 			return "-"
 		case rough && *at > w.now:
-			return roughWait(*at - w.now)
+			return wording.RoughWait(*at - w.now)
 		}
-		return wait(*at - w.now)
+		return wording.Wait(*at - w.now)
 	}
 	jobs := render.NewTable("JOB", "USER", "STARTS", "WOULD START", "CHANGE")
 	for i, job := range w.Jobs {

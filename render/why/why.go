@@ -4,6 +4,9 @@
 // Most functions here return a clause, which begins in lower case and has no
 // full stop, so that it can stand alone or after "Also:". The headline and the
 // summary are for someone who knows no scheduler terms.
+//
+// Parts that stand alone are under internal: wording (names, times and amounts), room (why
+// the hosts cannot take a job), priority, fixes, and commands (a fix as Slurm or LSF takes it).
 package why
 
 import (
@@ -15,7 +18,13 @@ import (
 	"github.com/whypend/whypend/alloc/explain"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/internal/phrase"
 	"github.com/whypend/whypend/render/internal/sure"
+	"github.com/whypend/whypend/render/why/internal/fixes"
+	"github.com/whypend/whypend/render/why/internal/priority"
+	"github.com/whypend/whypend/render/why/internal/room"
+	"github.com/whypend/whypend/render/why/internal/wording"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // A jobView is the answer about one job.
@@ -38,9 +47,9 @@ type jobView struct {
 	Likely   *likelyView   `json:"likely,omitempty"`
 	Hosts    []string      `json:"hosts"`
 	Blockers []blockerView `json:"blockers"`
-	Fixes    []fixView     `json:"fixes"`
+	Fixes    []fixes.View  `json:"fixes"`
 	Amounts  []amountView  `json:"amounts"` // what it needs, and what is left
-	Funnel   []stageView   `json:"funnel"`
+	Funnel   []room.Stage  `json:"funnel"`
 	// Preempts is the jobs that it stops in order to start, and Preemptible who may stop it.
 	Preempts    []victimView  `json:"preempts,omitempty"`
 	Preemptible *exposureView `json:"preemptible,omitempty"`
@@ -57,7 +66,7 @@ type jobView struct {
 	// Error is why the answer is not whole: the command was interrupted, or timed out.
 	Error string `json:"error,omitempty"`
 
-	spelt        string       // the job's id, in the site's way
+	spelt        string       // the job's id, as the site spells it
 	subject      string       // how the headline of a pending job begins
 	printed      *jobView     // an earlier stage of this answer, which is on the screen
 	pending      *pendingCase // nil for a job in another state
@@ -99,14 +108,13 @@ func Pending(state *cluster.State, answer *explain.Answer) render.Result {
 }
 
 func pendingView(state *cluster.State, answer *explain.Answer) jobView {
-	outcome := answer.Outcome()
-	c := pendingCase{wording{state}, answer, state.Job(answer.Job), sure.NewJudge(state).Verdict(outcome)}
+	c, outcome := newPendingCase(state, answer), answer.Outcome()
 	v := jobView{
-		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: c.queueName(c.job, outcome.Allocation),
+		Job: c.job.ID().String(), Name: c.job.Spec.Name, Queue: phrase.Queue(c.State, c.job, outcome.Allocation),
 		Sure: c.verdict.Sure(), Doubts: c.verdict.Doubts, Outlook: c.verdict.Outlook.String(), Cause: new(c.verdict.Cause.String()),
-		Position: &answer.Position, Start: known(c.verdict.Start), End: c.end(c.job, c.verdict.Start, outcome.Allocation),
+		Position: &answer.Position, Start: wording.Known(c.verdict.Start), End: c.End(c.job, c.verdict.Start, outcome.Allocation),
 		Rough:           answer.Rough && c.verdict.Start == answer.Start,
-		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, subject: c.subject(), spelt: c.id(answer.Job),
+		SchedulerReason: c.notes().Reason, SchedulerEstimate: c.notes().Estimate, headline: c.headline(), pending: &c, subject: c.subject(), spelt: c.ID(answer.Job),
 	}
 	for _, cause := range c.verdict.Also {
 		v.Also = append(v.Also, cause.String())
@@ -115,11 +123,11 @@ func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 	case c.job.Spec.Refused():
 		c.addRefusal(&v)
 	case c.verdict.Leads:
-		v.Summary = fmt.Sprintf("%s says that %s (%s).", c.schedulerName(), c.verdict.Reason.Meaning, c.notes().Reason)
+		v.Summary = fmt.Sprintf("%s says that %s (%s).", c.SchedulerName(), c.verdict.Reason.Meaning, c.notes().Reason)
 		v.lead, v.details = c.ledByReason(), append(c.hiddenJobs(), c.doubts()...)
 		v.Caveats = slices.Concat(v.lead, c.doubts())
 	case c.verdict.Outlook == explain.UnknownOutlook:
-		v.Summary, v.details = sentence(c.verdict.Doubts[0]), slices.Concat(c.knownObstacles(), c.schedulerSays(), c.gaps())
+		v.Summary, v.details = wording.Sentence(c.verdict.Doubts[0]), slices.Concat(c.knownObstacles(), c.schedulerSays(), c.gaps())
 	default:
 		c.addGrounds(&v)
 	}
@@ -127,11 +135,11 @@ func pendingView(state *cluster.State, answer *explain.Answer) jobView {
 	return v
 }
 
-// knownObstacles states those that stand even though the job cannot be judged.
+// knownObstacles states the obstacles that stand even though the job cannot be judged.
 func (c pendingCase) knownObstacles() (sentences []string) {
 	for _, obstacle := range c.answer.Obstacles {
 		if obstacle.Cause == c.verdict.Cause || slices.Contains(c.verdict.Also, obstacle.Cause) {
-			sentences = append(sentences, sentence(c.obstacle(obstacle)))
+			sentences = append(sentences, wording.Sentence(c.obstacle(obstacle)))
 		}
 	}
 	return sentences
@@ -139,13 +147,13 @@ func (c pendingCase) knownObstacles() (sentences []string) {
 
 // addGrounds completes the view of an answer that is whypend's own.
 func (c pendingCase) addGrounds(v *jobView) {
-	v.Summary, v.traceable = sentence(c.summary()), true
-	v.Hosts, v.Blockers = c.hostNames(c.answer.Hosts), blockerViews(c.answer.Blockers)
+	v.Summary, v.traceable = wording.Sentence(c.summary()), true
+	v.Hosts, v.Blockers = c.HostNames(c.answer.Hosts), blockerViews(c.answer.Blockers)
 	var also []string
 	for i, obstacle := range c.answer.Obstacles {
 		v.Amounts = append(v.Amounts, amountViews(obstacle)...)
 		if v.Funnel == nil && obstacle.Fit != nil {
-			v.Funnel, v.showFunnel = append(c.funnel(obstacle.Fit), c.topologyStage(obstacle)...), i == 0
+			v.Funnel, v.showFunnel = room.Funnel(c.Site, obstacle), i == 0
 		}
 		if i > 0 {
 			also = append(also, c.also(obstacle))
@@ -155,33 +163,12 @@ func (c pendingCase) addGrounds(v *jobView) {
 	v.details = slices.Concat(c.chain(), c.memoryNote(), c.backfillBounds(), c.inTheWay(), c.hiddenJobs(), c.victims(), also, c.place(), c.schedulerSays(), v.Caveats)
 	v.Preempts = c.victimViews()
 	if c.answer.Start < cluster.Forever {
-		c.addExposure(v, c.job, c.answer.Outcome().Allocation)
+		v.addExposure(c.Site, c.job, c.answer.Outcome().Allocation)
 	}
-	v.Fixes, v.fixesHeading = c.fixes(), c.fixesHeading()
+	v.Fixes, v.fixesHeading = fixes.Views(c.Site, c.answer, v.Sure), fixes.Heading(c.answer, v.Sure)
 	if v.Sure {
 		v.details = append(v.details, c.gaps()...)
 	}
-}
-
-// queueName returns the queue that a job runs in, or without an allocation those that it names.
-func (t wording) queueName(job *cluster.Job, allocation *cluster.Allocation) string {
-	if allocation != nil {
-		return cmp.Or(allocation.Queue, t.state.Setup().Queues[0].Name)
-	}
-	return cmp.Or(job.Spec.Queue, t.state.Setup().Queues[0].Name)
-}
-
-// end returns a start plus the job's time limit, or nil if either is unknown.
-func (t wording) end(job *cluster.Job, start int64, allocation *cluster.Allocation) *int64 {
-	if start >= cluster.Forever {
-		return nil
-	}
-	var request cluster.Request // only its queue counts, which may set the limit
-	first, _, _ := strings.Cut(t.queueName(job, allocation), ",")
-	if queue := t.state.QueueIndex(first); queue >= 0 {
-		request.Queue = &t.state.Setup().Queues[queue]
-	}
-	return known(cluster.Later(start, request.TimeLimit(job.Spec)))
 }
 
 func blockerViews(blockers []explain.Blocker) (views []blockerView) {
@@ -193,13 +180,17 @@ func blockerViews(blockers []explain.Blocker) (views []blockerView) {
 
 // A pendingCase words the answer about one pending job.
 type pendingCase struct {
-	wording
+	wording.Site
 	answer  *explain.Answer
 	job     *cluster.Job
 	verdict sure.Verdict
 }
 
-func (c pendingCase) request() *cluster.Request { return c.state.Requests(&c.job.Spec.Ask)[0] }
+func newPendingCase(state *cluster.State, answer *explain.Answer) pendingCase {
+	return pendingCase{wording.For(state), answer, state.Job(answer.Job), sure.NewJudge(state).Verdict(answer.Outcome())}
+}
+
+func (c pendingCase) request() *cluster.Request { return c.State.Requests(&c.job.Spec.Ask)[0] }
 
 func (c pendingCase) notes() cluster.Notes {
 	if c.job.Spec.Notes == nil {
@@ -216,29 +207,29 @@ func (c pendingCase) subject() string {
 		about = append(about, c.job.Spec.User)
 	}
 	if queue := cmp.Or(c.job.Spec.Queue, c.request().QueueName); queue != cluster.DefaultQueue {
-		about = append(about, c.say("{queue} ")+queue)
+		about = append(about, c.Say("{queue} ")+queue)
 	}
 	// A place in line means something only to a job that waits for room.
-	if slices.Contains([]explain.Cause{explain.Priority, explain.Fragmentation, explain.Resources}, c.verdict.Cause) {
-		about = append(about, c.say("%s in line for its {hosts}", ordinal(c.answer.Rivals+1)))
+	if waitsForRoom(c.verdict.Cause) {
+		about = append(about, c.Say("%s in line for its {hosts}", ordinal(c.answer.Rivals+1)))
 	}
 	if len(about) == 0 {
-		return "Job " + c.titled(c.answer.Job)
+		return "Job " + c.Titled(c.answer.Job)
 	}
-	return fmt.Sprintf("Job %s (%s)", c.titled(c.answer.Job), strings.Join(about, ", "))
+	return fmt.Sprintf("Job %s (%s)", c.Titled(c.answer.Job), strings.Join(about, ", "))
 }
 
 // outlook completes "the job ...". It says "can start now" and "never" only of an answer that is sure.
 func (c pendingCase) outlook() string {
 	switch answer, verdict := c.answer, c.verdict; {
 	case verdict.Leads:
-		return "waits because, " + c.schedulerName() + " says, " + verdict.Reason.Meaning
+		return "waits because, " + c.SchedulerName() + " says, " + verdict.Reason.Meaning
 	case verdict.Outlook == explain.UnknownOutlook:
 		return "has no forecast"
 	case verdict.Outlook == explain.Now && verdict.Sure():
-		return "can start now, on " + c.hosts(answer.Hosts)
+		return "can start now, on " + c.Hosts(answer.Hosts)
 	case verdict.Outlook == explain.Now:
-		return "has room on " + c.hosts(answer.Hosts) + ", but whypend is not sure that it will start"
+		return "has room on " + c.Hosts(answer.Hosts) + ", but whypend is not sure that it will start"
 	case verdict.Outlook == explain.OnHold:
 		return "will not start until it is released"
 	case verdict.Outlook == explain.Never && verdict.Sure():
@@ -253,4 +244,35 @@ func (c pendingCase) outlook() string {
 		return "may start " + c.startWords() + ", but whypend is not sure"
 	}
 	return "should start " + c.startWords()
+}
+
+// startWords says when and where the forecast starts the job. A rough forecast does not know where.
+func (c pendingCase) startWords() string {
+	if c.answer.Rough {
+		return c.ForecastIn(c.answer.Start, true)
+	}
+	return c.At(c.answer.Start) + ", on " + c.Hosts(c.answer.Hosts)
+}
+
+func ordinal(n int) string {
+	suffix := "th"
+	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
+		suffix = [...]string{"st", "nd", "rd"}[last-1]
+	}
+	return fmt.Sprint(n, suffix)
+}
+
+// Priority returns the view of why a job stands where it does in line.
+func Priority(rank *explain.Rank) render.Result { return priority.View(rank) }
+
+// addRefusal completes the view of a job that the real scheduler would not have taken.
+func (c pendingCase) addRefusal(v *jobView) {
+	reasons := c.notes().Refused
+	v.headline = fmt.Sprintf("Job %s would be refused when it is submitted.", c.ID(c.answer.Job))
+	v.Summary = wording.Sentence(reasons[0])
+	for _, reason := range reasons[1:] {
+		v.Caveats = append(v.Caveats, wording.Sentence("also: "+reason))
+	}
+	v.details = append(slices.Clone(v.Caveats), "Correct that and submit it again. To see how it would fare as it is, say "+
+		source.Join("release", fmt.Sprint(c.job.Spec.ID))+".")
 }

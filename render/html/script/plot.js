@@ -41,7 +41,7 @@ function tickLabel(at, step) {
   return step >= DAY ? date : `${step >= MINUTE ? time.slice(0, 5) : time}\n${date}`;
 }
 
-// setUpPlot brings a figure to life. The chart has:
+// setUpPlot has a figure drawn at each paint, and handles its pointer and keys. The chart has:
 //   draw(width)      draws into the plot, and returns the labels of its left side, as [y, text]
 //   describe(point)  returns {lines, job}: what is there, and the job if it is one
 //   rows()           if it has rows, how many are in view

@@ -2,7 +2,7 @@
 // The view is what the reader has chosen: a stretch of time, some hosts and a search.
 // It is kept in the address, so that Back, Reload and a copied link bring it back.
 
-let data; // page.go's type of that name
+let data; // the type data of page.go, once main.js has unpacked it
 const view = { from: 0, to: 0, top: 0, bottom: 0, query: "" };
 const painters = [];
 

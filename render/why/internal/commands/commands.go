@@ -94,7 +94,7 @@ func (f Fix) subject() cluster.JobID {
 	return cluster.WholeJob(id.Number)
 }
 
-// target names the job in a command; element spells some of an array's indexes.
+// target names the job in a command. The function element spells some of an array's indexes as the scheduler does.
 // Elements that run are left out, since a shorter time limit would end them.
 func (f Fix) target(element func(array int64, indexes string) string) string {
 	id := f.Before.Job(f.Job).ID()

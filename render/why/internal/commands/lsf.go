@@ -76,13 +76,13 @@ func (f Fix) lsfCommand(s explain.Step) []string {
 	return nil
 }
 
-// closedByAdministrator tells the hosts that hopen opens from those that are down, busy, locked or out of their window.
+// closedByAdministrator reports whether badmin hopen opens a host. It does not open one that is down, busy, locked or out of its window.
 func closedByAdministrator(host *cluster.Host) bool {
 	status := strings.ToLower(cmp.Or(host.Status, host.Reason))
 	return host.State == cluster.HostDrain && (status == "closed_adm" || !strings.HasPrefix(status, "closed"))
 }
 
-// bmodOptions returns each option with its value. One that ends in n takes the option away.
+// bmodOptions returns the options of bmod for a step, each with its value. An option that ends in n, such as -wn, removes a setting.
 func (f Fix) bmodOptions(s explain.Step) [][]string {
 	spec := f.spec()
 	slots := []string{"-n", fmt.Sprint(spec.MinSlots)}
@@ -124,7 +124,8 @@ func (f Fix) bmodOptions(s explain.Step) [][]string {
 	return nil
 }
 
-// gpuPhrase is in place of bmod -gpu, which would replace the mode and the model that a listing does not show.
+// gpuPhrase says what to change in the job's -gpu. No bmod -gpu is given, since that would also replace
+// the mode and the model, which a listing does not show.
 func (f Fix) gpuPhrase(s explain.Step) string {
 	scope := map[resreq.Scope]string{resreq.PerHost: "host", resreq.PerTask: "task"}[s.Scope]
 	terms := f.wanted().Terms

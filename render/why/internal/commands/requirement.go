@@ -110,7 +110,7 @@ func (f Fix) withoutTest(tests string, s explain.Step) string {
 		return ""
 	}
 	if parsed != nil && parsed.Terms[0].Members[0].Select.String() == s.Subject {
-		return s.Resource // the test that it was a slip for, if any
+		return s.Resource // the test to put in its place, or "" to drop it
 	}
 	return tests
 }
@@ -133,4 +133,23 @@ func unbracketed(text string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// splitOutside splits at a separator that stands outside all brackets.
+func splitOutside(text, separator string) (pieces []string) {
+	depth, start := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '(' || text[i] == '[':
+			depth++
+		case text[i] == ')' || text[i] == ']':
+			depth--
+		case depth == 0 && i >= start && strings.HasPrefix(text[i:], separator):
+			pieces, start = append(pieces, text[start:i]), i+len(separator)
+		}
+	}
+	if text == "" {
+		return nil
+	}
+	return append(pieces, text[start:])
 }

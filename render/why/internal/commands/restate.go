@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,9 +16,9 @@ type restater struct {
 	Fix
 	sbatch *slurm.Submitter
 	old    options
-	// knowsOptions says that old does give the job as it was.
+	// knowsOptions says that submitting old gives the job as it was before the fix.
 	knowsOptions bool
-	tries        int              // left
+	tries        int              // how many more candidates may be submitted
 	lessened     *cluster.Request // what the edits ask for, if that may be less than was wanted
 }
 
@@ -53,7 +52,7 @@ func (r *restater) submit(all options, queue string) *cluster.Request {
 	return r.After.Requests(&job.Ask)[0]
 }
 
-// alone returns the shape of the job that has only one option.
+// alone returns the shape of a job that has only this option, which tells what the option means to sbatch.
 func (r *restater) alone(name, value string) shape {
 	request := r.submit(options{{name: name, value: value}}, r.spec().Queue)
 	if request == nil {
@@ -66,7 +65,7 @@ func (r *restater) alone(name, value string) shape {
 	return s
 }
 
-// gives reports whether some options ask for a request, by a way of comparing shapes.
+// gives reports whether some options, submitted to a queue, ask for the wanted request. matches compares each part's shape.
 func (r *restater) gives(all options, want *cluster.Request, queue string, matches func(got, want shape) bool) bool {
 	r.tries--
 	got := r.submit(all, queue)
@@ -81,6 +80,7 @@ func (r *restater) gives(all options, want *cluster.Request, queue string, match
 	return true
 }
 
+// restate returns the edits that turn the job's options into ones that ask for the wanted request.
 func (r *restater) restate() (edits options, found bool) {
 	before, want, queue := r.Before.Job(r.Job).Spec, r.wanted(), r.spec().Queue
 	was := r.After.Requests(&before.Ask)[0]
@@ -144,7 +144,7 @@ func (r *restater) amountEdits(choices options) (edits options) {
 	return edits
 }
 
-// ofComponents covers the steps that mean the same for each component of a heterogeneous job.
+// ofComponents is restate for a heterogeneous job. It covers only the steps that mean the same for each component.
 func (r *restater) ofComponents() (edits options, found bool) {
 	for _, step := range r.Steps {
 		_, isPlain := plainEdit(step)
@@ -160,7 +160,7 @@ func (r *restater) ofComponents() (edits options, found bool) {
 	return edits, true
 }
 
-// listEdits changes the options that name things. What stays of them keeps the job's own spelling.
+// listEdits edits the options that are lists of names: hosts, features and licences. What stays in them keeps the job's own spelling.
 func (r *restater) listEdits(want *cluster.Request) (edits options) {
 	change := func(name string, items []string, separator string) {
 		if value := strings.Join(items, separator); value != r.old.value(name) {
@@ -236,33 +236,4 @@ func (r *restater) licenceNamed(resource string) string {
 		}
 	}
 	return resource
-}
-
-// resource returns what a shape holds besides memory, if that is one thing.
-func (s shape) resource() (name string) {
-	for key := range s.amounts {
-		if key.resource != cluster.MemName {
-			name = cmp.Or(name, key.resource)
-		}
-	}
-	return name
-}
-
-// splitOutside splits at a separator that stands outside all brackets.
-func splitOutside(text, separator string) (pieces []string) {
-	depth, start := 0, 0
-	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] == '(' || text[i] == '[':
-			depth++
-		case text[i] == ')' || text[i] == ']':
-			depth--
-		case depth == 0 && i >= start && strings.HasPrefix(text[i:], separator):
-			pieces, start = append(pieces, text[start:i]), i+len(separator)
-		}
-	}
-	if text == "" {
-		return nil
-	}
-	return append(pieces, text[start:])
 }

@@ -37,10 +37,11 @@ func (r *restater) settings(edits options) (settings []string) {
 }
 
 func (r *restater) setting(edit option) (setting string, possible bool) {
-	cleared := map[string]string{"dependency": "Dependency", "reservation": "ReservationName", "constraint": "Features",
+	// These are passed on as they are. The empty value of one that is dropped clears it.
+	keys := map[string]string{"dependency": "Dependency", "reservation": "ReservationName", "constraint": "Features",
 		"licenses": "Licenses", "nodelist": "ReqNodeList", "exclude": "ExcNodeList", "time": "TimeLimit", "time-min": "TimeMin", "partition": "Partition",
 		"account": "Account", "qos": "QOS"}
-	if key, found := cleared[edit.name]; found {
+	if key, found := keys[edit.name]; found {
 		return key + "=" + edit.value, true
 	}
 	switch {

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/whypend/whypend/cluster"
@@ -90,7 +89,8 @@ func testsOf(part *cluster.Part) (tests []string) {
 	return slices.Compact(tests)
 }
 
-// equals allows for memory that is rounded down, to be whole megabytes for each GPU.
+// equals reports whether two shapes ask for the same. The memory may be a little less than is wanted,
+// since --mem-per-gpu rounds it down to whole megabytes for each GPU.
 func (s shape) equals(want shape) bool {
 	const rounding = 16 * megabyte
 	return s.layout == want.layout && slices.Equal(s.tests, want.tests) &&
@@ -106,8 +106,8 @@ func (s shape) within(want shape) bool {
 }
 
 func (s shape) holdsAs(want shape, memoryFits func(got, wanted int64) bool) bool {
-	for key := range maps.Keys(s.amounts) {
-		got, wanted := s.amounts[key], want.amounts[key]
+	for key, got := range s.amounts {
+		wanted := want.amounts[key]
 		if got != wanted && (key.resource != cluster.MemName || got == allOfIt || !memoryFits(got, wanted)) {
 			return false
 		}
@@ -115,7 +115,7 @@ func (s shape) holdsAs(want shape, memoryFits func(got, wanted int64) bool) bool
 	return len(s.amounts) == len(want.amounts)
 }
 
-// total returns what the shape holds of a resource at its smallest size, and 0 for all of it.
+// total returns what the shape holds of a resource at its smallest size. A demand for all that a host has counts as 0.
 func (s shape) total(resource string) (total int64) {
 	for key, amount := range s.amounts {
 		if key.resource != resource || amount == allOfIt {
@@ -136,7 +136,7 @@ func (s shape) total(resource string) (total int64) {
 	return total
 }
 
-// gpus counts those of every model.
+// gpus counts the GPUs of every model.
 func (s shape) gpus() (count int64) {
 	for key := range s.amounts {
 		if whole(key.resource) == cluster.GPUName && key.scope != resreq.PerUnit {
@@ -144,4 +144,14 @@ func (s shape) gpus() (count int64) {
 		}
 	}
 	return count
+}
+
+// resource returns what a shape holds besides memory, if that is one thing.
+func (s shape) resource() (name string) {
+	for key := range s.amounts {
+		if key.resource != cluster.MemName {
+			name = cmp.Or(name, key.resource)
+		}
+	}
+	return name
 }

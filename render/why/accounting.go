@@ -10,6 +10,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/trace"
 )
 
@@ -30,8 +31,8 @@ type reconstructionView struct {
 
 // Accounted returns the view of a job that only accounting knows.
 func Accounted(state *cluster.State, y Yesterday) render.Result {
-	t, record := wording{state}, y.Record
-	v := jobView{Job: record.ID.String(), Name: record.Name, Queue: record.Queue, Sure: true, headline: t.recorded(record)}
+	site, record := wording.For(state), y.Record
+	v := jobView{Job: record.ID.String(), Name: record.Name, Queue: record.Queue, Sure: true, headline: recorded(site, record)}
 	switch {
 	case record.End >= cluster.Forever && record.Started():
 		v.Outlook = cluster.Running.String()
@@ -39,24 +40,24 @@ func Accounted(state *cluster.State, y Yesterday) render.Result {
 		v.Outlook, v.Sure, v.Summary = explain.UnknownOutlook.String(), false, "The snapshot of the queue does not list it, so there is no forecast."
 		return v
 	case record.State == "CANCELLED":
-		v.Outlook, v.End = cluster.Cancelled.String(), new(record.End-t.epoch())
+		v.Outlook, v.End = cluster.Cancelled.String(), new(record.End-site.Epoch())
 	default:
-		v.Outlook, v.End = cluster.Done.String(), new(record.End-t.epoch())
+		v.Outlook, v.End = cluster.Done.String(), new(record.End-site.Epoch())
 	}
 	if !record.Started() {
 		v.Summary = "It never started, and had waited " + units.RoughDuration(record.End-record.Submit) + "."
 		return v
 	}
-	v.Start, v.Waited = new(record.Start-t.epoch()), new(record.Start-record.Submit)
-	v.Summary = sentence(t.realWait(record.Submit-t.epoch(), *v.Start))
+	v.Start, v.Waited = new(record.Start-site.Epoch()), new(record.Start-record.Submit)
+	v.Summary = wording.Sentence(realWait(site, record.Submit-site.Epoch(), *v.Start))
 	v.Hosts, _ = hostlist.Expand(record.Hosts, cluster.MaxHosts) // none, if they were not recorded
 	return y.AddTo(state, v)
 }
 
 // recorded words what accounting says of a job, as a sentence.
-func (t wording) recorded(record cluster.AccountedJob) string {
-	subject := t.say("Job %s%s (%s, {queue} %s)", t.words().Job(record.ID), quotedName(record.Name), record.User, record.Queue)
-	clock, on := func(at int64) string { return t.clock(at - t.epoch()) }, ""
+func recorded(site wording.Site, record cluster.AccountedJob) string {
+	subject := site.Say("Job %s%s (%s, {queue} %s)", site.Words().Job(record.ID), wording.QuotedName(record.Name), record.User, record.Queue)
+	clock, on := func(at int64) string { return site.Clock(at - site.Epoch()) }, ""
 	if record.Hosts != "" {
 		on = " on " + render.Shorten(record.Hosts, 40)
 	}
@@ -72,16 +73,16 @@ func (t wording) recorded(record cluster.AccountedJob) string {
 	return fmt.Sprintf("%s is %s, according to accounting.", subject, state)
 }
 
-func (t wording) realWait(submit, start int64) string {
+func realWait(site wording.Site, submit, start int64) string {
 	if start <= submit {
 		return "it started as soon as it was submitted"
 	}
-	return fmt.Sprintf("it waited %s, from its submission at %s", units.RoughDuration(start-submit), t.clock(submit))
+	return fmt.Sprintf("it waited %s, from its submission at %s", units.RoughDuration(start-submit), site.Clock(submit))
 }
 
 // AddTo adds to a result of NotPending what most likely held the job.
 func (y Yesterday) AddTo(state *cluster.State, result render.Result) render.Result {
-	t := wording{state}
+	site := wording.For(state)
 	v, ok := result.(jobView)
 	if !ok {
 		return result
@@ -91,64 +92,39 @@ func (y Yesterday) AddTo(state *cluster.State, result render.Result) render.Resu
 			units.RoughDuration(r.Eligible-r.Submit)))
 	}
 	if y.Lacking != "" {
-		v.details = append(v.details, sentence("what held it cannot be told: "+y.Lacking))
+		v.details = append(v.details, wording.Sentence("what held it cannot be told: "+y.Lacking))
 	}
 	if h := y.Hindsight; h != nil {
-		v.Reconstructed = &reconstructionView{h.Obstacle.Cause.String(), sentence(t.hindsight(h.Obstacle))}
-		v.Caveats = []string{t.say("That was so at %d of %s of its wait, with the jobs that accounting shows then, on today's {hosts} and limits. "+
+		v.Reconstructed = &reconstructionView{h.Obstacle.Cause.String(), wording.Sentence(hindsight(site, h.Obstacle))}
+		v.Caveats = []string{site.Say("That was so at %d of %s of its wait, with the jobs that accounting shows then, on today's {hosts} and limits. "+
 			"Reservations, outages and priorities are not recorded.", h.Found, render.Count(h.Tried, "moment"))}
-		v.details = append(v.details, "Reconstructed, not recorded: "+t.hindsight(h.Obstacle)+".", v.Caveats[0])
+		v.details = append(v.details, "Reconstructed, not recorded: "+hindsight(site, h.Obstacle)+".", v.Caveats[0])
 	}
 	return v
 }
 
-func (t wording) hindsight(o explain.Obstacle) string {
+// hindsight words the obstacle that most likely held a job, as a clause.
+func hindsight(site wording.Site, o explain.Obstacle) string {
 	const likely = "it most likely waited "
 	switch {
 	case o.Cause == explain.Unknown:
-		return t.say("nothing that accounting shows you was in its way, so it may have been a reservation, {hosts} out of service or jobs that are hidden")
+		return site.Say("nothing that accounting shows you was in its way, so it may have been a reservation, {hosts} out of service or jobs that are hidden")
 	case o.Cause == explain.Priority:
 		return likely + "behind other jobs: there was room for it, but others were waiting too, and started first"
 	case o.Cause == explain.Fragmentation:
-		return likely + t.say("for room: enough was free in all, but not on the same {hosts}")
+		return likely + site.Say("for room: enough was free in all, but not on the same {hosts}")
 	case len(o.Reasons) == 0:
 	case o.Cause == explain.Limit && o.Reasons[0].Kind == trace.OverLimit:
 		r := o.Reasons[0]
-		return fmt.Sprintf("%sbecause of limit %s, which allows %s at once", likely, r.By, t.amount(r.Resource, r.Max, r.Size))
+		return fmt.Sprintf("%sbecause of limit %s, which allows %s at once", likely, r.By, site.Amount(r.Resource, r.Max, r.Size))
 	case o.Cause == explain.Resources || o.Cause == explain.License:
 		var lacking []string
 		for _, r := range o.Reasons {
-			if !slices.ContainsFunc(o.Reasons, func(kind trace.Reason) bool { return t.isKindOf(kind, r) }) {
-				lacking = append(lacking, t.plural(r.Resource))
+			if !slices.ContainsFunc(o.Reasons, func(kind trace.Reason) bool { return site.IsKindOf(kind, r) }) {
+				lacking = append(lacking, site.Plural(r.Resource))
 			}
 		}
-		return likely + "for " + listed(lacking) + ", which running jobs held"
+		return likely + "for " + wording.List(lacking) + ", which running jobs held"
 	}
-	return likely + t.waitedFor(o.Cause)
-}
-
-// tellApart keeps what really happened to a job of a real cluster apart from what the simulation made of it.
-func (t wording) tellApart(v *jobView, ref cluster.Ref) {
-	job := t.state.Job(ref)
-	started := job.Allocation != nil && !job.Waits()
-	notes := job.Spec.Notes
-	switch {
-	case notes != nil && notes.RealStart != nil:
-		v.RealStart = notes.RealStart
-		replayed := "In the replay: " + v.headline
-		v.headline = fmt.Sprintf("Job %s really started at %s.", t.titled(ref), t.clock(*notes.RealStart))
-		v.lead = []string{sentence(t.realWait(job.Spec.Submit, *notes.RealStart))}
-		v.details = slices.Insert(v.details, 0, replayed+" "+v.Summary)
-		v.Summary = "In the replay: " + v.Summary
-	case t.scheduler() == cluster.NoScheduler || !started || notes != nil && notes.Unread != "":
-	case job.Session > 0:
-		v.headline, v.Summary = "In the simulation: "+v.headline, "In the simulation: "+v.Summary
-	case job.State == cluster.Suspended || job.State == cluster.Completing:
-	default:
-		v.headline = strings.Replace(v.headline, t.id(ref), t.titled(ref), 1)
-		v.Summary, v.Waited, v.traceable = sentence(t.realWait(job.Spec.Submit, job.Start)), new(max(0, job.Start-job.Spec.Submit)), false
-		if job.Ended() && job.End > t.state.Began() || job.State == cluster.Cancelled && !t.state.AsRead() {
-			v.details = append(v.details, "Its start is real; its end may be the simulation's.")
-		}
-	}
+	return likely + site.WaitedFor(o.Cause)
 }

@@ -1,4 +1,5 @@
-package why
+// Package fixes words the changes that would start a job sooner: what each is, what it risks, and what to type.
+package fixes
 
 import (
 	"cmp"
@@ -10,12 +11,13 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why/internal/commands"
+	"github.com/whypend/whypend/render/why/internal/wording"
 	"github.com/whypend/whypend/scenarios"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// A fixView is a change that was simulated, and the start that it gave.
-type fixView struct {
+// A View is a change that was simulated, and the start that it gave.
+type View struct {
 	Kind string `json:"kind"`
 	Text string `json:"text"`
 	// Risk is what the job may lose by it, and Evidence what its recent runs used.
@@ -40,26 +42,38 @@ type fixView struct {
 	unaskable bool
 }
 
-// fixesHeading is the line above all the fixes, or in their place. It may be empty.
-func (c pendingCase) fixesHeading() string {
-	switch answer := c.answer; {
+// Heading returns the line that stands above all the fixes of an answer, or in their place. It may be empty.
+func Heading(answer *explain.Answer, sure bool) string {
+	switch {
 	case len(answer.Fixes) > 0 && answer.Fixes[0].Drastic():
 		return "Only drastic changes were found."
-	case len(answer.Fixes) > 0 || answer.Outlook != explain.Later || answer.Start >= cluster.Forever || answer.FewFixesTried || !c.verdict.Sure():
+	case len(answer.Fixes) > 0 || answer.Outlook != explain.Later || answer.Start >= cluster.Forever || answer.FewFixesTried || !sure:
 		return ""
 	}
 	return "Just wait: no change was found that is worth making."
 }
 
-func (c pendingCase) fixes() (views []fixView) {
-	for _, fix := range c.answer.Fixes {
-		if view, safe := c.fix(fix); safe {
+// A pendingJob words the fixes of one job.
+type pendingJob struct {
+	wording.Site
+	answer *explain.Answer
+	job    *cluster.Job
+	sure   bool // whypend is sure of the answer
+}
+
+func (c pendingJob) request() *cluster.Request { return c.State.Requests(&c.job.Spec.Ask)[0] }
+
+// Views returns the fixes of an answer, in the order of their kinds.
+func Views(site wording.Site, answer *explain.Answer, sure bool) (views []View) {
+	c := pendingJob{site, answer, site.State.Job(answer.Job), sure}
+	for _, fix := range answer.Fixes {
+		if view, safe := c.view(fix); safe {
 			views = append(views, view)
 		}
 	}
-	slices.SortStableFunc(views, func(a, b fixView) int { return cmp.Compare(a.kind, b.kind) })
+	slices.SortStableFunc(views, func(a, b View) int { return cmp.Compare(a.kind, b.kind) })
 	// A fix that sbatch cannot ask for is of no use on the real cluster, unless it is all there is to say.
-	if askable := slices.DeleteFunc(slices.Clone(views), func(v fixView) bool { return v.unaskable }); len(askable) > 0 {
+	if askable := slices.DeleteFunc(slices.Clone(views), func(v View) bool { return v.unaskable }); len(askable) > 0 {
 		return askable
 	}
 	return views
@@ -74,8 +88,15 @@ type changeView struct {
 
 func changeViews(steps []explain.Step) (views []changeView) {
 	for _, s := range steps {
-		resource := cmp.Or(map[explain.Action]string{explain.FewerTasks: cluster.SlotsName, explain.FewerHosts: cluster.LimitHosts,
-			explain.FewerPerHost: "slots_per_host", explain.ShorterTime: "time", explain.LeastTime: "time_min", explain.LessOf: s.Subject, explain.MoreShared: s.Subject}[s.Action], s.Resource)
+		resource := cmp.Or(map[explain.Action]string{
+			explain.FewerTasks:   cluster.SlotsName,
+			explain.FewerHosts:   cluster.LimitHosts,
+			explain.FewerPerHost: "slots_per_host",
+			explain.ShorterTime:  "time",
+			explain.LeastTime:    "time_min",
+			explain.LessOf:       s.Subject,
+			explain.MoreShared:   s.Subject,
+		}[s.Action], s.Resource)
 		if resource != "" && s.From != s.To {
 			views = append(views, changeView{resource, s.From, s.To})
 		}
@@ -83,14 +104,15 @@ func changeViews(steps []explain.Step) (views []changeView) {
 	return views
 }
 
-// fix is not safe if its commands would take more than the simulation did, and more than recent runs can spare.
-func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
-	v, after := fixView{Start: fix.Start, Rough: fix.Rough, Amounts: changeViews(fix.Steps)}, c.state.Clone()
+// view words one fix. The real commands can take more from a job than the simulated change did, as where
+// memory goes by the GPU. The fix is not safe if they leave it less than its recent runs have used.
+func (c pendingJob) view(fix explain.Fix) (_ View, safe bool) {
+	v, after := View{Start: fix.Start, Rough: fix.Rough, Amounts: changeViews(fix.Steps)}, c.State.Clone()
 	for _, change := range fix.Changes {
 		v.Commands = append(v.Commands, source.Join(scenarios.Command(after, change)...))
 		_, _ = after.Apply(change) // it was applied in the same way to confirm the fix
 	}
-	advice := commands.Fix{Fix: fix, Before: c.state, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
+	advice := commands.Fix{Fix: fix, Before: c.State, After: after, Job: c.answer.Job, Real: c.isReal()}.Advice()
 	if advice.Request != nil {
 		fix.Losses = explain.Losses(after, c.request(), advice.Request)
 	}
@@ -100,13 +122,14 @@ func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
 		texts = append(texts, c.step(step, changed))
 		v.Administrator = v.Administrator || c.needsAdministrator(step, fix)
 	}
-	v.kind = min(fix.Kind, explain.Smaller) // one may cancel jobs of one's own
+	// Package explain leaves every cancellation to an administrator, but an owner may cancel jobs of their own.
+	v.kind = min(fix.Kind, explain.Smaller)
 	if v.Administrator {
 		v.kind = explain.ByAdministrator
 	}
-	v.Text, v.SchedulerCommands, v.unaskable = listed(texts)+c.losses(changed), advice.Lines, advice.Unaskable
+	v.Text, v.SchedulerCommands, v.unaskable = wording.List(texts)+c.losses(changed), advice.Lines, advice.Unaskable
 	if advice.SubmitWith != nil {
-		v.SubmitWith = listed(advice.SubmitWith)
+		v.SubmitWith = wording.List(advice.SubmitWith)
 	}
 	v.Kind, v.heading, v.Risk, v.Evidence = v.kind.String(), c.kindHeading(v.kind), c.risk(changed), c.evidence(changed)
 	v.label = c.label(v)
@@ -114,7 +137,8 @@ func (c pendingCase) fix(fix explain.Fix) (_ fixView, safe bool) {
 	return v, advice.Request == nil || !c.answer.Undercuts(advice.Request, fix.Losses)
 }
 
-func (c pendingCase) isReal() bool { return commands.IsListed(c.state, c.job.Spec) }
+// isReal reports whether the real scheduler knows the job.
+func (c pendingJob) isReal() bool { return commands.IsListed(c.State, c.job.Spec) }
 
 // A changedJob is a job as a fix leaves it.
 type changedJob struct {
@@ -138,12 +162,12 @@ func (j changedJob) cancelled() (ids []string) {
 
 // needsAdministrator reports whether a step is beyond the job's owner, who may
 // cancel and release only jobs of their own.
-func (c pendingCase) needsAdministrator(step explain.Step, fix explain.Fix) bool {
+func (c pendingJob) needsAdministrator(step explain.Step, fix explain.Fix) bool {
 	if step.Action != explain.CancelJobs && step.Action != explain.Release {
 		return step.ByAdministrator()
 	}
 	others := func(id cluster.JobID) bool {
-		spec, err := c.state.FindSpec(id)
+		spec, err := c.State.FindSpec(id)
 		return err != nil || spec.User != c.job.Spec.User
 	}
 	return slices.ContainsFunc(fix.Changes, func(change cluster.Change) bool {
@@ -151,13 +175,13 @@ func (c pendingCase) needsAdministrator(step explain.Step, fix explain.Fix) bool
 		case cluster.CancelJob:
 			return others(change.Job)
 		case cluster.HoldJob:
-			return others(change.Job) || change.Job.Number == c.job.Spec.ID && !change.Hold && c.heldByAdministrator()
+			return others(change.Job) || change.Job.Number == c.job.Spec.ID && !change.Hold && wording.HeldByAdministrator(c.job.Spec)
 		}
 		return false
 	})
 }
 
-func (c pendingCase) kindHeading(kind explain.FixKind) string {
+func (c pendingJob) kindHeading(kind explain.FixKind) string {
 	switch {
 	case kind == explain.ByAdministrator:
 		return "Ask an administrator"
@@ -169,20 +193,21 @@ func (c pendingCase) kindHeading(kind explain.FixKind) string {
 	return "Same job, sooner"
 }
 
-func (c pendingCase) label(v fixView) string {
+func (c pendingJob) label(v View) string {
 	verb := "starts"
-	if !c.verdict.Sure() {
+	if !c.sure {
 		verb = "might start"
 	}
-	label := fmt.Sprintf("%s: %s %s", v.Text, verb, c.forecastFrom(v.Start, v.Rough))
+	label := fmt.Sprintf("%s: %s %s", v.Text, verb, c.ForecastIn(v.Start, v.Rough))
 	if v.Risk+v.Evidence == "" {
 		return label
 	}
 	return label + ". " + strings.TrimSpace(v.Risk+" "+v.Evidence)
 }
 
-// how prefers the real scheduler's commands, and never lets whypend's pass for them.
-func (c pendingCase) how(v fixView) (lines, notes []string) {
+// how returns the lines to type for a fix, and notes on them. It prefers the real scheduler's commands.
+// On a real cluster it marks whypend's own, so that nobody takes them for the scheduler's.
+func (c pendingJob) how(v View) (lines, notes []string) {
 	const shown = 3
 	lines = slices.Clone(v.SchedulerCommands)
 	switch {
@@ -199,7 +224,7 @@ func (c pendingCase) how(v fixView) (lines, notes []string) {
 		return lines, notes
 	}
 	prefix := ""
-	if c.scheduler() != cluster.NoScheduler {
+	if c.Scheduler() != cluster.NoScheduler {
 		prefix = "in whypend: "
 	}
 	for _, command := range v.Commands[:min(len(v.Commands), shown)] {
@@ -214,8 +239,8 @@ func (c pendingCase) how(v fixView) (lines, notes []string) {
 	return lines, notes
 }
 
-// printFixes prints each kind under its heading, after a blank line, or nothing if there is nothing to say.
-func printFixes(p *render.Printer, heading string, fixes []fixView) {
+// Print prints each kind under its heading, after a blank line, or nothing if there is nothing to say.
+func Print(p *render.Printer, heading string, fixes []View) {
 	if heading != "" || len(fixes) > 0 {
 		p.Blank()
 	}

@@ -1,4 +1,5 @@
-package why
+// Package priority words what a pending job's priority is made of, and what puts other jobs ahead of it.
+package priority
 
 import (
 	"cmp"
@@ -11,7 +12,8 @@ import (
 	"github.com/whypend/whypend/cluster/units"
 	"github.com/whypend/whypend/render"
 	"github.com/whypend/whypend/render/why/internal/commands"
-	"github.com/whypend/whypend/trace"
+	"github.com/whypend/whypend/render/why/internal/wording"
+	"github.com/whypend/whypend/scenarios/source"
 )
 
 // A priorityView is a pending job's priority by part, beside those of the nearest jobs ahead.
@@ -54,29 +56,29 @@ type rankChangeView struct {
 	Command  string `json:"command"`
 }
 
-// Priority returns the view of why a job stands where it does in line.
-func Priority(rank *explain.Rank) render.Result {
+// View returns the view of why a job stands where it does in line.
+func View(rank *explain.Rank) render.Result {
 	const nearest = 5
-	t := wording{state: rank.State}
-	v := priorityView{Job: t.state.Job(rank.Job).ID().String(), Priority: t.state.Priority(rank.Job), JobsAhead: len(rank.Ahead), Notes: t.priorityNotes(rank.Job)}
-	v.headline = t.say("Job %s has priority %d. No job ahead of it competes for its {hosts}.", t.id(rank.Job), v.Priority)
+	site := wording.For(rank.State)
+	v := priorityView{Job: site.State.Job(rank.Job).ID().String(), Priority: site.State.Priority(rank.Job), JobsAhead: len(rank.Ahead), Notes: notesOn(site, rank.Job)}
+	v.headline = site.Say("Job %s has priority %d. No job ahead of it competes for its {hosts}.", site.ID(rank.Job), v.Priority)
 	if len(rank.Ahead) > 0 {
-		v.headline = t.say("Job %s has priority %d, and is behind %s for its {hosts}.", t.id(rank.Job), v.Priority, render.Count(len(rank.Ahead), "job"))
+		v.headline = site.Say("Job %s has priority %d, and is behind %s for its {hosts}.", site.ID(rank.Job), v.Priority, render.Count(len(rank.Ahead), "job"))
 	}
-	for _, part := range t.parts(rank.Job) {
+	for _, part := range partsOf(site, rank.Job) {
 		if part.Points != 0 || part.Most != 0 {
-			part.because = t.because(part.Name, rank.Job)
+			part.because = pointsFor(site, part.Name, rank.Job)
 			v.Parts = append(v.Parts, part)
 		}
 	}
 	var last int64 = -1
 	for _, ref := range slices.Backward(rank.Ahead) {
-		if number := t.state.Job(ref).Spec.ID; number != last && len(v.Ahead) < nearest { // one element stands for its array
-			last, v.Ahead = number, append(v.Ahead, t.lead(ref, rank.Job))
+		if number := site.State.Job(ref).Spec.ID; number != last && len(v.Ahead) < nearest { // one element stands for its array
+			last, v.Ahead = number, append(v.Ahead, leadOver(site, ref, rank.Job))
 		}
 	}
 	for _, change := range rank.Changes {
-		v.Changes = append(v.Changes, t.rankChange(rank.Job, change))
+		v.Changes = append(v.Changes, rankChange(site, rank.Job, change))
 	}
 	return v
 }
@@ -116,28 +118,29 @@ func (v priorityView) Text(p *render.Printer) {
 	}
 }
 
-// points returns a job's parts. Where nothing has changed since the capture they are the scheduler's own.
-func (t wording) points(ref cluster.Ref) cluster.Points {
-	spec, weights := t.state.Job(ref).Spec, &t.state.Setup().Policy.Weights
-	if spec.Notes != nil && spec.Notes.Points != nil && t.state.AsRead() {
+// pointsOf returns a job's parts. Where nothing has changed since the capture they are the scheduler's own.
+func pointsOf(site wording.Site, ref cluster.Ref) cluster.Points {
+	spec, weights := site.State.Job(ref).Spec, &site.State.Setup().Policy.Weights
+	if spec.Notes != nil && spec.Notes.Points != nil && site.State.AsRead() {
 		return *spec.Notes.Points
 	}
-	points := t.state.Points(ref)
-	// A captured priority is rounded otherwise, and its age is up to a period old. That is nothing of the site's.
+	points := site.State.Points(ref)
+	// Slurm rounds in its own way, and its points for age are up to one period old. A remainder that
+	// is small enough to come of that is counted as age, and is not shown as the site's part.
 	stale := 3 + weights.Age*cmp.Or(weights.Period, cluster.DefaultPriorityPeriod)/weights.FullAge()
-	if t.state.Setup().Origin.Scheduler == cluster.Slurm && max(points.Site, -points.Site) <= stale {
+	if site.Scheduler() == cluster.Slurm && max(points.Site, -points.Site) <= stale {
 		points.Age, points.Site = max(0, min(points.Age+points.Site, weights.Age)), 0
 	}
 	return points
 }
 
-// parts returns every part, always in one order, or none for a priority that is not worked out.
-func (t wording) parts(ref cluster.Ref) []partView {
-	policy := &t.state.Setup().Policy
-	if !policy.Multifactor() || t.state.Job(ref).Spec.FixedPriority {
+// partsOf returns every part, always in one order, or none for a priority that is not worked out.
+func partsOf(site wording.Site, ref cluster.Ref) []partView {
+	policy := &site.State.Setup().Policy
+	if !policy.Multifactor() || site.State.Job(ref).Spec.FixedPriority {
 		return nil
 	}
-	points, weights := t.points(ref), &policy.Weights
+	points, weights := pointsOf(site, ref), &policy.Weights
 	unlessRaw := func(weight int64, raw bool) int64 {
 		if raw {
 			return 0
@@ -148,7 +151,7 @@ func (t wording) parts(ref cluster.Ref) []partView {
 		{Name: "age", title: "age", Points: points.Age, Most: weights.Age},
 		{Name: "fairshare", title: "fair share", Points: points.FairShare, Most: weights.FairShare},
 		{Name: "size", title: "size", Points: points.Size, Most: weights.Size},
-		{Name: "partition", title: t.say("{queue}"), Points: points.Queue, Most: unlessRaw(weights.Queue, weights.RawQueue)},
+		{Name: "partition", title: site.Say("{queue}"), Points: points.Queue, Most: unlessRaw(weights.Queue, weights.RawQueue)},
 		{Name: "qos", title: "QOS", Points: points.QOS, Most: unlessRaw(weights.QOS, weights.RawQOS)},
 		{Name: "assoc", title: "association", Points: points.Assoc, Most: unlessRaw(weights.Assoc, weights.RawAssoc)},
 		{Name: "tres", title: "resources", Points: points.TRES},
@@ -157,51 +160,51 @@ func (t wording) parts(ref cluster.Ref) []partView {
 	}
 }
 
-// because says what a part's points are for.
-func (t wording) because(part string, ref cluster.Ref) string {
-	spec, weights := t.state.Job(ref).Spec, &t.state.Setup().Policy.Weights
+// pointsFor says what a part's points are for.
+func pointsFor(site wording.Site, part string, ref cluster.Ref) string {
+	spec, weights := site.State.Job(ref).Spec, &site.State.Setup().Policy.Weights
 	switch part {
 	case "age":
-		from, _ := t.state.AgeSpan(ref)
-		if from > t.state.Now() {
+		from, _ := site.State.AgeSpan(ref)
+		if from > site.State.Now() {
 			return "its wait does not count yet"
 		}
-		return fmt.Sprintf("a wait of %s; %s earns all", roughly(t.state.Now()-from), units.Duration(weights.FullAge()))
+		return fmt.Sprintf("a wait of %s; %s earns all", toTheMinute(site.State.Now()-from), units.Duration(weights.FullAge()))
 	case "fairshare":
-		return t.shareStandings(ref)
+		return shareStandings(site, ref)
 	case "size":
 		if weights.FavorSmall {
 			return "smaller jobs get more"
 		}
 		return "larger jobs get more"
 	case "partition":
-		return t.state.Requests(&spec.Ask)[0].QueueName
+		return site.State.Requests(&spec.Ask)[0].QueueName
 	case "qos":
 		return spec.QOS
 	case "assoc":
 		return strings.TrimSuffix(spec.User+" in "+spec.Account, " in ")
 	case "tres":
-		return t.say("its share of what the {queue} has")
+		return site.Say("its share of what the {queue} has")
 	case "site":
 		return "what the weights do not account for"
 	}
 	return "set by its owner or an administrator"
 }
 
-// roughly drops the seconds of a long wait.
-func roughly(seconds int64) string {
+// toTheMinute drops the seconds of a long wait.
+func toTheMinute(seconds int64) string {
 	if seconds > 60 {
 		seconds -= seconds % 60
 	}
 	return units.Duration(seconds)
 }
 
-func (t wording) shareStandings(ref cluster.Ref) string {
-	if t.state.Setup().Policy.Weights.Algorithm == cluster.FixedShares {
+func shareStandings(site wording.Site, ref cluster.Ref) string {
+	if site.State.Setup().Policy.Weights.Algorithm == cluster.FixedShares {
 		return "recent use, as the scheduler last judged it"
 	}
 	var standings []string
-	for _, s := range t.state.Standings(ref) {
+	for _, s := range site.State.Standings(ref) {
 		who := cmp.Or(s.User, "account "+s.Account)
 		if len(standings) > 0 {
 			who = "within it, " + who
@@ -211,16 +214,16 @@ func (t wording) shareStandings(ref cluster.Ref) string {
 	return strings.Join(standings, "; ")
 }
 
-// lead says what puts one pending job ahead of another.
-func (t wording) lead(ahead, behind cluster.Ref) aheadView {
-	job := t.state.Job(ahead)
-	v := aheadView{Job: job.ID().String(), id: t.id(ahead), User: job.Spec.User, Priority: t.state.Priority(ahead), Difference: "priority"}
-	v.Points = v.Priority - t.state.Priority(behind)
-	switch order := t.state.Setup().Policy.Order; {
-	case t.state.Tier(ahead) > t.state.Tier(behind):
-		v.Difference, v.Points, v.text = "tier", 0, t.say("its {queue} goes first, whatever the priority")
+// leadOver says what puts one pending job ahead of another.
+func leadOver(site wording.Site, ahead, behind cluster.Ref) aheadView {
+	job := site.State.Job(ahead)
+	v := aheadView{Job: job.ID().String(), id: site.ID(ahead), User: job.Spec.User, Priority: site.State.Priority(ahead), Difference: "priority"}
+	v.Points = v.Priority - site.State.Priority(behind)
+	switch order := site.State.Setup().Policy.Order; {
+	case site.State.Tier(ahead) > site.State.Tier(behind):
+		v.Difference, v.Points, v.text = "tier", 0, site.Say("its {queue} goes first, whatever the priority")
 		return v
-	case order == cluster.OrderFairShare && (job.Spec.User != t.state.Job(behind).Spec.User || job.Spec.Account != t.state.Job(behind).Spec.Account):
+	case order == cluster.OrderFairShare && (job.Spec.User != site.State.Job(behind).Spec.User || job.Spec.Account != site.State.Job(behind).Spec.Account):
 		v.Difference, v.Points, v.text = "fairshare", 0, "fair share"
 		return v
 	case v.Points <= 0 || order == cluster.OrderFCFS:
@@ -228,7 +231,7 @@ func (t wording) lead(ahead, behind cluster.Ref) aheadView {
 		return v
 	}
 	v.text = fmt.Sprintf("priority (+%d)", v.Points)
-	theirs, own, most := t.parts(ahead), t.parts(behind), int64(0)
+	theirs, own, most := partsOf(site, ahead), partsOf(site, behind), int64(0)
 	for i := range min(len(theirs), len(own)) {
 		if more := theirs[i].Points - own[i].Points; more > most {
 			most, v.Difference, v.Points, v.text = more, own[i].Name, more, fmt.Sprintf("%s (+%d)", own[i].title, more)
@@ -237,7 +240,7 @@ func (t wording) lead(ahead, behind cluster.Ref) aheadView {
 	return v
 }
 
-func (t wording) rankChange(ref cluster.Ref, change explain.RankChange) rankChangeView {
+func rankChange(site wording.Site, ref cluster.Ref, change explain.RankChange) rankChangeView {
 	text, field, key, value := "no nice", "Nice", "nice", "0"
 	switch {
 	case change.QOS != "":
@@ -245,18 +248,18 @@ func (t wording) rankChange(ref cluster.Ref, change explain.RankChange) rankChan
 	case change.Account != "":
 		text, field, key, value = "account "+change.Account, "Account", "account", change.Account
 	case change.Queue != "":
-		text, field, key, value = t.say("{queue} %s", change.Queue), "Partition", "queue", change.Queue
+		text, field, key, value = site.Say("{queue} %s", change.Queue), "Partition", "queue", change.Queue
 	}
-	words := []string{"modify", "job", t.id(ref), key + "=" + value}
-	if t.scheduler() == cluster.Slurm && commands.IsListed(t.state, t.state.Job(ref).Spec) {
-		words = []string{"scontrol", "update", "job", t.id(ref), field + "=" + value}
+	words := []string{"modify", "job", site.ID(ref), key + "=" + value}
+	if site.Scheduler() == cluster.Slurm && commands.IsListed(site.State, site.State.Job(ref).Spec) {
+		words = []string{"scontrol", "update", "job", site.ID(ref), field + "=" + value}
 	}
-	return rankChangeView{text, change.Priority, change.Passes, typed(words)}
+	return rankChangeView{text, change.Priority, change.Passes, source.Join(words...)}
 }
 
-// priorityNotes say what moves a job's priority by itself.
-func (t wording) priorityNotes(ref cluster.Ref) (notes []string) {
-	policy, spec := &t.state.Setup().Policy, t.state.Job(ref).Spec
+// notesOn returns sentences on what moves a job's priority with no change to the job.
+func notesOn(site wording.Site, ref cluster.Ref) (notes []string) {
+	policy, spec := &site.State.Setup().Policy, site.State.Job(ref).Spec
 	switch {
 	case policy.Order != cluster.OrderPriority:
 		return []string{"Nothing: the line does not go by priority here, but by " + policy.Order.String() + "."}
@@ -265,16 +268,16 @@ func (t wording) priorityNotes(ref cluster.Ref) (notes []string) {
 	case spec.FixedPriority:
 		return []string{"An administrator has set this priority, and only an administrator can change it."}
 	}
-	weights, now := &policy.Weights, t.state.Now()
-	switch from, full := t.state.AgeSpan(ref); {
+	weights, now := &policy.Weights, site.State.Now()
+	switch from, full := site.State.AgeSpan(ref); {
 	case weights.Age == 0:
-	case from > now && (spec.Hold || spec.Begin > now || t.state.JudgeAll(spec.After) != cluster.Met):
+	case from > now && (spec.Hold || spec.Begin > now || site.State.JudgeAll(spec.After) != cluster.Met):
 		notes = append(notes, "It gains nothing for its wait until it is free to start.")
-	case from > now && len(t.state.Setup().AccrualLimits) > 0:
+	case from > now && len(site.State.Setup().AccrualLimits) > 0:
 		notes = append(notes, "Only so many jobs may gain points for their wait at once. This one will when earlier ones have started.")
 	case full > now:
 		daily := min(weights.Age, weights.Age*24*3600/weights.FullAge())
-		notes = append(notes, fmt.Sprintf("Waiting adds %d points in a day, but other jobs may gain as much.", min(daily, weights.Age-t.points(ref).Age)))
+		notes = append(notes, fmt.Sprintf("Waiting adds %d points in a day, but other jobs may gain as much.", min(daily, weights.Age-pointsOf(site, ref).Age)))
 	}
 	if weights.FairShare > 0 && policy.HalfLife < cluster.MaxTime {
 		notes = append(notes, fmt.Sprintf("Fair share falls while the jobs of its user and account run. Past use counts half after %s.",
@@ -283,20 +286,20 @@ func (t wording) priorityNotes(ref cluster.Ref) (notes []string) {
 	return notes
 }
 
-// behindBy is why's sentence on the priority of the first job that is in the way.
-func (c pendingCase) behindBy() string {
-	ref := c.answer.Job
-	own := fmt.Sprintf("Its priority is %d", c.state.Priority(ref))
-	more := fmt.Sprintf("for the parts, say priority %s.", c.id(ref))
-	i := slices.IndexFunc(c.answer.Blockers, func(b explain.Blocker) bool {
-		return b.Job != cluster.NoJob && b.Role != explain.Awaited && c.state.Job(b.Job).State == cluster.Pending
+// Behind returns a sentence that compares a job's priority with that of the first pending job in its way.
+func Behind(site wording.Site, answer *explain.Answer) string {
+	ref := answer.Job
+	own := fmt.Sprintf("Its priority is %d", site.State.Priority(ref))
+	more := fmt.Sprintf("for the parts, say priority %s.", site.ID(ref))
+	i := slices.IndexFunc(answer.Blockers, func(b explain.Blocker) bool {
+		return b.Job != cluster.NoJob && b.Role != explain.Awaited && site.State.Job(b.Job).State == cluster.Pending
 	})
 	if i < 0 {
 		return own + "; " + more
 	}
-	switch lead := c.lead(c.answer.Blockers[i].Job, ref); lead.Difference {
+	switch lead := leadOver(site, answer.Blockers[i].Job, ref); lead.Difference {
 	case "tier":
-		return c.say("%s, but the {queue} of job %s goes first whatever the priority; %s", own, lead.id, more)
+		return site.Say("%s, but the {queue} of job %s goes first whatever the priority; %s", own, lead.id, more)
 	case "submit":
 		return fmt.Sprintf("%s, and job %s has no less and came first; %s", own, lead.id, more)
 	case "priority":
@@ -304,24 +307,4 @@ func (c pendingCase) behindBy() string {
 	default:
 		return fmt.Sprintf("%s and job %s has %d, mostly for %s; %s", own, lead.id, lead.Priority, lead.text, more)
 	}
-}
-
-// backfillBounds says how the bounds on backfill bear on a job that waits for room or for its turn.
-func (c pendingCase) backfillBounds() []string {
-	policy := &c.state.Setup().Policy
-	if c.answer.Outlook != explain.Later || policy.Backfill == cluster.BackfillNone ||
-		!slices.Contains([]explain.Cause{explain.Priority, explain.Resources, explain.Fragmentation}, c.answer.Cause) {
-		return nil
-	}
-	bounds, waited := &policy.Bounds, c.state.Now()-c.job.Spec.EligibleSince()
-	switch bound := c.answer.Bound; {
-	case bound.Kind == trace.BackfillBound:
-		return []string{c.say("Backfill looks at only %s (%s=%d), so idle {hosts} do not help this one yet.",
-			render.BoundedJobs(bound, c.words()), bound.Detail, bound.Max)}
-	case waited < bounds.MinAge:
-		return []string{c.say("No {hosts} are kept for it until it has waited %s (bf_min_age_reserve), so jobs behind it may go first.", units.Duration(bounds.MinAge))}
-	case c.state.Priority(c.answer.Job) < bounds.MinPriority && bounds.MinPriority > 0:
-		return []string{c.say("No {hosts} are kept for it while its priority is below %d (bf_min_prio_reserve), so jobs behind it may go first.", bounds.MinPriority)}
-	}
-	return nil
 }
