@@ -26,7 +26,7 @@ import (
 // the Shell adopts that only on success.
 type shellState struct {
 	loaded
-	replaced []loaded // by the latest loads, for undo
+	replaced []loaded // what the latest loads replaced, oldest first, for undo
 	user     string
 	control  trace.Control // without Deliver
 	breaks   []sim.Break
@@ -36,16 +36,16 @@ type shellState struct {
 type loaded struct {
 	timeline    *sim.Timeline // nil until the source is read
 	source      string        // empty until one is chosen
-	implicit    bool          // it is the default, and has not been read yet
-	mayReuse    bool          // it was not named, so a recent snapshot may stand in for it
-	reused      bool          // one does
-	shared      bool          // and that is the site's
+	implicit    bool          // the source is the default, and has not been read yet
+	mayReuse    bool          // the user named no source, so a recent snapshot may stand in for the scheduler
+	reused      bool          // such a snapshot was read
+	shared      bool          // that snapshot is the site's, and not the user's own
 	loadOptions scenarios.Options
 	missed      []missedJob
-	caveats     []string               // the warnings of reading it
-	takenAt     time.Time              // when it was read
+	caveats     []string               // the warnings of reading the source
+	takenAt     time.Time              // when the source was read
 	jobsRead    int                    // how many jobs it had then
-	inherited   map[*trace.Record]bool // the records that were kept before it was read
+	inherited   map[*trace.Record]bool // the trace records that were kept before this load
 }
 
 // A call is one run of a command. Unless the row is direct, it is a task on the
@@ -57,18 +57,19 @@ type call struct {
 	flags *pflag.FlagSet
 	task  *pool.Task
 	ctx   context.Context // done once the user has stopped waiting
-	// state is the call's own snapshot of the timeline's head; nil only for a stateless row, before any source is read.
+	// state is the call's own copy of the cluster as it is now. It is nil only
+	// for a stateless row, before any source is read.
 	state *cluster.State
 
-	shell    *Shell
-	settings settings
-	depth    int           // of scripts within scripts
-	dir      string        // that relative paths start from
-	history  []pastCommand // what was typed before this call
-	warnings []string
-	stages   *stages              // nil within another command
-	learning <-chan []string      // gives the warnings of learnAhead, once that is done
-	adopted  []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
+	shell        *Shell
+	settings     settings
+	depth        int           // of scripts within scripts
+	dir          string        // that relative paths start from
+	history      []pastCommand // what was typed before this call
+	warnings     []string
+	stages       *stages              // nil within another command
+	learning     <-chan []string      // gives the warnings of learnAhead, once that is done
+	shelfChanges []func(*trace.Shelf) // run on the Shell's shelf if the call succeeds
 }
 
 // A pastCommand is a command that succeeded, kept for record.
@@ -112,17 +113,16 @@ func (c *call) list(flag string) []string {
 
 func (c *call) on(flag string) bool { return c.text(flag) == "true" }
 
-// readRecords shows the kept records, oldest first, to a function that must not keep them.
-func (c *call) readRecords(read func([]*trace.Record) error) error {
+// lockShelf returns the kept records. The caller must not change them, nor hold any once it has unlocked.
+func (c *call) lockShelf() (shelf *trace.Shelf, unlock func()) {
 	c.shell.shelfMutex.Lock()
-	defer c.shell.shelfMutex.Unlock()
-	return read(c.shell.shelf.Records())
+	return &c.shell.shelf, c.shell.shelfMutex.Unlock
 }
 
 // keep hands records over to the Shell, once the call has succeeded.
 func (c *call) keep(records ...*trace.Record) {
 	records = slices.Clone(records)
-	c.adopted = append(c.adopted, func(shelf *trace.Shelf) {
+	c.shelfChanges = append(c.shelfChanges, func(shelf *trace.Shelf) {
 		for _, record := range records {
 			shelf.Keep(record)
 		}
@@ -131,7 +131,7 @@ func (c *call) keep(records ...*trace.Record) {
 
 // discard drops kept records, once the call has succeeded.
 func (c *call) discard(unwanted func(*trace.Record) bool) {
-	c.adopted = append(c.adopted, func(shelf *trace.Shelf) { shelf.Discard(unwanted) })
+	c.shelfChanges = append(c.shelfChanges, func(shelf *trace.Shelf) { shelf.Discard(unwanted) })
 }
 
 // invoke runs a row's handler.
@@ -154,7 +154,7 @@ func (c *call) result(words ...string) (render.Result, error) {
 		return nil, err
 	}
 	inner := *c
-	inner.args, inner.flags, inner.warnings, inner.adopted, inner.stages = r.args, r.flags, nil, nil, nil
+	inner.args, inner.flags, inner.warnings, inner.shelfChanges, inner.stages = r.args, r.flags, nil, nil, nil
 	return inner.invoke(r.row)
 }
 

@@ -19,24 +19,24 @@ type command struct {
 	// least and most bound the number of arguments.
 	least, most int
 	summary     string // lower case, no full stop
-	detail      string // sentences; a blank line parts paragraphs, and indented lines stay as they are
+	detail      string // sentences; a blank line separates paragraphs, and indented lines stay as they are
 	example     string
 	flags       func(*pflag.FlagSet) // a `NAME` in a flag's usage names its value
 	complete    completer
 
-	rawArgs   bool // its options are another program's, and stay in args
-	mixedArgs bool // the same, but its own flags and the global ones may stand among them
+	rawArgs   bool // its options are another program's, such as sbatch's, so none is parsed as a flag
+	mixedArgs bool // as rawArgs, but its own flags and the global ones may stand among those options
 	listsOnly bool // of a live Slurm it needs only the nodes, jobs and partitions
 	stateless bool // it needs no cluster, so the source is not read for it
 	direct    bool // it computes nothing, and runs beside the pool even while that hangs
 
-	// A row has run, or changes if it only alters the cluster. run may return
-	// a Result with errDiffers, and both count.
+	// A row has one of these two: changes if it only alters the cluster, and else run.
+	// If run returns a Result with errDiffers, the Result is printed and the exit code is 1.
 	run     func(*call) (render.Result, error)
 	changes edit.Command
 }
 
-// commands returns the table, in the order of help.
+// commands returns the table. Within a group, help lists the rows in this order.
 func commands() []command {
 	return slices.Concat(
 		loadCommands(),

@@ -23,7 +23,7 @@ import (
 const (
 	completeRequest = cobra.ShellCompRequestCmd
 	maxCandidates   = 300
-	peekTime        = 2 * time.Second // that Tab waits for a source
+	peekTime        = 2 * time.Second // how long Tab waits for a source to be read
 )
 
 // A completer returns what the next argument may be. It need not filter by completion.word.
@@ -81,7 +81,7 @@ func awaitingValue(flags *pflag.FlagSet, words []string) (found *pflag.Flag) {
 	return found
 }
 
-// flagValues goes by the name that a flag's usage gives its value.
+// flagValues returns what a flag's value may be. It goes by the name that the usage gives that value, such as FILE.
 func (c *completion) flagValues(flag *pflag.Flag) []string {
 	switch value, _ := pflag.UnquoteUsage(flag); value {
 	case "SOURCE":
@@ -110,6 +110,7 @@ func completeWords(words ...string) completer {
 	}
 }
 
+// jobs lists the ids of the wanted jobs. An array is one id, until a bracket is typed.
 func (c *completion) jobs(wanted func(*cluster.Job) bool) []string {
 	state := c.state()
 	if state == nil {
@@ -280,6 +281,7 @@ type tabKey struct{ shell *Shell }
 // Do returns the endings of the word before the cursor, and that word's length.
 func (t *tabKey) Do(line []rune, cursor int) (endings [][]rune, length int) {
 	typed := string(line[:cursor])
+	// Only the last command counts. An escaped space is hidden from Fields as a NUL.
 	typed = strings.ReplaceAll(typed[strings.LastIndex(typed, ";")+1:], `\ `, "\x00")
 	words := strings.Fields(typed + "|") // so that there is a last word, even after a space
 	word := strings.TrimSuffix(words[len(words)-1], "|")

@@ -36,18 +36,18 @@ func exportCommands() []command {
 	}}
 }
 
-func runTraceExport(c *call) (result render.Result, err error) {
-	err = c.readRecords(func(records []*trace.Record) error {
-		if len(records) == 0 {
-			return errors.New(`there is no record to export; say "trace on all" before step or run`)
-		}
-		if dropped := c.shell.shelf.Dropped(); dropped > 0 {
-			c.warn("the export lacks the oldest " + render.Count(dropped, "record") + ", which went to make room")
-		}
-		result = render.Say("Wrote %s to %s.", render.Count(len(records), "record"), c.args[0])
-		return source.WriteFile(c.path(c.args[0]), func(w io.Writer) error { return diff.Export(w, records) })
-	})
-	return result, err
+func runTraceExport(c *call) (render.Result, error) {
+	shelf, unlock := c.lockShelf()
+	defer unlock()
+	records := shelf.Records()
+	if len(records) == 0 {
+		return nil, errors.New(`there is no record to export; say "trace on all" before step or run`)
+	}
+	if dropped := shelf.Dropped(); dropped > 0 {
+		c.warn("the export lacks the oldest " + render.Count(dropped, "record") + ", which went to make room")
+	}
+	err := source.WriteFile(c.path(c.args[0]), func(w io.Writer) error { return diff.Export(w, records) })
+	return render.Say("Wrote %s to %s.", render.Count(len(records), "record"), c.args[0]), err
 }
 
 func (c *call) readExport(name string) ([]*trace.Record, error) {

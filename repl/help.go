@@ -83,7 +83,7 @@ func runHelp(c *call) (render.Result, error) {
 			help.Intro, help.Flags = "whypend: "+tagline+".\n\n"+synopsis, flagHelp(globalFlags(&settings{}, &startup{}))
 		}
 		if len(c.args) == 0 {
-			help.Intro, help.Everyday = everyday(table, c.shell.screen.prompts)
+			help.Intro, help.Everyday = everyday(c.shell.screen.prompts)
 		}
 		for _, heading := range groups() {
 			for i := range table {
@@ -108,8 +108,8 @@ func runHelp(c *call) (render.Result, error) {
 }
 
 // everyday returns the help that fits one screen.
-func everyday(table []command, atPrompt bool) (intro string, uses []render.FlagHelp) {
-	for _, use := range []render.FlagHelp{
+func everyday(atPrompt bool) (intro string, uses []render.FlagHelp) {
+	uses = []render.FlagHelp{
 		{Usage: "why", Summary: "your pending jobs: when each starts, and why"},
 		{Usage: "why JOB", Summary: "one job in full, and what would start it sooner"},
 		{Usage: "why -u USER, why all", Summary: "another user's pending jobs, or everyone's"},
@@ -122,10 +122,6 @@ func everyday(table []command, atPrompt bool) (intro string, uses []render.FlagH
 		{Usage: "jobs, nodes, limits", Summary: "look at the cluster"},
 		{Usage: "overview", Summary: "the whole queue, for an administrator"},
 		{Usage: "doctor", Summary: "how far to trust the answers here"},
-	} {
-		if row, _ := lookUp(table, strings.Fields(strings.ReplaceAll(use.Usage, ",", ""))); row != nil {
-			uses = append(uses, use)
-		}
 	}
 	if atPrompt {
 		return "", uses

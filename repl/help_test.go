@@ -3,6 +3,7 @@ package repl
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -48,5 +49,16 @@ func TestRowsAreWhole(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheShortHelpNamesCommands(t *testing.T) {
+	_, uses := everyday(true)
+	for _, use := range uses {
+		for line := range strings.SplitSeq(use.Usage, ", ") {
+			if row, _ := lookUp(commands(), strings.Fields(line)); row == nil {
+				t.Errorf("%q is no command", line)
+			}
+		}
 	}
 }

@@ -43,7 +43,7 @@ func (c *call) withHindsight(answer render.Result, job *cluster.Job) (render.Res
 	if !c.hasAccounting() || job.Session > 0 || job.Allocation == nil || job.Start-job.Spec.Submit < shortestWait {
 		return answer, nil
 	}
-	c.reach(answer, "reconstructing its wait")
+	c.publish(answer, "reconstructing its wait")
 	id := job.ID()
 	if notes := job.Spec.Notes; notes != nil && id.Element != cluster.NoElement && len(notes.OtherIDs) == 1 {
 		if own, err := cluster.ParseJobID(notes.OtherIDs[0]); err == nil {

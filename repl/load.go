@@ -110,6 +110,7 @@ func (f *loadFlags) options(dir string) (scenarios.Options, error) {
 
 func isLive(name string) bool { return name == liveSlurm || name == liveLSF }
 
+// resolveSource resolves a source that is a path, and returns any other as it is.
 func resolveSource(dir, name string) string {
 	if isLive(name) || strings.HasPrefix(name, examplePrefix) {
 		return name
@@ -137,7 +138,8 @@ func (s *Shell) defaultSource(inScript bool) (name, notice string) {
 	return demoSource, "No Slurm or LSF found: using the built-in demo. -f SOURCE reads another cluster."
 }
 
-// chooseSource settles on the default source, if none was named. It says which, but of a live one only if told to.
+// chooseSource settles on the default source, if none was named, and says which it is.
+// A live one goes unannounced where the answer will end by naming it.
 func (s *Shell) chooseSource(announceLive bool) {
 	if s.source == "" {
 		var notice string
@@ -149,7 +151,8 @@ func (s *Shell) chooseSource(announceLive bool) {
 	}
 }
 
-// chosenSource is the source of a command that may come before any was read.
+// chosenSource returns the source for a command that may come before any was read.
+// A script does not take over the prompt's default, which may be the live cluster.
 func (c *call) chosenSource() string {
 	if c.source != "" && (!c.implicit || c.depth == 0) {
 		return c.source
@@ -158,13 +161,13 @@ func (c *call) chosenSource() string {
 	return name
 }
 
-// readSource loads the source for the first command that needs it. Its warnings are printed, unless they are to be kept.
+// readSource loads the source for the first command that needs it. Its warnings go to kept or, if that is nil, are printed.
 func (s *Shell) readSource(with settings, kept *[]string) error {
 	if s.implicit && isLive(s.source) && s.depth > 0 {
 		s.source = "" // the prompt chose it, but a script must ask for it
 	}
 	s.chooseSource(kept == nil)
-	r := s.loadRequest(with, kept)
+	r := s.loadRequest(with, s.mayReuse, kept)
 	_, err := s.perform(r)
 	if s.timeline != nil {
 		s.history = append(s.history, pastCommand{words: r.words, user: s.user})
@@ -172,9 +175,10 @@ func (s *Shell) readSource(with settings, kept *[]string) error {
 	return err
 }
 
-func (s *Shell) loadRequest(with settings, warnings *[]string) request {
+// loadRequest returns a load of the Shell's source. Unlike the command load, it cannot be undone.
+func (s *Shell) loadRequest(with settings, reuse bool, warnings *[]string) request {
 	row := command{name: "load", stateless: true, run: func(c *call) (render.Result, error) {
-		return c.open(c.source, c.loadOptions, c.mayReuse && !s.mustAsk)
+		return c.open(c.source, c.loadOptions, reuse)
 	}}
 	return request{settings: with, row: &row, words: loadWords(s.source, s.loadOptions), warnings: warnings}
 }
@@ -221,14 +225,17 @@ func (c *call) open(name string, options scenarios.Options, reuse bool) (render.
 	c.task.Stage("load")
 	c.warn(read.Warnings...)
 	status := render.NewStatus(read.State, filepath.Base(name), read.Warnings)
-	c.loaded = loaded{timeline: sim.NewTimeline(read.State), source: name, loadOptions: options, caveats: read.Warnings,
-		mayReuse: c.mayReuse && name == c.source, reused: read.Reused, shared: read.Shared, takenAt: read.Taken, jobsRead: read.State.Len(), inherited: map[*trace.Record]bool{}}
-	return render.Loaded{Status: status}, c.readRecords(func(records []*trace.Record) error {
-		for _, record := range records {
-			c.inherited[record] = true
-		}
-		return nil
-	})
+	c.loaded = loaded{
+		timeline: sim.NewTimeline(read.State), source: name, loadOptions: options, caveats: read.Warnings,
+		mayReuse: c.mayReuse && name == c.source, reused: read.Reused, shared: read.Shared,
+		takenAt: read.Taken, jobsRead: read.State.Len(), inherited: map[*trace.Record]bool{},
+	}
+	shelf, unlock := c.lockShelf()
+	defer unlock()
+	for _, record := range shelf.Records() {
+		c.inherited[record] = true
+	}
+	return render.Loaded{Status: status}, nil
 }
 
 func (c *call) read(name string, options scenarios.Options, reuse bool) (read snapshot.Snapshot, err error) {
@@ -237,7 +244,9 @@ func (c *call) read(name string, options scenarios.Options, reuse bool) (read sn
 		return read, err
 	}
 	c.task.Stage(stageReading)
-	reader, plain := snapshot.Reader{Scheduler: name, ListsOnly: c.shell.listsOnly, Config: settings}, isLive(name) && options == scenarios.Options{} && c.depth == 0
+	reader := snapshot.Reader{Scheduler: name, ListsOnly: c.shell.listsOnly, Config: settings}
+	// Snapshots are kept and reused only for a plain load of the live cluster: one with no flags, outside a script.
+	plain := isLive(name) && options == scenarios.Options{} && c.depth == 0
 	if plain && reuse {
 		if read, found := reader.Reuse(c.ctx); found {
 			return read, nil

@@ -54,12 +54,16 @@ func lookCommands() []command {
 	}}
 }
 
-func runHosts(c *call) (render.Result, error) {
-	list := cluster.AllHosts
-	if len(c.args) > 0 {
-		list = c.args[0]
+// hostlist returns the argument of a command that takes [HOSTLIST].
+func (c *call) hostlist() string {
+	if len(c.args) == 0 {
+		return cluster.AllHosts
 	}
-	set, err := c.state.Hardware().HostSet(list)
+	return c.args[0]
+}
+
+func runHosts(c *call) (render.Result, error) {
+	set, err := c.state.Hardware().HostSet(c.hostlist())
 	if err != nil {
 		return nil, err
 	}

@@ -118,7 +118,7 @@ func runReport(c *call) (render.Result, error) {
 	return view, err
 }
 
-// warnOfResizing owns up that utilization is reckoned against the slots of now.
+// warnOfResizing warns if the cluster has grown or shrunk, since utilization is reckoned against the slots that it has now.
 func (c *call) warnOfResizing(slots int64) error {
 	putsHosts := func(change cluster.Change) bool {
 		_, put := change.(cluster.PutHosts)
@@ -136,7 +136,7 @@ func (c *call) warnOfResizing(slots int64) error {
 }
 
 func runTimeline(c *call) (render.Result, error) {
-	hosts, err := c.state.Hardware().HostSet(append(c.args, cluster.AllHosts)[0])
+	hosts, err := c.state.Hardware().HostSet(c.hostlist())
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func runTimeline(c *call) (render.Result, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--for: %w", err)
 		}
-		over.To = over.From + max(1, length)
+		over.To = over.From + length
 	}
 	return measure.NewTimeline(c.state, bars, hosts, over), nil
 }

@@ -25,7 +25,8 @@ func (f *failure) Error() string { return f.err.Error() }
 
 func (f *failure) Unwrap() error { return f.err }
 
-// shown is an error whose command has printed a result, and so its one JSON object.
+// shown wraps the error of a command that has printed a result all the same.
+// In JSON that result is its one object, so the error gets none.
 type shown struct{ error }
 
 func (s shown) Unwrap() error { return s.error }
@@ -91,6 +92,7 @@ func (s *Shell) report(err error) error {
 	text := err.Error()
 	switch crash, crashed := errors.AsType[*pool.PanicError](err); {
 	case hasResult && (text == string(errDiffers) || text == string(errInterrupted)):
+		// The result has said it.
 	case text == string(errInterrupted):
 		s.say("Interrupted.")
 	case crashed && !s.inTranscript():

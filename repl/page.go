@@ -24,9 +24,9 @@ import (
 
 // This file gathers what the HTML pages of report and overview show.
 
-// A page explains the first jobs in line, with traces of so many lines. Each
-// answer takes forecasts, so it explains fewer on a large cluster: as many as
-// explainedBudget pays for, counted in hosts and unfinished jobs.
+// A page explains the first jobs in line, each with a trace of at most pageTraceLines.
+// An answer takes several forecasts, so a page explains fewer jobs on a large cluster:
+// explainedBudget divided by the number of hosts and unfinished jobs, within the two bounds.
 const (
 	mostExplained   = 50
 	fewestExplained = 5
@@ -67,6 +67,7 @@ func (c *call) writeOverviewPage(w io.Writer, view why.Overview) error {
 	return c.writePage(w, report, top...)
 }
 
+// explainFirstInLine gives the answer of why, and a trace, for the first pending jobs. An array counts once.
 func (c *call) explainFirstInLine() ([]html.Pending, error) {
 	size := c.state.Hardware().Len() + c.state.Len() - c.state.Count(cluster.Done)
 	line := slices.CompactFunc(sched.Order(c.state), func(a, b cluster.Ref) bool { return c.state.Job(a).Spec == c.state.Job(b).Spec })

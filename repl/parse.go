@@ -33,8 +33,9 @@ func (r *request) name() string {
 	return r.row.name
 }
 
-// parse finds the row that some words name, and reads its flags over the given
-// settings. Only on the command line is there a startup for them to write to.
+// parse finds the row that some words name, and reads its flags on top of the inherited settings.
+// start is nil except on the command line, where flags such as -f may also follow the command.
+// A request for help or for the version becomes a request for that command.
 func parse(table []command, words []string, inherited settings, start *startup) (request, error) {
 	r := request{settings: inherited, words: words}
 	r.row, r.args = lookUp(table, words)

@@ -38,7 +38,7 @@ func Main(args []string, signals <-chan os.Signal) int {
 	s.user, s.screen = loginName(), findScreen()
 	s.config = sync.OnceValues(config.Load)
 	var start startup
-	run, err := s.plan(args, &start)
+	run, err := s.readCommandLine(args, &start)
 	if err != nil {
 		return exitCode(s.report(err))
 	}
@@ -67,11 +67,11 @@ func Main(args []string, signals <-chan os.Signal) int {
 	defer s.workers.leaving.Store(true)
 	done := make(chan error, 1)
 	go func() { done <- s.report(run()) }()
-	return s.watch(done, signals)
+	return s.awaitExit(done, signals)
 }
 
-// plan reads the command line, and returns what it asks for.
-func (s *Shell) plan(args []string, start *startup) (run func() error, err error) {
+// readCommandLine returns a function that does what the command line asks for.
+func (s *Shell) readCommandLine(args []string, start *startup) (run func() error, err error) {
 	flags := globalFlags(&s.settings, start)
 	flags.SetInterspersed(false)
 	whose := flags.StringP("user", "u", "", "") // "whypend -u ana" is "whypend why -u ana"
@@ -103,6 +103,11 @@ func (s *Shell) plan(args []string, start *startup) (run func() error, err error
 	case len(words) == 0:
 		return s.executeInput, nil
 	}
+	return s.readCommand(words, inherited, start)
+}
+
+// readCommand is readCommandLine for the words of one command, or of a job's name.
+func (s *Shell) readCommand(words []string, inherited settings, start *startup) (run func() error, err error) {
 	r, err := parse(s.table, words, inherited, start)
 	if r.row == nil && start.line == nil && len(nextWords(s.table, words[0])) == 0 {
 		unknownCommand := &failure{r.name(), r.json, err}
@@ -159,8 +164,8 @@ func scriptOnInput(r request) []string {
 	return nil
 }
 
-// watch sees to signals until the commands are done.
-func (s *Shell) watch(done <-chan error, signals <-chan os.Signal) int {
+// awaitExit handles signals until the commands are done, and returns the exit code.
+func (s *Shell) awaitExit(done <-chan error, signals <-chan os.Signal) int {
 	var deadline <-chan time.Time
 	for {
 		select {
@@ -182,7 +187,7 @@ func (s *Shell) watch(done <-chan error, signals <-chan os.Signal) int {
 				case s.workers.interrupts <- struct{}{}:
 				default:
 				}
-				if !s.screen.prompts { // the command may have ended just now
+				if !s.screen.prompts { // if the command has ended just now, nobody takes the interrupt
 					deadline = time.After(2 * pauseGrace)
 				}
 			}
@@ -218,7 +223,7 @@ func (s *Shell) submitAndAnswer(r request) error {
 	if r.json {
 		return s.execute(r)
 	}
-	if err := s.readSource(r.settings, &s.untold); err != nil {
+	if err := s.readSource(r.settings, &s.heldWarnings); err != nil {
 		return err
 	}
 	if err := s.execute(r); err != nil {

@@ -26,7 +26,7 @@ type stagedResult interface {
 	render.Result
 	// After returns the result less what an earlier stage of it has printed.
 	After(printed render.Result) render.Result
-	// Failed returns the result with the error that kept it from becoming whole.
+	// Failed returns the result with the error that fallback it from becoming whole.
 	Failed(err error) render.Result
 }
 
@@ -35,14 +35,14 @@ type stages struct {
 	mutex   sync.Mutex
 	reached []render.Result
 	next    string // what the task is doing now
-	// kept makes the result for a command that is stopped. It is never printed otherwise.
-	kept func(error) render.Result
+	// fallback makes the result for a command that is stopped. It is never printed otherwise.
+	fallback func(error) render.Result
 
-	printed int // how many the Shell has printed; only the Shell touches it
+	printed int // how many of the stages the Shell has printed; only the Shell touches it
 }
 
-// reach publishes the answer so far. The task must not change what the result reads.
-func (c *call) reach(result render.Result, next string) {
+// publish offers the answer so far, and names the work that comes next. The task must not change what the result reads.
+func (c *call) publish(result render.Result, next string) {
 	if c.stages != nil {
 		c.stages.mutex.Lock()
 		defer c.stages.mutex.Unlock()
@@ -50,16 +50,16 @@ func (c *call) reach(result render.Result, next string) {
 	}
 }
 
-// keepForFailure publishes an answer that is worth printing only if no better one comes.
-func (c *call) keepForFailure(result func(error) render.Result) {
+// setFallback offers an answer that is worth printing only if no better one comes.
+func (c *call) setFallback(result func(error) render.Result) {
 	if c.stages != nil {
 		c.stages.mutex.Lock()
 		defer c.stages.mutex.Unlock()
-		c.stages.kept = result
+		c.stages.fallback = result
 	}
 }
 
-func (st *stages) sofar() (reached []render.Result, next string) {
+func (st *stages) soFar() (reached []render.Result, next string) {
 	st.mutex.Lock()
 	defer st.mutex.Unlock()
 	return st.reached, st.next
@@ -68,7 +68,7 @@ func (st *stages) sofar() (reached []render.Result, next string) {
 // unprinted returns what is left to print of a result.
 func (st *stages) unprinted(result render.Result) render.Result {
 	if staged, ok := result.(stagedResult); ok && st.printed > 0 {
-		reached, _ := st.sofar()
+		reached, _ := st.soFar()
 		return staged.After(reached[st.printed-1])
 	}
 	return result
@@ -77,10 +77,10 @@ func (st *stages) unprinted(result render.Result) render.Result {
 // salvage returns what was known when a command was stopped, or nil.
 func (st *stages) salvage(err error) render.Result {
 	st.mutex.Lock()
-	reached, kept := st.reached, st.kept
+	reached, fallback := st.reached, st.fallback
 	st.mutex.Unlock()
-	if kept != nil {
-		return kept(err)
+	if fallback != nil {
+		return fallback(err)
 	}
 	if len(reached) == 0 {
 		return nil
@@ -106,7 +106,7 @@ type progress struct {
 // update prints any new stage of the answer, and moves the spinner or the bar.
 func (p *progress) update(handle *pool.Handle) {
 	s, elapsed := p.shell, time.Since(p.began)
-	reached, next := p.stages.sofar()
+	reached, next := p.stages.soFar()
 	if s.screen.terminal && !p.request.json && elapsed >= stageDelay && len(reached) > p.stages.printed {
 		p.clear()
 		_ = s.print(p.request, p.stages.unprinted(reached[len(reached)-1])) // printing the whole answer reports a failure
@@ -125,11 +125,12 @@ func (p *progress) update(handle *pool.Handle) {
 	p.draw(fmt.Sprintf("%s (%.1fs)", next, elapsed.Seconds()), done, total)
 }
 
+// isAt reports whether some running task is at a stage.
 func isAt(work []pool.Work, stage string) bool {
 	return slices.ContainsFunc(work, func(w pool.Work) bool { return w.Stage == stage && w.State == pool.Running })
 }
 
-// A bar that cannot be drawn harms nothing, so its errors are dropped.
+// draw shows the label beside a spinner or a bar. A bar that cannot be drawn harms nothing, so its errors are dropped.
 func (p *progress) draw(label string, done, total int64) {
 	const steps = 1000
 	measured := done > 0 && done < total

@@ -22,7 +22,7 @@ type screen struct {
 	terminal      bool // standard output is one
 	colours       bool // and the user has not turned colour off
 	showsProgress bool // standard error is one
-	prompts       bool
+	prompts       bool // the Shell reads its commands at the prompt
 }
 
 func findScreen() screen {
@@ -35,7 +35,7 @@ func findScreen() screen {
 	}
 }
 
-// style is asked for each command, since the window may have been resized.
+// style is called for each command, since the window may have been resized.
 func (s screen) style(color string) render.Style {
 	style := render.Style{Color: color == "always" || color != "never" && s.colours}
 	if s.terminal {

@@ -39,20 +39,19 @@ type Shell struct {
 	screen   screen
 	modes    terminalModes
 
-	// Commands go to workers; or, in a child Shell, run within task.
+	// Commands run on workers. A child Shell has none, and runs them within task.
 	workers *workers
 	task    *pool.Task
 	ctx     context.Context // of the command that made a child
 
 	config    func() (config.Config, error)
-	listsOnly bool // the only command of this process is such a one
-	mustAsk   bool // for now, no earlier snapshot will do
+	listsOnly bool // the process runs one command, and its row is listsOnly
 
-	selections *alloc.SelectCache
-	filter     alloc.Filter
-	untold     []string                // the source's warnings, until the first answer has been printed
-	askedAt    time.Time               // when the prompt last tried to refresh its snapshot
-	learned    atomic.Pointer[learned] // of the cluster that was last asked about
+	selections   *alloc.SelectCache
+	filter       alloc.Filter
+	heldWarnings []string                // the source's warnings, held back until the first answer has been printed
+	askedAt      time.Time               // when the prompt last tried to refresh its snapshot
+	learned      atomic.Pointer[learned] // of the cluster that was last asked about
 
 	shelf      trace.Shelf
 	shelfMutex sync.Mutex // a task that was left behind may still read the shelf
@@ -118,38 +117,41 @@ func (s *Shell) executeWords(words []string) error {
 }
 
 // execute runs a command, prints its warnings and its result, and adopts what it changed.
-func (s *Shell) execute(r request) error {
-	err := s.attempt(r)
+func (s *Shell) execute(r request) (err error) {
+	if !r.row.stateless && s.isStale() {
+		s.refresh(r)
+	}
+	if s.isQuestion(r) {
+		err = s.answerBeforeWarnings(r)
+	} else {
+		err = s.answer(r, nil)
+	}
 	if _, nested := errors.AsType[*failure](err); err != nil && !nested {
 		return &failure{r.name(), r.json, err}
 	}
 	return err
 }
 
-func (s *Shell) attempt(r request) error {
-	if !r.row.stateless && s.isStale() {
-		s.refresh(r)
-	}
-	if !s.isAnswer(r) {
-		return s.answer(r, nil)
-	}
+// answerBeforeWarnings prints a question's answer, then the command's own warnings, and then a word on the source.
+func (s *Shell) answerBeforeWarnings(r request) error {
 	var own []string
 	r.warnings = &own
-	err := s.answer(r, &s.untold)
-	ofSource := s.untold
-	s.untold = nil
+	err := s.answer(r, &s.heldWarnings)
+	ofSource := s.heldWarnings
+	s.heldWarnings = nil
 	s.sayWarnings(own)
 	switch {
 	case err == nil && s.timeline != nil:
 		s.sayAfterAnswer(r, ofSource)
 	case s.timeline == nil || s.timeline.State().Setup().Origin.Scheduler == cluster.NoScheduler:
-		s.sayWarnings(ofSource)
+		s.sayWarnings(ofSource) // a scenario's warnings may explain the error; a real cluster's would bury it
 	}
 	return err
 }
 
-// answer runs a command and prints its result. If the source has to be read, its
-// warnings are kept in ofSource, unless that is nil.
+// answer runs a command and prints its result. It reads the source if the command needs
+// one, and reads it again if a reused snapshot may be too old for the job in question.
+// The warnings of that reading go to ofSource or, if that is nil, are printed.
 func (s *Shell) answer(r request, ofSource *[]string) error {
 	result, err := s.perform(r)
 	if errors.Is(err, errNoSource) && !r.row.direct {
@@ -168,7 +170,7 @@ func (s *Shell) answer(r request, ofSource *[]string) error {
 		return nil
 	}
 	if result == nil && err == nil && r.json && r.row.name != "script" {
-		result = render.Verbatim{}
+		result = render.Verbatim{} // every command prints one object; those of a script have printed theirs
 	}
 	if result != nil {
 		if err := s.print(r, result); err != nil {
@@ -184,19 +186,21 @@ func (s *Shell) answer(r request, ofSource *[]string) error {
 	return err
 }
 
-// perform runs a command, prints its warnings, and adopts its call. A result may
-// come with an error: a difference, quit, or a pause at a whole state.
+// perform runs a command once, prints or collects its warnings, and adopts what it changed.
+// A result may come with an error: errDiffers, errQuit, or errInterrupted after a pause
+// that left a whole state. A command that was stopped returns what it had found.
 func (s *Shell) perform(r request) (render.Result, error) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	c := &call{shellState: s.shellState, args: r.args, flags: r.flags, ctx: ctx, shell: s, dir: s.dir, depth: s.depth, history: slices.Clip(s.history)}
-	c.settings, c.stages = r.settings, &stages{}
+	c := &call{shellState: s.shellState, args: r.args, flags: r.flags, ctx: ctx,
+		shell: s, settings: r.settings, depth: s.depth, dir: s.dir, history: slices.Clip(s.history), stages: &stages{}}
+	// run writes these two and c. If it has not finished, only c.stages may be read.
 	var result render.Result
-	var verdict error // an answer, not a failure
+	var withResult error
 	run := func(task *pool.Task) (err error) {
 		c.task = task
 		if result, err = c.invoke(r.row); result != nil && (errors.Is(err, errDiffers) || errors.Is(err, errQuit)) {
-			verdict, err = err, nil
+			withResult, err = err, nil
 		}
 		return err
 	}
@@ -229,9 +233,9 @@ func (s *Shell) perform(r request) (render.Result, error) {
 	}
 	s.adopt(c, r.row)
 	if interrupted {
-		verdict = errInterrupted
+		withResult = errInterrupted
 	}
-	return c.stages.unprinted(result), verdict
+	return c.stages.unprinted(result), withResult
 }
 
 // salvage returns what a command that was stopped had found, if anything, with its error.
@@ -245,12 +249,12 @@ func salvage(st *stages, err error) (render.Result, error) {
 
 func (s *Shell) adopt(c *call, row *command) {
 	if row.direct {
-		return // its state is unchanged, and may be older than what a script has made of ours
+		return // it changed nothing in its copy, and the commands of a script may have moved the Shell on since
 	}
 	s.shellState = c.shellState
 	s.shelfMutex.Lock()
 	defer s.shelfMutex.Unlock()
-	for _, change := range c.adopted {
+	for _, change := range c.shelfChanges {
 		change(&s.shelf)
 	}
 }

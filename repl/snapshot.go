@@ -15,15 +15,15 @@ import (
 
 // This file keeps a live snapshot fresh, and says after an answer what it was worked out from.
 
-// askEvery is how long a snapshot of a live cluster counts as fresh. No controller is asked more often unbidden.
+// askEvery is how long a snapshot of a live cluster counts as fresh. Unless the user says reload, no controller is asked more often.
 const askEvery = time.Minute
 
-// isAnswer reports whether a request is a question that a person asks. Its answer comes before any warning.
-func (s *Shell) isAnswer(r request) bool {
+// isQuestion reports whether a person, and not a script, is asking a question.
+func (s *Shell) isQuestion(r request) bool {
 	return s.depth == 0 && !r.json && !r.row.direct && r.row.group == groupExplain
 }
 
-// isStale reports whether the prompt holds an old snapshot of a live cluster, and nothing that the user has made of it.
+// isStale reports whether the prompt holds an old snapshot of a live cluster, which the user has not changed.
 func (s *Shell) isStale() bool {
 	if !s.screen.prompts || s.depth > 0 || s.timeline == nil || !isLive(s.source) || min(time.Since(s.takenAt), time.Since(s.askedAt)) < askEvery {
 		return false
@@ -31,6 +31,7 @@ func (s *Shell) isStale() bool {
 	return s.isAsRead()
 }
 
+// isAsRead reports whether nothing has been changed, submitted or run since the load.
 func (l *loaded) isAsRead() bool {
 	state := l.timeline.State()
 	return state.AsRead() && state.Len() == l.jobsRead
@@ -51,7 +52,7 @@ func (l *loaded) mayBeNewer(err error) bool {
 	if _, isName := errors.AsType[jobname.UnknownName](err); !isID {
 		return isName
 	}
-	for _, job := range l.timeline.State().Jobs() {
+	for _, job := range l.timeline.State().Jobs() { // ids rise, so a newer job has a higher one than any here
 		if job.Spec.ID > unknown.ID.Number {
 			return false
 		}
@@ -61,12 +62,10 @@ func (l *loaded) mayBeNewer(err error) bool {
 
 // readAnew asks the scheduler, in place of a snapshot that was reused.
 func (s *Shell) readAnew(with settings, warnings *[]string) error {
-	s.mustAsk = true
-	defer func() { s.mustAsk = false }()
 	if warnings != nil {
-		*warnings = nil
+		*warnings = nil // they were the old snapshot's
 	}
-	_, err := s.perform(s.loadRequest(with, warnings))
+	_, err := s.perform(s.loadRequest(with, false, warnings))
 	return err
 }
 
@@ -82,13 +81,13 @@ func (l *loaded) snapshotTime() time.Time {
 func (s *Shell) refresh(r request) {
 	s.askedAt = time.Now()
 	var repeated []string // the user has seen these warnings
-	if _, err := s.perform(s.loadRequest(r.settings, &repeated)); err != nil {
+	if _, err := s.perform(s.loadRequest(r.settings, s.mayReuse, &repeated)); err != nil {
 		s.say("warning: %v; the last snapshot is used", err)
 	}
 }
 
-// sayAfterAnswer tells the age of a real cluster's snapshot. Of the warnings of reading it,
-// the answer has named those that bear on it, so they are only counted.
+// sayAfterAnswer tells the age of a real cluster's snapshot. It only counts the warnings
+// of reading that snapshot, since the answer has named those that bear on it.
 func (s *Shell) sayAfterAnswer(r request, ofSource []string) {
 	state := s.timeline.State()
 	origin := state.Setup().Origin

@@ -73,16 +73,21 @@ type sweep struct {
 	trial   study.Trial
 	setters []setter // by axis
 	fixed   []string // the commands that have been given since the load
-	digest  string
+	digest  string   // of all that the rows depend on, so that shards of different sweeps are never mixed
 }
 
-// A setter is the command around an axis's value. The zero setter is the load factor.
+// A setter is the text of a command before and after an axis's value. The zero setter stands for the load factor, which is no command.
 type setter struct{ before, after string }
 
+// inBraces matches a command with one list of values, such as "modify limit L max.gpu={4,8}". Its
+// groups are the text before the key, the key with its = if there is one, the values, and the rest.
+var inBraces = regexp.MustCompile(`^([^{}]*?)([^\s{}=]+=)?\{([^{}]+)\}([^{}]*)$`)
+
+// addSetting adds an axis. It is named after its key or, if two commands share a key, the later one after its whole text.
 func (s *sweep) addSetting(text string) error {
 	key, list, paired := strings.Cut(text, "=")
 	set := setter{before: "set " + key + " "}
-	if braced := regexp.MustCompile(`^([^{}]*?)([^\s{}=]+=)?\{([^{}]+)\}([^{}]*)$`).FindStringSubmatch(text); braced != nil {
+	if braced := inBraces.FindStringSubmatch(text); braced != nil {
 		set, list = setter{braced[1] + braced[2], braced[4]}, braced[3]
 		key = cmp.Or(strings.TrimSuffix(braced[2], "="), strings.TrimSpace(braced[1]), "change")
 	} else if !paired || strings.ContainsAny(key, " \t") {
@@ -223,10 +228,11 @@ func (c *call) prepareRow(s *sweep, row int) (*cluster.State, error) {
 func runSweep(c *call) (_ render.Result, err error) {
 	out, part := c.text("out"), shard.Part{Index: 1, Of: 1}
 	sharded := c.text("shard") != ""
+	inParts := sharded || c.text("script") != ""
 	switch _, err := isJSONLines(out); {
-	case out == "" && (sharded || c.text("script") != ""):
+	case out == "" && inParts:
 		return nil, errors.New("--shard and --script need --out FILE, on a disk that every task can write to")
-	case c.text("html") != "" && (sharded || c.text("script") != ""):
+	case c.text("html") != "" && inParts:
 		return nil, errors.New("--html needs every row; give it to sweep merge, once the shards have run")
 	case out != "" && err != nil:
 		return nil, err

@@ -101,7 +101,7 @@ func declareRecords(flags *pflag.FlagSet) {
 	flags.String("records", "", "print `WHICH` trace records: all, changes or none")
 }
 
-// printing reads --records. Without it, all jobs together print their changes only if those are few.
+// printing reads --records. By default the records that changed are printed; but if all jobs are traced, only if those are few.
 func (c *call) printing() (render.Printing, error) {
 	switch {
 	case c.flags.Changed("records"):

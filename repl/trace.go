@@ -53,21 +53,17 @@ func traceCommands() []command {
 		example: "trace hosts gpu[01-04]", complete: completeHosts, run: runTraceHosts,
 	}, {
 		name: "trace status", group: groupTrace, summary: "show what is recorded, and how much is kept",
-		stateless: true, run: func(c *call) (result render.Result, _ error) {
-			err := c.readRecords(func([]*trace.Record) error {
-				result = render.NewTraceStatus(&c.control, &c.shell.shelf)
-				return nil
-			})
-			return result, err
+		stateless: true, run: func(c *call) (render.Result, error) {
+			shelf, unlock := c.lockShelf()
+			defer unlock()
+			return render.NewTraceStatus(&c.control, shelf), nil
 		},
 	}, {
 		name: "trace list", group: groupTrace, summary: "list the kept records",
-		stateless: true, run: func(c *call) (result render.Result, _ error) {
-			err := c.readRecords(func(records []*trace.Record) error {
-				result = render.NewRecordList(records)
-				return nil
-			})
-			return result, err
+		stateless: true, run: func(c *call) (render.Result, error) {
+			shelf, unlock := c.lockShelf()
+			defer unlock()
+			return render.NewRecordList(shelf.Records()), nil
 		},
 	}, {
 		name: "trace show", group: groupTrace, args: "JOB", least: 1, most: 1,
@@ -85,13 +81,11 @@ func traceCommands() []command {
 		example: "trace story 104", complete: completeJobs, run: runTraceStory,
 	}, {
 		name: "trace clear", group: groupTrace, summary: "drop the kept records",
-		stateless: true, run: func(c *call) (result render.Result, _ error) {
+		stateless: true, run: func(c *call) (render.Result, error) {
 			c.discard(func(*trace.Record) bool { return true })
-			err := c.readRecords(func(records []*trace.Record) error {
-				result = render.Say("Dropped %s.", render.Count(len(records), "record"))
-				return nil
-			})
-			return result, err
+			shelf, unlock := c.lockShelf()
+			defer unlock()
+			return render.Say("Dropped %s.", render.Count(len(shelf.Records()), "record")), nil
 		},
 	}}
 }
@@ -180,7 +174,7 @@ func runTraceHosts(c *call) (render.Result, error) {
 	return render.NewTracing(&c.control), err
 }
 
-// A missedJob is a selector that has had its not_found record.
+// A missedJob is a selector that named no job in some session. It has had its one not_found record, and gets no more.
 type missedJob struct {
 	selector trace.Selector
 	session  int
@@ -211,7 +205,7 @@ func runTraceShow(c *call) (render.Result, error) {
 	}
 	if c.state == nil { // imported records need no cluster
 		if id, err := cluster.ParseJobID(c.args[0]); err == nil {
-			if kept := c.keptRecords(id, session, false, false); len(kept.Records) > 0 {
+			if kept := c.keptRecords(id, session, c.isSinceLoad); len(kept.Records) > 0 {
 				return kept, nil
 			}
 		}
@@ -221,25 +215,53 @@ func runTraceShow(c *call) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	ref, errMissing := c.state.FindOne(id)
-	if kept := c.keptRecords(id, session, false, errMissing == nil); len(kept.Records) > 0 {
-		if errMissing == nil && session == 0 {
+	ref, err := c.state.FindOne(id)
+	exists := err == nil
+	latestOfJob := exists && session == 0
+
+	// A job that has come since its not_found record is better served by a reconstruction.
+	kept := c.keptRecords(id, session, func(r *trace.Record) bool { return c.isSinceLoad(r) && (!latestOfJob || r.Kind != trace.NotFound) })
+	if len(kept.Records) > 0 {
+		if latestOfJob {
 			if deciding := sim.DecidingSession(c.state, ref); deciding > kept.Records[len(kept.Records)-1].Session {
 				kept.Note = fmt.Sprintf("This is the latest kept record. For a newer decision: trace show %s --session %d", id, deciding)
 			}
 		}
 		return kept, nil
 	}
-	if errMissing != nil || session > c.state.Session() {
-		if kept := c.keptRecords(id, session, true, false); len(kept.Records) > 0 {
+	if !exists || session > c.state.Session() {
+		if kept := c.keptRecords(id, session, func(r *trace.Record) bool { return !c.isSinceLoad(r) }); len(kept.Records) > 0 {
 			kept.Note = "This was recorded before the latest load."
 			return kept, nil
 		}
 	}
-	if errMissing == nil && session == 0 && c.state.Job(ref).State == cluster.Future {
+	if latestOfJob && c.state.Job(ref).State == cluster.Future {
 		return nil, fmt.Errorf("job %s has had no decision: it is submitted at %s", id,
 			render.When(c.state.Job(ref).Spec.Submit, c.state.Setup().Origin.Epoch))
 	}
+	return c.reconstructRecords(id, session)
+}
+
+func (l *loaded) isSinceLoad(record *trace.Record) bool { return !l.inherited[record] }
+
+// keptRecords returns the latest kept record that passes a test, of a job or of each element of an array. Session 0 is any.
+func (c *call) keptRecords(id cluster.JobID, session int, passes func(*trace.Record) bool) render.Records {
+	shelf, unlock := c.lockShelf()
+	defer unlock()
+	wanted := trace.Control{Selectors: []trace.Selector{trace.Selector(id)}}
+	var latest []*trace.Record
+	seen := map[trace.Selector]bool{}
+	for _, r := range slices.Backward(shelf.Records()) {
+		if wanted.Wants(r.Selector.Number, r.Selector.Element) && (session == 0 || r.Session == session) && !seen[r.Selector] && passes(r) {
+			latest, seen[r.Selector] = append(latest, r), true
+		}
+	}
+	slices.Reverse(latest)
+	return render.NewRecords(latest)
+}
+
+// reconstructRecords replays a session with a job traced.
+func (c *call) reconstructRecords(id cluster.JobID, session int) (render.Result, error) {
 	if err := c.checkTraceable(id); err != nil {
 		return nil, err
 	}
@@ -247,14 +269,14 @@ func runTraceShow(c *call) (render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := render.NewRecords(records)
+	view := render.NewRecords(records)
 	if next := records[0].Session; next > c.state.Session() {
-		shown.Note = fmt.Sprintf("Session %d has not run yet: this is what it will decide.", next)
+		view.Note = fmt.Sprintf("Session %d has not run yet: this is what it will decide.", next)
 	}
 	for _, record := range records {
 		record.Release()
 	}
-	return shown, nil
+	return view, nil
 }
 
 func runTraceStory(c *call) (render.Result, error) {
@@ -286,26 +308,6 @@ func runTraceStory(c *call) (render.Result, error) {
 	}
 	story.Finish(end.State(), commanded)
 	return story, nil
-}
-
-// keptRecords returns the latest kept record of a job, or of each element of an
-// array, from before or after the latest load. Session 0 is any.
-func (c *call) keptRecords(id cluster.JobID, session int, inherited, exists bool) (set render.Records) {
-	wanted := trace.Control{Selectors: []trace.Selector{trace.Selector(id)}}
-	_ = c.readRecords(func(records []*trace.Record) error { // it returns this function's error
-		var latest []*trace.Record
-		seen := map[trace.Selector]bool{}
-		for _, r := range slices.Backward(records) {
-			if wanted.Wants(r.Selector.Number, r.Selector.Element) && (session == 0 || r.Session == session) &&
-				c.inherited[r] == inherited && !seen[r.Selector] && (r.Kind != trace.NotFound || !exists || session > 0) {
-				latest, seen[r.Selector] = append(latest, r), true
-			}
-		}
-		slices.Reverse(latest)
-		set = render.NewRecords(latest)
-		return nil
-	})
-	return set
 }
 
 func completeSelectors(c *completion) []string {

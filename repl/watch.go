@@ -100,6 +100,7 @@ func (w *watcher) turn() (done bool, err error) {
 	var seen why.Sighting
 	row := command{name: "watch", stateless: true, run: func(c *call) (event render.Result, err error) {
 		fresh := *c // the prompt's own simulation stays as it is
+		// The loop runs a second time if the job may be newer than a reused snapshot.
 		for reuse := c.source == "" || c.mayReuse; ; reuse = false {
 			if _, unread = fresh.open(w.source, c.loadOptions, reuse); unread != nil {
 				return nil, errUnread
@@ -113,7 +114,7 @@ func (w *watcher) turn() (done bool, err error) {
 	r := request{settings: w.settings, row: &row, words: []string{"watch", w.args[0]}, warnings: &warnings}
 	switch _, err := s.perform(r); {
 	case errors.Is(err, errUnread):
-		return false, w.endure(unread)
+		return false, w.tolerate(unread)
 	case err != nil:
 		return false, err
 	case w.failing:
@@ -138,8 +139,9 @@ func (w *watcher) turn() (done bool, err error) {
 	return false, nil
 }
 
-// endure says once that snapshots are failing. Only a source that has never been read, and is no controller, ends the watch.
-func (w *watcher) endure(err error) error {
+// tolerate says once that snapshots are failing, and goes on. It ends the watch only if the
+// source looks like a mistake: it was never read, and is no scheduler whose commands are here.
+func (w *watcher) tolerate(err error) error {
 	if w.told == nil && (!isLive(w.source) || live.Detect() == cluster.NoScheduler) {
 		return err
 	}
@@ -178,7 +180,7 @@ func (w *watcher) sight(c *call) (why.Sighting, error) {
 }
 
 // notify runs the user's command. The facts go in its environment, so that no name from the cluster is ever parsed by a shell.
-// It is not tethered: a mailer must be able to finish after whypend has gone.
+// The command is not killed when whypend exits, so that a mailer can finish.
 func (w *watcher) notify(event why.Event) {
 	line := w.text("exec")
 	if line == "" {

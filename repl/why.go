@@ -92,7 +92,7 @@ func runWhy(c *call) (render.Result, error) {
 		case mayHaveLeft: // the first steps of a pipeline may be done
 			c.warn(fmt.Sprintf("job %s is not in the queue; to look for it in accounting, say why %[1]s", word))
 		case err != nil:
-			if _, noHost := c.state.Hardware().FindHost(word); noHost == nil {
+			if _, hostErr := c.state.Hardware().FindHost(word); hostErr == nil {
 				err = render.WordsFor(c.state).Errorf("%s is a {host}; did you mean why {host} %[1]s?", word)
 			}
 			return nil, err
@@ -124,9 +124,9 @@ func (c *call) why(ref cluster.Ref) (render.Result, error) {
 	}
 	c.learnAhead()
 	answer, err := explain.WhyInStages(c.state, ref, c.options(), c.guidanceFor(c.state.Job(ref).Spec), explain.Listener{
-		Cause: func(a *explain.Answer) { c.reach(why.Unforecast(c.state, a), "forecasting its start") },
+		Cause: func(a *explain.Answer) { c.publish(why.Unforecast(c.state, a), "forecasting its start") },
 		Start: func(a *explain.Answer) {
-			c.reach(c.withLikely(why.WithoutFixes(c.state, a)), "trying what would start it sooner")
+			c.publish(c.withLikely(why.WithoutFixes(c.state, a)), "trying what would start it sooner")
 		},
 	})
 	if err != nil {
@@ -161,7 +161,7 @@ func runWhyAll(c *call) (render.Result, error) {
 	}, listing)
 }
 
-// whyOfUsers always gives a list, so that its JSON has one shape.
+// whyOfUsers lists the pending jobs of some users. Even one job is a list, so that the JSON has one shape.
 func (c *call) whyOfUsers(users []string) (render.Result, error) {
 	none := fmt.Sprintf("User %s has no pending job. For everyone's, say why all.", strings.Join(users, " or "))
 	isTheirs := func(ref cluster.Ref) bool { return slices.Contains(users, c.state.Job(ref).Spec.User) }
@@ -205,7 +205,7 @@ func (c *call) whyList(wanted func(cluster.Ref) bool, listing why.Listing) (rend
 	outcomes, cutShort, err := explain.OutcomesInStages(c.state, c.options(), func(causes []explain.Outcome) {
 		known, state := listing, c.state.Clone()
 		known.Outcomes = slices.DeleteFunc(causes, unwanted)
-		c.keepForFailure(func(err error) render.Result {
+		c.setFallback(func(err error) render.Result {
 			known.Error = err.Error()
 			return known.View(state)
 		})

@@ -26,11 +26,11 @@ type workers struct {
 	submitter *pool.Submitter
 
 	interrupts chan struct{} // holds one Ctrl-C
-	waiting    atomic.Bool   // for a command, which will see to an interrupt
+	waiting    atomic.Bool   // await is running, and will take an interrupt
 	leaving    atomic.Bool   // the process is about to exit
 
 	stuck    []stuckCommand
-	captured []pool.Stack // when a pause last went unanswered
+	captured []pool.Stack // as they were when a pause last went unanswered
 }
 
 // A stuckCommand did not answer a pause. Whatever it comes to is dropped.
@@ -69,7 +69,9 @@ func (s *Shell) await(r request, run func(*pool.Task) error, st *stages, cancel 
 		select {
 		case <-handle.Done():
 			if w.leaving.Load() {
-				select {} // closing the pool or the extender has ended it: nothing may be made of that
+				// The exit has closed the pool or the extender under the command. Its
+				// result would be wrong, so print nothing until the process is gone.
+				select {}
 			}
 			return true, interrupted, handle.Collect()
 		case <-tick:
@@ -86,7 +88,7 @@ func (s *Shell) await(r request, run func(*pool.Task) error, st *stages, cancel 
 				s.say("warning: no progress for ten seconds: %s", render.WorkInHand(work))
 			}
 		case <-w.interrupts:
-			if interrupted {
+			if interrupted { // a second Ctrl-C does not wait
 				grace = time.After(0)
 				continue
 			}
@@ -107,7 +109,8 @@ func (s *Shell) await(r request, run func(*pool.Task) error, st *stages, cancel 
 	}
 }
 
-// timeOut gives a command up, and says where it was. Only one that hangs gets its Go stacks printed.
+// timeOut gives a command up, and says where it was. It prints Go stacks only for a hang:
+// work that does not answer a pause, and is still in the same place a moment later.
 func (s *Shell) timeOut(r request, handle *pool.Handle, cancel context.CancelFunc) error {
 	defer handle.Abandon()
 	err := fmt.Errorf("%s %w after %s", r.row.name, errTimedOut, r.timeout)
@@ -137,7 +140,7 @@ func (s *Shell) timeOut(r request, handle *pool.Handle, cancel context.CancelFun
 	return err
 }
 
-// leaveBehind says who has not answered a pause, and frees the pool of them.
+// leaveBehind says which tasks have not answered a pause, and lets the pool go on without them.
 func (s *Shell) leaveBehind(r request, handle *pool.Handle) {
 	w := s.workers
 	w.captured = w.pool.Stacks()

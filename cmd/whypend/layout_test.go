@@ -15,33 +15,41 @@ const module = "github.com/whypend/whypend/"
 
 // A layer is a package, with those below its folder unless they have a row of their own.
 type layer struct {
-	folder string
-	above  []string // the layers that it may import, beside its own
-	core   bool
+	folder  string
+	imports []string // the layers that it may import, beside its own
+	core    bool     // see TestTheCoreIsIsolated
 }
 
 func layers() []layer {
-	base := []string{"arena", "trace", "cluster", "alloc/pool"}
-	core := append(slices.Clone(base), "alloc", "alloc/sched", "alloc/sim", "alloc/explain", "alloc/study")
-	inner := []string{"alloc/internal/avail", "alloc/internal/request", "alloc/internal/rule", "alloc/internal/shortcut", "alloc/internal/index"}
+	const (
+		avail    = "alloc/internal/avail"
+		request  = "alloc/internal/request"
+		rule     = "alloc/internal/rule"
+		shortcut = "alloc/internal/shortcut"
+		index    = "alloc/internal/index"
+	)
+	base := func(more ...string) []string { return append(more, "arena", "trace", "cluster", "alloc/pool") }
+	core := func(more ...string) []string {
+		return base(append(more, "alloc", "alloc/sched", "alloc/sim", "alloc/explain", "alloc/study")...)
+	}
 	return []layer{
 		{"arena", nil, true},
 		{"trace", []string{"arena"}, true},
 		{"cluster", nil, true},
 		{"alloc/pool", nil, true},
-		{"alloc/internal/shortcut", nil, true},
-		{"alloc/internal/avail", []string{"cluster"}, true},
-		{"alloc/internal/request", append(inner[:1:1], "trace", "cluster"), true},
-		{"alloc/internal/rule", append(inner[:2:2], "trace", "cluster"), true},
-		{"alloc/internal/index", append(inner[:2:2], "alloc/internal/shortcut", "cluster"), true},
-		{"alloc", slices.Concat(base, inner), true},
-		{"alloc/sched", slices.Concat(core[:5], inner[1:4]), true},
-		{"alloc/sim", core[:6], true},
-		{"alloc/explain", core[:7], true},
-		{"alloc/study", core[:8], true},
+		{shortcut, nil, true},
+		{avail, []string{"cluster"}, true},
+		{request, []string{"cluster", "trace", avail}, true},
+		{rule, []string{"cluster", "trace", avail, request}, true},
+		{index, []string{"cluster", avail, request, shortcut}, true},
+		{"alloc", base(avail, request, rule, shortcut, index), true},
+		{"alloc/sched", base("alloc", request, rule, shortcut), true},
+		{"alloc/sim", base("alloc", "alloc/sched"), true},
+		{"alloc/explain", base("alloc", "alloc/sched", "alloc/sim"), true},
+		{"alloc/study", base("alloc", "alloc/sched", "alloc/sim", "alloc/explain"), true},
 		{"scenarios", []string{"cluster"}, false},
-		{"render", append(slices.Clone(core), "scenarios"), false},
-		{"repl", append(slices.Clone(core), "scenarios", "render"), false},
+		{"render", core("scenarios"), false},
+		{"repl", core("scenarios", "render"), false},
 		{"cmd", []string{"repl"}, false},
 	}
 }
@@ -85,7 +93,7 @@ func TestImportsPointDown(t *testing.T) {
 	eachSource(t, func(path string, l layer, file *ast.File) {
 		for _, spec := range file.Imports {
 			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			if other := layerOf(imported).folder; ours && other != l.folder && !slices.Contains(l.above, other) {
+			if other := layerOf(imported).folder; ours && other != l.folder && !slices.Contains(l.imports, other) {
 				t.Errorf("%s imports %s", path, imported)
 			}
 		}

@@ -43,7 +43,9 @@ type answer struct {
 // ask returns the answer to the last of some commands.
 func ask(t *testing.T, source string, commands ...string) (a answer) {
 	t.Helper()
-	out, err := exec.Command("whypend", "-f", source, "--json", "-c", strings.Join(commands, "\n")).Output()
+	command := exec.Command("whypend", "-f", source, "--json", "-c", strings.Join(commands, "\n"))
+	command.Env = append(os.Environ(), "WHYPEND_CONFIG="+os.DevNull) // the machine's never_suggest would change the fixes
+	out, err := command.Output()
 	if err == nil {
 		out = bytes.TrimSpace(out)
 		err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &a)

@@ -32,7 +32,7 @@ type process struct {
 
 func newProcess(t *testing.T, stateHome string, args ...string) *process {
 	p := &process{T: t, cmd: exec.Command("whypend", args...), chunks: make(chan string, 1<<12)}
-	p.cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+stateHome, "TERM=xterm", "NO_COLOR=1", "GORACE=atexit_sleep_ms=0")
+	p.cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+stateHome, "TERM=xterm", "NO_COLOR=1", "WHYPEND_CONFIG="+os.DevNull, "GORACE=atexit_sleep_ms=0")
 	return p
 }
 

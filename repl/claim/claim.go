@@ -101,14 +101,15 @@ func (c claim) holds() (bool, error) {
 	return slices.ContainsFunc(found, meets), nil
 }
 
-// compare finds null neither less nor greater than anything.
+// compare applies an operator to two values. null is neither less nor greater than anything.
 func compare(found, operator, want string) bool {
 	if operator == "=" || operator == "!=" {
 		return (found == want) == (operator == "=")
 	}
 	a, err := strconv.ParseFloat(found, 64)
-	b, _ := strconv.ParseFloat(want, 64) // written by number
-	return err == nil && strings.Contains(operator, [...]string{"<", "=", ">"}[cmp.Compare(a, b)+1])
+	b, _ := strconv.ParseFloat(want, 64) // claim.number has written it
+	relation := [...]string{"<", "=", ">"}[cmp.Compare(a, b)+1]
+	return err == nil && strings.Contains(operator, relation) // <= admits < and =
 }
 
 // wanted returns the claimed value, or a list's values, as JSON would spell them.
@@ -148,6 +149,7 @@ func oneOf(word string, names []string) error {
 	return fmt.Errorf("unknown value %q%s", word, arg.Hint(word, names))
 }
 
+// vocabulary returns the values that the field can have, or nil if they are not a fixed set.
 func (s selection) vocabulary() []string {
 	states := cluster.JobStateNames()
 	return map[string][]string{

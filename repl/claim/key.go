@@ -14,7 +14,7 @@ import (
 	"github.com/whypend/whypend/repl/internal/arg"
 )
 
-// A selection is what a key names: values of one type, where one that is not valid is null.
+// A selection is what a key names: some values of one type. The zero reflect.Value stands for null.
 type selection struct {
 	name    string // of the innermost field
 	kind    reflect.Type
@@ -27,9 +27,9 @@ type selection struct {
 type shape uint8
 
 const (
-	some  shape = iota // one must meet it, and outside a list there is only one
-	every              // all must meet it
-	whole              // it lists them all
+	some  shape = iota // at least one value must meet the claim; outside a list there is only one
+	every              // every value must meet the claim
+	whole              // the claim lists all the values, in order
 )
 
 func lookUp(view render.Result, key string) (s selection, err error) {

@@ -26,7 +26,7 @@ type Extender struct {
 	// may ask. Unlike a wait for a mutex, a wait for it can be abandoned.
 	turn   chan *process
 	closed chan struct{}
-	close  sync.Once
+	once   sync.Once
 
 	mu      sync.RWMutex // never held while the program is asked
 	answers map[question]answer
@@ -62,7 +62,7 @@ func Start(program string) (*Extender, error) {
 
 // Close ends the program, even in the middle of a question. It may be called again.
 func (e *Extender) Close() {
-	e.close.Do(func() {
+	e.once.Do(func() {
 		close(e.closed)
 		if p := <-e.turn; p != nil {
 			p.hangUp()
@@ -100,7 +100,7 @@ func (e *Extender) RejectJob(task *pool.Task, job alloc.FilteredJob, hosts []str
 	if a, ok := e.recall(q); ok { // the caller before us asked the same
 		return a.rejected, a.err
 	}
-	select { // the select above may have had a choice
+	select { // a select picks at random, so the one above may have taken the turn though these were ready
 	case <-task.Abandoned():
 		return nil, pool.ErrAbandoned
 	case <-e.closed:
@@ -113,7 +113,7 @@ func (e *Extender) RejectJob(task *pool.Task, job alloc.FilteredJob, hosts []str
 		p, a.err = start(e.program)
 	}
 	if p != nil {
-		a = e.ask(task, p, requestLine(q, hosts))
+		a = e.ask(task, p, requestLine(job, hosts))
 		if a.err != nil {
 			p.stop() // what it says next might belong to this question
 			p = nil

@@ -30,7 +30,7 @@ type process struct {
 	state   *os.ProcessState // set before exited is closed
 }
 
-// commandOf takes a file's name whole, even with spaces in it, and parts anything else into words.
+// commandOf takes a file's name whole, even with spaces in it, and splits anything else into words.
 func commandOf(line string) (*exec.Cmd, error) {
 	if _, err := exec.LookPath(line); err == nil {
 		return exec.Command(line), nil

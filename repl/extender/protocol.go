@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -30,11 +31,10 @@ type requestTotals struct {
 	Requirement string `json:"requirement"`
 }
 
-func requestLine(q question, hosts []string) []byte {
+func requestLine(j alloc.FilteredJob, hosts []string) []byte {
 	if hosts == nil {
 		hosts = []string{} // a list, not null
 	}
-	j := &q.job
 	job := requestJob{ID: j.ID.String(), User: j.User, Queue: j.Queue, Name: j.Name, Account: j.Account, QOS: j.QOS,
 		Request: requestTotals{j.Slots, j.Mem, j.GPU, j.Requirement}}
 	if j.TimeLimit < cluster.Forever {

@@ -33,10 +33,7 @@ exec %[3]s --workers "${SLURM_CPUS_PER_TASK:-1}" \
 
 // Write writes the job's script.
 func (a Array) Write(w io.Writer) error {
-	words := append([]string{a.Dir, strings.Join(a.Commands, "; "), a.Program}, a.Flags...)
-	for i, word := range words {
-		words[i] = source.Join(word)
-	}
-	_, err := fmt.Fprintf(w, arrayScript, a.Shards, words[0], strings.Join(words[2:], " "), words[1])
+	program := source.Join(append([]string{a.Program}, a.Flags...)...)
+	_, err := fmt.Fprintf(w, arrayScript, a.Shards, source.Join(a.Dir), program, source.Join(strings.Join(a.Commands, "; ")))
 	return err
 }

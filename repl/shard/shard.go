@@ -142,7 +142,7 @@ func Merge(out string) (study.Grid, []study.Row, error) {
 	if err != nil {
 		return study.Grid{}, nil, err
 	}
-	var widest Header
+	var widest Header // of the run with most shards, since a sweep may have been cut up in several ways
 	var widestPath string
 	rows := map[int]study.Row{}
 	for _, entry := range entries {
@@ -172,7 +172,9 @@ func Merge(out string) (study.Grid, []study.Row, error) {
 	return widest.Grid, ordered, err
 }
 
+// complete returns the rows in order, or an error that names the shards of those that are lacking.
 func (h Header) complete(rows map[int]study.Row) ([]study.Row, error) {
+	// lacking is indexed by shard, from 1, and has one more entry to end the last range.
 	ordered, lacking := make([]study.Row, h.Len()), make([]bool, h.Of+2)
 	for i := range ordered {
 		row, found := rows[i]

@@ -113,7 +113,7 @@ func (s step) withOutput(output string) step {
 	var body []string
 	for _, line := range tidy(strings.Split(output, "\n")) {
 		if strings.IndexAny(line, `#>\`) == 0 {
-			line = `\` + line
+			line = `\` + line // or it would be read back as a comment, a command or an escape
 		}
 		body = append(body, line)
 	}

@@ -42,8 +42,9 @@ func Write(w io.Writer, v why.Overview, taken time.Time, hardware *cluster.Hardw
 		never.WithLabelValues(name).Set(float64(queue.Never))
 		longest.WithLabelValues(name).Set(float64(queue.LongestWait))
 		for _, reason := range study.IdleReasonNames() {
-			if idle[cluster.SlotsName].WithLabelValues(name, reason); hardware.Capacity(cluster.GPU) > 0 {
-				idle[cluster.GPUName].WithLabelValues(name, reason)
+			idle[cluster.SlotsName].WithLabelValues(name, reason).Set(0)
+			if hardware.Capacity(cluster.GPU) > 0 {
+				idle[cluster.GPUName].WithLabelValues(name, reason).Set(0)
 			}
 		}
 	}

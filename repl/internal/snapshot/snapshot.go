@@ -51,7 +51,8 @@ type Reader struct {
 func (r *Reader) Reuse(ctx context.Context) (Snapshot, bool) {
 	if r.Config.Source != "" {
 		s, err := open(ctx, r.Config.Source, r.maxAge(sharedMaxAge))
-		if s.Shared = true; err == nil {
+		if err == nil {
+			s.Shared = true
 			return s, true
 		}
 		// Under PrivateData, the site's snapshot is for administrators alone.
@@ -71,7 +72,8 @@ func (r *Reader) maxAge(byDefault time.Duration) time.Duration {
 	return byDefault
 }
 
-// open judges a capture's age by its file before it is read, and then by its own clock, since a copy has a new date.
+// open reads a capture that is young enough. It checks the file's date first, which spares reading
+// an old one, and then the time in the capture, since a copy of an old one has a new date.
 func open(ctx context.Context, path string, maxAge time.Duration) (s Snapshot, err error) {
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
@@ -86,7 +88,7 @@ func open(ctx context.Context, path string, maxAge time.Duration) (s Snapshot, e
 	if s.State, s.Warnings, err = scenarios.Load(ctx, path, scenarios.Options{}); err != nil {
 		return s, err
 	}
-	// A user in another time zone reads that clock wrongly, and so is sent to the scheduler.
+	// A user in another time zone reads the capture's time wrongly, and so is sent to the scheduler.
 	s.Taken, s.Reused = Time(s.State), true
 	return s, checkAge(path, s.Taken, maxAge)
 }

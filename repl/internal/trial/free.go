@@ -25,8 +25,9 @@ const (
 )
 
 const (
+	// tick is the step in which time limits are tried, in seconds.
 	tick = 5 * 60
-	// leastTicks is the shortest job that is worth offering, with one to spare.
+	// leastTicks is the shortest time limit that is tried. offers may take one tick off it.
 	leastTicks = 3
 	// longest stands in for the time limit of a queue that has none.
 	longest = 30 * 24 * 3600
@@ -43,9 +44,10 @@ type growth struct {
 	gpu        string   // the resource, or "" for a job without GPUs
 	size, most size
 	order      []dimension // still to grow
-	// The first dimension of order fits at low, unless that is below size, and at nothing above high.
+	// low and high bound the search in the first dimension of order. The job fits at low, and at
+	// no value above high. A low below size means that no value is known to fit yet.
 	low, high int64
-	failed    bool
+	failed    bool // not even the smallest job starts now
 }
 
 // Free returns the largest jobs that start now in each of the site's queues.
@@ -66,8 +68,8 @@ func Free(site *Site) ([]why.Trial, error) {
 	return site.offers(slices.DeleteFunc(growths, func(g *growth) bool { return g.failed }))
 }
 
-// growthsIn looks, for each kind of GPU and for none, for the job that is largest on one host,
-// the longest, and the largest on several hosts; and without GPUs, for the one with most memory.
+// growthsIn begins three searches for each kind of GPU, and three for no GPU: for the largest job on one
+// host, the longest job, and the largest on several hosts. Without GPUs a fourth seeks the most memory.
 func (s *Site) growthsIn(queue *cluster.Queue) (growths []*growth) {
 	for _, gpu := range s.kindsOfGPU(queue) {
 		most := s.bounds(queue, gpu)
@@ -181,6 +183,7 @@ func (g *growth) complete(z size) size {
 	return z
 }
 
+// spell returns the options of sbatch or bsub that ask for a size.
 func (s *Site) spell(g *growth, z size) []string {
 	z = g.complete(z)
 	words := slices.Clone(g.entry)
@@ -205,12 +208,12 @@ func (s *Site) spell(g *growth, z size) []string {
 	return append(words, s.timeOption(z[ticks]*tick)...)
 }
 
-// offers keeps the jobs that no other outdoes, and that why too finds to start now.
+// offers drops each job that another covers, and then each that why does not find to start now.
 func (s *Site) offers(growths []*growth) (trials []why.Trial, err error) {
 	for _, g := range growths {
 		g.size = g.complete(g.size)
 		if s.fillsGap(g) {
-			g.size[ticks]--
+			g.size[ticks]-- // so that the job still fits when it is submitted
 		}
 	}
 	for i, g := range growths {

@@ -40,7 +40,7 @@ func Plan[L Line[L]](site *Site, given L, alternatives [][]string) ([]why.Trial,
 	if err := site.answer(p.trials); err != nil {
 		return nil, err
 	}
-	// What the user asked for is shown whatever it gets.
+	// No suggestion may leave GPUs stranded. What the user asked for is shown in any case.
 	return slices.DeleteFunc(p.trials, func(t why.Trial) bool {
 		return t.Suggested && explain.StrandsGPUs(t.State, t.Request(), t.Answer.Hosts)
 	}), nil

@@ -19,14 +19,14 @@ type Site struct {
 	State   *cluster.State
 	Options alloc.Options
 	User    string
-	Queues  []*cluster.Queue // that advice may name
+	Queues  []*cluster.Queue // those that advice may name
 	Unknown []string         // the queues that may or may not admit the user
 	Bsub    bool             // jobs are spelt for LSF
 	// Submit makes a job of the arguments of sbatch or bsub. It is called on one goroutine.
 	Submit func(args []string) (cluster.JobRecord, error)
 }
 
-// choose returns the option for a queue, or none for the one that a scenario does not name.
+// choose returns the option that names a queue. A scenario without queues needs none.
 func (s *Site) choose(queue string) []string {
 	switch {
 	case queue == cluster.DefaultQueue && len(s.State.Setup().Queues) == 1:
