@@ -23,9 +23,10 @@ import (
 func adviceCommands() []command {
 	return []command{{
 		name: "plan", group: groupExplain, args: "[OPTIONS] [SCRIPT]", least: 1, most: many,
-		summary: "before you submit a job, find where it would be done soonest",
-		detail: "It takes the options of sbatch, srun or salloc (on LSF, of bsub), with or without the program's name before them. " +
-			"The job is tried in every queue and QOS that you may use, as it is and with each --or. Nothing is submitted.",
+		summary: "before you submit a job, find where it would finish first",
+		detail: "Give it the options that you would give sbatch, srun or salloc, or bsub on LSF. The program's name may come first. " +
+			"The job is tried in every partition and QOS that you may use. Each --or adds a variant of the job, which is tried in the same places. " +
+			"Nothing is submitted.",
 		example: "plan --gres=gpu:4 -t 12:00:00 --or '--gres=gpu:2 -t 24:00:00'", complete: completeFiles,
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringArray("or", nil, "also try the job with these `OPTIONS` in place of its own")
@@ -34,12 +35,14 @@ func adviceCommands() []command {
 	}, {
 		name: "free", group: groupExplain, args: "[QUEUE]", most: 1,
 		summary: "list the largest jobs that would start now for you",
-		detail:  "Starts that are promised to other jobs, reservations and your limits all count. Each job comes with its options.",
+		detail: "It allows for your limits, for reservations, and for the nodes that backfill keeps for waiting jobs. " +
+			"Each job comes with the options that submit it.",
 		example: "free gpu", run: runFree,
 	}, {
 		name: "priority", group: groupExplain, args: "JOB", least: 1, most: 1,
 		summary: "say what a pending job's priority is made of, and what would raise it",
-		detail:  "It gives the job's points by part, and for the nearest jobs ahead the part that makes the difference.",
+		detail: "It splits the job's priority into its factors, such as age and fair share. " +
+			"For the nearest jobs ahead, it names the factor that puts them ahead.",
 		example: "priority 104", complete: completeJobs, run: runPriority,
 	}}
 }

@@ -20,7 +20,7 @@ func changeCommands() []command {
 		name: "sbatch", group: groupChange, args: "[OPTIONS] [SCRIPT]", most: many,
 		summary: "submit a job to the simulation, as to Slurm",
 		detail: "It takes sbatch's own options, and the #SBATCH lines of a job script. Nothing is sent to a real cluster. " +
-			"A job that can never run, or that Slurm would refuse, is accepted too, so that why last can say what is wrong with it.",
+			"It accepts even a job that Slurm would refuse, or that can never run. The command why last then says what is wrong with the job.",
 		example: "sbatch -N2 --gres=gpu:2 --mem=48G -t 4:00:00", complete: completeFiles,
 		rawArgs: true, changes: edit.Sbatch,
 	}, {
@@ -37,13 +37,13 @@ func changeCommands() []command {
 		rawArgs: true, changes: edit.Bsub,
 	}, {
 		name: "scontrol", group: groupChange, args: "update|create|delete|hold|release ...", least: 1, most: many,
-		summary: "change a job, nodes, a partition or a reservation, in Slurm's words",
-		detail: "It takes the lines that why prints, and the usual ones. Only the simulation changes. " +
-			"A key that it does not take is an error, which lists those that it does.",
+		summary: "change a job, nodes, a partition or a reservation, as scontrol does",
+		detail: "It takes the scontrol lines that why suggests, and other common ones. Only the simulation changes. " +
+			"If it does not know a key, it lists the keys that it does know.",
 		example: "scontrol update NodeName=gpu01 State=DRAIN", changes: edit.Scontrol,
 	}, {
 		name: "sacctmgr", group: groupChange, args: "modify qos|account|user NAME set KEY=VALUE...", least: 1, most: many,
-		summary: "change limits, shares or the priority of a QOS, in Slurm's words",
+		summary: "change limits, shares or the priority of a QOS, as sacctmgr does",
 		detail:  "Only the simulation changes. A value of -1 takes a limit away.",
 		example: "sacctmgr modify user ana set GrpTRES=gres/gpu=2", mixedArgs: true, changes: edit.Sacctmgr,
 	}, {
@@ -60,20 +60,21 @@ func changeCommands() []command {
 		changes: edit.Cancel,
 	}, {
 		name: "add", group: groupChange, args: "KIND KEY=VALUE...", least: 2, most: many,
-		summary: "add a job, hosts, a queue, a limit, a reservation or a resource",
-		detail: kindsDetail + "The keys are those of a scenario file; Tab lists them. " +
-			"With like=HOST, new hosts are copies of that one and join its queues; count=N says how many, and other keys what differs.",
+		summary: "add a job, or a part of the cluster such as a host or a limit",
+		detail: kindsDetail + "The keys are those of a scenario file, and Tab lists them.\n\n" +
+			"With like=HOST, the new hosts are copies of that host, and join its queues. count=N says how many to add. " +
+			"Any other key says how they differ from it.",
 		example: "add host like=gpu01 count=2", complete: completeItem(false, true),
 		changes: edit.Add,
 	}, {
 		name: "modify", group: groupChange, args: "KIND NAME KEY=VALUE...", least: 3, most: many,
-		summary: "change keys of one of those",
-		detail:  kindsDetail + "A host's NAME may be a hostlist. An empty value clears a key, and max.gpu=16 sets one entry of a map.",
+		summary: "change a job, or a part of the cluster such as a host or a limit",
+		detail:  kindsDetail + "For hosts, NAME may be a list such as gpu[01-04]. An empty value clears a key. A dot reaches one entry of a map, as in max.gpu=16.",
 		example: "modify host gpu[03-04] state=drain", complete: completeItem(true, true),
 		changes: edit.Modify,
 	}, {
 		name: "remove", group: groupChange, args: "KIND NAME", least: 2, most: 2,
-		summary: "take one of those away", detail: kindsDetail + "A job is cancelled, and stays in the list.",
+		summary: "remove a job, or a part of the cluster such as a host or a limit", detail: kindsDetail + "A job is cancelled, and stays in the list.",
 		example: "remove limit students", complete: completeItem(true, false),
 		changes: edit.Remove,
 	}, {
@@ -83,7 +84,9 @@ func changeCommands() []command {
 		changes: edit.Set,
 	}, {
 		name: "set user", group: groupChange, args: "NAME", least: 1, most: 1,
-		summary: "submit jobs as another user", detail: "At first it is $USER, or user within test.",
+		summary: "act as another user",
+		detail: "That user submits the jobs from now on, and why, plan and free answer for them. At first the user is $USER. " +
+			"In a transcript it is the user called user.",
 		example: "set user ana", stateless: true,
 		run: func(c *call) (_ render.Result, err error) {
 			if c.user, err = parseUser(c.args[0]); err != nil {

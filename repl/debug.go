@@ -14,7 +14,7 @@ import (
 
 func debugCommands() []command {
 	return []command{{
-		name: "pool status", group: groupDebug, summary: "show how busy the workers are",
+		name: "pool status", group: groupDebug, summary: "show how busy the worker threads are",
 		stateless: true, direct: true,
 		run: onPool(func(_ *call, w *workers) (render.Result, error) { return render.NewPoolStatus(w.pool.Dump()), nil }),
 	}, {
@@ -25,8 +25,8 @@ func debugCommands() []command {
 			return render.NewPoolDump(w.pool.Dump(), c.control.Chunks.Stats(), c.shell.selections), nil
 		}),
 	}, {
-		name: "inspect", group: groupDebug, summary: "show the stage, session and job of all work in flight",
-		detail:    "Queued work is in brackets. SIGUSR2 prints this and the stacks while a command runs.",
+		name: "inspect", group: groupDebug, summary: "show what each worker is doing: its stage, session and job",
+		detail:    "Work that is still queued is shown in brackets. While a command runs, the signal SIGUSR2 prints this and the stacks.",
 		stateless: true, direct: true,
 		run: onPool(func(_ *call, w *workers) (render.Result, error) {
 			return render.Inspection{Work: w.pool.Inspect()}, nil
@@ -39,7 +39,7 @@ func debugCommands() []command {
 		stateless: true, direct: true, run: onPool(runStacks),
 	}, {
 		name: "abort", group: groupDebug, summary: "give up the commands that did not answer Ctrl-C",
-		detail:    "The simulation stays as it was before them. An extender that one of them waits for is started afresh.",
+		detail:    "The simulation stays as it was before them. If one of them was waiting for the extender, that program is started again.",
 		stateless: true, direct: true, run: onPool(runAbort),
 	}, {
 		name: "fault", group: groupDebug, args: "JOB KIND", least: 2, most: 3,

@@ -9,16 +9,15 @@ import (
 	"github.com/whypend/whypend/repl/claim"
 )
 
-const claimHelp = "A KEY is a field of that JSON, with dots for nested ones; for = there may be !=, <, <=, > or >=. " +
-	"A value may be a time (2h, +30m), a size (64G), a list (a,b or n[1-2]) or null. " +
-	"After a list a key may go on with an index, length, any or all. " +
+const claimHelp = "A KEY is a field of that JSON. Dots lead to nested fields. After a list, a key may go on with an index, length, any or all.\n\n" +
+	"In place of = you may write !=, <, <=, > or >=. A value may be a time (2h, +30m), a size (64G), a list (a,b or n[1-2]) or null. " +
 	"The exit code is 1 if a claim is false, and 2 if a key is unknown."
 
 func expectCommands() []command {
 	row := func(subject, summary, shownBy, example string, run func(*call) (render.Result, error)) command {
 		return command{
 			name: "expect " + subject, group: groupAutomate, args: "JOB KEY=VALUE...", least: 2, most: many,
-			summary: summary, detail: "It compares with what " + shownBy + " --json prints. " + claimHelp,
+			summary: summary, detail: "It checks each claim against what " + shownBy + " --json prints. " + claimHelp,
 			example: example, complete: completeJobs, run: run,
 		}
 	}

@@ -17,20 +17,20 @@ func exportCommands() []command {
 	return []command{{
 		name: "trace export", group: groupTrace, args: "FILE", least: 1, most: 1,
 		summary: "write the kept records to a file",
-		detail:  "The file is JSON lines of facts, without wording, for trace diff and trace import.",
+		detail:  "The file is in JSON lines, and holds the facts without their wording. trace diff and trace import read it.",
 		example: "trace export before.jsonl", complete: completeFiles,
 		stateless: true, run: runTraceExport,
 	}, {
 		name: "trace import", group: groupTrace, args: "FILE", least: 1, most: 1,
-		summary: "add the records of an export to those kept",
-		detail:  "trace list and trace show then show them, without their cluster.",
+		summary: "read the records that trace export wrote",
+		detail:  "They join the kept records. trace list and trace show can show them without their cluster.",
 		example: "trace import before.jsonl", complete: completeFiles,
 		stateless: true, run: runTraceImport,
 	}, {
 		name: "trace diff", group: groupTrace, args: "A B", least: 2, most: 2,
 		summary: "find the first decision that differs between two exports",
-		detail: "It pairs records by job and session, and names the first decision that diverges, the verdict that caused it, " +
-			"and the jobs whose start changed after it. The exit code is 1 if any fact differs.",
+		detail: "It pairs the records by job and session. It names the first decision that differs, and the verdict that caused the difference. " +
+			"It also names the jobs whose start changed after that. The exit code is 1 if any fact differs.",
 		example: "trace diff before.jsonl after.jsonl", complete: completeFiles,
 		stateless: true, run: runTraceDiff,
 	}}

@@ -54,7 +54,7 @@ const maxWorkers = 1024
 
 func (s *startup) declare(flags *pflag.FlagSet) {
 	flags.StringVarP(&s.source, "file", "f", s.source, "read the cluster from `SOURCE`")
-	flags.FuncP("commands", "c", "run `COMMANDS`, parted by semicolons, and exit", func(line string) error {
+	flags.FuncP("commands", "c", "run `COMMANDS`, separated by semicolons, and exit", func(line string) error {
 		if s.line != nil {
 			line = *s.line + "\n" + line
 		}
@@ -65,7 +65,7 @@ func (s *startup) declare(flags *pflag.FlagSet) {
 		s.workers, err = arg.Number(text, 1, maxWorkers)
 		return err
 	})
-	flags.StringVar(&s.extender, "extender", s.extender, "let `PROGRAM`, with any arguments, reject hosts for each job")
+	flags.StringVar(&s.extender, "extender", s.extender, "ask `PROGRAM` which hosts each job must not use; it may have arguments")
 	s.load.declare(flags)
 }
 

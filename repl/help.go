@@ -13,20 +13,39 @@ import (
 )
 
 const (
-	tagline  = "say why a batch job waits, by running a real allocator on a snapshot of its cluster"
-	synopsis = `    whypend [-f SOURCE] [FLAGS]                  the prompt, or commands from a pipe
-    whypend [-f SOURCE] [FLAGS] COMMAND [ARGS]   one command
-    whypend [-f SOURCE] [FLAGS] -c 'CMD; CMD'    several`
-	conventions = `SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture folder, a workload log (.swf, .swf.gz), example:NAME, or slurm or lsf for the live cluster. With no -f it is the live cluster if its commands are on PATH, else the built-in demo. A source is read only when a command needs it, and whypend never changes a real cluster.
+	tagline  = "say why a batch job waits, by simulating the scheduler on a snapshot of its cluster"
+	synopsis = `    whypend [-f SOURCE] [FLAGS]                  open the prompt, or read a pipe
+    whypend [-f SOURCE] [FLAGS] COMMAND [ARGS]   run one command
+    whypend [-f SOURCE] [FLAGS] -c 'CMD; CMD'    run several`
+	sourcesHelp = `SOURCE says where to read the cluster from:
 
-JOB is 7, an array 12, an element 12[3] or 12_3, or last for the one most recently submitted. A command that asks about a job also takes its name, and any id that squeue prints. Slurm's words node, partition and cpus may stand for host, queue and slots. whypend JOB is whypend why JOB.
+    slurm, lsf       the live cluster
+    a capture        a folder that capture wrote, or a tar or zip of one
+    a text file      the saved output of scontrol
+    a scenario       a .yaml, .yml or .json file that describes a cluster
+    a workload log   a .swf or .swf.gz file
+    example:NAME     a built-in scenario; the command examples lists them`
+	conventions = sourcesHelp + `
 
-Words split as in a shell, but nothing is expanded. A semicolon parts commands, and # starts a comment. On the command line, flags may also follow any command but sbatch and bsub. At the prompt and in a script, --json, --color and --timeout may, and count for that command.
+With no -f, whypend reads the live cluster if its commands are on PATH. Otherwise it reads the source that the settings name, or else the built-in demo. It reads the source only when a command needs it. It never changes a real cluster.
 
-Results go to standard output; warnings, errors and progress to standard error. The exit code is 0 when done, 1 if expect, test or trace diff found a difference, 2 for bad usage, bad input or a time-out, and 128 plus its number for a signal. Outside the prompt, the first error ends the run.`
+JOB is a job's id, such as 7. It may be a whole array, such as 12, or one of its tasks, 12_3 or 12[3]. The word last means the job that was submitted last. A command that asks about a job also takes its name, and any id that squeue prints. "whypend JOB" is short for "whypend why JOB".
+
+whypend says host, queue and slots where Slurm says node, partition and cpus. Most commands take either word.
+
+Words are split as in a shell, but nothing is expanded. A semicolon separates commands, and # starts a comment.
+
+On the command line, the flags below may also follow the command, unless that is sbatch, srun or bsub. At the prompt and in a script, --json, --color, --timeout and --exact may follow a command. They then count for that command alone.
+
+Results go to standard output. Warnings, errors and progress go to standard error. Outside the prompt, the first error ends the run. The exit code says how it ended:
+
+    0         all went well
+    1         expect, test or trace diff found a difference, or a watched job is gone
+    2         bad usage, bad input or a time-out
+    128 + N   signal N ended it`
 	environment = `    WHYPEND_CONFIG       the settings file, in place of /etc/whypend.yaml and your own
     NO_COLOR             turns colour off, unless --color is always
-    USER                 who submits jobs, until set user
+    USER                 the user that you act as, until the command set user
     XDG_STATE_HOME       the prompt's history is in whypend/history under it (default ~/.local/state)
     WHYPEND_CPUPROFILE   a file to write a CPU profile to`
 )
@@ -113,8 +132,8 @@ func everyday(atPrompt bool) (intro string, uses []render.FlagHelp) {
 		{Usage: "why", Summary: "your pending jobs: when each starts, and why"},
 		{Usage: "why JOB", Summary: "one job in full, and what would start it sooner"},
 		{Usage: "why -u USER, why all", Summary: "another user's pending jobs, or everyone's"},
-		{Usage: "watch JOB", Summary: "tell me when it slips or starts, and why"},
-		{Usage: "priority JOB", Summary: "its priority by part, beside the jobs ahead"},
+		{Usage: "watch JOB", Summary: "follow it, and say when its start moves"},
+		{Usage: "priority JOB", Summary: "its priority, beside that of the jobs ahead"},
 		{Usage: "plan job.sh", Summary: "before submitting: where it would finish first"},
 		{Usage: "free", Summary: "the largest jobs that would start now"},
 		{Usage: "sbatch job.sh", Summary: "try a job, in the simulation only"},

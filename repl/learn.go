@@ -26,15 +26,15 @@ func likelyCommands() []command {
 	}
 	return []command{{
 		name: "learn", group: groupExplain,
-		summary: "read Slurm's accounting, so that why can say when a job is likely to start",
-		detail: "It asks sacct for one day at a time, and keeps what answers need in your cache folder, with no names of users, accounts or jobs. " +
-			"Run it again every week or so. A capture that was made with --history needs no learn.",
+		summary: "read past jobs, so that why can say when a job is likely to start",
+		detail: "It asks sacct for one day at a time, and keeps a summary in your cache folder. The summary names no user, account or job. " +
+			"Run it again every week or so. You do not need it for a capture that was made with --history.",
 		example: "learn --history 14d", flags: historyFlag, run: runLearn,
 	}, {
 		name: "backtest", group: groupExplain,
-		summary: "test the likely start against the real waits of this site's history",
-		detail: "At some past moments it forecasts from only what came before, and compares with what followed. " +
-			"The history is a capture's sacct.txt, the live Slurm's accounting, or the waits in a workload log.",
+		summary: "test whypend's likely starts against this site's real waits",
+		detail: "It picks some moments in the past. At each, it forecasts from only what was known then, and compares that with the real waits. " +
+			"The past jobs come from the live Slurm's accounting, a capture's sacct.txt, or a workload log.",
 		example: "backtest", flags: historyFlag, run: runBacktest,
 	}}
 }

@@ -38,10 +38,8 @@ func loadCommands() []command {
 	return []command{{
 		name: "load", group: groupLoad, args: "SOURCE", least: 1, most: 1,
 		summary: "read a cluster, in place of this one",
-		detail: "SOURCE is a scenario (.yaml, .yml, .json), a Slurm or LSF capture (a folder, or a tar or zip of one), " +
-			"a file of scontrol's output, a workload log (.swf, .swf.gz), " +
-			"example:NAME, or slurm or lsf for the live cluster. A load that fails changes nothing. " +
-			"Trace settings, kept records and breaks stay.",
+		detail: sourcesHelp + "\n\n" +
+			"A load that fails changes nothing. Trace settings, kept records and breaks stay as they are.",
 		example: "load example:backfill", complete: completeSources,
 		flags:     func(flags *pflag.FlagSet) { new(loadFlags).declare(flags) },
 		stateless: true, run: runLoad,
@@ -51,21 +49,22 @@ func loadCommands() []command {
 		stateless: true, run: func(c *call) (render.Result, error) { return c.replace(c.chosenSource(), c.loadOptions) },
 	}, {
 		name: "save", group: groupLoad, args: "FILE", least: 1, most: 1,
-		summary: "write the cluster as a scenario with the same future",
-		detail:  "The file is YAML or JSON, by its extension, and is written whole or not at all. Its time 0 is now.",
+		summary: "write the cluster as a scenario file",
+		detail: "Loading the file gives the same future, with now as its time 0. It is YAML or JSON, as its extension says. " +
+			"It is written whole or not at all.",
 		example: "save lab.yaml", complete: completeFiles, run: runSave,
 	}, {
 		name: "capture", group: groupLoad, args: "DIR", least: 1, most: 1,
-		summary: "write the live scheduler's output to a folder that load reads",
-		detail: "It runs read-only commands, and writes the folder whole or not at all. " +
-			"If the source is itself a capture, that is copied instead, so that it can be anonymized afterwards.\n\n" +
-			"With --shared it writes one zip file instead, which replaces the last and which all users may read. " +
-			"Where Slurm's PrivateData hides anything, only you may read it.",
+		summary: "save the live scheduler's output in a folder that load can read",
+		detail: "It runs only read-only commands. The folder is written whole or not at all. " +
+			"If the source is itself a capture, that is copied, so you can anonymize a capture later.\n\n" +
+			"With --shared, it writes one zip file, which replaces the previous one. All users may read that file. " +
+			"If Slurm's PrivateData hides anything, only you may read it.",
 		example: "capture ticket-4711 --anonymize", complete: completeFiles,
 		flags: func(flags *pflag.FlagSet) {
 			flags.Bool("anonymize", false, "replace users, accounts, job names, paths and comments")
-			flags.String("history", "", "add Slurm's accounting for the last `DURATION`, for load --replay")
-			flags.Bool("shared", false, "write the snapshot that the settings name as source")
+			flags.String("history", "", "add the jobs of the last `DURATION` from sacct, for likely starts and load --replay")
+			flags.Bool("shared", false, "write one zip file, for the site's users to share")
 		},
 		stateless: true, run: runCapture,
 	}, {
@@ -81,7 +80,7 @@ type loadFlags struct {
 }
 
 func (f *loadFlags) declare(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.replay, "replay", f.replay, "load a Slurm capture's history as jobs yet to come")
+	flags.BoolVar(&f.replay, "replay", f.replay, "replay a Slurm capture's past jobs, as if they were yet to come")
 	flags.StringVar(&f.seed, "seed", f.seed, "generate the workload from seed `N`")
 	flags.StringVar(&f.factor, "load-factor", f.factor, "make future jobs arrive `X` times as fast")
 	flags.StringVar(&f.workload, "workload", f.workload, "take the jobs from scenario `FILE` instead")

@@ -16,18 +16,19 @@ import (
 
 func lookCommands() []command {
 	return []command{{
-		name: "status", group: groupLook, summary: "show the clock, the policy, and how busy the cluster is",
+		name: "status", group: groupLook, summary: "show the time, the scheduling policy, and how busy the cluster is",
 		run: func(c *call) (render.Result, error) {
 			return render.NewStatus(c.state, filepath.Base(c.source), c.caveats), nil
 		},
 	}, {
 		name: "hosts", aliases: []string{"nodes", "sinfo"}, group: groupLook, listsOnly: true, args: "[HOSTLIST]", most: 1,
-		summary: "list the hosts and what is used of them", detail: "Hosts that are alike share a line.",
+		summary: "list the nodes, and how much of each is in use",
+		detail:  "Nodes that are alike share a line. HOSTLIST names some of them, as in gpu[01-04].",
 		example: "hosts gpu[01-04]", complete: completeHosts, run: runHosts,
 	}, {
 		name: "jobs", aliases: []string{"squeue"}, group: groupLook, listsOnly: true,
-		summary: "list the jobs, ended ones too",
-		detail:  "Elements of an array that are alike share a line. Each flag takes a list, parted by commas.",
+		summary: "list the jobs, including those that have ended",
+		detail:  "Tasks of an array that are alike share a line. Each flag takes a list, separated by commas.",
 		example: "jobs --state pending --user ana",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringSliceP("user", "u", nil, "only the jobs of `USER`")
@@ -37,14 +38,15 @@ func lookCommands() []command {
 		run: runJobs,
 	}, {
 		name: "job", group: groupLook, args: "JOB", least: 1, most: 1,
-		summary: "show one job, and what it asks for once defaults are filled in",
-		detail:  "It says where each default came from, and what the job asks for that is not modelled.",
+		summary: "show one job, and what it asks for",
+		detail: "The request is shown with its defaults filled in, and with where each default came from. " +
+			"Anything that whypend does not model is listed too.",
 		example: "job 104", complete: completeJobs, run: runJob,
 	}, {
-		name: "queues", aliases: []string{"partitions"}, group: groupLook, listsOnly: true, summary: "list the queues and their rules",
+		name: "queues", aliases: []string{"partitions"}, group: groupLook, listsOnly: true, summary: "list the partitions and their rules",
 		run: func(c *call) (render.Result, error) { return render.NewQueues(c.state), nil },
 	}, {
-		name: "limits", group: groupLook, summary: "list the limits, and who holds how much under each",
+		name: "limits", group: groupLook, summary: "list the limits, and how much of each is in use",
 		run: func(c *call) (render.Result, error) {
 			return render.NewLimits(c.state, alloc.New(c.state, c.options()).Uses()), nil
 		},

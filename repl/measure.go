@@ -22,27 +22,29 @@ import (
 func measureCommands() []command {
 	return append([]command{{
 		name: "report", group: groupMeasure,
-		summary: "sum up waits, utilization and resource pools, up to the clock",
-		detail:  "It measures what has happened, so run first. Only started jobs have a wait; those still pending are counted beside them.",
+		summary: "sum up the waits and the utilization so far",
+		detail: "It measures what has happened in the simulation, so use run first. Only jobs that have started have a wait. " +
+			"Those that are still pending are counted separately.",
 		example: "report --warmup 6h --waiting --html report.html", run: runReport,
 		flags: func(flags *pflag.FlagSet) {
 			declareWarmup(flags)
-			flags.Bool("per-host", false, "add a pool row for each host")
-			flags.Bool("waiting", false, "replay, to split pending time by cause and idle capacity by reason")
+			flags.Bool("per-host", false, "add a row of resources for each host")
+			flags.Bool("waiting", false, "also say why jobs waited and why capacity was idle; this replays the run")
 			declarePage(flags)
 			flags.String("csv", "", "write a row for each job to `FILE`")
 		},
 	}, {
 		name: "timeline", group: groupMeasure, args: "[HOSTLIST]", most: 1,
-		summary: "draw hosts against time, with running and promised jobs",
-		detail:  "The promises are those of a session run now, on a snapshot. Hosts that look alike share a row.",
+		summary: "draw the running and planned jobs on each host, against time",
+		detail:  "The planned jobs are those to which backfill would promise a start, if a session ran now. Hosts that look alike share a row.",
 		example: "timeline gpu[01-04] --for 12h", complete: completeHosts, run: runTimeline,
 		flags: func(flags *pflag.FlagSet) { flags.String("for", "", "draw the next `DURATION`") },
 	}, {
 		name: "compare", group: groupMeasure, args: "'CMD; CMD'...", least: 1, most: many,
-		summary: "run the same workload under each of some changes, side by side",
-		detail: "Each argument is a variant: changes to the cluster as it is now. Each is run on a snapshot, as is the unchanged cluster, " +
-			"and the users who gain and lose most are named. After a run, rewind first.",
+		summary: "run the same jobs with and without some changes, side by side",
+		detail: "Each argument is a variant: one or more changes to the cluster as it is now. " +
+			"Each variant runs on a copy, and so does the unchanged cluster. The result names the users who gain and lose most. " +
+			"If you have used run, rewind first.",
 		example: "compare 'set backfill none' 'add host name=new[1-4] slots=32 mem=128G'", run: runCompare,
 		flags: func(flags *pflag.FlagSet) {
 			declareTrial(flags)
@@ -51,8 +53,8 @@ func measureCommands() []command {
 	}, {
 		name: "shrink", group: groupMeasure, args: "JOB FILE", least: 2, most: 2,
 		summary: "write the smallest scenario in which a job waits for the same cause",
-		detail: "It drops jobs, hosts and rules for as long as why gives the same cause and outlook. " +
-			"What the job itself names stays, and so do the names of users and hosts.",
+		detail: "It keeps dropping jobs, hosts and rules, as long as why gives the same cause and outlook. Whatever the job itself names is kept. " +
+			"Users and hosts keep their names.",
 		example: "shrink 104 bug.yaml", complete: completePendingJobs, run: runShrink,
 	}}, sweepCommands()...)
 }

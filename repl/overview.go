@@ -16,13 +16,14 @@ import (
 func overviewCommand() command {
 	return command{
 		name: "overview", group: groupExplain,
-		summary: "show what needs an administrator: stuck jobs, limits, idle and drained nodes",
-		detail: "It lists the jobs that will never start, who is at which limit, what is idle while jobs wait and why, " +
-			"what drained hosts cost in waiting, and the jobs for which the scheduler gives another reason.",
+		summary: "sum up the whole queue, for an administrator",
+		detail: "It lists the jobs that will never start, and who has reached which limit. It says what is idle while jobs wait, and why. " +
+			"It says how much waiting the drained nodes cause. " +
+			"It also lists the jobs for which the scheduler gives another reason than whypend does.",
 		example: "overview --html queue.html",
 		flags: func(flags *pflag.FlagSet) {
 			flags.Bool("prometheus", false, "print metrics in Prometheus's text format")
-			flags.String("output", "", "with --prometheus, replace `FILE` with them instead")
+			flags.String("output", "", "with --prometheus, write the metrics to `FILE`")
 			declarePage(flags)
 		},
 		run: runOverview,

@@ -25,9 +25,9 @@ func scriptCommand() command {
 	return command{
 		name: "script", group: groupAutomate, args: "FILE", least: 1, most: 1,
 		summary: "run the commands of a file",
-		detail: "Paths in it are relative to the file, and a line that ends in a backslash goes on in the next. " +
-			"The first error ends the script. Scripts may run scripts, 16 deep. " +
-			"With no source given, a script works on the demo: it reads a live cluster only if it says load slurm or load lsf.",
+		detail: "Paths are relative to the file. A line that ends in a backslash goes on in the next. The first error ends the script. " +
+			"A script may run other scripts, up to 16 deep.\n\n" +
+			"If you give no source, a script works on the demo. It then reads a live cluster only if it says load slurm or load lsf.",
 		example: "script checks.txt", complete: completeFiles,
 		stateless: true, direct: true, run: runScript,
 	}

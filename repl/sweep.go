@@ -36,8 +36,8 @@ func sweepCommands() []command {
 			"    backfill=easy,none                    a key of set, and its values\n" +
 			"    load=1,1.5                            load factors\n" +
 			"    'modify limit L max.gpu={4,8,16}'     any change, with its values in braces\n\n" +
-			"Each run begins at the source as it was loaded, with the changes that you have made since. " +
-			"With --out, a sweep that was stopped goes on where it was when you give the same command again.",
+			"Each run begins with the source as it was loaded, and the changes that you have made since. " +
+			"With --out, you can resume a sweep that was stopped: give the same command again.",
 		example: "sweep backfill=easy,conservative load=1,1.2 --seeds 1-10 --out waits.csv", run: runSweep,
 		flags: func(flags *pflag.FlagSet) {
 			flags.String("seeds", "", "generate the workload from each seed of a `LIST`, such as 1-10")
@@ -46,12 +46,12 @@ func sweepCommands() []command {
 			declarePage(flags)
 			flags.String("shard", "", "run only part `I/N`, for sweep merge")
 			flags.String("script", "", "run nothing, but write a Slurm job array to `FILE`")
-			flags.String("shards", "10", "the script's `N` tasks")
+			flags.String("shards", "10", "give that job array `N` tasks")
 		},
 	}, {
 		name: "sweep merge", group: groupMeasure, args: "FILE", least: 1, most: 1,
-		summary: "put a sweep's shards together, or name those that are missing",
-		detail:  "FILE is the sweep's --out. It comes out as one machine would have written it.",
+		summary: "put the parts of a sweep together, or name those that are missing",
+		detail:  "FILE is the sweep's --out. The result is the same as if one machine had run the whole sweep.",
 		example: "sweep merge waits.csv", complete: completeFiles, stateless: true, flags: declarePage,
 		run: func(c *call) (render.Result, error) {
 			grid, rows, err := shard.Merge(c.path(c.args[0]))

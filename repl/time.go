@@ -18,23 +18,25 @@ import (
 	"github.com/whypend/whypend/trace"
 )
 
-const timeDetail = "TIME is 6h on the clock, +6h from now or, on a capture, a date."
+const timeDetail = "TIME is a time on the simulation's clock, such as 6h, or a time from now, such as +6h. On a capture it may also be a date. "
 
 func timeCommands() []command {
 	return []command{{
 		name: "step", group: groupTime, args: "[N]", most: 1,
 		summary: "run one scheduling session, or N",
-		detail:  "That is the session due now, after a load or a change; else the one at the next event; else another one now.",
+		detail: "A session is one pass of the scheduler over the pending jobs. After a load or a change, a session is due at once. " +
+			"Otherwise the clock first moves to the next event, such as a job's end. If there is no such event, the session runs now.",
 		example: "step 3", flags: declareRecords, run: runStep,
 	}, {
 		name: "run", group: groupTime, args: "[until TIME | for DURATION]", most: 3,
-		summary: "run to the last event, or to a time",
-		detail:  timeDetail + " Ctrl-C stops between two sessions, and run goes on from there.",
+		summary: "run the simulation to its last event, or to a time",
+		detail:  timeDetail + "Ctrl-C stops it between two sessions. Another run goes on from there.",
 		example: "run for 6h", complete: completeWords("until", "for"), flags: declareRecords, run: runRun,
 	}, {
 		name: "break", aliases: []string{"break list"}, group: groupTime, args: "[job JOB | wait DURATION]", most: 2,
-		summary: "stop step and run when a job starts, or when any has waited too long",
-		detail:  "With no arguments it lists the breaks. The wait of a held job does not count.",
+		summary: "make step and run stop when a job starts, or has waited too long",
+		detail: "With job, they stop when that job starts. With wait, they stop when any job has waited that long. " +
+			"The wait of a held job does not count. With no arguments, it lists the breaks.",
 		example: "break wait 2h", run: runBreak,
 		complete: func(c *completion) []string {
 			if len(c.args) == 1 && c.args[0] == "job" {
@@ -48,13 +50,13 @@ func timeCommands() []command {
 	}, {
 		name: "undo", group: groupTime,
 		summary: "take back the latest change, step, run, rewind or load",
-		detail:  fmt.Sprintf("It can be repeated, through at most %d loads. Kept records of the sessions that it takes back are dropped.", undoableLoads),
+		detail:  fmt.Sprintf("You can repeat it, back through at most %d loads. The trace records of the sessions that it takes back are dropped.", undoableLoads),
 		run:     runUndo,
 	}, {
 		name: "rewind", group: groupTime, args: "[TIME | by DURATION | --session N]", most: 3,
 		summary: "go back to a time, to a session, or to the start",
-		detail: "The simulation is then as it was after all that happened at that time, or in that session. " +
-			"Later changes are dropped, and so are the kept records of later sessions.",
+		detail: "The simulation returns to how it was at the end of that time or session. " +
+			"Later changes are dropped, and so are the trace records of later sessions.",
 		example: "rewind 2h", complete: completeWords("by", "session"),
 		flags: func(flags *pflag.FlagSet) {
 			flags.Int("session", 0, "go back to just after session `N`; 0 is the start")

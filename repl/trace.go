@@ -20,17 +20,18 @@ import (
 func traceCommands() []command {
 	return []command{{
 		name: "trace on", group: groupTrace, args: "job JOB... | all", least: 1, most: many,
-		summary: "record the decisions about some jobs",
-		detail: "From now on step and run keep one record for each session in which such a job is pending, and print those whose verdicts have changed. " +
-			"With all jobs, they print them only if they are few. " +
-			"An array stands for all its elements. Tracing never changes a decision.",
+		summary: "record the scheduler's decisions about some jobs",
+		detail: "From now on, step and run keep a record of each session in which such a job is pending. " +
+			"They print a record when its verdicts have changed. If you trace all jobs, they print the changes only when those are few. " +
+			"An array stands for all its tasks. Tracing never changes a decision.",
 		example: "trace on job 104", complete: completeSelectors, run: runTraceOn,
 	}, {
 		name: "trace off", group: groupTrace, args: "[job JOB...]", most: many,
 		summary: "stop recording, for every job or for some", complete: completeSelectors, run: runTraceOff,
 	}, {
 		name: "trace level", group: groupTrace, args: "summary|full", least: 1, most: 1,
-		summary: "store a line for each reason, or for each host",
+		summary: "choose how much a record holds",
+		detail:  "At summary, a record has a line for each reason why hosts were refused. At full, it has a line for each host.",
 		example: "trace level full", complete: completeWords(trace.LevelNames()...), stateless: true,
 		run: func(c *call) (render.Result, error) {
 			level, err := arg.Choose("level", c.args[0], trace.LevelNames())
@@ -39,8 +40,8 @@ func traceCommands() []command {
 		},
 	}, {
 		name: "trace lines", group: groupTrace, args: "N", least: 1, most: 1,
-		summary: "bound the lines of a record",
-		detail: fmt.Sprintf("N is from %d to %d, and %d at first. Lines past it are counted but not stored; counters and the outcome stay exact.",
+		summary: "set the most lines that a record stores",
+		detail: fmt.Sprintf("N may be from %d to %d, and is %d at first. Further lines are counted, but not stored. The counters and the outcome stay exact.",
 			trace.MinLineBound, trace.MaxLineBound, trace.DefaultLineBound),
 		example: "trace lines 200", stateless: true,
 		run: func(c *call) (_ render.Result, err error) {
@@ -49,7 +50,7 @@ func traceCommands() []command {
 		},
 	}, {
 		name: "trace hosts", group: groupTrace, args: "HOSTLIST|all", least: 1, most: 1,
-		summary: "spend a record's lines on these hosts only", detail: "The counters still cover every host.",
+		summary: "store lines about these hosts only", detail: "The counters still cover every host.",
 		example: "trace hosts gpu[01-04]", complete: completeHosts, run: runTraceHosts,
 	}, {
 		name: "trace status", group: groupTrace, summary: "show what is recorded, and how much is kept",
@@ -68,15 +69,16 @@ func traceCommands() []command {
 	}, {
 		name: "trace show", group: groupTrace, args: "JOB", least: 1, most: 1,
 		summary: "show the decision about a job, traced or not",
-		detail: "It shows the job's latest kept record. With none, it replays the simulation and reconstructs the record of the session " +
-			"that started the job or, while it waits, of the latest session. If a session is due, it shows what that one will decide.",
+		detail: "It shows the job's latest kept record. If there is none, it replays the simulation to make one. " +
+			"For a job that has started, that is the session which started it. For a job that waits, it is the latest session. " +
+			"If a session is due, it shows what that one will decide.",
 		example: "trace show 104", complete: completeJobs,
 		flags:     func(flags *pflag.FlagSet) { flags.Int("session", 0, "show session `N` instead") },
 		stateless: true, run: runTraceShow,
 	}, {
 		name: "trace story", group: groupTrace, args: "JOB", least: 1, most: 1,
-		summary: "tell a job's whole wait, a line for each stretch",
-		detail: "Each line has what changed, what then stopped the job, and the sessions to open with trace show. " +
+		summary: "tell the story of a job's whole wait",
+		detail: "Each line covers a stretch of the wait. It says what changed, what then stopped the job, and which sessions to open with trace show. " +
 			"The job need not have been traced. If it still waits, the story goes on as a forecast.",
 		example: "trace story 104", complete: completeJobs, run: runTraceStory,
 	}, {

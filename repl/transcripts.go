@@ -24,16 +24,18 @@ func transcriptCommands() []command {
 	return []command{{
 		name: "record", group: groupAutomate, args: "FILE", least: 1, most: 1,
 		summary: "write the commands so far, and their output, as a transcript",
-		detail: "The commands are run again as test would run them, so the file passes anywhere: without colour or a terminal's width, " +
-			"and with paths relative to it. Commands that failed, or that write files, are left out.",
+		detail: "It runs the commands again, as test would, so that the file passes anywhere. " +
+			"The output has no colour, and does not depend on the terminal's width. Paths are made relative to the file. " +
+			"Commands that failed, or that write files, are left out.",
 		example: "record tests/gpus.wp", complete: completeFiles,
 		stateless: true, run: runRecord,
 	}, {
 		name: "test", group: groupAutomate, args: "PATH...", least: 1, most: many,
 		summary: "run transcripts, and fail if their output has changed",
-		detail: "A PATH is a transcript, or a folder to search for *.wp files. In a transcript a line that starts with > is a command, " +
-			"one that starts with # is a comment, and any other is the output expected. Each file runs in a fresh shell, " +
-			"with paths relative to it. The exit code is 1 if one fails, and 2 if one is malformed or none is found.",
+		detail: "A PATH is a transcript, or a folder to search for *.wp files. In a transcript, a line that starts with > is a command. " +
+			"A line that starts with # is a comment. Any other line is the expected output.\n\n" +
+			"Each file runs in a fresh shell, with paths relative to the file. The exit code is 1 if a transcript fails. " +
+			"It is 2 if one is malformed, or if none is found.",
 		example: "test --junit report.xml tests", complete: completeFiles,
 		flags: func(flags *pflag.FlagSet) {
 			flags.Bool("update", false, "rewrite the expected output, but not in a file where an expect fails")

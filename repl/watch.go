@@ -21,10 +21,12 @@ import (
 func watchCommand() command {
 	return command{
 		name: "watch", group: groupExplain, args: "JOB", least: 1, most: 1,
-		summary: "say when a job's prospects change, and why, until it starts",
-		detail: `It reads the source again at each turn, and is quiet while nothing changes. A live controller is asked at most once a minute, and may fail for a while. The exit code is 0 once the job has started, and 1 if it is gone.
-
-The command of --exec runs in sh at each event, with WHYPEND_EVENT (waiting, cause, slipped, sooner, started or gone), WHYPEND_JOB, WHYPEND_NAME, WHYPEND_TEXT, WHYPEND_CAUSE, WHYPEND_START and WHYPEND_HOSTS in its environment.`,
+		summary: "follow a job until it starts, and say when its start moves",
+		detail: "It reads the cluster again and again, and prints a line only when something changes. " +
+			"It asks a live controller at most once a minute, and carries on if the controller fails to answer. " +
+			"The exit code is 0 once the job has started, and 1 if it is gone.\n\n" +
+			"With --exec, sh runs your command at each event. WHYPEND_EVENT is then waiting, cause, slipped, sooner, started or gone. " +
+			"The details are in WHYPEND_JOB, WHYPEND_NAME, WHYPEND_TEXT, WHYPEND_CAUSE, WHYPEND_START and WHYPEND_HOSTS.",
 		example: `watch 104 --exec 'notify-send "$WHYPEND_TEXT"'`, complete: completePendingJobs,
 		flags: func(flags *pflag.FlagSet) {
 			flags.String("every", "1m", "look every `DURATION` (default 1m)")

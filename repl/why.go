@@ -22,19 +22,22 @@ func whyCommands() []command {
 	return []command{{
 		name: "why", group: groupExplain, args: "[JOB...]", most: many,
 		summary: "say why a job waits, when it will start, and what would start it sooner",
-		detail: "Every change that it suggests has been simulated, and none is made. Of a job that has started, it gives the wait, and what held it; " +
-			"Slurm's accounting is asked for one that has left the queue. Several jobs get a row each, and with no JOB they are your own pending jobs.",
+		detail: "With no JOB, it lists your own pending jobs. With several, it gives a row to each.\n\n" +
+			"Every change that it suggests has been tried in the simulation. None is made on the real cluster.\n\n" +
+			"For a job that has started, it says how long the job waited, and for what. " +
+			"If the job has left the queue, whypend looks it up with sacct.",
 		example: "why 104", complete: completeJobs,
 		flags: func(flags *pflag.FlagSet) {
 			flags.String("host", "", "say why the job does not get this `HOST`")
-			flags.StringSliceP("user", "u", nil, "list the pending jobs of `USER`, or look for a job's name among them")
+			flags.StringSliceP("user", "u", nil, "list the pending jobs of `USER`, or prefer theirs when JOB is a name")
 			declareLong(flags)
 		},
 		run: runWhy,
 	}, {
 		name: "why all", group: groupExplain,
-		summary: "give the cause and the start of every pending job", example: "why all --queue gpu --cause limit",
-		detail: "Each flag takes a list, parted by commas.",
+		summary: "say why each pending job waits, and when it will start",
+		detail:  "Each flag takes a list, separated by commas.",
+		example: "why all --queue gpu --cause limit",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringSliceP("user", "u", nil, "only the jobs of `USER`")
 			flags.StringSliceP("queue", "p", nil, "only those that wait in `QUEUE`")
@@ -44,19 +47,21 @@ func whyCommands() []command {
 		run: runWhyAll,
 	}, {
 		name: "why host", aliases: []string{"why node"}, group: groupExplain, args: "HOSTLIST", least: 1, most: 1,
-		summary: "say why a host's free room is not used", example: "why host gpu[01-04]", complete: completeHosts,
+		summary: "say why no job is using a node's free resources", example: "why host gpu[01-04]", complete: completeHosts,
 		run: runWhyHost,
 	}, overviewCommand(), watchCommand(), {
 		name: "whatif", group: groupExplain, args: "'CMD; CMD'", least: 1, most: many,
 		summary: "say who would start earlier or later after some changes",
-		detail:  "The commands are those that change the cluster, such as modify, set and sbatch, and lines of scontrol and sacctmgr. The state stays as it is.",
+		detail: "Each CMD is a command that changes the cluster, such as sbatch, cancel, scontrol, sacctmgr, modify or set. " +
+			"The changes are tried on a copy, so even the simulation stays as it is.",
 		example: "whatif 'cancel 101; set backfill conservative'",
 		run:     runWhatIf,
 	}, {
 		name: "doctor", group: groupExplain,
 		summary: "say how far whypend's answers can be trusted on this cluster",
-		detail: "It lists the files that were read and are missing, what is hidden or not modelled and how many pending jobs that touches, " +
-			"and the jobs whose cause does not fit the scheduler's own reason. It ends with the commands that make a bug report.",
+		detail: "It lists the files that were read, and those that are missing. " +
+			"It says what is hidden from you or not modelled, and how many pending jobs that affects. " +
+			"It lists the jobs for which whypend and the scheduler give different reasons. It ends with the commands that make a bug report.",
 		example: "doctor", run: runDoctor,
 	}}
 }
