@@ -54,8 +54,7 @@ func (s *State) setRules(setup Setup) error {
 	if err != nil {
 		return err
 	}
-	sameRank := func(a, b Queue) bool { return a.Name == b.Name && a.Priority == b.Priority }
-	sorted := rules.Policy.Order == s.rules.Policy.Order && slices.EqualFunc(rules.Queues, s.rules.Queues, sameRank)
+	sorted := rules.sameQueueItems(s.rules)
 	s.forEachExemption(s.events.Delete)
 	wasMultifactor := s.rules.Policy.Multifactor()
 	s.rules = rules

@@ -87,6 +87,15 @@ func (s *State) queueItem(ref Ref) queueItem {
 	return w
 }
 
+// sameQueueItems reports whether every job has the same queueItem under both
+// rules. It must compare all that queueItem reads of them: an item is found in
+// the tree by being made again, so one that is out of date could never be removed.
+func (r *rules) sameQueueItems(other *rules) bool {
+	sameQueue := func(a, b Queue) bool { return a.Name == b.Name && a.Priority == b.Priority && a.Sharing == b.Sharing }
+	return r.Policy.Order == other.Policy.Order && slices.EqualFunc(r.Queues, other.Queues, sameQueue) &&
+		slices.Equal(r.firstReservations(), other.firstReservations())
+}
+
 // Plain reports whether it asks for a number of slots and nothing else.
 func (a *Ask) Plain() bool {
 	return a.Req == nil && a.MaxSlots <= max(1, a.MinSlots) && a.Hosts == "" && a.Reservation == "" && !a.Exclusive && a.Fault == NoFault

@@ -22,6 +22,16 @@ func (s *State) goesFirst(spec *JobSpec) bool {
 	return i >= 0 && s.rules.Reservations[i].First
 }
 
+// firstReservations names the reservations whose jobs go first.
+func (r *rules) firstReservations() (names []string) {
+	for i := range r.Reservations {
+		if r.Reservations[i].First {
+			names = append(names, r.Reservations[i].Name)
+		}
+	}
+	return names
+}
+
 func (r *Reservation) checkShared(w *Hardware) error {
 	for _, amount := range r.Shared {
 		if id := w.ResourceID(amount.Resource); id == NoResource || !w.resources[id].Shared {
