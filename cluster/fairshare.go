@@ -74,6 +74,16 @@ func (r *ranking) knowsEveryOwner(s *State) bool {
 	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.size
 }
 
+// memberTree returns a tree that has a leaf for every OwnerID. Between two
+// calculations, an owner is new only by its QOS. It then shares a leaf that
+// is there already, so the factors of the last calculation still fit the tree.
+func (s *State) memberTree() *memberTree {
+	if s.ranking.knowsEveryOwner(s) {
+		return s.ranking.tree
+	}
+	return newMemberTree(s)
+}
+
 // RankedAt returns when priorities were last worked out.
 func (s *State) RankedAt() int64 { return s.ranking.at }
 
@@ -175,16 +185,14 @@ func (s *State) FairSharePoints(owner int32) int64 {
 
 func (s *State) workOutFairShare() {
 	r, weights := &s.ranking, &s.rules.Policy.Weights
-	if !r.knowsEveryOwner(s) {
-		r.tree = newMemberTree(s)
-	}
+	r.tree = s.memberTree()
 	switch {
 	case weights.FairShare == 0 || weights.Algorithm == FixedShares:
 		r.factors = make([]float64, len(r.tree.nodes))
 	case weights.Algorithm == ClassicShares:
-		r.factors = r.tree.shape.Classic(s.usageByNode(), halvedBy)
+		r.factors = r.tree.shape.Classic(s.usageByNode(r.tree), halvedBy)
 	default:
-		r.factors = r.tree.shape.FairTree(s.usageByNode())
+		r.factors = r.tree.shape.FairTree(s.usageByNode(r.tree))
 	}
 	for _, stated := range r.stated {
 		if leaf, known := r.tree.leaves[Owner{User: stated.User, Account: stated.Account}]; known {
@@ -200,8 +208,7 @@ func halvedBy(x float64) float64 {
 }
 
 // usageByNode returns the usage of each member and account.
-func (s *State) usageByNode() []int64 {
-	tree := s.ranking.tree
+func (s *State) usageByNode(tree *memberTree) []int64 {
 	usage := make([]int64, len(tree.nodes))
 	for payer := range s.usage.size {
 		past := s.usage.at(payer)
@@ -221,7 +228,8 @@ type Standing struct {
 
 // Standings returns how a job's accounts, from the top, and its user stand under multifactor priority.
 func (s *State) Standings(ref Ref) (standings []Standing) {
-	tree, usage := s.ranking.tree, s.usageByNode()
+	tree := s.memberTree()
+	usage := s.usageByNode(tree)
 	for node := tree.leafOf[s.Job(ref).OwnerID]; node != sharetree.Top; node = tree.shape.Parent(node) {
 		if shares, used, competes := tree.shape.Parts(node, usage); competes {
 			standings = append(standings, Standing{tree.nodes[node].User, tree.nodes[node].Account, shares, used})
