@@ -116,8 +116,18 @@ func (c PutLimit) apply(s *State) ([]string, error) {
 
 func (c PutQOS) apply(s *State) ([]string, error) {
 	setup := s.rules.Setup
+	lifted := setup.LiftsOf(c.QOS.Name)
 	setup.QOS = put(setup.QOS, func(q *QOS) string { return q.Name }, c.QOS)
-	return nil, s.setRules(setup)
+	if err := s.setRules(setup); err != nil {
+		return nil, err
+	}
+	if setup.LiftsOf(c.QOS.Name) != lifted { // what is lifted is part of an askKey
+		for ref := range s.Len() {
+			job := s.jobs.edit(ref)
+			job.AskID = s.askID(job.Spec)
+		}
+	}
+	return nil, nil
 }
 
 func (c SetShares) apply(s *State) ([]string, error) {

@@ -55,3 +55,15 @@ func TestAnExemptionEndsAsTheChosenQOSSays(t *testing.T) {
 		t.Errorf("the next event is at %d, want 30", next)
 	}
 }
+
+func TestJobsStopAskingAlikeWhenAQOSLiftsABound(t *testing.T) {
+	d := small()
+	d.Jobs[1].Ask, d.Jobs[1].QOS = d.Jobs[2].Ask, "long"
+	state := load(t, d)
+	alike := func() bool { return state.Job(1).AskID == state.Job(2).AskID }
+	before := alike()
+	apply(t, state, cluster.PutQOS{QOS: cluster.QOS{Name: "long", LiftsMaxTime: true}})
+	if !before || alike() {
+		t.Errorf("alike before: %v, and after: %v", before, alike())
+	}
+}
