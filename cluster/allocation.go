@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 )
 
@@ -27,6 +26,20 @@ type Share struct {
 type Held struct {
 	Resource ResourceID
 	Amount   int64
+}
+
+// A Binding is where on a host a job's share lies. An empty list is not known.
+type Binding struct {
+	Slots, GPUs []int // by socket
+	Shards      []int // by GPU
+}
+
+// Known reports whether the binding says anything.
+func (b *Binding) Known() bool { return len(b.Slots)+len(b.GPUs)+len(b.Shards) > 0 }
+
+// Equal reports whether two bindings say the same.
+func (b *Binding) Equal(other *Binding) bool {
+	return slices.Equal(b.Slots, other.Slots) && slices.Equal(b.GPUs, other.GPUs) && slices.Equal(b.Shards, other.Shards)
 }
 
 // Row returns the amounts of a share, in the order of Resources.
@@ -56,6 +69,24 @@ func (a *Allocation) Total(r ResourceID) int64 {
 		}
 	}
 	return total
+}
+
+// Binding returns that of one of an allocation's shares.
+func (a *Allocation) Binding(share int) Binding {
+	if a.Bindings == nil {
+		return Binding{}
+	}
+	return a.Bindings[share]
+}
+
+// WithoutSlots returns what a job with this allocation has the use of while it is suspended.
+func (a *Allocation) WithoutSlots() *Allocation {
+	c := *a
+	c.Slots, c.amounts = 0, slices.Clone(a.amounts)
+	for i := range c.Shares {
+		c.Row(i)[0] = 0
+	}
+	return &c
 }
 
 // HostNames lists an allocation's hosts.
@@ -130,123 +161,33 @@ func (s *State) chooseKinds(a *Allocation, share int) {
 	}
 }
 
-// A Tenant is a running job on a host. A host's tenants form an immutable
-// list, soonest deadline first, whose head lies in the host's own cell so that
-// a host with one job costs no allocation.
-type Tenant struct {
-	Deadline int64
-	Job      Ref
-	Share    int32 // in the job's Allocation
-	next     *Tenant
-}
-
-// endOfTenants is the cell of an idle host.
-func endOfTenants() Tenant { return Tenant{Deadline: Forever, Job: NoJob} }
-
-func (t Tenant) with(added Tenant) Tenant {
-	switch {
-	case t.Job == NoJob:
-		return added
-	case added.Deadline < t.Deadline || added.Deadline == t.Deadline && added.Job < t.Job:
-		rest := t
-		added.next = &rest
-		return added
-	}
-	rest := t.rest().with(added)
-	t.next = &rest
-	return t
-}
-
-func (t Tenant) without(job Ref) Tenant {
-	if t.Job == job || t.Job == NoJob {
-		return t.rest()
-	}
-	rest := t.rest().without(job)
-	if t.next = nil; rest.Job != NoJob {
-		t.next = new(rest)
-	}
-	return t
-}
-
-func (t Tenant) rest() Tenant {
-	if t.next == nil {
-		return endOfTenants()
-	}
-	return *t.next
-}
-
-// Tenants yields the running jobs of a host, soonest deadline first.
-func (s *State) Tenants(host HostID) iter.Seq[*Tenant] {
-	return func(yield func(*Tenant) bool) {
-		for t := s.tenants.at(int(host)); t != nil && t.Job != NoJob && yield(t); {
-			t = t.next
+// holds returns a share's amounts by name.
+func (s *State) holds(a *Allocation, share int) []Amount {
+	holds := []Amount{}
+	for _, r := range slices.Sorted(slices.Values(a.Resources)) {
+		if amount := a.Amount(share, r); amount != 0 && s.hardware.resources[r].Name != "" {
+			holds = append(holds, Amount{s.hardware.resources[r].Name, amount})
 		}
 	}
+	return holds
 }
 
-// occupy takes a running job's allocation out of what is free.
-func (s *State) occupy(ref Ref) {
-	job := s.Job(ref)
-	s.adjustFree(job.Allocation, -1)
-	s.adjustGivenUp(job, +1)
-	for i, share := range job.Allocation.Shares {
-		cell := s.tenants.edit(int(share.Host))
-		*cell = cell.with(Tenant{Deadline: job.Deadline, Job: ref, Share: int32(i)})
-	}
-}
-
-func (s *State) vacate(ref Ref) {
-	allocation := s.Job(ref).Allocation
-	s.adjustFree(allocation, +1)
-	s.adjustGivenUp(s.Job(ref), -1)
-	for _, share := range allocation.Shares {
-		cell := s.tenants.edit(int(share.Host))
-		*cell = cell.without(ref)
-	}
-}
-
-func (s *State) adjustFree(a *Allocation, sign int64) {
-	for column, r := range a.Resources {
-		free := &s.free[r]
-		for i, share := range a.Shares {
-			if amount := a.amounts[i*len(a.Resources)+column]; amount != 0 {
-				cell := free.edit(int(share.Host))
-				before := *cell
-				*cell += sign * amount
-				if r == Slots && s.hardware.up.Test(uint(share.Host)) {
-					s.openSlots += max(0, *cell) - max(0, before)
-				}
-			}
+// tabulate makes an allocation from each share's amounts, whose names are known.
+func (s *State) tabulate(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
+	columns := Term{Resources: []ResourceID{Slots}}
+	for _, row := range rows {
+		for _, amount := range row {
+			columns.column(s.hardware.ResourceID(amount.Resource))
 		}
 	}
-	for _, held := range a.Shared {
-		s.sharedFree[held.Resource] += sign * held.Amount
-	}
-}
-
-// resetFree makes the columns anew, for new hardware.
-func (s *State) resetFree() {
-	w := s.hardware
-	s.free, s.sharedFree = make([]paged[int64], len(w.resources)), make([]int64, len(w.resources))
-	s.tenants, s.openSlots = paged[Tenant]{}, 0
-	s.tenants.grow(w.Len())
-	for r, resource := range w.resources {
-		s.sharedFree[r] = resource.Total - resource.Unlisted
-		s.free[r].grow(len(w.total[r]))
-		for host, total := range w.total[r] {
-			*s.free[r].at(host) = total
+	a := &Allocation{Queue: queue, Shares: shares, Resources: columns.Resources, Shared: shared,
+		amounts: make([]int64, len(shares)*len(columns.Resources))}
+	for i, row := range rows {
+		for _, amount := range row {
+			cell := &a.Row(i)[columns.column(s.hardware.ResourceID(amount.Resource))]
+			*cell = plus(*cell, amount.Value)
 		}
+		a.Slots += a.Row(i)[0]
 	}
-	for host := range w.hosts {
-		*s.tenants.at(host) = endOfTenants()
-		for _, amount := range w.hosts[host].Unlisted {
-			*s.free[w.ResourceID(amount.Resource)].at(host) -= amount.Value
-		}
-		if w.up.Test(uint(host)) {
-			s.openSlots += max(0, s.Free(Slots, HostID(host)))
-		}
-	}
-	for ref := range s.Running() {
-		s.occupy(ref)
-	}
+	return a
 }

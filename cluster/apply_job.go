@@ -3,7 +3,6 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 func (c AddJob) apply(s *State) ([]string, error) {
@@ -26,19 +25,6 @@ func (c AddJob) apply(s *State) ([]string, error) {
 		}
 	}
 	return l.warnings(), nil
-}
-
-// find returns those of a job's elements that are wanted, or says why there are none.
-func (s *State) find(id JobID, wanted func(*Job) bool) ([]Ref, error) {
-	refs, err := s.Find(id)
-	if err != nil {
-		return nil, err
-	}
-	state := s.Job(refs[len(refs)-1]).State
-	if refs = slices.DeleteFunc(refs, func(ref Ref) bool { return !wanted(s.Job(ref)) }); len(refs) == 0 {
-		return nil, fmt.Errorf("job %s is already %s", id, state)
-	}
-	return refs, nil
 }
 
 func unfinished(job *Job) bool { return !job.Ended() }

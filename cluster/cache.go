@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"iter"
 	"slices"
 )
@@ -23,6 +25,25 @@ func cachedBefore(a, b Cached) bool {
 // Caches yields every cache entry, by host.
 func (s *State) Caches() iter.Seq[Cached] {
 	return func(yield func(Cached) bool) { s.caches.Ascend(yield) }
+}
+
+func (s *State) addCache(entry CacheEntry) error {
+	host, err := s.hardware.FindHost(entry.Host)
+	if err != nil {
+		return err
+	}
+	r, err := s.hardware.hostResource(entry.Resource)
+	if err != nil {
+		return err
+	}
+	if !s.hardware.resources[r].Cache || entry.Key == "" || entry.Units <= 0 {
+		return errors.New("a cache entry needs a key, some units, and a resource with cache: true")
+	}
+	if _, twice := s.caches.ReplaceOrInsert(Cached{host, r, entry.Key, entry.Units, entry.Used}); twice {
+		return fmt.Errorf("%s already has %s cached under %q", entry.Host, entry.Resource, entry.Key)
+	}
+	s.note(Note{Kind: NoteCached, Job: NoJob, Host: host, Resource: r, Key: entry.Key, Units: entry.Units})
+	return nil
 }
 
 // reuseCaches hands a starting job the entries under its key, and evicts what is in its way.

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -103,102 +102,4 @@ func (s *State) describeHosts(run *RunRecord, request *Request, job *Job) {
 			}
 		}
 	}
-}
-
-// allocationOf works out what a described job holds.
-func (s *State) allocationOf(request *Request, run *RunRecord) (*Allocation, error) {
-	term := &request.Terms[0]
-	claims, err := s.claimsOf(term, run.Hosts)
-	if err != nil {
-		return nil, err
-	}
-	stated := map[HostID][]Amount{}
-	for i, share := range run.Hosts {
-		for _, amount := range share.Holds {
-			if _, err := s.hardware.hostResource(amount.Resource); err != nil {
-				return nil, err
-			}
-		}
-		if share.Holds != nil {
-			stated[claims[i].Host] = share.Holds
-		}
-	}
-	a := s.Allocate(request.QueueName, term, claims)
-	for i := 1; i < len(a.Shares); i++ {
-		if a.Shares[i].Host == a.Shares[i-1].Host {
-			return nil, fmt.Errorf("host %s is named twice", s.hardware.hosts[a.Shares[i].Host].Name)
-		}
-	}
-	if run.Shared != nil {
-		a.Shared = nil
-		for _, amount := range run.Shared {
-			r := s.hardware.ResourceID(amount.Resource)
-			if r == NoResource || !s.hardware.resources[r].Shared {
-				return nil, fmt.Errorf("%q is not a shared resource", amount.Resource)
-			}
-			a.Shared = append(a.Shared, Held{r, amount.Value})
-		}
-	}
-	if len(stated) == 0 {
-		return a, nil
-	}
-	rows := make([][]Amount, len(a.Shares))
-	for i, share := range a.Shares {
-		if rows[i] = stated[share.Host]; rows[i] == nil {
-			rows[i] = s.holds(a, i)
-		}
-	}
-	return s.bindAsDescribed(s.tabulate(a.Queue, a.Shares, rows, a.Shared), run.Hosts), nil
-}
-
-// claimsOf shares a described job's hosts out among its parts, in order.
-func (s *State) claimsOf(term *Term, shares []HostShare) ([]Claim, error) {
-	claims := make([]Claim, len(shares))
-	total, _ := term.Total(Slots)
-	left, tile := int(total), term.Parts[0].Span.Tile
-	tiled := tile > 0 && len(term.Parts) == 1 && (left+tile-1)/tile == len(shares)
-	part, given := 0, 0
-	for i, share := range shares {
-		host, err := s.hardware.FindHost(share.Host)
-		if err != nil {
-			return nil, err
-		}
-		tasks := share.Slots
-		switch remaining := len(shares) - i; {
-		case tasks < 0 || tasks > MaxTasks:
-			return nil, fmt.Errorf("its slots on %s must be from 1 to %d", share.Host, MaxTasks)
-		case tasks > 0:
-		case tiled:
-			tasks = min(tile, left)
-		default:
-			tasks = max(1, (left+remaining-1)/remaining)
-		}
-		if given >= term.Parts[part].Min && part+1 < len(term.Parts) {
-			part, given = part+1, 0
-		}
-		claims[i] = Claim{term.Parts[part], host, Position{Tasks: tasks}}
-		left, given = left-tasks, given+tasks
-	}
-	for first := 0; first < len(claims); {
-		end := first + 1
-		for end < len(claims) && claims[end].Part == claims[first].Part {
-			end++
-		}
-		relate(claims[first:end])
-		first = end
-	}
-	return claims, nil
-}
-
-// relate tells the claims of one part about each other, for the amounts that they divide.
-func relate(claims []Claim) {
-	sum, others := 0, make([]int, len(claims))
-	for i := range claims {
-		sum, others[i] = sum+claims[i].Tasks, claims[i].Tasks
-	}
-	pool := claims[0].Part.Pool
-	for i := range claims {
-		claims[i].Of, claims[i].Units = sum, (pool+len(claims)-1-i)/len(claims)
-	}
-	claims[0].Others = others[1:]
 }

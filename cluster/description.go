@@ -6,7 +6,12 @@
 // later changes. Times are whole seconds and sizes are bytes.
 package cluster
 
-import "github.com/whypend/whypend/cluster/resreq"
+import (
+	"slices"
+	"strings"
+
+	"github.com/whypend/whypend/cluster/resreq"
+)
 
 // Forever is the time that never comes, and the length of what never ends.
 // A time added to it does not overflow.
@@ -126,6 +131,11 @@ const (
 	hostRemoved // keeps its index, which ended jobs still refer to
 )
 
+// HostStateNames lists the spelling of each HostState, by value.
+func HostStateNames() []string { return []string{"ok", "drain", "down"} }
+
+func (s HostState) String() string { return append(HostStateNames(), "removed")[s] }
+
 // A Host is one machine. Hosts may share their slices, which are never written.
 type Host struct {
 	Name     string
@@ -158,6 +168,21 @@ type Attr struct {
 // plain name in it, only those are admitted.
 type Names []string
 
+// Admits reports whether the filter lets someone through who goes by these
+// names, such as an account and those above it.
+func (n Names) Admits(names ...string) bool {
+	listed, open := false, true
+	for _, entry := range n {
+		name, excluded := strings.CutPrefix(entry, "~")
+		matches := slices.Contains(names, name)
+		if excluded && matches {
+			return false
+		}
+		listed, open = listed || matches, open && excluded
+	}
+	return listed || open
+}
+
 // A Queue is an LSF queue or a Slurm partition.
 type Queue struct {
 	Name               string
@@ -188,83 +213,6 @@ type QueueDefaults struct {
 	Req        *resreq.Requirement
 	CPUsPerGPU int   // read by sbatch
 	MemPerGPU  int64 // read by sbatch
-}
-
-// Per says for whom a limit is counted. Values combine: PerUser|PerHost.
-type Per uint8
-
-// PerAll counts all the jobs that the limit covers together.
-const (
-	PerAll  Per = 0
-	PerUser Per = 1 << (iota - 1)
-	PerAccount
-	PerQueue
-	PerHost
-	PerJob
-)
-
-// A Limit bounds what the jobs that pass its filters may hold at once.
-type Limit struct {
-	Name     string
-	Per      Per
-	Users    Names
-	Accounts Names // an account covers those below it
-	Queues   Names
-	QOS      Names
-	Hosts    string   // with PerHost, the hosts that it holds on; empty is all
-	Max      []Amount // resources, and what LimitCounts names
-	Unlisted []Amount // with PerAll: in use by no listed job, for ever
-	MaxTime  int64    // of each job; 0: unbounded
-	Min      []Amount // the least that each job must hold
-	// MaxMinutes bounds amounts times the minutes that jobs have left to run.
-	MaxMinutes []Amount
-	Budget     Budget
-	// MaxSubmitted, if not nil, bounds pending and running jobs together. Only sbatch reads it.
-	MaxSubmitted *int
-	// Jobs of these QOS, or in these queues, count on the limit but are not held to it.
-	ExemptQOS, ExemptQueues Names
-	Source                  LimitSource
-}
-
-// What a limit can bound besides resources.
-const (
-	LimitJobs  = "jobs"
-	LimitHosts = "hosts"
-)
-
-// LimitCounts lists what a limit can bound besides resources. LimitHosts is distinct hosts.
-func LimitCounts() []string { return []string{LimitJobs, LimitHosts, LimitBilling} }
-
-// A Reservation keeps hosts, some of their slots, or licences for the jobs that name it. With neither
-// users nor accounts it is maintenance, and no job may name it.
-type Reservation struct {
-	Name       string
-	Hosts      string
-	Start, End int64
-	Every      int64 // it comes again this much later, for ever; 0: once
-	Users      Names
-	Accounts   Names
-	Slots      int      // of each host; 0 is the whole host
-	Shared     []Amount // with no hosts, its jobs may use any
-	Magnetic   bool     // its users' jobs may use it unasked, if they end before it does
-	Flexible   bool     // its jobs may also use other hosts, and start before or after it
-	Ahead      int64    // it floats: it always begins this much later than now, whatever Start and End say
-	First      bool     // the jobs that name it stand before all others in line, as in Slurm
-}
-
-// An Account is a group that jobs are charged to.
-type Account struct {
-	Name, Parent string
-	Shares       int64 // 0 means 1
-	Users        Names // who may charge jobs to it
-	ShareKind    ShareKind
-}
-
-// A User holds what the cluster knows of someone. Users need not be declared.
-type User struct {
-	Name         string
-	Account, QOS string // for a job that names none
-	Shares       int64  // 0 means 1
 }
 
 // PastUsage is the slot-seconds that ended jobs have charged, as of a time.

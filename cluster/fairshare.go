@@ -33,14 +33,6 @@ const (
 // ShareKindNames lists the spelling of each ShareKind, by value.
 func ShareKindNames() []string { return []string{"own", "parent", "none"} }
 
-// A Member is a user in one account, as fair share sees them. Members need not be declared.
-type Member struct {
-	User, Account string
-	Shares        int64 // 0 means the user's
-	ShareKind     ShareKind
-	Priority      int64 // for PriorityWeights.Assoc
-}
-
 // Ranked says how far priorities and usage had been worked out when a cluster was described.
 type Ranked struct {
 	At      int64 // of the last calculation of priorities
@@ -70,25 +62,8 @@ func newRanking(d *Description) ranking {
 	return ranking{at: min(d.Ranked.At, d.Now), charged: min(d.Ranked.Charged, d.Now), stated: d.Ranked.Factors}
 }
 
-func (r *ranking) knowsEveryOwner(s *State) bool {
-	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.size
-}
-
-// memberTree returns a tree that has a leaf for every OwnerID. Between two
-// calculations, an owner is new only by its QOS. It then shares a leaf that
-// is there already, so the factors of the last calculation still fit the tree.
-func (s *State) memberTree() *memberTree {
-	if s.ranking.knowsEveryOwner(s) {
-		return s.ranking.tree
-	}
-	return newMemberTree(s)
-}
-
 // RankedAt returns when priorities were last worked out.
 func (s *State) RankedAt() int64 { return s.ranking.at }
-
-// ChargedUntil returns the time up to which PastUsage includes what running jobs have used.
-func (s *State) ChargedUntil() int64 { return s.ranking.charged }
 
 // RerankIsDue reports whether the next session will work priorities out anew.
 func (s *State) RerankIsDue() bool {
@@ -108,71 +83,6 @@ func (s *State) Rerank() {
 		s.ranking.stated = nil
 		s.workOutFairShare()
 	}
-}
-
-// charge adds a run that stops now to its owner's usage.
-func (s *State) charge(job *Job) {
-	used := times(s.Billed(job.Allocation), max(0, s.now-max(job.Start, s.ranking.charged)))
-	s.addUsage(s.payerOf(job.OwnerID), s.weighUsage(job.OwnerID, used), s.now)
-}
-
-func (s *State) weighUsage(owner int32, used int64) int64 {
-	if qos := s.rules.FindQOS(s.owners.at(int(owner)).QOS); qos != nil && qos.UsageFactor != nil {
-		return int64(min(float64(used)**qos.UsageFactor, MaxTotal))
-	}
-	return used
-}
-
-// A meter sums up an owner's running jobs, so that they can be charged without being looked at.
-type meter struct {
-	billed          int64
-	billedTimesFrom int64 // each job's billing times the time from which it is still to be charged
-}
-
-// meterRun follows a job that takes (+1) or leaves (-1) its hosts.
-func (s *State) meterRun(job *Job, sign int64) {
-	if !s.ranking.metered {
-		return
-	}
-	s.meters.grow(int(job.OwnerID) + 1)
-	m, billed := s.meters.edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
-	m.billed += billed
-	m.billedTimesFrom += billed * max(job.Start, s.ranking.charged)
-}
-
-// resetMeters reads the running jobs anew, if fair share is to be worked out as they run.
-func (s *State) resetMeters() {
-	policy := &s.rules.Policy
-	s.meters, s.ranking.metered = paged[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
-	if !s.ranking.metered {
-		return
-	}
-	for _, job := range s.Running() {
-		s.meterRun(job, +1)
-	}
-}
-
-func (s *State) chargeRunning() {
-	for owner := range int32(s.meters.size) {
-		if s.meters.at(int(owner)).billed <= 0 {
-			continue
-		}
-		m := s.meters.edit(int(owner))
-		used := max(0, m.billed*s.now-m.billedTimesFrom)
-		// It was used over an interval, and so has decayed for half of that.
-		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
-		m.billedTimesFrom = m.billed * s.now
-	}
-	s.ranking.charged = s.now
-}
-
-// payerOf returns the number under which an owner's usage is kept: that of the same user and account with no QOS.
-func (s *State) payerOf(id int32) int32 {
-	owner := *s.owners.at(int(id))
-	if owner.QOS == "" {
-		return id
-	}
-	return s.owners.number(Owner{User: owner.User, Account: owner.Account})
 }
 
 // FairSharePoints returns what fair share gives the jobs with an OwnerID.

@@ -1,9 +1,12 @@
 package cluster
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
+
+// A Growth asks for more on each of a job's hosts after so much running.
+type Growth struct {
+	After int64
+	More  []Amount
+}
 
 // Growing is how far a running job has come through its Grow steps. It is immutable.
 type Growing struct {
@@ -59,11 +62,6 @@ func (s *State) askToGrow(ref Ref) {
 	slices.SortFunc(s.growers, s.CompareAge)
 }
 
-// CompareAge orders started jobs from the oldest to the youngest.
-func (s *State) CompareAge(a, b Ref) int {
-	return cmp.Or(cmp.Compare(s.Job(a).Start, s.Job(b).Start), s.Job(a).ID().Compare(s.Job(b).ID()))
-}
-
 func (s *State) dropGrower(ref Ref) {
 	s.growers = slices.DeleteFunc(slices.Clone(s.growers), func(other Ref) bool { return other == ref })
 }
@@ -115,35 +113,4 @@ func (s *State) grown(old *Allocation, step Growth) *Allocation {
 		rows[i] = append(s.holds(old, i), step.More...)
 	}
 	return s.tabulate(old.Queue, old.Shares, rows, old.Shared)
-}
-
-// holds returns a share's amounts by name.
-func (s *State) holds(a *Allocation, share int) []Amount {
-	holds := []Amount{}
-	for _, r := range slices.Sorted(slices.Values(a.Resources)) {
-		if amount := a.Amount(share, r); amount != 0 && s.hardware.resources[r].Name != "" {
-			holds = append(holds, Amount{s.hardware.resources[r].Name, amount})
-		}
-	}
-	return holds
-}
-
-// tabulate makes an allocation from each share's amounts, whose names are known.
-func (s *State) tabulate(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
-	columns := Term{Resources: []ResourceID{Slots}}
-	for _, row := range rows {
-		for _, amount := range row {
-			columns.column(s.hardware.ResourceID(amount.Resource))
-		}
-	}
-	a := &Allocation{Queue: queue, Shares: shares, Resources: columns.Resources, Shared: shared,
-		amounts: make([]int64, len(shares)*len(columns.Resources))}
-	for i, row := range rows {
-		for _, amount := range row {
-			cell := &a.Row(i)[columns.column(s.hardware.ResourceID(amount.Resource))]
-			*cell = plus(*cell, amount.Value)
-		}
-		a.Slots += a.Row(i)[0]
-	}
-	return a
 }

@@ -1,9 +1,6 @@
 package cluster
 
-import (
-	"iter"
-	"math"
-)
+import "iter"
 
 // A Note records something that the jobs' own starts and ends do not show.
 // Reports read the journal; the future never depends on it.
@@ -61,44 +58,4 @@ func (s *State) Journal(from int) iter.Seq[*Note] {
 			i++
 		}
 	}
-}
-
-type pastUsage struct{ amount, at int64 }
-
-func (s *State) addUsage(payer int32, amount, at int64) {
-	s.usage.grow(int(payer) + 1)
-	past := s.usage.edit(int(payer))
-	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, at-past.at), amount), at
-}
-
-// PastUsage yields what each user has been charged in each account.
-func (s *State) PastUsage() iter.Seq[PastUsage] {
-	return func(yield func(PastUsage) bool) {
-		for payer := range s.usage.size {
-			owner, past := s.owners.at(payer), s.usage.at(payer)
-			if past.amount > 0 && !yield(PastUsage{owner.Account, owner.User, past.amount, past.at}) {
-				return
-			}
-		}
-	}
-}
-
-// Decay returns what usage is worth so much later.
-//
-// math.Exp2 may differ between processors in its last bit, and so may a fused
-// multiply-add. This series rounds after each step, and is the same everywhere.
-func (p Policy) Decay(amount, elapsed int64) int64 {
-	halfLife := p.HalfLife
-	if halfLife <= 0 {
-		halfLife = DefaultHalfLife
-	}
-	if elapsed <= 0 || amount == 0 {
-		return amount
-	}
-	x := float64(float64(elapsed%halfLife) / float64(halfLife) * math.Ln2)
-	factor := 1.0
-	for term := 8.0; term > 0; term-- {
-		factor = 1 - float64(factor*(x/term))
-	}
-	return int64(math.Round(float64(amount)*factor)) >> min(elapsed/halfLife, 63)
 }

@@ -40,9 +40,3 @@ const (
 func AnswerNames() []string {
 	return []string{"refused", "no_hosts", "barred", "gated", "limited", "no_room", "behind", "ready"}
 }
-
-// AsRead reports whether the cluster still is as its scheduler saw it, new jobs
-// aside. Only then do that scheduler's reasons describe it.
-func (s *State) AsRead() bool {
-	return !s.altered && !s.rules.Origin.Altered && s.session == 0 && s.now == s.began
-}

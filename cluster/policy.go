@@ -23,6 +23,15 @@ const (
 	DefaultHalfLife = 7 * 24 * 3600
 )
 
+// BackfillBounds keep backfill from some jobs. Each is off at 0.
+type BackfillBounds struct {
+	// Backfill looks at only so many waiting jobs of each user, queue and so on.
+	// A job past that starts only if no job ahead of it waits for its queue's hosts.
+	PerUser, PerQueue, PerUserInQueue, PerAssoc int
+	// A job that has been eligible for less time, or has a lower priority, gets no promise.
+	MinAge, MinPriority int64
+}
+
 // Order is the order of the pending queue.
 type Order uint8
 
@@ -32,6 +41,11 @@ const (
 	OrderFCFS
 	OrderFairShare
 )
+
+// OrderNames lists the spelling of each Order, by value.
+func OrderNames() []string { return []string{"priority", "fcfs", "fairshare"} }
+
+func (o Order) String() string { return OrderNames()[o] }
 
 // Backfill is what a session does about a job that finds no room.
 type Backfill uint8
@@ -44,6 +58,11 @@ const (
 	BackfillConservative
 )
 
+// BackfillNames lists the spelling of each Backfill, by value.
+func BackfillNames() []string { return []string{"easy", "none", "greedy", "conservative"} }
+
+func (b Backfill) String() string { return BackfillNames()[b] }
+
 // Pick is the order in which hosts are scanned.
 type Pick uint8
 
@@ -54,6 +73,11 @@ const (
 	PickSpread
 	PickSlurm
 )
+
+// PickNames lists the spelling of each Pick, by value.
+func PickNames() []string { return []string{"first", "pack", "spread", "slurm"} }
+
+func (p Pick) String() string { return PickNames()[p] }
 
 // Preempt says whom a job may preempt: no one, the jobs of lower queues, or those that its QOS lists.
 type Preempt uint8
@@ -66,6 +90,15 @@ const (
 	PreemptByQOS   // Slurm's preempt/qos
 )
 
+// PreemptNames lists the spelling of each Preempt, by value.
+func PreemptNames() []string { return []string{"off", "requeue", "queue", "qos"} }
+
+func (p Preempt) String() string { return PreemptNames()[p] }
+
+// Ranked reports whether the policy is one of Slurm's two, under which queues or
+// QOS say how their jobs are preempted, and promises count possible victims as gone.
+func (p Preempt) Ranked() bool { return p == PreemptByQueue || p == PreemptByQOS }
+
 // Keep is what a promise holds.
 type Keep uint8
 
@@ -74,6 +107,11 @@ const (
 	KeepAmounts Keep = iota
 	KeepHosts
 )
+
+// KeepNames lists the spelling of each Keep, by value.
+func KeepNames() []string { return []string{"amounts", "hosts"} }
+
+func (k Keep) String() string { return KeepNames()[k] }
 
 // Plans is the first release of Slurm whose backfill plans in a certain way.
 type Plans uint8
@@ -95,28 +133,3 @@ func (p Plans) EndsEarlierJobsAtOnce() bool { return p == Plans2411 || p == Plan
 // WaitsOnlyForOwnHosts reports whether a plan starts once the jobs on its own
 // hosts have ended, and not all the jobs of their batch.
 func (p Plans) WaitsOnlyForOwnHosts() bool { return p == Plans2505 }
-
-// OrderNames lists the spelling of each Order, by value.
-func OrderNames() []string { return []string{"priority", "fcfs", "fairshare"} }
-
-// BackfillNames lists the spelling of each Backfill, by value.
-func BackfillNames() []string { return []string{"easy", "none", "greedy", "conservative"} }
-
-// PickNames lists the spelling of each Pick, by value.
-func PickNames() []string { return []string{"first", "pack", "spread", "slurm"} }
-
-// PreemptNames lists the spelling of each Preempt, by value.
-func PreemptNames() []string { return []string{"off", "requeue", "queue", "qos"} }
-
-// KeepNames lists the spelling of each Keep, by value.
-func KeepNames() []string { return []string{"amounts", "hosts"} }
-
-// HostStateNames lists the spelling of each HostState, by value.
-func HostStateNames() []string { return []string{"ok", "drain", "down"} }
-
-func (o Order) String() string     { return OrderNames()[o] }
-func (b Backfill) String() string  { return BackfillNames()[b] }
-func (p Pick) String() string      { return PickNames()[p] }
-func (p Preempt) String() string   { return PreemptNames()[p] }
-func (k Keep) String() string      { return KeepNames()[k] }
-func (s HostState) String() string { return append(HostStateNames(), "removed")[s] }

@@ -41,10 +41,6 @@ type Preemption struct {
 	NoRequeue     bool  // sbatch's default is --no-requeue
 }
 
-// Ranked reports whether the policy is one of Slurm's two, under which queues or
-// QOS say how their jobs are preempted, and promises count possible victims as gone.
-func (p Preempt) Ranked() bool { return p == PreemptByQueue || p == PreemptByQOS }
-
 // A Preemptor is all about a pending job, in one of its queues, that decides whom it may preempt.
 type Preemptor struct {
 	Priority int64
@@ -242,7 +238,3 @@ func (s *State) SuspendFor(ref, by Ref, givenUp []int64) {
 	s.note(Note{Kind: NotePreempted, Job: ref, By: by, Mode: ModeSuspend, Until: s.now, Allocation: s.Job(ref).Allocation})
 	s.Suspend(ref, givenUp)
 }
-
-// CallSession makes another session due now. The scheduler calls it when it has
-// freed room that the jobs which it had passed over may want.
-func (s *State) CallSession() { s.due = true }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 )
 
@@ -31,15 +30,6 @@ const (
 	DefaultPriorityPeriod = 5 * 60
 	MaxPoints             = 1<<32 - 1
 )
-
-// BackfillBounds keep backfill from some jobs. Each is off at 0.
-type BackfillBounds struct {
-	// Backfill looks at only so many waiting jobs of each user, queue and so on.
-	// A job past that starts only if no job ahead of it waits for its queue's hosts.
-	PerUser, PerQueue, PerUserInQueue, PerAssoc int
-	// A job that has been eligible for less time, or has a lower priority, gets no promise.
-	MinAge, MinPriority int64
-}
 
 // Multifactor reports whether priorities are worked out from weights.
 func (p *Policy) Multifactor() bool {
@@ -241,17 +231,6 @@ func (s *State) describeRank(ref Ref, record *JobRecord) {
 // sameRank reports whether one record can describe two elements of an array.
 func (s *State) sameRank(a, b Ref) bool {
 	return !s.rules.Policy.Multifactor() || !s.Job(a).Waits() || *s.ranks.at(int(a)) == *s.ranks.at(int(b))
-}
-
-func (r *rules) checkAccrualLimits(*Hardware) error {
-	for i := range r.AccrualLimits {
-		limit := &r.AccrualLimits[i]
-		onlyJobs := len(limit.Max) == 1 && limit.Max[0].Resource == LimitJobs && limit.MaxTime == 0
-		if !onlyJobs || limit.Per&^(PerUser|PerAccount) != 0 {
-			return fmt.Errorf("accrual limit %s: expected max: {jobs: N}, and per: user, account or all", limit.Name)
-		}
-	}
-	return nil
 }
 
 // loseAge makes a job that goes back to the queue begin its wait anew.

@@ -31,27 +31,6 @@ type Association struct {
 	DefaultQOS string
 }
 
-// A LimitSource says where a site keeps a limit, so that advice can name the command that changes it.
-type LimitSource struct {
-	Kind SourceKind
-	Name string // of the QOS, or else of the account
-}
-
-// A SourceKind is a kind of record in Slurm's database.
-type SourceKind uint8
-
-// The kinds, as SourceNames spells them.
-const (
-	NoSource SourceKind = iota
-	SourceQOS
-	SourceAccount
-	SourceUser      // the Max limits of a user's association with the account
-	SourceUserGroup // its Grp limits
-)
-
-// SourceNames lists the spelling of each SourceKind, by value.
-func SourceNames() []string { return []string{"none", "qos", "account", "user", "user_group"} }
-
 func (r *rules) checkQOS(*Hardware) error {
 	seen := make(map[string]bool, len(r.QOS))
 	for i := range r.QOS {
@@ -86,48 +65,6 @@ func (s *Setup) AssociationOf(user, account, queue string) (found *Association) 
 	return found
 }
 
-// AccountsOf returns the accounts that list a user as a member.
-func (s *Setup) AccountsOf(user string) (accounts []string) {
-	for i := range s.Accounts {
-		if slices.Contains(s.Accounts[i].Users, user) {
-			accounts = append(accounts, s.Accounts[i].Name)
-		}
-	}
-	return accounts
-}
-
-// Exempts reports whether a job that counts on a limit is not held to it.
-func (l *Limit) Exempts(qos, queue string) bool {
-	return slices.Contains(l.ExemptQOS, qos) || slices.Contains(l.ExemptQueues, queue)
-}
-
-// Lifts is the bounds of a queue that a job is not held to.
-type Lifts struct{ MaxTime, MaxHosts, MinHosts bool }
-
-// LiftsOf returns what a QOS lifts, or any of a choice of several.
-func (s *Setup) LiftsOf(choices string) (lifts Lifts) {
-	if len(s.QOS) == 0 {
-		return lifts
-	}
-	for name := range strings.SplitSeq(choices, ",") {
-		if q := s.FindQOS(name); q != nil {
-			lifts = Lifts{lifts.MaxTime || q.LiftsMaxTime, lifts.MaxHosts || q.LiftsMaxHosts, lifts.MinHosts || q.LiftsMinHosts}
-		}
-	}
-	return lifts
-}
-
-// An askKey is equal for jobs that ask alike, of queues that bound them alike.
-type askKey struct {
-	Ask
-	Lifts
-}
-
-func (s *State) askID(spec *JobSpec) int32 {
-	s.noteUses(&spec.Ask)
-	return s.asks.number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
-}
-
 // DefaultsFor returns the account and the QOS that a job gets in a queue, or in the first of several.
 func (s *Setup) DefaultsFor(user *User, account, queues string) (string, string) {
 	account = cmp.Or(account, user.Account)
@@ -152,6 +89,22 @@ func (s *State) ChooseQOS(ref Ref, qos string) {
 	if s.rules.Policy.Multifactor() { // it needs a priority again if it is requeued
 		s.ranking.tree = s.memberTree()
 	}
+}
+
+// Lifts is the bounds of a queue that a job is not held to.
+type Lifts struct{ MaxTime, MaxHosts, MinHosts bool }
+
+// LiftsOf returns what a QOS lifts, or any of a choice of several.
+func (s *Setup) LiftsOf(choices string) (lifts Lifts) {
+	if len(s.QOS) == 0 {
+		return lifts
+	}
+	for name := range strings.SplitSeq(choices, ",") {
+		if q := s.FindQOS(name); q != nil {
+			lifts = Lifts{lifts.MaxTime || q.LiftsMaxTime, lifts.MaxHosts || q.LiftsMaxHosts, lifts.MinHosts || q.LiftsMinHosts}
+		}
+	}
+	return lifts
 }
 
 // From returns a queue without the bounds that are lifted.

@@ -1,11 +1,9 @@
 package cluster
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
-	"strings"
 )
 
 // Waiting is a pending job's entry in the queue.
@@ -54,21 +52,6 @@ func (s *State) waiting(ref Ref) Waiting {
 	return Waiting{ref, 1}
 }
 
-// QueuesOf returns the indexes of those of an Ask's queues that exist, highest priority first.
-func (s *State) QueuesOf(ask *Ask) []int { return s.appendQueues(nil, ask) }
-
-func (s *State) appendQueues(queues []int, ask *Ask) []int {
-	for name := range strings.SplitSeq(ask.Queue, ",") {
-		if q := s.QueueIndex(name); q >= 0 {
-			queues = append(queues, q)
-		}
-	}
-	if len(queues) > 1 {
-		slices.SortStableFunc(queues, func(a, b int) int { return cmp.Compare(s.rules.Queues[b].Priority, s.rules.Queues[a].Priority) })
-	}
-	return queues
-}
-
 func (s *State) queueItem(ref Ref) queueItem {
 	job := s.Job(ref)
 	w := queueItem{Waiting: s.waiting(ref), submit: job.Spec.Submit, id: job.ID()}
@@ -96,14 +79,26 @@ func (r *rules) sameQueueItems(other *rules) bool {
 		slices.Equal(r.firstReservations(), other.firstReservations())
 }
 
-// Plain reports whether it asks for a number of slots and nothing else.
-func (a *Ask) Plain() bool {
-	return a.Req == nil && a.MaxSlots <= max(1, a.MinSlots) && a.Hosts == "" && a.Reservation == "" && !a.Exclusive && a.Fault == NoFault
+// submit enters a job that has not started in the queue, now or when its time comes.
+func (s *State) submit(ref Ref) {
+	if at := s.Job(ref).Spec.Submit; at > s.now {
+		s.setState(ref, Future)
+		s.arrivals.ReplaceOrInsert(event{at: at, ref: ref})
+		s.nextArrival = min(s.nextArrival, at)
+		return
+	}
+	s.setState(ref, Pending)
+	s.enqueue(ref)
 }
 
-// conditional reports whether time, or another job's start, can open or shut a job's way.
-func (s *JobSpec) conditional() bool {
-	return s.After != nil || s.Begin != 0 || s.FinishBy != 0 || s.Throttle > 0
+// withdraw undoes submit.
+func (s *State) withdraw(ref Ref) {
+	if job := s.Job(ref); job.State == Future {
+		s.arrivals.Delete(event{at: job.Spec.Submit, ref: ref})
+		s.findNextArrival()
+		return
+	}
+	s.dequeue(ref)
 }
 
 func (s *State) enqueue(ref Ref) {
@@ -222,60 +217,4 @@ func (s *State) Read(cursor *Cursor, batch []Waiting) []Waiting {
 		s.pending.AscendGreaterOrEqual(from.next, take)
 	}
 	return batch
-}
-
-// Fulfilment is the verdict on a Condition or a Dependency.
-type Fulfilment uint8
-
-// A dependency that has Failed can never be met.
-const (
-	Met Fulfilment = iota
-	Unmet
-	Failed
-)
-
-// Judge says whether a condition is met, and if not, names a job in its way,
-// or NoJob if the condition's job is unknown.
-func (s *State) Judge(c Condition) (Fulfilment, Ref) {
-	if c.Kind == Singleton {
-		return Met, NoJob
-	}
-	known, anyFailed, last := false, false, NoJob
-	for ref := range s.Elements(c.Job) {
-		job := s.Job(ref)
-		known, last = true, ref
-		failed := job.State == Cancelled || job.State == Done && job.Spec.Fails
-		switch {
-		case job.Waits(), c.Kind != AfterStart && (!job.Ended() || job.State == Completing):
-			return Unmet, ref
-		case c.Kind == AfterOK && failed:
-			return Failed, ref
-		}
-		anyFailed = anyFailed || failed
-	}
-	if !known || c.Kind == AfterNotOK && !anyFailed {
-		return Failed, last
-	}
-	return Met, NoJob
-}
-
-// JudgeAll combines the conditions of a dependency, which may be nil.
-func (s *State) JudgeAll(d *Dependency) Fulfilment {
-	if d == nil || len(d.Conditions) == 0 {
-		return Met
-	}
-	best, worst := Failed, Met
-	for _, c := range d.Conditions {
-		verdict, _ := s.Judge(c)
-		best, worst = min(best, verdict), max(worst, verdict)
-	}
-	if d.Either {
-		return best
-	}
-	return worst
-}
-
-// WaitsForAStart reports whether another job's start, and so a session, can meet the dependency, which may be nil.
-func (d *Dependency) WaitsForAStart() bool {
-	return d != nil && slices.ContainsFunc(d.Conditions, func(c Condition) bool { return c.Kind == AfterStart })
 }

@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,62 +18,6 @@ type Sharing struct {
 	OnRequest bool
 	// SocketSlots is the most slots of one socket that the queue's jobs may hold between them; 0 is any.
 	SocketSlots int
-}
-
-// A Binding is where on a host a job's share lies. An empty list is not known.
-type Binding struct {
-	Slots, GPUs []int // by socket
-	Shards      []int // by GPU
-}
-
-// Known reports whether the binding says anything.
-func (b *Binding) Known() bool { return len(b.Slots)+len(b.GPUs)+len(b.Shards) > 0 }
-
-// Equal reports whether two bindings say the same.
-func (b *Binding) Equal(other *Binding) bool {
-	return slices.Equal(b.Slots, other.Slots) && slices.Equal(b.GPUs, other.GPUs) && slices.Equal(b.Shards, other.Shards)
-}
-
-// Binding returns that of one of an allocation's shares.
-func (a *Allocation) Binding(share int) Binding {
-	if a.Bindings == nil {
-		return Binding{}
-	}
-	return a.Bindings[share]
-}
-
-// bindAsDescribed gives an allocation the bindings of the shares that it was made from.
-func (s *State) bindAsDescribed(a *Allocation, shares []HostShare) *Allocation {
-	for i := range shares {
-		if !shares[i].Binding.Known() {
-			continue
-		}
-		if a.Bindings == nil {
-			a.Bindings = make([]Binding, len(a.Shares))
-		}
-		at, _ := slices.BinarySearchFunc(a.Shares, s.hardware.hostIDs[shares[i].Host], func(s Share, host HostID) int { return int(s.Host - host) })
-		a.Bindings[at] = shares[i].Binding
-	}
-	return a
-}
-
-// MaxSockets is the most sockets that a host may be described with.
-const MaxSockets = 64
-
-func (h *Host) checkSockets(gpus int64) error {
-	var bound int64
-	for _, count := range h.SocketGPUs {
-		bound += int64(count)
-	}
-	switch {
-	case h.Sockets > MaxSockets:
-		return fmt.Errorf("sockets must be at most %d", MaxSockets)
-	case len(h.SocketGPUs) > max(1, h.Sockets):
-		return errors.New("socket_gpus has more numbers than the host has sockets")
-	case len(h.SocketGPUs) > 0 && bound != gpus:
-		return fmt.Errorf("socket_gpus adds up to %d, but the host has %d GPUs", bound, gpus)
-	}
-	return nil
 }
 
 // Uses says which ways of sharing hosts a cluster's queues or jobs have asked
@@ -98,25 +40,6 @@ func (s *State) noteUses(ask *Ask) {
 			}
 		}
 	}
-}
-
-// Unready is hosts that take no job before a time.
-type Unready struct {
-	Hosts *bitset.BitSet
-	Until int64
-}
-
-// Unready lists the hosts that have a ReadyAt, soonest first, for reading only.
-func (s *State) Unready() []Unready { return s.rules.unready }
-
-// nextReady returns when more hosts next begin to take jobs, or Forever.
-func (s *State) nextReady() int64 {
-	for _, group := range s.rules.unready {
-		if group.Until > s.now {
-			return group.Until
-		}
-	}
-	return Forever
 }
 
 func (r *rules) indexSharing(w *Hardware) error {

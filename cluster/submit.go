@@ -11,7 +11,3 @@ type SubmitRules struct {
 	DefaultAccount string   // LSF: the project of a job that names none
 	LastOfName     bool     // LSF: a condition on a name is about the last job of that name
 }
-
-// Refused reports whether the real scheduler would not have taken the job.
-// Such a job is kept on hold, and a release lets it run as if it were corrected.
-func (s *JobSpec) Refused() bool { return s.Hold && s.Notes != nil && len(s.Notes.Refused) > 0 }

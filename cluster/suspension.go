@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 )
 
@@ -66,32 +65,6 @@ func (j *Job) GivenUp(share int) int64 {
 		return 0
 	}
 	return j.Suspension.GivenUp[share]
-}
-
-// WithoutSlots returns what a job with this allocation has the use of while it is suspended.
-func (a *Allocation) WithoutSlots() *Allocation {
-	c := *a
-	c.Slots, c.amounts = 0, slices.Clone(a.amounts)
-	for i := range c.Shares {
-		c.Row(i)[0] = 0
-	}
-	return &c
-}
-
-// describedSuspension checks what a described job keeps of its slots.
-func (l *loader) describedSuspension(run *RunRecord, a *Allocation) (*Suspension, error) {
-	if since := *run.Suspended; run.Ended || since < run.Start+run.Stopped || since > l.now {
-		return nil, errors.New("it must have been suspended between its start and now, and cannot have ended")
-	}
-	kept := map[string]int64{}
-	for _, share := range run.Hosts {
-		kept[share.Host] = int64(share.Kept)
-	}
-	suspension := &Suspension{Since: *run.Suspended}
-	for i, share := range a.Shares {
-		suspension.GivenUp = append(suspension.GivenUp, max(0, a.Amount(i, Slots)-kept[l.hardware.hosts[share.Host].Name]))
-	}
-	return suspension, nil
 }
 
 // adjustGivenUp frees (+1) or takes (-1) the slots that a job has given up.

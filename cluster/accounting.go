@@ -12,17 +12,17 @@ type PastJob struct {
 	Slots, GPUs, Mem int64
 }
 
-// EligibleSince returns when a job's wait for the scheduler began, or will begin.
-func (s *JobSpec) EligibleSince() int64 {
-	since := s.Submit
-	if s.Begin != 0 {
-		since = max(since, s.Begin)
-	}
-	if s.Notes != nil && s.Notes.Eligible != nil {
-		since = max(since, *s.Notes.Eligible)
-	}
-	return since
+// An AccountedJob is what a scheduler's accounting has recorded of one job. Its times are as a PastJob's.
+type AccountedJob struct {
+	ID     JobID
+	Number int64 // its own number, which for an array's element is not the array's
+	// State is the scheduler's word, and Hosts a hostlist. Name and Hosts are empty if they were not recorded.
+	Name, User, Queue, State, Hosts string
+	Submit, Eligible, Start, End    int64
 }
+
+// Started reports whether the job has had hosts.
+func (j AccountedJob) Started() bool { return j.State != "" && j.Start < Forever }
 
 // RecentRuns is the most that any of a user's recent jobs of one name used. An amount that was not measured is 0.
 type RecentRuns struct {

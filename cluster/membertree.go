@@ -40,6 +40,20 @@ func newMemberTree(s *State) *memberTree {
 	return t
 }
 
+func (r *ranking) knowsEveryOwner(s *State) bool {
+	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.size
+}
+
+// memberTree returns a tree that has a leaf for every OwnerID. Between two
+// calculations, an owner is new only by its QOS. It then shares a leaf that
+// is there already, so the factors of the last calculation still fit the tree.
+func (s *State) memberTree() *memberTree {
+	if s.ranking.knowsEveryOwner(s) {
+		return s.ranking.tree
+	}
+	return newMemberTree(s)
+}
+
 // account returns the node under which an account's members stand.
 func (t *memberTree) account(name string, known map[string]int32) int32 {
 	if node, found := known[name]; found {

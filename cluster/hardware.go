@@ -154,6 +154,25 @@ func (w *Hardware) index(id HostID, sums []int64) error {
 	return host.checkSockets(w.total[GPU][id])
 }
 
+// MaxSockets is the most sockets that a host may be described with.
+const MaxSockets = 64
+
+func (h *Host) checkSockets(gpus int64) error {
+	var bound int64
+	for _, count := range h.SocketGPUs {
+		bound += int64(count)
+	}
+	switch {
+	case h.Sockets > MaxSockets:
+		return fmt.Errorf("sockets must be at most %d", MaxSockets)
+	case len(h.SocketGPUs) > max(1, h.Sockets):
+		return errors.New("socket_gpus has more numbers than the host has sockets")
+	case len(h.SocketGPUs) > 0 && bound != gpus:
+		return fmt.Errorf("socket_gpus adds up to %d, but the host has %d GPUs", bound, gpus)
+	}
+	return nil
+}
+
 func (w *Hardware) hostResource(name string) (ResourceID, error) {
 	id := w.ResourceID(name)
 	if id == NoResource {

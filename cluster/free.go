@@ -1,0 +1,184 @@
+package cluster
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+)
+
+// Free returns what a host has free of a resource that is not shared.
+// On an oversubscribed host it can be negative.
+func (s *State) Free(r ResourceID, host HostID) int64 { return *s.free[r].at(int(host)) }
+
+// FreeBlock returns Free for the 64 hosts of one word of a host set, for reading only.
+func (s *State) FreeBlock(r ResourceID, word int) *[64]int64 {
+	first := word * 64
+	return (*[64]int64)(s.free[r].pages[first>>pageBits][first&(pageSize-1):])
+}
+
+// SharedFree returns what is left of a shared resource.
+func (s *State) SharedFree(r ResourceID) int64 { return s.sharedFree[r] }
+
+// OpenSlots returns the free slots of the hosts that are up.
+func (s *State) OpenSlots() int64 { return s.openSlots }
+
+// A Tenant is a running job on a host. A host's tenants form an immutable
+// list, soonest deadline first, whose head lies in the host's own cell so that
+// a host with one job costs no allocation.
+type Tenant struct {
+	Deadline int64
+	Job      Ref
+	Share    int32 // in the job's Allocation
+	next     *Tenant
+}
+
+// endOfTenants is the cell of an idle host.
+func endOfTenants() Tenant { return Tenant{Deadline: Forever, Job: NoJob} }
+
+func (t Tenant) with(added Tenant) Tenant {
+	switch {
+	case t.Job == NoJob:
+		return added
+	case added.Deadline < t.Deadline || added.Deadline == t.Deadline && added.Job < t.Job:
+		rest := t
+		added.next = &rest
+		return added
+	}
+	rest := t.rest().with(added)
+	t.next = &rest
+	return t
+}
+
+func (t Tenant) without(job Ref) Tenant {
+	if t.Job == job || t.Job == NoJob {
+		return t.rest()
+	}
+	rest := t.rest().without(job)
+	if t.next = nil; rest.Job != NoJob {
+		t.next = new(rest)
+	}
+	return t
+}
+
+func (t Tenant) rest() Tenant {
+	if t.next == nil {
+		return endOfTenants()
+	}
+	return *t.next
+}
+
+// Tenants yields the running jobs of a host, soonest deadline first.
+func (s *State) Tenants(host HostID) iter.Seq[*Tenant] {
+	return func(yield func(*Tenant) bool) {
+		for t := s.tenants.at(int(host)); t != nil && t.Job != NoJob && yield(t); {
+			t = t.next
+		}
+	}
+}
+
+func (s *State) jobsOn(hosts *bitset.BitSet) []Ref {
+	var refs []Ref
+	for host := range hosts.EachSet() {
+		for tenant := range s.Tenants(HostID(host)) {
+			refs = append(refs, tenant.Job)
+		}
+	}
+	slices.Sort(refs)
+	return slices.Compact(refs)
+}
+
+// occupy takes a running job's allocation out of what is free.
+func (s *State) occupy(ref Ref) {
+	job := s.Job(ref)
+	s.adjustFree(job.Allocation, -1)
+	s.adjustGivenUp(job, +1)
+	for i, share := range job.Allocation.Shares {
+		cell := s.tenants.edit(int(share.Host))
+		*cell = cell.with(Tenant{Deadline: job.Deadline, Job: ref, Share: int32(i)})
+	}
+}
+
+func (s *State) vacate(ref Ref) {
+	allocation := s.Job(ref).Allocation
+	s.adjustFree(allocation, +1)
+	s.adjustGivenUp(s.Job(ref), -1)
+	for _, share := range allocation.Shares {
+		cell := s.tenants.edit(int(share.Host))
+		*cell = cell.without(ref)
+	}
+}
+
+// Lend frees a running job's room for a trial, and returns the function that
+// takes it back. Nothing else may change in between.
+func (s *State) Lend(ref Ref) (restore func()) {
+	s.vacate(ref)
+	return func() { s.occupy(ref) }
+}
+
+func (s *State) adjustFree(a *Allocation, sign int64) {
+	for column, r := range a.Resources {
+		free := &s.free[r]
+		for i, share := range a.Shares {
+			if amount := a.amounts[i*len(a.Resources)+column]; amount != 0 {
+				cell := free.edit(int(share.Host))
+				before := *cell
+				*cell += sign * amount
+				if r == Slots && s.hardware.up.Test(uint(share.Host)) {
+					s.openSlots += max(0, *cell) - max(0, before)
+				}
+			}
+		}
+	}
+	for _, held := range a.Shared {
+		s.sharedFree[held.Resource] += sign * held.Amount
+	}
+}
+
+// resetFree makes the columns anew, for new hardware.
+func (s *State) resetFree() {
+	w := s.hardware
+	s.free, s.sharedFree = make([]paged[int64], len(w.resources)), make([]int64, len(w.resources))
+	s.tenants, s.openSlots = paged[Tenant]{}, 0
+	s.tenants.grow(w.Len())
+	for r, resource := range w.resources {
+		s.sharedFree[r] = resource.Total - resource.Unlisted
+		s.free[r].grow(len(w.total[r]))
+		for host, total := range w.total[r] {
+			*s.free[r].at(host) = total
+		}
+	}
+	for host := range w.hosts {
+		*s.tenants.at(host) = endOfTenants()
+		for _, amount := range w.hosts[host].Unlisted {
+			*s.free[w.ResourceID(amount.Resource)].at(host) -= amount.Value
+		}
+		if w.up.Test(uint(host)) {
+			s.openSlots += max(0, s.Free(Slots, HostID(host)))
+		}
+	}
+	for ref := range s.Running() {
+		s.occupy(ref)
+	}
+}
+
+// checkRoom refuses an allocation that is in place and over-commits something.
+func (s *State) checkRoom(a *Allocation) error {
+	w := s.hardware
+	for i, share := range a.Shares {
+		for column, r := range a.Resources {
+			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !w.hosts[share.Host].Oversubscribed && (r != Slots || !s.sharesSlots(share.Host)) {
+				total, resource := w.total[r][share.Host], w.resources[r]
+				return fmt.Errorf("the jobs on %s would hold %s of %s, but it has %s",
+					w.hosts[share.Host].Name, resource.Format(total-free), resource.Name, resource.Format(total))
+			}
+		}
+	}
+	for _, held := range a.Shared {
+		if resource := w.resources[held.Resource]; s.sharedFree[held.Resource] < 0 && s.rules.Origin.Scheduler == NoScheduler {
+			return fmt.Errorf("running jobs would hold more than the %s of %s that there are", resource.Format(resource.Total), resource.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"iter"
+	"math"
+)
+
+type pastUsage struct{ amount, at int64 }
+
+func (s *State) addUsage(payer int32, amount, at int64) {
+	s.usage.grow(int(payer) + 1)
+	past := s.usage.edit(int(payer))
+	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, at-past.at), amount), at
+}
+
+// PastUsage yields what each user has been charged in each account.
+func (s *State) PastUsage() iter.Seq[PastUsage] {
+	return func(yield func(PastUsage) bool) {
+		for payer := range s.usage.size {
+			owner, past := s.owners.at(payer), s.usage.at(payer)
+			if past.amount > 0 && !yield(PastUsage{owner.Account, owner.User, past.amount, past.at}) {
+				return
+			}
+		}
+	}
+}
+
+// ChargedUntil returns the time up to which PastUsage includes what running jobs have used.
+func (s *State) ChargedUntil() int64 { return s.ranking.charged }
+
+// Decay returns what usage is worth so much later.
+//
+// math.Exp2 may differ between processors in its last bit, and so may a fused
+// multiply-add. This series rounds after each step, and is the same everywhere.
+func (p Policy) Decay(amount, elapsed int64) int64 {
+	halfLife := p.HalfLife
+	if halfLife <= 0 {
+		halfLife = DefaultHalfLife
+	}
+	if elapsed <= 0 || amount == 0 {
+		return amount
+	}
+	x := float64(float64(elapsed%halfLife) / float64(halfLife) * math.Ln2)
+	factor := 1.0
+	for term := 8.0; term > 0; term-- {
+		factor = 1 - float64(factor*(x/term))
+	}
+	return int64(math.Round(float64(amount)*factor)) >> min(elapsed/halfLife, 63)
+}
+
+// payerOf returns the number under which an owner's usage is kept: that of the same user and account with no QOS.
+func (s *State) payerOf(id int32) int32 {
+	owner := *s.owners.at(int(id))
+	if owner.QOS == "" {
+		return id
+	}
+	return s.owners.number(Owner{User: owner.User, Account: owner.Account})
+}
+
+// charge adds a run that stops now to its owner's usage.
+func (s *State) charge(job *Job) {
+	used := times(s.Billed(job.Allocation), max(0, s.now-max(job.Start, s.ranking.charged)))
+	s.addUsage(s.payerOf(job.OwnerID), s.weighUsage(job.OwnerID, used), s.now)
+}
+
+func (s *State) weighUsage(owner int32, used int64) int64 {
+	if qos := s.rules.FindQOS(s.owners.at(int(owner)).QOS); qos != nil && qos.UsageFactor != nil {
+		return int64(min(float64(used)**qos.UsageFactor, MaxTotal))
+	}
+	return used
+}
+
+// A meter sums up an owner's running jobs, so that they can be charged without being looked at.
+type meter struct {
+	billed          int64
+	billedTimesFrom int64 // each job's billing times the time from which it is still to be charged
+}
+
+// meterRun follows a job that takes (+1) or leaves (-1) its hosts.
+func (s *State) meterRun(job *Job, sign int64) {
+	if !s.ranking.metered {
+		return
+	}
+	s.meters.grow(int(job.OwnerID) + 1)
+	m, billed := s.meters.edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
+	m.billed += billed
+	m.billedTimesFrom += billed * max(job.Start, s.ranking.charged)
+}
+
+// resetMeters reads the running jobs anew, if fair share is to be worked out as they run.
+func (s *State) resetMeters() {
+	policy := &s.rules.Policy
+	s.meters, s.ranking.metered = paged[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
+	if !s.ranking.metered {
+		return
+	}
+	for _, job := range s.Running() {
+		s.meterRun(job, +1)
+	}
+}
+
+func (s *State) chargeRunning() {
+	for owner := range int32(s.meters.size) {
+		if s.meters.at(int(owner)).billed <= 0 {
+			continue
+		}
+		m := s.meters.edit(int(owner))
+		used := max(0, m.billed*s.now-m.billedTimesFrom)
+		// It was used over an interval, and so has decayed for half of that.
+		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
+		m.billedTimesFrom = m.billed * s.now
+	}
+	s.ranking.charged = s.now
+}
