@@ -94,7 +94,7 @@ func (c PutQOS) apply(s *State) ([]string, error) {
 	}
 	if setup.LiftsOf(c.QOS.Name) != lifted { // what is lifted is part of an askKey
 		for ref := range s.Len() {
-			job := s.jobs.edit(ref)
+			job := s.jobs.Edit(ref)
 			job.AskID = s.askID(job.Spec)
 		}
 	}

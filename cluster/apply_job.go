@@ -10,7 +10,7 @@ func (c AddJob) apply(s *State) ([]string, error) {
 		highest, _ := s.ids.Max()
 		c.Record.ID = highest.id.Number + 1
 	}
-	l, first := loader{State: s}, Ref(s.jobs.size)
+	l, first := loader{State: s}, Ref(s.jobs.Len())
 	if err := l.add(&c.Record); err != nil {
 		return nil, fmt.Errorf("job %d: %w", c.Record.ID, err)
 	}
@@ -58,7 +58,7 @@ func (c ModifyJob) apply(s *State) ([]string, error) {
 // respec gives a waiting job another spec.
 func (s *State) respec(ref Ref, spec *JobSpec, scores *scorer) {
 	s.withdraw(ref)
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	old := job.Spec
 	switch {
 	case spec.Hold && !job.Spec.Hold:
@@ -66,14 +66,14 @@ func (s *State) respec(ref Ref, spec *JobSpec, scores *scorer) {
 	case !spec.Hold && job.Spec.Hold:
 		s.note(Note{Kind: NoteReleased, Job: ref})
 	}
-	job.Spec, job.AskID, job.OwnerID = spec, s.askID(spec), s.owners.number(spec.Owner())
+	job.Spec, job.AskID, job.OwnerID = spec, s.askID(spec), s.owners.Number(spec.Owner())
 	s.submit(ref)
 	s.rankChanged(ref, old, scores)
 }
 
 // retime gives a running job a spec that differs in nothing that placed it.
 func (s *State) retime(ref Ref, spec *JobSpec) error {
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	old, sameAsk := job.Spec, spec.Ask
 	sameAsk.Req = old.Req
 	if sameAsk != old.Ask || spec.Req.String() != old.Req.String() || spec.Owner() != old.Owner() || spec.Hold != old.Hold ||

@@ -120,8 +120,8 @@ func halvedBy(x float64) float64 {
 // usageByNode returns the usage of each member and account.
 func (s *State) usageByNode(tree *memberTree) []int64 {
 	usage := make([]int64, len(tree.nodes))
-	for payer := range s.usage.size {
-		past := s.usage.at(payer)
+	for payer := range s.usage.Len() {
+		past := s.usage.At(payer)
 		amount := s.rules.Policy.Decay(past.amount, s.now-past.at)
 		for node := tree.leafOf[payer]; amount > 0 && node != sharetree.None; node = tree.shape.Parent(node) {
 			usage[node] = plus(usage[node], amount)

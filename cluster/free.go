@@ -6,17 +6,16 @@ import (
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
+
+	"github.com/whypend/whypend/cluster/internal/cow"
 )
 
 // Free returns what a host has free of a resource that is not shared.
 // On an oversubscribed host it can be negative.
-func (s *State) Free(r ResourceID, host HostID) int64 { return *s.free[r].at(int(host)) }
+func (s *State) Free(r ResourceID, host HostID) int64 { return *s.free[r].At(int(host)) }
 
 // FreeBlock returns Free for the 64 hosts of one word of a host set, for reading only.
-func (s *State) FreeBlock(r ResourceID, word int) *[64]int64 {
-	first := word * 64
-	return (*[64]int64)(s.free[r].pages[first>>pageBits][first&(pageSize-1):])
-}
+func (s *State) FreeBlock(r ResourceID, word int) *[64]int64 { return s.free[r].Block(word) }
 
 // SharedFree returns what is left of a shared resource.
 func (s *State) SharedFree(r ResourceID) int64 { return s.sharedFree[r] }
@@ -72,7 +71,7 @@ func (t Tenant) rest() Tenant {
 // Tenants yields the running jobs of a host, soonest deadline first.
 func (s *State) Tenants(host HostID) iter.Seq[*Tenant] {
 	return func(yield func(*Tenant) bool) {
-		for t := s.tenants.at(int(host)); t != nil && t.Job != NoJob && yield(t); {
+		for t := s.tenants.At(int(host)); t != nil && t.Job != NoJob && yield(t); {
 			t = t.next
 		}
 	}
@@ -95,7 +94,7 @@ func (s *State) occupy(ref Ref) {
 	s.adjustFree(job.Allocation, -1)
 	s.adjustGivenUp(job, +1)
 	for i, share := range job.Allocation.Shares {
-		cell := s.tenants.edit(int(share.Host))
+		cell := s.tenants.Edit(int(share.Host))
 		*cell = cell.with(Tenant{Deadline: job.Deadline, Job: ref, Share: int32(i)})
 	}
 }
@@ -105,7 +104,7 @@ func (s *State) vacate(ref Ref) {
 	s.adjustFree(allocation, +1)
 	s.adjustGivenUp(s.Job(ref), -1)
 	for _, share := range allocation.Shares {
-		cell := s.tenants.edit(int(share.Host))
+		cell := s.tenants.Edit(int(share.Host))
 		*cell = cell.without(ref)
 	}
 }
@@ -122,7 +121,7 @@ func (s *State) adjustFree(a *Allocation, sign int64) {
 		free := &s.free[r]
 		for i, share := range a.Shares {
 			if amount := a.amounts[i*len(a.Resources)+column]; amount != 0 {
-				cell := free.edit(int(share.Host))
+				cell := free.Edit(int(share.Host))
 				before := *cell
 				*cell += sign * amount
 				if r == Slots && s.hardware.up.Test(uint(share.Host)) {
@@ -139,20 +138,20 @@ func (s *State) adjustFree(a *Allocation, sign int64) {
 // resetFree makes the columns anew, for new hardware.
 func (s *State) resetFree() {
 	w := s.hardware
-	s.free, s.sharedFree = make([]paged[int64], len(w.resources)), make([]int64, len(w.resources))
-	s.tenants, s.openSlots = paged[Tenant]{}, 0
-	s.tenants.grow(w.Len())
+	s.free, s.sharedFree = make([]cow.Array[int64], len(w.resources)), make([]int64, len(w.resources))
+	s.tenants, s.openSlots = cow.Array[Tenant]{}, 0
+	s.tenants.Grow(w.Len())
 	for r, resource := range w.resources {
 		s.sharedFree[r] = resource.Total - resource.Unlisted
-		s.free[r].grow(len(w.total[r]))
+		s.free[r].Grow(len(w.total[r]))
 		for host, total := range w.total[r] {
-			*s.free[r].at(host) = total
+			*s.free[r].Edit(host) = total
 		}
 	}
 	for host := range w.hosts {
-		*s.tenants.at(host) = endOfTenants()
+		*s.tenants.Edit(host) = endOfTenants()
 		for _, amount := range w.hosts[host].Unlisted {
-			*s.free[w.ResourceID(amount.Resource)].at(host) -= amount.Value
+			*s.free[w.ResourceID(amount.Resource)].Edit(host) -= amount.Value
 		}
 		if w.up.Test(uint(host)) {
 			s.openSlots += max(0, s.Free(Slots, HostID(host)))

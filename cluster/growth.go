@@ -53,7 +53,7 @@ func (s *State) Growers() []Ref { return s.growers }
 
 func (s *State) askToGrow(ref Ref) {
 	s.detach(ref)
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	g := job.growing()
 	g.Waits, g.Since, g.end, g.deadline = true, s.now, job.End, job.Deadline
 	job.Growing, job.End, job.Deadline = &g, Forever, Forever
@@ -95,7 +95,7 @@ func (s *State) Shortfall(ref Ref) (short GrowthShortfall, found bool) {
 // Grow grants the step that a job waits for, which must have no Shortfall.
 func (s *State) Grow(ref Ref) {
 	s.detach(ref)
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	step, _ := job.NextGrowth()
 	g := job.growing()
 	waited := s.now - g.Since

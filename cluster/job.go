@@ -74,7 +74,7 @@ func JobStateNames() []string {
 func (s JobState) String() string { return JobStateNames()[s] }
 
 func (s *State) setState(ref Ref, state JobState) *Job {
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	s.counts[job.State]--
 	s.counts[state]++
 	job.State = state

@@ -45,16 +45,16 @@ const (
 
 func (s *State) note(n Note) {
 	n.At = s.now
-	s.journal.push(n)
+	s.journal.Push(n)
 }
 
 // JournalLen returns the number of notes so far.
-func (s *State) JournalLen() int { return s.journal.size }
+func (s *State) JournalLen() int { return s.journal.Len() }
 
 // Journal yields the notes from an index on, oldest first.
 func (s *State) Journal(from int) iter.Seq[*Note] {
 	return func(yield func(*Note) bool) {
-		for i := from; i < s.journal.size && yield(s.journal.at(i)); {
+		for i := from; i < s.journal.Len() && yield(s.journal.At(i)); {
 			i++
 		}
 	}

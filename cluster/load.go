@@ -43,7 +43,7 @@ func New(d Description) (*State, []string, error) {
 		}
 	}
 	for _, usage := range d.Usage {
-		s.addUsage(s.owners.number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
+		s.addUsage(s.owners.Number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
 	s.resetMeters()
 	s.rankNew(d.Jobs, 0)
@@ -78,19 +78,19 @@ func (l *loader) add(record *JobRecord) error {
 	if elements == nil {
 		elements = []int32{NoElement}
 	}
-	if l.jobs.size+len(elements) > MaxJobs {
+	if l.jobs.Len()+len(elements) > MaxJobs {
 		return fmt.Errorf("more than the limit of %d jobs and elements", MaxJobs)
 	}
 	if l.clashes(spec.ID, record.Elements != nil) {
 		return errors.New("there is already a job with that id")
 	}
-	template := Job{Spec: spec, AskID: l.askID(spec), OwnerID: l.owners.number(spec.Owner())}
+	template := Job{Spec: spec, AskID: l.askID(spec), OwnerID: l.owners.Number(spec.Owner())}
 	if record.Requeues != (Requeues{}) {
 		template.Requeues = &record.Requeues
 	}
 	for _, element := range elements {
 		template.Element = element
-		ref := Ref(l.jobs.push(template))
+		ref := Ref(l.jobs.Push(template))
 		l.counts[Future]++
 		if _, twice := l.ids.ReplaceOrInsert(idEntry{template.ID(), ref}); twice {
 			return fmt.Errorf("there is already a job %s", template.ID())

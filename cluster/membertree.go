@@ -25,7 +25,7 @@ type treeNode struct {
 const topAccount = "root"
 
 func newMemberTree(s *State) *memberTree {
-	t := &memberTree{rules: s.rules, shape: sharetree.New(), nodes: make([]treeNode, 1), leaves: map[Owner]int32{}, leafOf: make([]int32, s.owners.size)}
+	t := &memberTree{rules: s.rules, shape: sharetree.New(), nodes: make([]treeNode, 1), leaves: map[Owner]int32{}, leafOf: make([]int32, s.owners.Len())}
 	accounts := map[string]int32{"": sharetree.Top}
 	for i := range s.rules.Accounts {
 		t.account(s.rules.Accounts[i].Name, accounts)
@@ -34,14 +34,14 @@ func newMemberTree(s *State) *memberTree {
 		t.member(member, accounts)
 	}
 	for id := range t.leafOf {
-		owner := s.owners.at(id)
+		owner := s.owners.At(int32(id))
 		t.leafOf[id] = t.member(Member{User: owner.User, Account: owner.Account}, accounts)
 	}
 	return t
 }
 
 func (r *ranking) knowsEveryOwner(s *State) bool {
-	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.size
+	return r.tree != nil && r.tree.rules == s.rules && len(r.tree.leafOf) == s.owners.Len()
 }
 
 // memberTree returns a tree that has a leaf for every OwnerID. Between two

@@ -204,7 +204,7 @@ func (s *State) Preempt(ref, by Ref) {
 		s.Requeue(ref, NoResource)
 	case at > s.now:
 		s.detach(ref)
-		s.jobs.edit(int(ref)).giveNotice(at)
+		s.jobs.Edit(int(ref)).giveNotice(at)
 		s.attach(ref)
 	default:
 		s.finish(ref, Cancelled)
@@ -216,7 +216,7 @@ func (j *Job) giveNotice(until int64) { j.HasNotice, j.End, j.Deadline = true, u
 
 // resubmit follows the end of a preempted job. If its terms say so, it is submitted anew.
 func (s *State) resubmit(ref Ref) {
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	if s.PreemptTerms(job.Spec, job.Allocation.Queue).Mode != ModeRequeue {
 		return
 	}

@@ -67,13 +67,13 @@ func (s *State) Priority(ref Ref) int64 {
 
 // PointSum is Points(ref).Sum() for a caller that asks about many jobs.
 func (s *State) PointSum(ref Ref) int64 {
-	job, rank := s.Job(ref), s.ranks.at(int(ref))
+	job, rank := s.Job(ref), s.ranks.At(int(ref))
 	return rank.site + rank.steady - job.Spec.Nice + s.agePoints(rank.accrued) + s.FairSharePoints(job.OwnerID)
 }
 
 // Points returns the parts of a waiting job's multifactor priority.
 func (s *State) Points(ref Ref) Points {
-	job, rank := s.Job(ref), s.ranks.at(int(ref))
+	job, rank := s.Job(ref), s.ranks.At(int(ref))
 	points := newScorer(s).steady(job)
 	points.Age, points.FairShare = s.agePoints(rank.accrued), s.FairSharePoints(job.OwnerID)
 	points.Site, points.Nice = rank.site, job.Spec.Nice
@@ -83,7 +83,7 @@ func (s *State) Points(ref Ref) Points {
 // AgeSpan returns when a job begins to gain age and when it has all that it can get.
 // Both are Forever for a job that has yet to be let accrue.
 func (s *State) AgeSpan(ref Ref) (from, full int64) {
-	from = s.ranks.at(int(ref)).accrued
+	from = s.ranks.At(int(ref)).accrued
 	return from, Later(from, s.rules.Policy.Weights.FullAge())
 }
 
@@ -91,7 +91,7 @@ func (s *State) AgeSpan(ref Ref) (from, full int64) {
 func (w *PriorityWeights) FullAge() int64 { return cmp.Or(w.MaxAge, DefaultMaxAge) }
 
 // Accrue lets a pending job gain age from now on. The scheduler calls it.
-func (s *State) Accrue(ref Ref) { s.ranks.edit(int(ref)).accrued = s.now }
+func (s *State) Accrue(ref Ref) { s.ranks.Edit(int(ref)).accrued = s.now }
 
 // AgeClock returns a number that rises by the points that a job gains for its age.
 func (s *State) AgeClock() int64 { return s.ageClock(s.ranking.at) }
@@ -131,14 +131,14 @@ func (s *State) rankNew(records []JobRecord, first Ref) {
 	if !s.rules.Policy.Multifactor() {
 		return
 	}
-	s.ranks.grow(s.jobs.size)
+	s.ranks.Grow(s.jobs.Len())
 	if !s.ranking.knowsEveryOwner(s) {
 		s.workOutFairShare()
 	}
 	scores, ref := newScorer(s), first
 	for i := range records {
 		for range max(1, len(records[i].Elements)) {
-			job, rank := s.Job(ref), s.ranks.edit(int(ref))
+			job, rank := s.Job(ref), s.ranks.Edit(int(ref))
 			*rank = jobRank{steady: scores.steady(job).Sum(), accrued: Forever}
 			if job.Waits() {
 				rank.accrued = *cmp.Or(records[i].Accrued, new(s.firstAccrual(job.Spec)))
@@ -151,7 +151,7 @@ func (s *State) rankNew(records []JobRecord, first Ref) {
 
 // startFromPriority makes the priority in a job's spec its priority now. A job with none gets what the weights give.
 func (s *State) startFromPriority(ref Ref) {
-	spec, rank := s.Job(ref).Spec, s.ranks.edit(int(ref))
+	spec, rank := s.Job(ref).Spec, s.ranks.Edit(int(ref))
 	rank.site = 0
 	sum := s.PointSum(ref)
 	// Slurm shows 1 for any sum below that, which says nothing about how far below.
@@ -170,7 +170,7 @@ func (s *State) rankChanged(ref Ref, old *JobSpec, scores *scorer) {
 	if !s.ranking.knowsEveryOwner(s) {
 		s.workOutFairShare()
 	}
-	job, rank := s.Job(ref), s.ranks.edit(int(ref))
+	job, rank := s.Job(ref), s.ranks.Edit(int(ref))
 	spec := job.Spec
 	rank.steady = scores.steady(job).Sum()
 	switch {
@@ -190,23 +190,23 @@ func (s *State) rankAll(wasMultifactor bool) {
 	if !s.rules.Policy.Multifactor() {
 		return
 	}
-	kept := s.ranks.size
-	s.ranks.grow(s.jobs.size)
+	kept := s.ranks.Len()
+	s.ranks.Grow(s.jobs.Len())
 	if !wasMultifactor {
 		s.ranking.at = s.now
 	}
 	s.workOutFairShare()
 	scores := newScorer(s)
-	for ref := range Ref(s.jobs.size) {
-		job, rank := s.Job(ref), *s.ranks.at(int(ref))
+	for ref := range Ref(s.jobs.Len()) {
+		job, rank := s.Job(ref), *s.ranks.At(int(ref))
 		if job.Ended() {
 			continue
 		}
 		if int(ref) >= kept {
 			rank = jobRank{site: boundPoints(job.Spec.Priority), accrued: s.firstAccrual(job.Spec)}
 		}
-		if rank.steady = scores.steady(job).Sum(); rank != *s.ranks.at(int(ref)) {
-			*s.ranks.edit(int(ref)) = rank
+		if rank.steady = scores.steady(job).Sum(); rank != *s.ranks.At(int(ref)) {
+			*s.ranks.Edit(int(ref)) = rank
 		}
 	}
 }
@@ -216,7 +216,7 @@ func (s *State) describeRank(ref Ref, record *JobRecord) {
 	if !s.rules.Policy.Multifactor() || !s.Job(ref).Waits() {
 		return
 	}
-	rank := s.ranks.at(int(ref))
+	rank := s.ranks.At(int(ref))
 	if record.Priority != 0 || rank.site != 0 {
 		record.Priority = s.Priority(ref)
 	}
@@ -230,15 +230,15 @@ func (s *State) describeRank(ref Ref, record *JobRecord) {
 
 // sameRank reports whether one record can describe two elements of an array.
 func (s *State) sameRank(a, b Ref) bool {
-	return !s.rules.Policy.Multifactor() || !s.Job(a).Waits() || *s.ranks.at(int(a)) == *s.ranks.at(int(b))
+	return !s.rules.Policy.Multifactor() || !s.Job(a).Waits() || *s.ranks.At(int(a)) == *s.ranks.At(int(b))
 }
 
 // loseAge makes a job that goes back to the queue begin its wait anew.
 func (s *State) loseAge(ref Ref) {
-	if int(ref) >= s.ranks.size {
+	if int(ref) >= s.ranks.Len() {
 		return
 	}
-	rank := s.ranks.edit(int(ref))
+	rank := s.ranks.Edit(int(ref))
 	rank.accrued = Forever
 	if s.rules.Policy.Weights.AccrueAlways {
 		rank.accrued = s.Job(ref).Spec.Submit

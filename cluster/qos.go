@@ -81,10 +81,10 @@ func (s *Setup) DefaultsFor(user *User, account, queues string) (string, string)
 // ChooseQOS settles which of its several QOS a job that has just started runs under.
 func (s *State) ChooseQOS(ref Ref, qos string) {
 	s.detach(ref) // its charges and the end of its exemption go by its QOS
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	job.Spec = new(*job.Spec)
 	job.Spec.QOS = qos
-	job.AskID, job.OwnerID = s.askID(job.Spec), s.owners.number(job.Spec.Owner())
+	job.AskID, job.OwnerID = s.askID(job.Spec), s.owners.Number(job.Spec.Owner())
 	s.attach(ref)
 	if s.rules.Policy.Multifactor() { // it needs a priority again if it is requeued
 		s.ranking.tree = s.memberTree()

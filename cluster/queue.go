@@ -106,7 +106,7 @@ func (s *State) enqueue(ref Ref) {
 	if last, ok := s.pending.Max(); ok && queuedBefore(item, last) {
 		s.cutIn++
 	}
-	s.joined.push(ref)
+	s.joined.Push(ref)
 	s.pending.ReplaceOrInsert(item)
 	if spec.conditional() {
 		s.conditional++
@@ -153,13 +153,13 @@ func (s *State) Queue() iter.Seq[Waiting] {
 }
 
 // Joined changes whenever a job enters the queue.
-func (s *State) Joined() int { return s.joined.size }
+func (s *State) Joined() int { return s.joined.Len() }
 
 // JoinedSince yields the jobs that have entered the queue since Joined had a value, and are still in it.
 func (s *State) JoinedSince(joined int) iter.Seq[Waiting] {
 	return func(yield func(Waiting) bool) {
-		for i := joined; i < s.joined.size; i++ {
-			if ref := *s.joined.at(i); s.Job(ref).State == Pending && !yield(s.waiting(ref)) {
+		for i := joined; i < s.joined.Len(); i++ {
+			if ref := *s.joined.At(i); s.Job(ref).State == Pending && !yield(s.waiting(ref)) {
 				return
 			}
 		}

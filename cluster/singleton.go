@@ -52,7 +52,7 @@ func (s *State) linkSingletons() {
 			old, linked = spec, spec.waitingFor(one.awaited)
 		}
 		if linked != spec {
-			s.jobs.edit(int(ref)).Spec = linked
+			s.jobs.Edit(int(ref)).Spec = linked
 		}
 		one.covers = one.covers || !spec.After.Either
 	}

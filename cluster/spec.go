@@ -134,7 +134,7 @@ type askKey struct {
 
 func (s *State) askID(spec *JobSpec) int32 {
 	s.noteUses(&spec.Ask)
-	return s.asks.number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
+	return s.asks.Number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
 }
 
 // complete fills in what a spec leaves to the cluster, copying it if it must.

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/google/btree"
+
+	"github.com/whypend/whypend/cluster/internal/cow"
 )
 
 // State is all that a cluster's future depends on. One goroutine at a time may
@@ -19,20 +21,20 @@ type State struct {
 	due        bool // something has changed since the last session
 	altered    bool // it has had a change other than a new job
 
-	free       []paged[int64] // by resource, then host
-	sharedFree []int64        // by resource
-	openSlots  int64          // free on the hosts that are up
-	tenants    paged[Tenant]  // by host
+	free       []cow.Array[int64] // by resource, then host
+	sharedFree []int64            // by resource
+	openSlots  int64              // free on the hosts that are up
+	tenants    cow.Array[Tenant]  // by host
 	caches     *btree.BTreeG[Cached]
 
-	jobs    paged[Job]
-	asks    interned[askKey]
+	jobs    cow.Array[Job]
+	asks    cow.Interner[askKey]
 	uses    Uses // by the asks
-	owners  interned[Owner]
-	usage   paged[pastUsage] // by the number of an Owner with no QOS
-	ranks   paged[jobRank]   // by Ref, under multifactor priority
+	owners  cow.Interner[Owner]
+	usage   cow.Array[pastUsage] // by the number of an Owner with no QOS
+	ranks   cow.Array[jobRank]   // by Ref, under multifactor priority
 	ranking ranking
-	meters  paged[meter] // by OwnerID
+	meters  cow.Array[meter] // by OwnerID
 	ids     *btree.BTreeG[idEntry]
 	pending *btree.BTreeG[queueItem]
 	running *btree.BTreeG[Release]
@@ -42,26 +44,26 @@ type State struct {
 	growers          []Ref // waiting to grow, oldest job first; replaced, never written
 	suspended        []Ref // replaced, never written
 	counts           [jobStates]int
-	joined           paged[Ref] // the jobs that have entered the queue, in that order
-	cutIn            int        // counts those of them that did not go to its end
-	conditional      int        // pending jobs with a dependency, a begin time or a throttle
-	shaped           int        // pending jobs that ask for more than a number of slots
+	joined           cow.Array[Ref] // the jobs that have entered the queue, in that order
+	cutIn            int            // counts those of them that did not go to its end
+	conditional      int            // pending jobs with a dependency, a begin time or a throttle
+	shaped           int            // pending jobs that ask for more than a number of slots
 	last             JobID
-	journal          paged[Note]
+	journal          cow.Array[Note]
 }
 
 // Clone returns a snapshot. Either copy may then change without the other
 // seeing it, each on its own goroutine.
 func (s *State) Clone() *State {
 	c := *s
-	c.free = make([]paged[int64], len(s.free))
+	c.free = make([]cow.Array[int64], len(s.free))
 	for r := range s.free {
-		c.free[r] = s.free[r].clone()
+		c.free[r] = s.free[r].Clone()
 	}
 	c.sharedFree = slices.Clone(s.sharedFree)
-	c.tenants, c.jobs, c.usage, c.journal = s.tenants.clone(), s.jobs.clone(), s.usage.clone(), s.journal.clone()
-	c.ranks, c.meters = s.ranks.clone(), s.meters.clone()
-	c.asks, c.owners, c.joined = s.asks.clone(), s.owners.clone(), s.joined.clone()
+	c.tenants, c.jobs, c.usage, c.journal = s.tenants.Clone(), s.jobs.Clone(), s.usage.Clone(), s.journal.Clone()
+	c.ranks, c.meters = s.ranks.Clone(), s.meters.Clone()
+	c.asks, c.owners, c.joined = s.asks.Clone(), s.owners.Clone(), s.joined.Clone()
 	c.ids, c.pending, c.caches = s.ids.Clone(), s.pending.Clone(), s.caches.Clone()
 	c.running, c.events, c.arrivals = s.running.Clone(), s.events.Clone(), s.arrivals.Clone()
 	return &c
@@ -106,13 +108,13 @@ func (s *State) AsRead() bool {
 func (s *State) Count(state JobState) int { return s.counts[state] }
 
 // Len returns one more than the highest Ref.
-func (s *State) Len() int { return s.jobs.size }
+func (s *State) Len() int { return s.jobs.Len() }
 
 // Job returns a job, for reading only, and only until the state next changes.
-func (s *State) Job(ref Ref) *Job { return s.jobs.at(int(ref)) }
+func (s *State) Job(ref Ref) *Job { return s.jobs.At(int(ref)) }
 
 // Last returns the job that was submitted most recently, if any was.
-func (s *State) Last() (JobID, bool) { return s.last, s.counts[Future] < s.jobs.size }
+func (s *State) Last() (JobID, bool) { return s.last, s.counts[Future] < s.jobs.Len() }
 
 // Plain reports whether only the number of free slots decides which pending
 // jobs fit, as in a workload log. A promise is then for a time, not for hosts.

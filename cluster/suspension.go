@@ -23,7 +23,7 @@ func (s *State) SuspendedJobs() []Ref { return s.suspended }
 // It changes the job's Deadline, so an allocator must account for it anew.
 func (s *State) Suspend(ref Ref, givenUp []int64) {
 	s.detach(ref)
-	if job := s.jobs.edit(int(ref)); job.Suspension != nil {
+	if job := s.jobs.Edit(int(ref)); job.Suspension != nil {
 		job.Suspension = &Suspension{job.Suspension.Since, givenUp}
 	} else {
 		s.suspend(ref, &Suspension{s.now, givenUp})
@@ -54,7 +54,7 @@ func (s *State) compareSuspended(a, b Ref) int {
 func (s *State) dropSuspension(ref Ref) {
 	if s.Job(ref).Suspension != nil {
 		s.note(Note{Kind: NoteResumed, Job: ref, Allocation: s.Job(ref).Allocation})
-		s.jobs.edit(int(ref)).Suspension = nil
+		s.jobs.Edit(int(ref)).Suspension = nil
 		s.suspended = slices.DeleteFunc(slices.Clone(s.suspended), func(other Ref) bool { return other == ref })
 	}
 }
@@ -140,7 +140,7 @@ func (s *State) takeBack(ref Ref, givenUp []int64) {
 		return
 	}
 	s.detach(ref)
-	job := s.jobs.edit(int(ref))
+	job := s.jobs.Edit(int(ref))
 	job.Suspension = &Suspension{job.Suspension.Since, givenUp}
 	if whole {
 		g, waited := job.growing(), s.now-job.Suspension.Since
@@ -161,7 +161,7 @@ func (s *State) PlanResumes() {
 			waited -= s.Job(ref).Suspension.Since
 		}
 		s.detach(ref)
-		job := s.jobs.edit(int(ref))
+		job := s.jobs.Edit(int(ref))
 		job.End, job.Deadline = Later(job.Growing.end, waited), Later(job.Growing.deadline, waited)
 		s.attach(ref)
 	}

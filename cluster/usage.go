@@ -3,21 +3,23 @@ package cluster
 import (
 	"iter"
 	"math"
+
+	"github.com/whypend/whypend/cluster/internal/cow"
 )
 
 type pastUsage struct{ amount, at int64 }
 
 func (s *State) addUsage(payer int32, amount, at int64) {
-	s.usage.grow(int(payer) + 1)
-	past := s.usage.edit(int(payer))
+	s.usage.Grow(int(payer) + 1)
+	past := s.usage.Edit(int(payer))
 	past.amount, past.at = plus(s.rules.Policy.Decay(past.amount, at-past.at), amount), at
 }
 
 // PastUsage yields what each user has been charged in each account.
 func (s *State) PastUsage() iter.Seq[PastUsage] {
 	return func(yield func(PastUsage) bool) {
-		for payer := range s.usage.size {
-			owner, past := s.owners.at(payer), s.usage.at(payer)
+		for payer := range s.usage.Len() {
+			owner, past := s.owners.At(int32(payer)), s.usage.At(payer)
 			if past.amount > 0 && !yield(PastUsage{owner.Account, owner.User, past.amount, past.at}) {
 				return
 			}
@@ -50,11 +52,11 @@ func (p Policy) Decay(amount, elapsed int64) int64 {
 
 // payerOf returns the number under which an owner's usage is kept: that of the same user and account with no QOS.
 func (s *State) payerOf(id int32) int32 {
-	owner := *s.owners.at(int(id))
+	owner := *s.owners.At(id)
 	if owner.QOS == "" {
 		return id
 	}
-	return s.owners.number(Owner{User: owner.User, Account: owner.Account})
+	return s.owners.Number(Owner{User: owner.User, Account: owner.Account})
 }
 
 // charge adds a run that stops now to its owner's usage.
@@ -64,7 +66,7 @@ func (s *State) charge(job *Job) {
 }
 
 func (s *State) weighUsage(owner int32, used int64) int64 {
-	if qos := s.rules.FindQOS(s.owners.at(int(owner)).QOS); qos != nil && qos.UsageFactor != nil {
+	if qos := s.rules.FindQOS(s.owners.At(owner).QOS); qos != nil && qos.UsageFactor != nil {
 		return int64(min(float64(used)**qos.UsageFactor, MaxTotal))
 	}
 	return used
@@ -81,8 +83,8 @@ func (s *State) meterRun(job *Job, sign int64) {
 	if !s.ranking.metered {
 		return
 	}
-	s.meters.grow(int(job.OwnerID) + 1)
-	m, billed := s.meters.edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
+	s.meters.Grow(int(job.OwnerID) + 1)
+	m, billed := s.meters.Edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
 	m.billed += billed
 	m.billedTimesFrom += billed * max(job.Start, s.ranking.charged)
 }
@@ -90,7 +92,7 @@ func (s *State) meterRun(job *Job, sign int64) {
 // resetMeters reads the running jobs anew, if fair share is to be worked out as they run.
 func (s *State) resetMeters() {
 	policy := &s.rules.Policy
-	s.meters, s.ranking.metered = paged[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
+	s.meters, s.ranking.metered = cow.Array[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
 	if !s.ranking.metered {
 		return
 	}
@@ -100,11 +102,11 @@ func (s *State) resetMeters() {
 }
 
 func (s *State) chargeRunning() {
-	for owner := range int32(s.meters.size) {
-		if s.meters.at(int(owner)).billed <= 0 {
+	for owner := range int32(s.meters.Len()) {
+		if s.meters.At(int(owner)).billed <= 0 {
 			continue
 		}
-		m := s.meters.edit(int(owner))
+		m := s.meters.Edit(int(owner))
 		used := max(0, m.billed*s.now-m.billedTimesFrom)
 		// It was used over an interval, and so has decayed for half of that.
 		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
