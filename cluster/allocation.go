@@ -90,10 +90,10 @@ func (a *Allocation) WithoutSlots() *Allocation {
 }
 
 // HostNames lists an allocation's hosts.
-func (w *Hardware) HostNames(a *Allocation) []string {
+func (hw *Hardware) HostNames(a *Allocation) []string {
 	names := make([]string, len(a.Shares))
 	for i, share := range a.Shares {
-		names[i] = w.hosts[share.Host].Name
+		names[i] = hw.hosts[share.Host].Name
 	}
 	return names
 }
@@ -148,7 +148,7 @@ func (s *State) Allocate(queue string, term *Term, claims []Claim) *Allocation {
 func (s *State) chooseKinds(a *Allocation, share int) {
 	row, host := a.Row(share), a.Shares[share].Host
 	for column, whole := range a.Resources {
-		kinds := s.hardware.parts[whole]
+		kinds := s.hardware.kinds[whole]
 		untyped := row[column]
 		for _, kind := range kinds {
 			untyped -= a.Amount(share, kind)
@@ -161,8 +161,8 @@ func (s *State) chooseKinds(a *Allocation, share int) {
 	}
 }
 
-// holds returns a share's amounts by name.
-func (s *State) holds(a *Allocation, share int) []Amount {
+// namedAmounts returns a share's amounts by name.
+func (s *State) namedAmounts(a *Allocation, share int) []Amount {
 	holds := []Amount{}
 	for _, r := range slices.Sorted(slices.Values(a.Resources)) {
 		if amount := a.Amount(share, r); amount != 0 && s.hardware.resources[r].Name != "" {
@@ -173,7 +173,7 @@ func (s *State) holds(a *Allocation, share int) []Amount {
 }
 
 // tabulate makes an allocation from each share's amounts, whose names are known.
-func (s *State) tabulate(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
+func (s *State) allocationFrom(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
 	columns := Term{Resources: []ResourceID{Slots}}
 	for _, row := range rows {
 		for _, amount := range row {

@@ -10,11 +10,11 @@ import (
 )
 
 func (s *State) setHardware(setup Setup, hosts []Host, resources []Resource) error {
-	w, err := newHardware(hosts, resources)
+	hw, err := newHardware(hosts, resources)
 	if err != nil {
 		return err
 	}
-	s.hardware = w
+	s.hardware = hw
 	if err := s.setRules(setup); err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (s *State) setHardware(setup Setup, hosts []Host, resources []Resource) err
 		}
 	}
 	for _, entry := range slices.Collect(s.Caches()) {
-		if w.hosts[entry.Host].State == hostRemoved || !w.resources[entry.Resource].Cache {
+		if hw.hosts[entry.Host].State == hostRemoved || !hw.resources[entry.Resource].Cache {
 			s.caches.Delete(entry)
 			s.note(Note{Kind: NoteCached, Job: NoJob, Host: entry.Host, Resource: entry.Resource, Key: entry.Key, Units: -entry.Units})
 		} else {

@@ -30,14 +30,14 @@ func (c AddJob) apply(s *State) ([]string, error) {
 func unfinished(job *Job) bool { return !job.Ended() }
 
 func (c ModifyJob) apply(s *State) ([]string, error) {
-	refs, err := s.find(c.Job, (*Job).Waits)
+	refs, err := s.findWhere(c.Job, (*Job).Waits)
 	if err != nil {
-		if refs, err = s.find(c.Job, unfinished); err != nil {
+		if refs, err = s.findWhere(c.Job, unfinished); err != nil {
 			return nil, err
 		}
 	}
 	c.Spec.ID = c.Job.Number
-	spec := s.complete(&c.Spec, nil)
+	spec := s.withDefaults(&c.Spec, nil)
 	if err := s.checkSpec(spec); err != nil {
 		return nil, fmt.Errorf("job %s: %w", c.Job, err)
 	}
@@ -47,16 +47,16 @@ func (c ModifyJob) apply(s *State) ([]string, error) {
 	scores := newScorer(s)
 	for _, ref := range refs {
 		if s.Job(ref).Waits() {
-			s.respec(ref, spec, scores)
-		} else if err := s.retime(ref, spec); err != nil {
+			s.replaceSpec(ref, spec, scores)
+		} else if err := s.modifyRunning(ref, spec); err != nil {
 			return nil, fmt.Errorf("job %s: %w", c.Job, err)
 		}
 	}
 	return nil, nil
 }
 
-// respec gives a waiting job another spec.
-func (s *State) respec(ref Ref, spec *JobSpec, scores *scorer) {
+// replaceSpec gives a waiting job another spec.
+func (s *State) replaceSpec(ref Ref, spec *JobSpec, scores *scorer) {
 	s.withdraw(ref)
 	job := s.jobs.Edit(int(ref))
 	old := job.Spec
@@ -71,8 +71,8 @@ func (s *State) respec(ref Ref, spec *JobSpec, scores *scorer) {
 	s.rankChanged(ref, old, scores)
 }
 
-// retime gives a running job a spec that differs in nothing that placed it.
-func (s *State) retime(ref Ref, spec *JobSpec) error {
+// modifyRunning gives a running job a spec that differs in nothing that placed it.
+func (s *State) modifyRunning(ref Ref, spec *JobSpec) error {
 	job := s.jobs.Edit(int(ref))
 	old, sameAsk := job.Spec, spec.Ask
 	sameAsk.Req = old.Req
@@ -98,7 +98,7 @@ func (s *State) retime(ref Ref, spec *JobSpec) error {
 }
 
 func (c HoldJob) apply(s *State) ([]string, error) {
-	refs, err := s.find(c.Job, (*Job).Waits)
+	refs, err := s.findWhere(c.Job, (*Job).Waits)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 			changed[old] = new(*old)
 			changed[old].Hold = c.Hold
 		}
-		s.respec(ref, changed[old], scores)
+		s.replaceSpec(ref, changed[old], scores)
 	}
 	switch {
 	case len(changed) > 0:
@@ -124,7 +124,7 @@ func (c HoldJob) apply(s *State) ([]string, error) {
 }
 
 func (c CancelJob) apply(s *State) ([]string, error) {
-	refs, err := s.find(c.Job, unfinished)
+	refs, err := s.findWhere(c.Job, unfinished)
 	if s.anySingleton(refs) {
 		defer s.linkSingletons()
 	}

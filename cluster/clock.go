@@ -6,7 +6,7 @@ type eventKind uint8
 const (
 	eventEnd eventKind = iota
 	eventGrow
-	eventBegin // only calls a session: a begin time has come, or an exemption or a wait for switches is over
+	eventSession // only calls a session: a begin time has come, or an exemption or a wait for switches is over
 	eventComplete
 )
 
@@ -75,7 +75,7 @@ func (s *State) Advance(to int64, ended func(Ref)) {
 			s.endRun(e.ref, ended)
 		case eventGrow:
 			s.askToGrow(e.ref)
-		case eventBegin:
+		case eventSession:
 			s.events.DeleteMin()
 		case eventComplete:
 			s.events.DeleteMin()

@@ -80,15 +80,15 @@ func (s *State) describeHosts(run *RunRecord, request *Request, job *Job) {
 			run.Hosts, listed = append(run.Hosts, HostShare{Host: host.Name, Slots: int(share.Tasks)}), append(listed, i)
 		}
 	}
-	derived, err := s.allocationOf(request, run)
+	derived, err := s.describedAllocation(request, run)
 	// Which model an untyped GPU gets depends on what was free at the time.
 	exact := err != nil || a.Bindings != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
 	for n, i := range listed {
-		exact = exact || !slices.Equal(s.holds(a, i), s.holds(derived, n))
+		exact = exact || !slices.Equal(s.namedAmounts(a, i), s.namedAmounts(derived, n))
 	}
 	for n, i := range listed {
 		if exact {
-			run.Hosts[n].Holds, run.Hosts[n].Binding = s.holds(a, i), a.Binding(i)
+			run.Hosts[n].Holds, run.Hosts[n].Binding = s.namedAmounts(a, i), a.Binding(i)
 		}
 		if job.Suspension != nil {
 			run.Hosts[n].Kept = int(a.Amount(i, Slots) - job.Suspension.GivenUp[i])

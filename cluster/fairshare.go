@@ -48,11 +48,11 @@ type ShareFactor struct {
 
 // ranking is the last calculation of priorities. Its slices are replaced, never written.
 type ranking struct {
-	at, charged int64
-	metered     bool          // the state keeps its meters
-	stated      []ShareFactor // they stand in for calculated factors
-	tree        *memberTree
-	factors     []float64 // by node of the tree
+	at, charged    int64
+	chargesRunning bool          // the state keeps its bills
+	stated         []ShareFactor // they stand in for calculated factors
+	tree           *memberTree
+	factors        []float64 // by node of the tree
 }
 
 func newRanking(d *Description) ranking {
@@ -78,7 +78,7 @@ func (s *State) Rerank() {
 		return
 	}
 	s.ranking.at = s.now
-	if s.ranking.metered {
+	if s.ranking.chargesRunning {
 		s.chargeRunning()
 		s.ranking.stated = nil
 		s.workOutFairShare()
@@ -156,7 +156,7 @@ func (s *State) describeRanking() *Ranked {
 	}
 	ranked := &Ranked{At: r.at, Charged: max(r.charged, s.now-MaxTime), Factors: r.stated}
 	// Jobs that have ended since the last calculation would change the factors if they were worked out anew.
-	if r.metered && s.now > s.began {
+	if r.chargesRunning && s.now > s.began {
 		ranked.Factors = nil
 		for node, who := range r.tree.nodes {
 			if who.User != "" {

@@ -137,23 +137,23 @@ func (s *State) adjustFree(a *Allocation, sign int64) {
 
 // resetFree makes the columns anew, for new hardware.
 func (s *State) resetFree() {
-	w := s.hardware
-	s.free, s.sharedFree = make([]cow.Array[int64], len(w.resources)), make([]int64, len(w.resources))
+	hw := s.hardware
+	s.free, s.sharedFree = make([]cow.Array[int64], len(hw.resources)), make([]int64, len(hw.resources))
 	s.tenants, s.openSlots = cow.Array[Tenant]{}, 0
-	s.tenants.Grow(w.Len())
-	for r, resource := range w.resources {
+	s.tenants.Grow(hw.Len())
+	for r, resource := range hw.resources {
 		s.sharedFree[r] = resource.Total - resource.Unlisted
-		s.free[r].Grow(len(w.total[r]))
-		for host, total := range w.total[r] {
+		s.free[r].Grow(len(hw.total[r]))
+		for host, total := range hw.total[r] {
 			*s.free[r].Edit(host) = total
 		}
 	}
-	for host := range w.hosts {
+	for host := range hw.hosts {
 		*s.tenants.Edit(host) = endOfTenants()
-		for _, amount := range w.hosts[host].Unlisted {
-			*s.free[w.ResourceID(amount.Resource)].Edit(host) -= amount.Value
+		for _, amount := range hw.hosts[host].Unlisted {
+			*s.free[hw.ResourceID(amount.Resource)].Edit(host) -= amount.Value
 		}
-		if w.up.Test(uint(host)) {
+		if hw.up.Test(uint(host)) {
 			s.openSlots += max(0, s.Free(Slots, HostID(host)))
 		}
 	}
@@ -164,18 +164,18 @@ func (s *State) resetFree() {
 
 // checkRoom refuses an allocation that is in place and over-commits something.
 func (s *State) checkRoom(a *Allocation) error {
-	w := s.hardware
+	hw := s.hardware
 	for i, share := range a.Shares {
 		for column, r := range a.Resources {
-			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !w.hosts[share.Host].Oversubscribed && (r != Slots || !s.sharesSlots(share.Host)) {
-				total, resource := w.total[r][share.Host], w.resources[r]
+			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !hw.hosts[share.Host].Oversubscribed && (r != Slots || !s.sharesSlots(share.Host)) {
+				total, resource := hw.total[r][share.Host], hw.resources[r]
 				return fmt.Errorf("the jobs on %s would hold %s of %s, but it has %s",
-					w.hosts[share.Host].Name, resource.Format(total-free), resource.Name, resource.Format(total))
+					hw.hosts[share.Host].Name, resource.Format(total-free), resource.Name, resource.Format(total))
 			}
 		}
 	}
 	for _, held := range a.Shared {
-		if resource := w.resources[held.Resource]; s.sharedFree[held.Resource] < 0 && s.rules.Origin.Scheduler == NoScheduler {
+		if resource := hw.resources[held.Resource]; s.sharedFree[held.Resource] < 0 && s.rules.Origin.Scheduler == NoScheduler {
 			return fmt.Errorf("running jobs would hold more than the %s of %s that there are", resource.Format(resource.Total), resource.Name)
 		}
 	}

@@ -110,7 +110,7 @@ func (s *State) Grow(ref Ref) {
 func (s *State) grown(old *Allocation, step Growth) *Allocation {
 	rows := make([][]Amount, len(old.Shares))
 	for i := range rows {
-		rows[i] = append(s.holds(old, i), step.More...)
+		rows[i] = append(s.namedAmounts(old, i), step.More...)
 	}
-	return s.tabulate(old.Queue, old.Shares, rows, old.Shared)
+	return s.allocationFrom(old.Queue, old.Shares, rows, old.Shared)
 }

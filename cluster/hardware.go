@@ -34,7 +34,7 @@ type Hardware struct {
 	resources []Resource // a removed one keeps its index and has no name
 	hostIDs   map[string]HostID
 	total     [][]int64      // by resource, then host
-	parts     [][]ResourceID // by resource: those that are PartOf it
+	kinds     [][]ResourceID // by resource: those that are PartOf it
 	present   *bitset.BitSet // not removed
 	up        *bitset.BitSet // takes new jobs
 	threaded  bool           // some host has several threads to a core
@@ -46,25 +46,25 @@ func newHardware(hosts []Host, declared []Resource) (*Hardware, error) {
 	if len(hosts) > MaxHosts {
 		return nil, &ItemError{KindHost, MaxHosts, fmt.Errorf("more than the limit of %d hosts", MaxHosts)}
 	}
-	w := &Hardware{hosts: hosts, hostIDs: make(map[string]HostID, len(hosts)),
+	hw := &Hardware{hosts: hosts, hostIDs: make(map[string]HostID, len(hosts)),
 		present: bitset.New(uint(len(hosts))), up: bitset.New(uint(len(hosts)))}
-	if err := w.declare(declared); err != nil {
+	if err := hw.declare(declared); err != nil {
 		return nil, err
 	}
-	sums := make([]int64, len(w.resources))
+	sums := make([]int64, len(hw.resources))
 	for i := range hosts {
-		if err := w.index(HostID(i), sums); err != nil {
+		if err := hw.addHost(HostID(i), sums); err != nil {
 			return nil, &ItemError{KindHost, i, fmt.Errorf("host %s: %w", hosts[i].Name, err)}
 		}
 	}
-	w.hasGPUs = sums[GPU] > 0
-	return w, nil
+	hw.hasGPUs = sums[GPU] > 0
+	return hw, nil
 }
 
-func (w *Hardware) declare(declared []Resource) error {
-	w.resources = []Resource{{Name: SlotsName}, {Name: MemName, Size: true}, {Name: GPUName}}
+func (hw *Hardware) declare(declared []Resource) error {
+	hw.resources = []Resource{{Name: SlotsName}, {Name: MemName, Size: true}, {Name: GPUName}}
 	for i, r := range declared {
-		id := w.ResourceID(r.Name)
+		id := hw.ResourceID(r.Name)
 		switch {
 		case id > GPU || id >= 0 && slices.ContainsFunc(declared[:i], func(o Resource) bool { return o.Name == r.Name }):
 			return &ItemError{KindResource, i, fmt.Errorf("resource %s is declared twice", r.Name)}
@@ -74,84 +74,84 @@ func (w *Hardware) declare(declared []Resource) error {
 			return &ItemError{KindResource, i, fmt.Errorf("a resource cannot be called %s: limits use that word", r.Name)}
 		case id >= 0:
 			r.Size = id == Mem
-			w.resources[id] = r
+			hw.resources[id] = r
 		default:
-			w.resources = append(w.resources, r)
+			hw.resources = append(hw.resources, r)
 		}
 	}
-	w.parts = make([][]ResourceID, len(w.resources))
+	hw.kinds = make([][]ResourceID, len(hw.resources))
 	for i, r := range declared {
-		if err := w.link(r); err != nil {
+		if err := hw.link(r); err != nil {
 			return &ItemError{KindResource, i, fmt.Errorf("resource %s: %w", r.Name, err)}
 		}
 	}
-	w.total = make([][]int64, len(w.resources))
-	for id, r := range w.resources {
+	hw.total = make([][]int64, len(hw.resources))
+	for id, r := range hw.resources {
 		if !r.Shared {
-			w.total[id] = make([]int64, len(w.hosts))
+			hw.total[id] = make([]int64, len(hw.hosts))
 		}
 	}
 	return nil
 }
 
 // link checks the resources that r refers to.
-func (w *Hardware) link(r Resource) error {
+func (hw *Hardware) link(r Resource) error {
 	if r.Shared && (r.Cache || r.PartOf != "") {
 		return errors.New("a shared resource can be neither a cache nor a part")
 	}
 	if r.PartOf != "" {
-		whole, err := w.hostResource(r.PartOf)
+		whole, err := hw.hostResource(r.PartOf)
 		if err != nil {
 			return err
 		}
-		if whole == Slots || w.resources[whole].PartOf != "" {
+		if whole == Slots || hw.resources[whole].PartOf != "" {
 			return fmt.Errorf("%s cannot have parts", r.PartOf)
 		}
-		w.hasKinds = true
-		w.parts[whole] = append(w.parts[whole], w.ResourceID(r.Name))
+		hw.hasKinds = true
+		hw.kinds[whole] = append(hw.kinds[whole], hw.ResourceID(r.Name))
 	}
 	for next, steps := r.Spill, 0; next != ""; steps++ {
-		id, err := w.hostResource(next)
+		id, err := hw.hostResource(next)
 		if err != nil {
 			return err
 		}
-		if !w.resources[id].Cache || steps > len(w.resources) {
+		if !hw.resources[id].Cache || steps > len(hw.resources) {
 			return fmt.Errorf("it spills into %s, which must be another cache and must not spill back", next)
 		}
-		next = w.resources[id].Spill
+		next = hw.resources[id].Spill
 	}
 	return nil
 }
 
-func (w *Hardware) index(id HostID, sums []int64) error {
-	host := &w.hosts[id]
+func (hw *Hardware) addHost(id HostID, sums []int64) error {
+	host := &hw.hosts[id]
 	if host.State == hostRemoved {
 		return nil
 	}
-	if _, twice := w.hostIDs[host.Name]; twice {
+	if _, twice := hw.hostIDs[host.Name]; twice {
 		return errors.New("there is already a host of that name")
 	}
-	w.hostIDs[host.Name] = id
-	w.present.Set(uint(id))
-	w.up.SetTo(uint(id), host.State == HostOK && !host.Completing)
-	w.threaded = w.threaded || host.Threads > 1
+	hw.hostIDs[host.Name] = id
+	hw.present.Set(uint(id))
+	hw.up.SetTo(uint(id), host.State == HostOK && !host.Completing)
+	hw.threaded = hw.threaded || host.Threads > 1
 	for _, amount := range host.Total {
-		r, err := w.hostResource(amount.Resource)
+		r, err := hw.hostResource(amount.Resource)
 		if err != nil {
 			return err
 		}
 		if amount.Value < 0 || amount.Value >= MaxTotal-sums[r] {
 			return fmt.Errorf("%s must be 0 or more, and below 2^62 over all hosts", amount.Resource)
 		}
-		w.total[r][id] = amount.Value
+		hw.total[r][id] = amount.Value
 		sums[r] += amount.Value
 	}
 	for _, amount := range host.Unlisted {
-		if _, err := w.hostResource(amount.Resource); err != nil {
+		if _, err := hw.hostResource(amount.Resource); err != nil {
 			return err
 		}
 	}
-	return host.checkSockets(w.total[GPU][id])
+	return host.checkSockets(hw.total[GPU][id])
 }
 
 // MaxSockets is the most sockets that a host may be described with.
@@ -173,77 +173,77 @@ func (h *Host) checkSockets(gpus int64) error {
 	return nil
 }
 
-func (w *Hardware) hostResource(name string) (ResourceID, error) {
-	id := w.ResourceID(name)
+func (hw *Hardware) hostResource(name string) (ResourceID, error) {
+	id := hw.ResourceID(name)
 	if id == NoResource {
-		return id, fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, w.ResourceNames()))
+		return id, fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, hw.ResourceNames()))
 	}
-	if w.resources[id].Shared {
+	if hw.resources[id].Shared {
 		return id, fmt.Errorf("%s is shared by the cluster, so a host has none of its own", name)
 	}
 	return id, nil
 }
 
 // Len returns one more than the highest HostID.
-func (w *Hardware) Len() int { return len(w.hosts) }
+func (hw *Hardware) Len() int { return len(hw.hosts) }
 
 // Host returns a host, for reading only.
-func (w *Hardware) Host(id HostID) *Host { return &w.hosts[id] }
+func (hw *Hardware) Host(id HostID) *Host { return &hw.hosts[id] }
 
 // Present returns the hosts that have not been removed, for reading only.
-func (w *Hardware) Present() *bitset.BitSet { return w.present }
+func (hw *Hardware) Present() *bitset.BitSet { return hw.present }
 
 // Up returns the hosts that take new jobs, for reading only.
-func (w *Hardware) Up() *bitset.BitSet { return w.up }
+func (hw *Hardware) Up() *bitset.BitSet { return hw.up }
 
 // Threaded reports whether any host has several threads to a core.
-func (w *Hardware) Threaded() bool { return w.threaded }
+func (hw *Hardware) Threaded() bool { return hw.threaded }
 
 // FindHost looks a host up by name.
-func (w *Hardware) FindHost(name string) (HostID, error) {
-	if id, ok := w.hostIDs[name]; ok {
+func (hw *Hardware) FindHost(name string) (HostID, error) {
+	if id, ok := hw.hostIDs[name]; ok {
 		return id, nil
 	}
-	return 0, fmt.Errorf("unknown host %q%s", name, nearest.Hint(name, w.Names(w.present)))
+	return 0, fmt.Errorf("unknown host %q%s", name, nearest.Hint(name, hw.Names(hw.present)))
 }
 
 // Names lists the hosts of a set.
-func (w *Hardware) Names(set *bitset.BitSet) []string {
+func (hw *Hardware) Names(set *bitset.BitSet) []string {
 	names := make([]string, 0, set.Count())
 	for id := range set.EachSet() {
-		names = append(names, w.hosts[id].Name)
+		names = append(names, hw.hosts[id].Name)
 	}
 	return names
 }
 
 // HostSet returns the known hosts of a hostlist, for reading only, and an
 // error about the first that is not known.
-func (w *Hardware) HostSet(list string) (*bitset.BitSet, error) {
+func (hw *Hardware) HostSet(list string) (*bitset.BitSet, error) {
 	if list == AllHosts {
-		return w.present, nil
+		return hw.present, nil
 	}
-	set := bitset.New(uint(len(w.hosts)))
+	set := bitset.New(uint(len(hw.hosts)))
 	if list == "" {
 		return set, nil
 	}
 	names, err := hostlist.Expand(list, MaxHosts)
 	for _, name := range names {
-		if id, ok := w.hostIDs[name]; ok {
+		if id, ok := hw.hostIDs[name]; ok {
 			set.Set(uint(id))
 		} else if err == nil {
-			_, err = w.FindHost(name)
+			_, err = hw.FindHost(name)
 		}
 	}
 	return set, err
 }
 
 // Resources lists the resources by ResourceID. A removed one has no name.
-func (w *Hardware) Resources() []Resource { return w.resources }
+func (hw *Hardware) Resources() []Resource { return hw.resources }
 
 // ResourceID returns NoResource for an unknown name.
-func (w *Hardware) ResourceID(name string) ResourceID {
-	for id := range w.resources {
-		if w.resources[id].Name == name && name != "" {
+func (hw *Hardware) ResourceID(name string) ResourceID {
+	for id := range hw.resources {
+		if hw.resources[id].Name == name && name != "" {
 			return ResourceID(id)
 		}
 	}
@@ -251,9 +251,9 @@ func (w *Hardware) ResourceID(name string) ResourceID {
 }
 
 // ResourceNames lists the resources.
-func (w *Hardware) ResourceNames() []string {
+func (hw *Hardware) ResourceNames() []string {
 	var names []string
-	for _, r := range w.resources {
+	for _, r := range hw.resources {
 		if r.Name != "" {
 			names = append(names, r.Name)
 		}
@@ -262,12 +262,12 @@ func (w *Hardware) ResourceNames() []string {
 }
 
 // Total returns a host's capacity of a resource that is not shared.
-func (w *Hardware) Total(r ResourceID, host HostID) int64 { return w.total[r][host] }
+func (hw *Hardware) Total(r ResourceID, host HostID) int64 { return hw.total[r][host] }
 
 // Capacity returns the whole cluster's capacity of a resource.
-func (w *Hardware) Capacity(r ResourceID) int64 {
-	sum := w.resources[r].Total
-	for _, total := range w.total[r] {
+func (hw *Hardware) Capacity(r ResourceID) int64 {
+	sum := hw.resources[r].Total
+	for _, total := range hw.total[r] {
 		sum += total
 	}
 	return sum

@@ -94,7 +94,7 @@ func (s *State) Find(id JobID) ([]Ref, error) {
 }
 
 // find returns those of a job's elements that are wanted, or says why there are none.
-func (s *State) find(id JobID, wanted func(*Job) bool) ([]Ref, error) {
+func (s *State) findWhere(id JobID, wanted func(*Job) bool) ([]Ref, error) {
 	refs, err := s.Find(id)
 	if err != nil {
 		return nil, err

@@ -102,7 +102,7 @@ func (l *Limit) Exempts(qos, queue string) bool {
 	return slices.Contains(l.ExemptQOS, qos) || slices.Contains(l.ExemptQueues, queue)
 }
 
-func (r *rules) checkLimits(w *Hardware) error {
+func (r *rules) checkLimits(hw *Hardware) error {
 	return checkEach(KindLimit, r.Limits, limitName, func(l *Limit) error {
 		r.uniform = r.uniform && l.Per&PerHost == 0
 		if len(l.Min)+len(l.MaxMinutes)+len(l.Budget.Minutes) > 0 && l.Per&PerHost != 0 {
@@ -114,14 +114,14 @@ func (r *rules) checkLimits(w *Hardware) error {
 		for _, bound := range slices.Concat(l.Max, l.Min, l.MaxMinutes, l.Budget.Minutes) {
 			r.uniform = r.uniform && bound.Resource != LimitHosts
 			switch name := bound.Resource; {
-			case w.ResourceID(name) != NoResource:
+			case hw.ResourceID(name) != NoResource:
 			case !slices.Contains(LimitCounts(), name):
-				return fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, append(w.ResourceNames(), LimitCounts()...)))
+				return fmt.Errorf("unknown resource %q%s", name, nearest.Hint(name, append(hw.ResourceNames(), LimitCounts()...)))
 			case name == LimitBilling && l.Per&PerHost != 0:
 				return errors.New("billing is for a whole job, and cannot be limited for each host")
 			}
 		}
-		_, err := w.HostSet(l.Hosts)
+		_, err := hw.HostSet(l.Hosts)
 		return err
 	})
 }

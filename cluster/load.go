@@ -45,7 +45,7 @@ func New(d Description) (*State, []string, error) {
 	for _, usage := range d.Usage {
 		s.addUsage(s.owners.Number(Owner{User: usage.User, Account: usage.Account}), usage.Amount, usage.At)
 	}
-	s.resetMeters()
+	s.resetBills()
 	s.rankNew(d.Jobs, 0)
 	s.settleSuspended()
 	return s, l.warnings(), nil
@@ -69,7 +69,7 @@ func (l *loader) warnings() []string {
 
 // add keeps the address of the record's spec, unless it has to change it.
 func (l *loader) add(record *JobRecord) error {
-	spec := l.complete(&record.JobSpec, record.Run)
+	spec := l.withDefaults(&record.JobSpec, record.Run)
 	if err := l.checkSpec(spec); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (l *loader) add(record *JobRecord) error {
 		}
 		switch {
 		case record.Run != nil:
-			if err := l.resume(ref, record); err != nil {
+			if err := l.addRun(ref, record); err != nil {
 				return err
 			}
 		case record.Cancelled:

@@ -10,8 +10,8 @@ import (
 // Schedulers look for such jobs about once a minute.
 const overdueGrace = 60
 
-// resume makes a described job running or ended.
-func (l *loader) resume(ref Ref, record *JobRecord) error {
+// addRun makes a described job running or ended.
+func (l *loader) addRun(ref Ref, record *JobRecord) error {
 	run := record.Run
 	switch {
 	case run.Start > l.now:
@@ -20,7 +20,7 @@ func (l *loader) resume(ref Ref, record *JobRecord) error {
 		return errors.New("its end must lie between its start and now")
 	}
 	request := l.requestOf(l.Job(ref), run.Queue)
-	allocation, err := l.allocationOf(request, run)
+	allocation, err := l.describedAllocation(request, run)
 	if err != nil {
 		return err
 	}
@@ -82,8 +82,8 @@ func (l *loader) describedSuspension(run *RunRecord, a *Allocation) (*Suspension
 	return suspension, nil
 }
 
-// allocationOf works out what a described job holds.
-func (s *State) allocationOf(request *Request, run *RunRecord) (*Allocation, error) {
+// describedAllocation works out what a described job holds.
+func (s *State) describedAllocation(request *Request, run *RunRecord) (*Allocation, error) {
 	term := &request.Terms[0]
 	claims, err := s.claimsOf(term, run.Hosts)
 	if err != nil {
@@ -122,10 +122,10 @@ func (s *State) allocationOf(request *Request, run *RunRecord) (*Allocation, err
 	rows := make([][]Amount, len(a.Shares))
 	for i, share := range a.Shares {
 		if rows[i] = stated[share.Host]; rows[i] == nil {
-			rows[i] = s.holds(a, i)
+			rows[i] = s.namedAmounts(a, i)
 		}
 	}
-	return s.bindAsDescribed(s.tabulate(a.Queue, a.Shares, rows, a.Shared), run.Hosts), nil
+	return s.bindAsDescribed(s.allocationFrom(a.Queue, a.Shares, rows, a.Shared), run.Hosts), nil
 }
 
 // bindAsDescribed gives an allocation the bindings of the shares that it was made from.

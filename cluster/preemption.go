@@ -110,13 +110,13 @@ type PreemptTerms struct {
 	Rank          int64 // the lowest is tried first
 }
 
-// mostStuck is how often a job gets its grace time and is no further for it. Where victims stand ahead of
+// maxStuck is how often a job gets its grace time and is no further for it. Where victims stand ahead of
 // their preemptor in line, they could otherwise take their room back after each notice, for ever.
-const mostStuck = 10
+const maxStuck = 10
 
 // GraceFor returns the grace time that a job gets. One that is not at work has no use for any.
 func (t PreemptTerms) GraceFor(job *Job) int64 {
-	if job.State == Suspended || job.WaitsToGrow() || job.Requeues != nil && job.Requeues.Stuck >= mostStuck {
+	if job.State == Suspended || job.WaitsToGrow() || job.Requeues != nil && job.Requeues.Stuck >= maxStuck {
 		return 0
 	}
 	return t.Grace
@@ -174,7 +174,7 @@ func (s *State) exemptionEnd(ref Ref) (event, bool) {
 	}
 	job := s.Job(ref)
 	at := Later(job.Start, s.PreemptTerms(job.Spec, job.Allocation.Queue).Exempt)
-	return event{at, eventBegin, ref}, at > s.now && at < Forever
+	return event{at, eventSession, ref}, at > s.now && at < Forever
 }
 
 // forEachExemption takes the ends of exemptions out of the events, or puts them in, around a change of the rules.
@@ -230,7 +230,7 @@ func (s *State) resubmit(ref Ref) {
 		notes.Reason, notes.Estimate, notes.PlannedOn, notes.Eligible = "", nil, "", nil
 		spec.Notes = &notes
 	}
-	s.sendBack(ref, NoResource, job.Progress(s.now), &spec)
+	s.returnToQueue(ref, NoResource, job.Progress(s.now), &spec)
 }
 
 // SuspendFor is Suspend, to make room for a pending job.

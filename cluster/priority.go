@@ -186,7 +186,7 @@ func (s *State) rankChanged(ref Ref, old *JobSpec, scores *scorer) {
 
 // rankAll works all points out anew, after the rules have changed.
 func (s *State) rankAll(wasMultifactor bool) {
-	s.resetMeters()
+	s.resetBills()
 	if !s.rules.Policy.Multifactor() {
 		return
 	}
@@ -233,8 +233,8 @@ func (s *State) sameRank(a, b Ref) bool {
 	return !s.rules.Policy.Multifactor() || !s.Job(a).Waits() || *s.ranks.At(int(a)) == *s.ranks.At(int(b))
 }
 
-// loseAge makes a job that goes back to the queue begin its wait anew.
-func (s *State) loseAge(ref Ref) {
+// resetAge makes a job that goes back to the queue begin its wait anew.
+func (s *State) resetAge(ref Ref) {
 	if int(ref) >= s.ranks.Len() {
 		return
 	}

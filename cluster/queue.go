@@ -54,20 +54,20 @@ func (s *State) waiting(ref Ref) Waiting {
 
 func (s *State) queueItem(ref Ref) queueItem {
 	job := s.Job(ref)
-	w := queueItem{Waiting: s.waiting(ref), submit: job.Spec.Submit, id: job.ID()}
+	item := queueItem{Waiting: s.waiting(ref), submit: job.Spec.Submit, id: job.ID()}
 	if s.rules.Policy.Order != OrderFCFS {
-		w.priority, w.tier = job.Spec.Priority, math.MinInt64
+		item.priority, item.tier = job.Spec.Priority, math.MinInt64
 		if queues := s.appendQueues(make([]int, 0, 4), &job.Spec.Ask); len(queues) > 0 {
-			w.tier = s.rules.Queues[queues[0]].Priority
+			item.tier = s.rules.Queues[queues[0]].Priority
 		}
 	}
 	if s.goesFirst(job.Spec) {
-		w.tier = headTier - 1
+		item.tier = headTier - 1
 	}
 	if job.Requeues != nil && job.Requeues.AtHead {
-		w.tier = headTier
+		item.tier = headTier
 	}
-	return w
+	return item
 }
 
 // sameQueueItems reports whether every job has the same queueItem under both
@@ -104,7 +104,7 @@ func (s *State) withdraw(ref Ref) {
 func (s *State) enqueue(ref Ref) {
 	item, spec := s.queueItem(ref), s.Job(ref).Spec
 	if last, ok := s.pending.Max(); ok && queuedBefore(item, last) {
-		s.cutIn++
+		s.joinedAhead++
 	}
 	s.joined.Push(ref)
 	s.pending.ReplaceOrInsert(item)
@@ -112,16 +112,16 @@ func (s *State) enqueue(ref Ref) {
 		s.conditional++
 	}
 	if !spec.Plain() {
-		s.shaped++
+		s.notPlain++
 	}
 	if spec.Begin != 0 && spec.Begin > s.now {
-		s.events.ReplaceOrInsert(event{spec.Begin, eventBegin, ref})
+		s.events.ReplaceOrInsert(event{spec.Begin, eventSession, ref})
 	}
 	if spec.FinishBy != 0 && spec.LastStart() >= s.now {
 		s.events.ReplaceOrInsert(spec.expiry(ref))
 	}
 	if at := s.SwitchWaitEnds(spec); at > s.now {
-		s.events.ReplaceOrInsert(event{at, eventBegin, ref})
+		s.events.ReplaceOrInsert(event{at, eventSession, ref})
 	}
 }
 
@@ -132,16 +132,16 @@ func (s *State) dequeue(ref Ref) {
 		s.conditional--
 	}
 	if !spec.Plain() {
-		s.shaped--
+		s.notPlain--
 	}
 	if spec.Begin != 0 {
-		s.events.Delete(event{spec.Begin, eventBegin, ref})
+		s.events.Delete(event{spec.Begin, eventSession, ref})
 	}
 	if spec.FinishBy != 0 {
 		s.events.Delete(spec.expiry(ref))
 	}
 	if at := s.SwitchWaitEnds(spec); at > s.now {
-		s.events.Delete(event{at, eventBegin, ref})
+		s.events.Delete(event{at, eventSession, ref})
 	}
 }
 
@@ -181,7 +181,7 @@ func (s *State) Behind(ref Ref) iter.Seq[Ref] {
 }
 
 // CutIn changes whenever a job enters the queue anywhere but at its end.
-func (s *State) CutIn() int { return s.cutIn }
+func (s *State) CutIn() int { return s.joinedAhead }
 
 // Unconditional reports whether no pending job has a dependency, a begin time or a throttle.
 func (s *State) Unconditional() bool { return s.conditional == 0 }

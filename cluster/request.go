@@ -104,7 +104,7 @@ func (t *Term) add(part *Part) {
 	for i := range part.Needs {
 		need := &part.Needs[i]
 		need.column = t.column(need.Resource)
-		for _, kind := range part.hardware.parts[need.Resource] {
+		for _, kind := range part.hardware.kinds[need.Resource] {
 			t.column(kind)
 		}
 	}
@@ -130,7 +130,7 @@ func (s *State) part(single resreq.Single, queue string, exclusive bool) *Part {
 	p.Single, p.Block = single, max(1, single.Span.Block)
 	p.Needs[0].Per[resreq.PerSlot] = 1
 	for _, usage := range single.Usage {
-		p.hold(usage)
+		p.addNeed(usage)
 	}
 	if single.Place.Exclusive && s.hardware.hasGPUs {
 		needOf(&p.Needs, GPU).Whole = true
@@ -142,7 +142,7 @@ func (s *State) part(single resreq.Single, queue string, exclusive bool) *Part {
 	return p
 }
 
-func (p *Part) hold(usage resreq.Usage) {
+func (p *Part) addNeed(usage resreq.Usage) {
 	if usage.Amount == 0 && !usage.All {
 		return
 	}

@@ -80,9 +80,9 @@ func (r *rules) firstReservations() (names []string) {
 	return names
 }
 
-func (r *rules) checkReservations(w *Hardware) error {
+func (r *rules) checkReservations(hw *Hardware) error {
 	return checkEach(KindReservation, r.Reservations, reservationName, func(v *Reservation) error {
-		set, err := w.HostSet(v.Hosts)
+		set, err := hw.HostSet(v.Hosts)
 		r.reservationHosts = append(r.reservationHosts, set)
 		switch {
 		case v.End <= v.Start:
@@ -92,13 +92,13 @@ func (r *rules) checkReservations(w *Hardware) error {
 		case err != nil:
 			return err
 		}
-		return v.checkShared(w)
+		return v.checkShared(hw)
 	})
 }
 
-func (r *Reservation) checkShared(w *Hardware) error {
+func (r *Reservation) checkShared(hw *Hardware) error {
 	for _, amount := range r.Shared {
-		if id := w.ResourceID(amount.Resource); id == NoResource || !w.resources[id].Shared {
+		if id := hw.ResourceID(amount.Resource); id == NoResource || !hw.resources[id].Shared {
 			return fmt.Errorf("%q is not a shared resource", amount.Resource)
 		}
 	}

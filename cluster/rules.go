@@ -26,19 +26,19 @@ type rules struct {
 	unready []Unready
 }
 
-func newRules(setup Setup, w *Hardware) (*rules, error) {
-	setup.Hosts, setup.Resources = w.hosts, slices.DeleteFunc(slices.Clone(w.resources), func(r Resource) bool { return r.Name == "" })
-	if int(w.present.Count()) < len(w.hosts) {
-		setup.Hosts = slices.DeleteFunc(slices.Clone(w.hosts), func(h Host) bool { return h.State == hostRemoved })
+func newRules(setup Setup, hw *Hardware) (*rules, error) {
+	setup.Hosts, setup.Resources = hw.hosts, slices.DeleteFunc(slices.Clone(hw.resources), func(r Resource) bool { return r.Name == "" })
+	if int(hw.present.Count()) < len(hw.hosts) {
+		setup.Hosts = slices.DeleteFunc(slices.Clone(hw.hosts), func(h Host) bool { return h.State == hostRemoved })
 	}
 	if len(setup.Queues) == 0 {
 		setup.Queues = []Queue{{Name: DefaultQueue, Hosts: AllHosts}}
 	}
 	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{},
-		uniform: !w.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts &&
+		uniform: !hw.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts &&
 			!setup.Policy.Preempt.Ranked() && setup.Topology.Flat()}
 	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.indexSharing, r.checkPeople, r.checkQOS, r.checkPreemption, r.checkTopology, r.checkAccrualLimits} {
-		if err := check(w); err != nil {
+		if err := check(hw); err != nil {
 			return nil, err
 		}
 	}
@@ -67,11 +67,11 @@ func limitName(l *Limit) string             { return l.Name }
 func reservationName(r *Reservation) string { return r.Name }
 func resourceName(r *Resource) string       { return r.Name }
 
-func (r *rules) checkQueues(w *Hardware) error {
+func (r *rules) checkQueues(hw *Hardware) error {
 	return checkEach(KindQueue, r.Queues, queueName, func(q *Queue) error {
-		set, err := w.HostSet(q.Hosts)
+		set, err := hw.HostSet(q.Hosts)
 		r.queueHosts = append(r.queueHosts, set)
-		r.uniform = r.uniform && set.IsSuperSet(w.up) && q.MinHosts == 0 && q.MaxHosts == 0 && !q.Exclusive && q.Defaults.Req == nil
+		r.uniform = r.uniform && set.IsSuperSet(hw.up) && q.MinHosts == 0 && q.MaxHosts == 0 && !q.Exclusive && q.Defaults.Req == nil
 		if q.MaxHosts > 0 && q.MinHosts > q.MaxHosts {
 			return errors.New("min_hosts is above max_hosts")
 		}

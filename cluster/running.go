@@ -60,7 +60,7 @@ func (j *Job) setLimit(limit, stopped int64) {
 func (s *State) attach(ref Ref) {
 	job := s.Job(ref)
 	s.occupy(ref)
-	s.meterRun(job, +1)
+	s.adjustBill(job, +1)
 	s.running.ReplaceOrInsert(Release{job.Deadline, job.Allocation.Slots, ref})
 	if next := job.nextEvent(ref); next.at < Forever {
 		s.events.ReplaceOrInsert(next)
@@ -73,7 +73,7 @@ func (s *State) attach(ref Ref) {
 func (s *State) detach(ref Ref) {
 	job := s.Job(ref)
 	s.vacate(ref)
-	s.meterRun(job, -1)
+	s.adjustBill(job, -1)
 	s.running.Delete(Release{Deadline: job.Deadline, Job: ref})
 	s.events.Delete(job.nextEvent(ref))
 	if end, exempt := s.exemptionEnd(ref); exempt {
@@ -117,7 +117,7 @@ func (s *State) finish(ref Ref, as JobState) {
 	s.charge(job)
 	s.leaveCaches(ref)
 	if len(s.suspended) > 0 {
-		s.handBack(new(*s.Job(ref)))
+		s.returnSlots(new(*s.Job(ref)))
 	}
 }
 
@@ -128,11 +128,11 @@ func (s *State) Requeue(ref Ref, forGrowthIn ResourceID) {
 	progress := s.Job(ref).Progress(s.now)
 	s.dropSuspension(ref)
 	s.charge(s.Job(ref))
-	s.sendBack(ref, forGrowthIn, progress, s.Job(ref).Spec)
+	s.returnToQueue(ref, forGrowthIn, progress, s.Job(ref).Spec)
 }
 
-// sendBack makes a job that has let its hosts go pending again, with a spec.
-func (s *State) sendBack(ref Ref, forGrowthIn ResourceID, progress int64, spec *JobSpec) {
+// returnToQueue makes a job that has let its hosts go pending again, with a spec.
+func (s *State) returnToQueue(ref Ref, forGrowthIn ResourceID, progress int64, spec *JobSpec) {
 	job := s.setState(ref, Pending)
 	var requeues Requeues
 	if job.Requeues != nil {
@@ -146,6 +146,6 @@ func (s *State) sendBack(ref Ref, forGrowthIn ResourceID, progress int64, spec *
 	s.note(Note{Kind: NoteRequeued, Job: ref, Resource: forGrowthIn, Stuck: stuck, Start: job.Start, Allocation: job.Allocation, Submit: job.Spec.Submit})
 	job.Requeues, job.Allocation, job.Growing = &requeues, nil, nil
 	job.Spec, job.HasNotice = spec, false
-	s.loseAge(ref)
+	s.resetAge(ref)
 	s.enqueue(ref)
 }

@@ -42,7 +42,7 @@ func (s *State) noteUses(ask *Ask) {
 	}
 }
 
-func (r *rules) indexSharing(w *Hardware) error {
+func (r *rules) indexSharing(hw *Hardware) error {
 	for i := range r.Queues {
 		sharing := r.Queues[i].Sharing
 		r.uses.ExclusiveUser = r.uses.ExclusiveUser || sharing.ExclusiveUser
@@ -51,13 +51,13 @@ func (r *rules) indexSharing(w *Hardware) error {
 		r.uniform = r.uniform && sharing == Sharing{}
 	}
 	byTime := map[int64]*bitset.BitSet{}
-	for id := range w.hosts {
-		at := w.hosts[id].ReadyAt
+	for id := range hw.hosts {
+		at := hw.hosts[id].ReadyAt
 		if at == 0 {
 			continue
 		}
 		if byTime[at] == nil {
-			byTime[at] = bitset.New(uint(w.Len()))
+			byTime[at] = bitset.New(uint(hw.Len()))
 			r.unready = append(r.unready, Unready{byTime[at], at})
 		}
 		byTime[at].Set(uint(id))

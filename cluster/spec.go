@@ -137,8 +137,8 @@ func (s *State) askID(spec *JobSpec) int32 {
 	return s.asks.Number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
 }
 
-// complete fills in what a spec leaves to the cluster, copying it if it must.
-func (s *State) complete(spec *JobSpec, run *RunRecord) *JobSpec {
+// withDefaults fills in what a spec leaves to the cluster, copying it if it must.
+func (s *State) withDefaults(spec *JobSpec, run *RunRecord) *JobSpec {
 	edit := func() *JobSpec {
 		spec = new(*spec)
 		return spec

@@ -34,7 +34,7 @@ type State struct {
 	usage   cow.Array[pastUsage] // by the number of an Owner with no QOS
 	ranks   cow.Array[jobRank]   // by Ref, under multifactor priority
 	ranking ranking
-	meters  cow.Array[meter] // by OwnerID
+	bills   cow.Array[runningBill] // by OwnerID
 	ids     *btree.BTreeG[idEntry]
 	pending *btree.BTreeG[queueItem]
 	running *btree.BTreeG[Release]
@@ -45,9 +45,9 @@ type State struct {
 	suspended        []Ref // replaced, never written
 	counts           [jobStates]int
 	joined           cow.Array[Ref] // the jobs that have entered the queue, in that order
-	cutIn            int            // counts those of them that did not go to its end
+	joinedAhead      int            // counts those of them that did not go to its end
 	conditional      int            // pending jobs with a dependency, a begin time or a throttle
-	shaped           int            // pending jobs that ask for more than a number of slots
+	notPlain         int            // pending jobs that ask for more than a number of slots
 	last             JobID
 	journal          cow.Array[Note]
 }
@@ -62,7 +62,7 @@ func (s *State) Clone() *State {
 	}
 	c.sharedFree = slices.Clone(s.sharedFree)
 	c.tenants, c.jobs, c.usage, c.journal = s.tenants.Clone(), s.jobs.Clone(), s.usage.Clone(), s.journal.Clone()
-	c.ranks, c.meters = s.ranks.Clone(), s.meters.Clone()
+	c.ranks, c.bills = s.ranks.Clone(), s.bills.Clone()
 	c.asks, c.owners, c.joined = s.asks.Clone(), s.owners.Clone(), s.joined.Clone()
 	c.ids, c.pending, c.caches = s.ids.Clone(), s.pending.Clone(), s.caches.Clone()
 	c.running, c.events, c.arrivals = s.running.Clone(), s.events.Clone(), s.arrivals.Clone()
@@ -118,7 +118,7 @@ func (s *State) Last() (JobID, bool) { return s.last, s.counts[Future] < s.jobs.
 
 // Plain reports whether only the number of free slots decides which pending
 // jobs fit, as in a workload log. A promise is then for a time, not for hosts.
-func (s *State) Plain() bool { return s.Uniform() && s.shaped == 0 }
+func (s *State) Plain() bool { return s.Uniform() && s.notPlain == 0 }
 
 // Uniform reports whether no rule tells one slot from another.
 func (s *State) Uniform() bool { return s.rules.uniform && !s.uses.ExclusiveUser }

@@ -107,9 +107,9 @@ func (j *Job) slotsOn(host HostID) int64 {
 	return j.Allocation.Amount(i, Slots)
 }
 
-// handBack gives the suspended jobs the slots that a job has just let go, or
+// returnSlots gives the suspended jobs the slots that a job has just let go, or
 // with nil, the free slots of hosts on which nothing runs.
-func (s *State) handBack(left *Job) {
+func (s *State) returnSlots(left *Job) {
 	for _, ref := range s.suspended {
 		job := s.Job(ref)
 		if job.Spec.Hold {
@@ -129,12 +129,12 @@ func (s *State) handBack(left *Job) {
 				givenUp[i] -= min(givenUp[i], free, left.slotsOn(share.Host))
 			}
 		}
-		s.takeBack(ref, givenUp)
+		s.setGivenUp(ref, givenUp)
 	}
 }
 
-// takeBack leaves a suspended job short of only these slots, and resumes it if there are none.
-func (s *State) takeBack(ref Ref, givenUp []int64) {
+// setGivenUp leaves a suspended job short of only these slots, and resumes it if there are none.
+func (s *State) setGivenUp(ref Ref, givenUp []int64) {
 	whole := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
 	if !whole && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
 		return
@@ -205,6 +205,6 @@ func (s *State) slotsBackAt(job *Job, host HostID, lacks int64, ahead []Ref) int
 
 // settleSuspended follows a load or a change, which may have freed slots or moved the ends of jobs.
 func (s *State) settleSuspended() {
-	s.handBack(nil)
+	s.returnSlots(nil)
 	s.PlanResumes()
 }

@@ -32,4 +32,4 @@ func (s *JobSpec) LastStart() int64 {
 }
 
 // expiry calls for a session when a job is too late to start, since what was promised to it comes free.
-func (s *JobSpec) expiry(ref Ref) event { return event{s.LastStart() + 1, eventBegin, ref} }
+func (s *JobSpec) expiry(ref Ref) event { return event{s.LastStart() + 1, eventSession, ref} }

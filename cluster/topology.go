@@ -61,14 +61,14 @@ func (s *State) SwitchWaitEnds(spec *JobSpec) int64 {
 	return Later(spec.EligibleSince(), min(cmp.Or(spec.SwitchWait, most), most, MaxTime))
 }
 
-func (r *rules) checkTopology(w *Hardware) error {
-	if err := cmp.Or(r.Topology.checkSwitches(w), r.Topology.checkBlocks(w)); err != nil {
+func (r *rules) checkTopology(hw *Hardware) error {
+	if err := cmp.Or(r.Topology.checkSwitches(hw), r.Topology.checkBlocks(hw)); err != nil {
 		return fmt.Errorf("topology: %w", err)
 	}
 	return nil
 }
 
-func (t *Topology) checkSwitches(w *Hardware) error {
+func (t *Topology) checkSwitches(hw *Hardware) error {
 	below := map[string][]string{}
 	for _, s := range t.Switches {
 		if _, twice := below[s.Name]; twice {
@@ -77,7 +77,7 @@ func (t *Topology) checkSwitches(w *Hardware) error {
 		if s.Hosts != "" && len(s.Switches) > 0 {
 			return fmt.Errorf("switch %s has both hosts and switches; expected one or the other", s.Name)
 		}
-		if _, err := w.HostSet(s.Hosts); err != nil {
+		if _, err := hw.HostSet(s.Hosts); err != nil {
 			return fmt.Errorf("switch %s: %w", s.Name, err)
 		}
 		below[s.Name] = s.Switches
@@ -97,18 +97,18 @@ func (t *Topology) checkSwitches(w *Hardware) error {
 	return nil
 }
 
-func (t *Topology) checkBlocks(w *Hardware) error {
+func (t *Topology) checkBlocks(hw *Hardware) error {
 	if len(t.Blocks) > 0 && len(t.Switches) > 0 {
 		return errors.New("it has both switches and blocks; expected one or the other")
 	}
-	taken, _ := w.HostSet("")
+	taken, _ := hw.HostSet("")
 	for _, block := range t.Blocks {
-		hosts, err := w.HostSet(block.Hosts)
+		hosts, err := hw.HostSet(block.Hosts)
 		if err != nil {
 			return fmt.Errorf("block %s: %w", block.Name, err)
 		}
 		if both := taken.Intersection(hosts); both.Any() {
-			return fmt.Errorf("block %s: host %s is already in another block", block.Name, w.Names(both)[0])
+			return fmt.Errorf("block %s: host %s is already in another block", block.Name, hw.Names(both)[0])
 		}
 		taken.InPlaceUnion(hosts)
 	}

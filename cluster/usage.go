@@ -72,45 +72,45 @@ func (s *State) weighUsage(owner int32, used int64) int64 {
 	return used
 }
 
-// A meter sums up an owner's running jobs, so that they can be charged without being looked at.
-type meter struct {
-	billed          int64
-	billedTimesFrom int64 // each job's billing times the time from which it is still to be charged
+// A runningBill sums up an owner's running jobs, so that they can be charged without being looked at.
+type runningBill struct {
+	billed           int64
+	billedTimesSince int64 // each job's billing times the time from which it is still to be charged
 }
 
-// meterRun follows a job that takes (+1) or leaves (-1) its hosts.
-func (s *State) meterRun(job *Job, sign int64) {
-	if !s.ranking.metered {
+// adjustBill follows a job that takes (+1) or leaves (-1) its hosts.
+func (s *State) adjustBill(job *Job, sign int64) {
+	if !s.ranking.chargesRunning {
 		return
 	}
-	s.meters.Grow(int(job.OwnerID) + 1)
-	m, billed := s.meters.Edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
+	s.bills.Grow(int(job.OwnerID) + 1)
+	m, billed := s.bills.Edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
 	m.billed += billed
-	m.billedTimesFrom += billed * max(job.Start, s.ranking.charged)
+	m.billedTimesSince += billed * max(job.Start, s.ranking.charged)
 }
 
-// resetMeters reads the running jobs anew, if fair share is to be worked out as they run.
-func (s *State) resetMeters() {
+// resetBills reads the running jobs anew, if fair share is to be worked out as they run.
+func (s *State) resetBills() {
 	policy := &s.rules.Policy
-	s.meters, s.ranking.metered = cow.Array[meter]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
-	if !s.ranking.metered {
+	s.bills, s.ranking.chargesRunning = cow.Array[runningBill]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
+	if !s.ranking.chargesRunning {
 		return
 	}
 	for _, job := range s.Running() {
-		s.meterRun(job, +1)
+		s.adjustBill(job, +1)
 	}
 }
 
 func (s *State) chargeRunning() {
-	for owner := range int32(s.meters.Len()) {
-		if s.meters.At(int(owner)).billed <= 0 {
+	for owner := range int32(s.bills.Len()) {
+		if s.bills.At(int(owner)).billed <= 0 {
 			continue
 		}
-		m := s.meters.Edit(int(owner))
-		used := max(0, m.billed*s.now-m.billedTimesFrom)
+		m := s.bills.Edit(int(owner))
+		used := max(0, m.billed*s.now-m.billedTimesSince)
 		// It was used over an interval, and so has decayed for half of that.
 		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
-		m.billedTimesFrom = m.billed * s.now
+		m.billedTimesSince = m.billed * s.now
 	}
 	s.ranking.charged = s.now
 }
