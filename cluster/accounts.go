@@ -53,11 +53,11 @@ func (s *Setup) AccountsOf(user string) (accounts []string) {
 	return accounts
 }
 
-func (r *rules) checkPeople(*Hardware) error {
+func (r *rules) checkAccounts() error {
 	for i := range r.Accounts {
 		r.accounts[r.Accounts[i].Name] = &r.Accounts[i]
 	}
-	err := checkEach(KindAccount, r.Accounts, func(a *Account) string { return a.Name }, func(a *Account) error {
+	return checkEach(KindAccount, r.Accounts, accountName, func(a *Account) error {
 		for steps := 0; a != nil; steps++ {
 			if steps > len(r.Accounts) {
 				return errors.New("its parents form a cycle")
@@ -66,9 +66,9 @@ func (r *rules) checkPeople(*Hardware) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func (r *rules) checkUsers() error {
 	return checkEach(KindUser, r.Users, func(u *User) string { return u.Name }, func(u *User) error {
 		r.users[u.Name] = u
 		return nil

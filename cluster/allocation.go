@@ -55,6 +55,11 @@ func (a *Allocation) Amount(share int, r ResourceID) int64 {
 	return 0
 }
 
+// shareOn returns the index of a host's share.
+func (a *Allocation) shareOn(host HostID) (share int, found bool) {
+	return slices.BinarySearchFunc(a.Shares, host, func(s Share, h HostID) int { return cmp.Compare(s.Host, h) })
+}
+
 // Total returns what the job holds of a resource, shared or on all its hosts.
 func (a *Allocation) Total(r ResourceID) int64 {
 	var total int64

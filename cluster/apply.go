@@ -106,7 +106,7 @@ func (c SetShares) apply(s *State) ([]string, error) {
 	if c.User == "" {
 		account := *cmp.Or(s.Account(c.Account), &Account{Name: c.Account})
 		account.Shares, account.ShareKind = c.Shares, c.Kind
-		setup.Accounts = put(setup.Accounts, func(a *Account) string { return a.Name }, account)
+		setup.Accounts = put(setup.Accounts, accountName, account)
 		return nil, s.setRules(setup)
 	}
 	member := Member{User: c.User, Account: c.Account}
@@ -132,7 +132,7 @@ func (c PutReservation) apply(s *State) ([]string, error) {
 	return s.Warning("these jobs keep running into reservation "+c.Reservation.Name, inTheWay), nil
 }
 
-// Warning returns one warning that names the first of some jobs, or none for no jobs.
+// Warning returns one warning that names up to ten of some jobs, or none for no jobs.
 func (s *State) Warning(text string, refs []Ref) []string {
 	const named = 10
 	if len(refs) == 0 {

@@ -7,8 +7,8 @@ import (
 
 // Describe returns a description from which New makes a state with the same future.
 func (s *State) Describe() Description {
-	d := Description{Setup: s.rules.Setup, Now: s.now, Settled: !s.due && s.nextWake() == Forever, Usage: slices.Collect(s.PastUsage())}
-	d.Ranked = s.describeRanking()
+	d := Description{Setup: s.rules.Setup, Now: s.now, Settled: !s.due && s.nextWake() == Forever,
+		Jobs: s.describeJobs(), Usage: slices.Collect(s.PastUsage()), Ranked: s.describeRanking()}
 	d.Origin.Altered = d.Origin.Scheduler != NoScheduler && !s.AsRead()
 	slices.SortFunc(d.Usage, func(a, b PastUsage) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.User, b.User))
@@ -17,23 +17,31 @@ func (s *State) Describe() Description {
 		d.Caches = append(d.Caches, CacheEntry{s.hardware.hosts[entry.Host].Name, s.hardware.resources[entry.Resource].Name,
 			entry.Key, entry.Units, entry.Used})
 	}
-	l := loader{State: s}
-	var previous *Job
-	var previousRef Ref
-	for ref, job := range s.Jobs() {
-		if previous != nil && previous.Spec == job.Spec && previous.State == job.State && s.sameRank(previousRef, ref) &&
-			job.Allocation == nil && previous.Allocation == nil && job.Requeues == previous.Requeues {
-			record := &d.Jobs[len(d.Jobs)-1]
-			record.Elements = append(record.Elements, job.Element)
-			continue
-		}
-		d.Jobs, previous, previousRef = append(d.Jobs, l.describe(job)), job, ref
-		s.describeRank(ref, &d.Jobs[len(d.Jobs)-1])
-	}
 	return d
 }
 
-func (l *loader) describe(job *Job) JobRecord {
+func (s *State) describeJobs() (records []JobRecord) {
+	var requests requestCache
+	recorded := NoJob // the first job of the last record
+	for ref, job := range s.Jobs() {
+		if recorded != NoJob && s.sameRecord(recorded, ref) {
+			record := &records[len(records)-1]
+			record.Elements = append(record.Elements, job.Element)
+			continue
+		}
+		records, recorded = append(records, s.describeJob(job, &requests)), ref
+		s.describeRank(ref, &records[len(records)-1])
+	}
+	return records
+}
+
+// sameRecord reports whether two jobs are elements of an array that one record can describe.
+func (s *State) sameRecord(a, b Ref) bool {
+	x, y := s.Job(a), s.Job(b)
+	return x.Spec == y.Spec && x.State == y.State && x.Allocation == nil && y.Allocation == nil && x.Requeues == y.Requeues && s.sameRank(a, b)
+}
+
+func (s *State) describeJob(job *Job, requests *requestCache) JobRecord {
 	record := JobRecord{JobSpec: *job.Spec, Cancelled: job.State == Cancelled}
 	if job.Element != NoElement {
 		record.Elements = []int32{job.Element}
@@ -46,48 +54,51 @@ func (l *loader) describe(job *Job) JobRecord {
 	}
 	g := job.growing()
 	run := &RunRecord{Start: job.Start, Ended: job.Ended(), Completing: job.State == Completing, Grown: g.Steps, Stopped: g.Stopped}
-	if record.Run = run; l.requestOf(job, "").QueueName != job.Allocation.Queue {
+	record.Run = run
+	if requests.of(s, job, "").QueueName != job.Allocation.Queue {
 		run.Queue = job.Allocation.Queue
 	}
-	request := l.requestOf(job, run.Queue)
-	deadline := job.Deadline
+	request := requests.of(s, job, run.Queue)
+	deadline, limit := job.Deadline, request.TimeLimit(job.Spec)
 	switch {
 	case job.Ended():
 		run.End = job.End
 	case job.Suspension != nil:
 		run.Suspended, deadline = new(job.Suspension.Since), g.deadline
-	case job.HasNotice && !g.Waits:
-		run.NoticeEnds, deadline = new(job.Deadline), Later(job.Start+run.Stopped, request.TimeLimit(job.Spec))
 	case g.Waits:
-		run.Stopped, deadline = g.Stopped+l.now-g.Since, Later(g.deadline, l.now-g.Since)
+		run.Stopped, deadline = g.Stopped+s.now-g.Since, Later(g.deadline, s.now-g.Since)
+	case job.HasNotice:
+		run.NoticeEnds, deadline = new(job.Deadline), Later(job.Start+run.Stopped, limit)
 	}
-	// Its limit may have come from a default that has changed since.
-	if !run.Ended && deadline != Later(job.Start+run.Stopped, request.TimeLimit(job.Spec)) {
-		if record.Time = Forever; deadline < Forever {
+	// The job may have got its limit from a default that has changed since. The record must then state it.
+	if !run.Ended && deadline != Later(job.Start+run.Stopped, limit) {
+		record.Time = Forever
+		if deadline < Forever {
 			record.Time = deadline - job.Start - run.Stopped
 		}
 	}
-	l.describeHosts(run, request, job)
+	s.describeHosts(run, request, job)
 	return record
 }
 
 // describeHosts spells out what a job holds only where its requirement does not say so.
 func (s *State) describeHosts(run *RunRecord, request *Request, job *Job) {
 	a := job.Allocation
-	var listed []int
+	var listed []int // the index in a.Shares of each of run.Hosts
 	for i, share := range a.Shares {
 		if host := &s.hardware.hosts[share.Host]; host.State != hostRemoved {
 			run.Hosts, listed = append(run.Hosts, HostShare{Host: host.Name, Slots: int(share.Tasks)}), append(listed, i)
 		}
 	}
 	derived, err := s.describedAllocation(request, run)
-	// Which model an untyped GPU gets depends on what was free at the time.
-	exact := err != nil || a.Bindings != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 })
+	// Which kind of GPU a job gets depends on what was free at the time, so it cannot be derived.
+	holdsKind := func(r ResourceID) bool { return s.hardware.resources[r].PartOf != "" && a.Total(r) > 0 }
+	spellOut := err != nil || a.Bindings != nil || job.Suspension != nil || slices.ContainsFunc(a.Resources, holdsKind)
 	for n, i := range listed {
-		exact = exact || !slices.Equal(s.namedAmounts(a, i), s.namedAmounts(derived, n))
+		spellOut = spellOut || !slices.Equal(s.namedAmounts(a, i), s.namedAmounts(derived, n))
 	}
 	for n, i := range listed {
-		if exact {
+		if spellOut {
 			run.Hosts[n].Holds, run.Hosts[n].Binding = s.namedAmounts(a, i), a.Binding(i)
 		}
 		if job.Suspension != nil {

@@ -1,7 +1,5 @@
 package cluster
 
-import "slices"
-
 // A Growth asks for more on each of a job's hosts after so much running.
 type Growth struct {
 	After int64
@@ -58,12 +56,7 @@ func (s *State) askToGrow(ref Ref) {
 	g.Waits, g.Since, g.end, g.deadline = true, s.now, job.End, job.Deadline
 	job.Growing, job.End, job.Deadline = &g, Forever, Forever
 	s.attach(ref)
-	s.growers = append(slices.Clone(s.growers), ref)
-	slices.SortFunc(s.growers, s.CompareAge)
-}
-
-func (s *State) dropGrower(ref Ref) {
-	s.growers = slices.DeleteFunc(slices.Clone(s.growers), func(other Ref) bool { return other == ref })
+	s.growers = withRef(s.growers, ref, s.CompareAge)
 }
 
 // A GrowthShortfall is a host that lacks what a job waits to grow by.

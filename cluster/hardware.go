@@ -184,6 +184,18 @@ func (hw *Hardware) hostResource(name string) (ResourceID, error) {
 	return id, nil
 }
 
+// sharedAmounts resolves the names of amounts that must be of shared resources.
+func (hw *Hardware) sharedAmounts(amounts []Amount) (held []Held, err error) {
+	for _, amount := range amounts {
+		id := hw.ResourceID(amount.Resource)
+		if id == NoResource || !hw.resources[id].Shared {
+			return nil, fmt.Errorf("%q is not a shared resource", amount.Resource)
+		}
+		held = append(held, Held{id, amount.Value})
+	}
+	return held, nil
+}
+
 // Len returns one more than the highest HostID.
 func (hw *Hardware) Len() int { return len(hw.hosts) }
 

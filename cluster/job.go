@@ -8,6 +8,18 @@ type Ref int32
 // NoJob is the Ref of no job.
 const NoJob Ref = -1
 
+// withRef returns a sorted copy of a list with one more job. Snapshots share the list itself.
+func withRef(refs []Ref, added Ref, compare func(a, b Ref) int) []Ref {
+	refs = append(slices.Clone(refs), added)
+	slices.SortFunc(refs, compare)
+	return refs
+}
+
+// withoutRef returns a copy of a list without a job.
+func withoutRef(refs []Ref, removed Ref) []Ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return ref == removed })
+}
+
 // A Job is one job or array element, as it stands now.
 type Job struct {
 	Spec    *JobSpec

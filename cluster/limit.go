@@ -102,17 +102,18 @@ func (l *Limit) Exempts(qos, queue string) bool {
 	return slices.Contains(l.ExemptQOS, qos) || slices.Contains(l.ExemptQueues, queue)
 }
 
+// bounds returns the amounts of all the limit's kinds of bound.
+func (l *Limit) bounds() []Amount { return slices.Concat(l.Max, l.Min, l.MaxMinutes, l.Budget.Minutes) }
+
 func (r *rules) checkLimits(hw *Hardware) error {
 	return checkEach(KindLimit, r.Limits, limitName, func(l *Limit) error {
-		r.uniform = r.uniform && l.Per&PerHost == 0
 		if len(l.Min)+len(l.MaxMinutes)+len(l.Budget.Minutes) > 0 && l.Per&PerHost != 0 {
 			return errors.New("min, max_minutes and budget are for a whole job, and cannot hold for each host")
 		}
 		if len(l.Budget.Spent) > 0 && l.Per != PerAll {
 			return errors.New("what is spent of a budget can be given only with per: all")
 		}
-		for _, bound := range slices.Concat(l.Max, l.Min, l.MaxMinutes, l.Budget.Minutes) {
-			r.uniform = r.uniform && bound.Resource != LimitHosts
+		for _, bound := range l.bounds() {
 			switch name := bound.Resource; {
 			case hw.ResourceID(name) != NoResource:
 			case !slices.Contains(LimitCounts(), name):
@@ -126,7 +127,7 @@ func (r *rules) checkLimits(hw *Hardware) error {
 	})
 }
 
-func (r *rules) checkAccrualLimits(*Hardware) error {
+func (r *rules) checkAccrualLimits() error {
 	for i := range r.AccrualLimits {
 		limit := &r.AccrualLimits[i]
 		onlyJobs := len(limit.Max) == 1 && limit.Max[0].Resource == LimitJobs && limit.MaxTime == 0

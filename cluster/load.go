@@ -10,10 +10,7 @@ import (
 // New checks a description and indexes it. It keeps the description's slices,
 // which must not change afterwards. A fault in one item is an *ItemError.
 func New(d Description) (*State, []string, error) {
-	const degree = 16
-	s := &State{began: d.Now, now: d.Now, quietSince: d.Now, due: !d.Settled,
-		ids: btree.NewG(degree, idBefore), pending: btree.NewG(degree, queuedBefore), caches: btree.NewG(degree, cachedBefore),
-		running: btree.NewG(degree, Release.Before), events: btree.NewG(degree, eventBefore), arrivals: btree.NewG(degree, eventBefore), nextArrival: Forever}
+	s := newState(&d)
 	var err error
 	if s.hardware, err = newHardware(d.Hosts, d.Resources); err != nil {
 		return nil, nil, err
@@ -22,7 +19,6 @@ func New(d Description) (*State, []string, error) {
 		return nil, nil, err
 	}
 	s.resetFree()
-	s.ranking = newRanking(&d)
 	l := loader{State: s}
 	latest := -Forever
 	for i := range d.Jobs {
@@ -51,12 +47,27 @@ func New(d Description) (*State, []string, error) {
 	return s, l.warnings(), nil
 }
 
+// newState returns a state at the description's time that has nothing in it yet.
+func newState(d *Description) *State {
+	const degree = 16
+	return &State{
+		began: d.Now, now: d.Now, quietSince: d.Now, due: !d.Settled, nextArrival: Forever,
+		ranking:  newRanking(d),
+		ids:      btree.NewG(degree, idBefore),
+		pending:  btree.NewG(degree, queuedBefore),
+		running:  btree.NewG(degree, Release.Before),
+		events:   btree.NewG(degree, eventBefore),
+		arrivals: btree.NewG(degree, eventBefore),
+		caches:   btree.NewG(degree, cachedBefore),
+	}
+}
+
 // A loader adds described jobs to a state.
 type loader struct {
 	*State
-	resolved   map[int32]*Request // by AskID
-	overdue    []JobID
-	singletons bool // one has been added
+	requests   requestCache
+	overdue    []JobID // running jobs that are past their ends
+	singletons bool    // a singleton has been added
 }
 
 func (l *loader) warnings() []string {
@@ -118,18 +129,4 @@ func (s *State) clashes(number int64, array bool) bool {
 		return !array || s.Job(ref).Element == NoElement
 	}
 	return false
-}
-
-// requestOf returns a job's request in a queue, or for "" in the highest of its own.
-func (l *loader) requestOf(job *Job, queue string) *Request {
-	if queue != "" {
-		return l.request(&job.Spec.Ask, queue)
-	}
-	if l.resolved == nil {
-		l.resolved = map[int32]*Request{}
-	}
-	if l.resolved[job.AskID] == nil {
-		l.resolved[job.AskID] = l.Requests(&job.Spec.Ask)[0]
-	}
-	return l.resolved[job.AskID]
 }

@@ -3,14 +3,13 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
-// overdueGrace is how long a job that is already past its end is given.
-// Schedulers look for such jobs about once a minute.
-const overdueGrace = 60
+// schedulerLag is how late a real scheduler may act: it looks at its jobs about once a
+// minute. A described job that is past its end, or completing, is given this long.
+const schedulerLag = 60
 
-// addRun makes a described job running or ended.
+// addRun makes a described job running, suspended or ended.
 func (l *loader) addRun(ref Ref, record *JobRecord) error {
 	run := record.Run
 	switch {
@@ -19,56 +18,57 @@ func (l *loader) addRun(ref Ref, record *JobRecord) error {
 	case run.Ended && (run.End < run.Start || run.End > l.now):
 		return errors.New("its end must lie between its start and now")
 	}
-	request := l.requestOf(l.Job(ref), run.Queue)
+	request := l.requests.of(l.State, l.Job(ref), run.Queue)
 	allocation, err := l.describedAllocation(request, run)
 	if err != nil {
 		return err
 	}
-	state := Running
-	if run.Ended {
-		state = Done
-	}
-	if run.Ended && record.Cancelled {
-		state = Cancelled
-	}
-	if run.Ended && run.Completing {
-		state = Completing
-	}
-	job := l.setState(ref, state)
+	job := l.setState(ref, record.runState())
 	job.Allocation, job.Start = allocation, run.Start
 	job.setLimit(request.TimeLimit(job.Spec), run.Stopped)
 	if run.Grown > 0 || run.Stopped > 0 {
 		job.Growing = &Growing{Steps: run.Grown, Stopped: run.Stopped}
 	}
-	if run.Suspended != nil {
+	switch {
+	case run.Suspended != nil:
 		suspension, err := l.describedSuspension(run, allocation)
 		if err != nil {
 			return err
 		}
 		job.End, job.Deadline = max(job.End, suspension.Since), max(job.Deadline, suspension.Since)
 		l.suspend(ref, suspension)
-	}
-	if run.Ended {
+	case run.Ended:
 		job.End = run.End
-		if state == Completing && !l.StuckCompleting(job) {
-			l.events.ReplaceOrInsert(event{l.now + overdueGrace, eventComplete, ref})
+		if job.State == Completing && !l.StuckCompleting(job) {
+			l.events.ReplaceOrInsert(event{l.now + schedulerLag, eventComplete, ref})
 		}
 		return nil
-	}
-	if run.NoticeEnds != nil && run.Suspended == nil && *run.NoticeEnds < job.End {
+	case run.NoticeEnds != nil && *run.NoticeEnds < job.End:
 		job.giveNotice(max(*run.NoticeEnds, l.now))
-	}
-	if job.End < l.now {
-		job.End, job.Deadline = l.now+overdueGrace, max(job.Deadline, l.now+overdueGrace)
+	case job.End < l.now:
+		job.End, job.Deadline = l.now+schedulerLag, max(job.Deadline, l.now+schedulerLag)
 		l.overdue = append(l.overdue, job.ID())
 	}
 	l.attach(ref)
 	return l.checkRoom(allocation)
 }
 
+// runState returns the state of a job that has a Run, leaving aside whether it is suspended.
+func (r *JobRecord) runState() JobState {
+	switch {
+	case !r.Run.Ended:
+		return Running
+	case r.Run.Completing:
+		return Completing
+	case r.Cancelled:
+		return Cancelled
+	}
+	return Done
+}
+
 // describedSuspension checks what a described job keeps of its slots.
-func (l *loader) describedSuspension(run *RunRecord, a *Allocation) (*Suspension, error) {
-	if since := *run.Suspended; run.Ended || since < run.Start+run.Stopped || since > l.now {
+func (s *State) describedSuspension(run *RunRecord, a *Allocation) (*Suspension, error) {
+	if since := *run.Suspended; run.Ended || since < run.Start+run.Stopped || since > s.now {
 		return nil, errors.New("it must have been suspended between its start and now, and cannot have ended")
 	}
 	kept := map[string]int64{}
@@ -77,7 +77,7 @@ func (l *loader) describedSuspension(run *RunRecord, a *Allocation) (*Suspension
 	}
 	suspension := &Suspension{Since: *run.Suspended}
 	for i, share := range a.Shares {
-		suspension.GivenUp = append(suspension.GivenUp, max(0, a.Amount(i, Slots)-kept[l.hardware.hosts[share.Host].Name]))
+		suspension.GivenUp = append(suspension.GivenUp, max(0, a.Amount(i, Slots)-kept[s.hardware.hosts[share.Host].Name]))
 	}
 	return suspension, nil
 }
@@ -107,13 +107,8 @@ func (s *State) describedAllocation(request *Request, run *RunRecord) (*Allocati
 		}
 	}
 	if run.Shared != nil {
-		a.Shared = nil
-		for _, amount := range run.Shared {
-			r := s.hardware.ResourceID(amount.Resource)
-			if r == NoResource || !s.hardware.resources[r].Shared {
-				return nil, fmt.Errorf("%q is not a shared resource", amount.Resource)
-			}
-			a.Shared = append(a.Shared, Held{r, amount.Value})
+		if a.Shared, err = s.hardware.sharedAmounts(run.Shared); err != nil {
+			return nil, err
 		}
 	}
 	if len(stated) == 0 {
@@ -125,11 +120,13 @@ func (s *State) describedAllocation(request *Request, run *RunRecord) (*Allocati
 			rows[i] = s.namedAmounts(a, i)
 		}
 	}
-	return s.bindAsDescribed(s.allocationFrom(a.Queue, a.Shares, rows, a.Shared), run.Hosts), nil
+	a = s.allocationFrom(a.Queue, a.Shares, rows, a.Shared)
+	s.bindAsDescribed(a, run.Hosts)
+	return a, nil
 }
 
 // bindAsDescribed gives an allocation the bindings of the shares that it was made from.
-func (s *State) bindAsDescribed(a *Allocation, shares []HostShare) *Allocation {
+func (s *State) bindAsDescribed(a *Allocation, shares []HostShare) {
 	for i := range shares {
 		if !shares[i].Binding.Known() {
 			continue
@@ -137,10 +134,9 @@ func (s *State) bindAsDescribed(a *Allocation, shares []HostShare) *Allocation {
 		if a.Bindings == nil {
 			a.Bindings = make([]Binding, len(a.Shares))
 		}
-		at, _ := slices.BinarySearchFunc(a.Shares, s.hardware.hostIDs[shares[i].Host], func(s Share, host HostID) int { return int(s.Host - host) })
+		at, _ := a.shareOn(s.hardware.hostIDs[shares[i].Host])
 		a.Bindings[at] = shares[i].Binding
 	}
-	return a
 }
 
 // claimsOf shares a described job's hosts out among its parts, in order.

@@ -155,7 +155,7 @@ func (s *State) PreemptTerms(spec *JobSpec, queueName string) PreemptTerms {
 }
 
 // checkPreemption refuses QOS that could preempt each other for ever.
-func (r *rules) checkPreemption(*Hardware) error {
+func (r *rules) checkPreemption() error {
 	names := make([]string, len(r.QOS))
 	preempts := map[string][]string{}
 	for i, qos := range r.QOS {

@@ -31,7 +31,7 @@ type Association struct {
 	DefaultQOS string
 }
 
-func (r *rules) checkQOS(*Hardware) error {
+func (r *rules) checkQOS() error {
 	seen := make(map[string]bool, len(r.QOS))
 	for i := range r.QOS {
 		if seen[r.QOS[i].Name] {

@@ -205,7 +205,7 @@ func (s *State) Read(cursor *Cursor, batch []Waiting) []Waiting {
 			cursor.next, cursor.ended = item, false
 			return false
 		}
-		batch = append(batch, Waiting{item.Ref, item.LeastSlots})
+		batch = append(batch, item.Waiting)
 		return true
 	}
 	from := *cursor

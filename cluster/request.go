@@ -53,6 +53,25 @@ func (s *State) Requests(ask *Ask) []*Request {
 	return requests
 }
 
+// A requestCache keeps each Ask's request in its highest queue, by AskID. The zero value is empty.
+type requestCache map[int32]*Request
+
+// of returns a job's request in a queue, or for "" in the highest of the job's queues.
+func (c *requestCache) of(s *State, job *Job, queue string) *Request {
+	if queue != "" {
+		return s.request(&job.Spec.Ask, queue)
+	}
+	if *c == nil {
+		*c = requestCache{}
+	}
+	request := (*c)[job.AskID]
+	if request == nil {
+		request = s.Requests(&job.Spec.Ask)[0]
+		(*c)[job.AskID] = request
+	}
+	return request
+}
+
 // Priority returns its queue's priority. An unknown queue has the lowest.
 func (r *Request) Priority() int64 {
 	if r.Queue == nil {

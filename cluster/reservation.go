@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/bits-and-blooms/bitset"
 )
@@ -92,15 +91,7 @@ func (r *rules) checkReservations(hw *Hardware) error {
 		case err != nil:
 			return err
 		}
-		return v.checkShared(hw)
+		_, err = hw.sharedAmounts(v.Shared)
+		return err
 	})
-}
-
-func (r *Reservation) checkShared(hw *Hardware) error {
-	for _, amount := range r.Shared {
-		if id := hw.ResourceID(amount.Resource); id == NoResource || !hw.resources[id].Shared {
-			return fmt.Errorf("%q is not a shared resource", amount.Resource)
-		}
-	}
-	return nil
 }

@@ -20,10 +20,9 @@ type rules struct {
 	reservationHosts []*bitset.BitSet
 	accounts         map[string]*Account
 	users            map[string]*User
-	// uniform says that no rule tells one slot from another.
-	uniform bool
-	uses    Uses // by the queues
-	unready []Unready
+	uniform          bool // see isUniform
+	uses             Uses // by the queues
+	unready          []Unready
 }
 
 func newRules(setup Setup, hw *Hardware) (*rules, error) {
@@ -34,15 +33,32 @@ func newRules(setup Setup, hw *Hardware) (*rules, error) {
 	if len(setup.Queues) == 0 {
 		setup.Queues = []Queue{{Name: DefaultQueue, Hosts: AllHosts}}
 	}
-	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{},
-		uniform: !hw.threaded && len(setup.Reservations) == 0 && setup.Policy.Keep == KeepAmounts &&
-			!setup.Policy.Preempt.Ranked() && setup.Topology.Flat()}
-	for _, check := range []func(*Hardware) error{r.checkQueues, r.checkLimits, r.checkReservations, r.indexSharing, r.checkPeople, r.checkQOS, r.checkPreemption, r.checkTopology, r.checkAccrualLimits} {
-		if err := check(hw); err != nil {
-			return nil, err
+	r := &rules{Setup: setup, accounts: map[string]*Account{}, users: map[string]*User{}, uses: usesOf(setup.Queues), unready: unreadyHosts(hw)}
+	// The checks also fill in the host sets and the maps. None depends on another.
+	if err := cmp.Or(r.checkQueues(hw), r.checkLimits(hw), r.checkReservations(hw), r.checkAccounts(), r.checkUsers(),
+		r.checkQOS(), r.checkPreemption(), r.checkTopology(hw), r.checkAccrualLimits()); err != nil {
+		return nil, err
+	}
+	r.uniform = r.isUniform(hw)
+	return r, nil
+}
+
+// isUniform reports whether no rule tells one slot from another.
+func (r *rules) isUniform(hw *Hardware) bool {
+	for i := range r.Queues {
+		q := &r.Queues[i]
+		if !r.queueHosts[i].IsSuperSet(hw.up) || q.MinHosts != 0 || q.MaxHosts != 0 || q.Exclusive || q.Defaults.Req != nil || q.Sharing != (Sharing{}) {
+			return false
 		}
 	}
-	return r, nil
+	for i := range r.Limits {
+		l := &r.Limits[i]
+		if l.Per&PerHost != 0 || slices.ContainsFunc(l.bounds(), func(bound Amount) bool { return bound.Resource == LimitHosts }) {
+			return false
+		}
+	}
+	return !hw.threaded && len(r.Reservations) == 0 && len(r.unready) == 0 && r.Topology.Flat() &&
+		r.Policy.Keep == KeepAmounts && !r.Policy.Preempt.Ranked()
 }
 
 // checkEach checks every item of a list, and that no two have one name.
@@ -62,6 +78,7 @@ func checkEach[T any](kind Kind, items []T, name func(*T) string, check func(*T)
 	return nil
 }
 
+func accountName(a *Account) string         { return a.Name }
 func queueName(q *Queue) string             { return q.Name }
 func limitName(l *Limit) string             { return l.Name }
 func reservationName(r *Reservation) string { return r.Name }
@@ -71,7 +88,6 @@ func (r *rules) checkQueues(hw *Hardware) error {
 	return checkEach(KindQueue, r.Queues, queueName, func(q *Queue) error {
 		set, err := hw.HostSet(q.Hosts)
 		r.queueHosts = append(r.queueHosts, set)
-		r.uniform = r.uniform && set.IsSuperSet(hw.up) && q.MinHosts == 0 && q.MaxHosts == 0 && !q.Exclusive && q.Defaults.Req == nil
 		if q.MaxHosts > 0 && q.MinHosts > q.MaxHosts {
 			return errors.New("min_hosts is above max_hosts")
 		}

@@ -80,7 +80,7 @@ func (s *State) detach(ref Ref) {
 		s.events.Delete(end)
 	}
 	if job.WaitsToGrow() {
-		s.dropGrower(ref)
+		s.growers = withoutRef(s.growers, ref)
 	}
 }
 

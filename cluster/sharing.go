@@ -1,12 +1,6 @@
 package cluster
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-
-	"github.com/bits-and-blooms/bitset"
-)
+import "strings"
 
 // Sharing is how a queue's jobs share hosts.
 type Sharing struct {
@@ -30,6 +24,16 @@ func (s *State) Uses() Uses {
 	return Uses{queues.ExclusiveUser || jobs.ExclusiveUser, queues.Oversubscribe || jobs.Oversubscribe, queues.Sockets || jobs.Sockets}
 }
 
+func usesOf(queues []Queue) (uses Uses) {
+	for i := range queues {
+		sharing := queues[i].Sharing
+		uses.ExclusiveUser = uses.ExclusiveUser || sharing.ExclusiveUser
+		uses.Oversubscribe = uses.Oversubscribe || sharing.JobsPerSlot > 1 && !sharing.OnRequest
+		uses.Sockets = uses.Sockets || sharing.SocketSlots > 0
+	}
+	return uses
+}
+
 func (s *State) noteUses(ask *Ask) {
 	s.uses.ExclusiveUser = s.uses.ExclusiveUser || ask.ExclusiveUser
 	s.uses.Oversubscribe = s.uses.Oversubscribe || ask.Oversubscribe
@@ -40,31 +44,6 @@ func (s *State) noteUses(ask *Ask) {
 			}
 		}
 	}
-}
-
-func (r *rules) indexSharing(hw *Hardware) error {
-	for i := range r.Queues {
-		sharing := r.Queues[i].Sharing
-		r.uses.ExclusiveUser = r.uses.ExclusiveUser || sharing.ExclusiveUser
-		r.uses.Oversubscribe = r.uses.Oversubscribe || sharing.JobsPerSlot > 1 && !sharing.OnRequest
-		r.uses.Sockets = r.uses.Sockets || sharing.SocketSlots > 0
-		r.uniform = r.uniform && sharing == Sharing{}
-	}
-	byTime := map[int64]*bitset.BitSet{}
-	for id := range hw.hosts {
-		at := hw.hosts[id].ReadyAt
-		if at == 0 {
-			continue
-		}
-		if byTime[at] == nil {
-			byTime[at] = bitset.New(uint(hw.Len()))
-			r.unready = append(r.unready, Unready{byTime[at], at})
-		}
-		byTime[at].Set(uint(id))
-	}
-	slices.SortFunc(r.unready, func(a, b Unready) int { return cmp.Compare(a.Until, b.Until) })
-	r.uniform = r.uniform && len(r.unready) == 0
-	return nil
 }
 
 // JobsPerSlot returns how many jobs may hold each slot that a job takes in the queue, which may be nil.

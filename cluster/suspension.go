@@ -37,8 +37,7 @@ func (s *State) suspend(ref Ref, suspension *Suspension) {
 	g := job.growing()
 	g.end, g.deadline = job.End, job.Deadline
 	job.Growing, job.Suspension, job.End, job.Deadline = &g, suspension, Forever, Forever
-	s.suspended = append(slices.Clone(s.suspended), ref)
-	slices.SortFunc(s.suspended, s.compareSuspended)
+	s.suspended = withRef(s.suspended, ref, s.compareSuspended)
 	s.note(Note{Kind: NoteSuspended, Job: ref, Allocation: job.Allocation})
 }
 
@@ -55,7 +54,7 @@ func (s *State) dropSuspension(ref Ref) {
 	if s.Job(ref).Suspension != nil {
 		s.note(Note{Kind: NoteResumed, Job: ref, Allocation: s.Job(ref).Allocation})
 		s.jobs.Edit(int(ref)).Suspension = nil
-		s.suspended = slices.DeleteFunc(slices.Clone(s.suspended), func(other Ref) bool { return other == ref })
+		s.suspended = withoutRef(s.suspended, ref)
 	}
 }
 
@@ -95,12 +94,12 @@ func (s *State) displacers(suspended *Job, host HostID) []*Job {
 
 // startedAfter allows for the minute by which a real scheduler's times may disagree.
 func startedAfter(job, suspended *Job) bool {
-	return job.Start+overdueGrace >= suspended.Suspension.Since
+	return job.Start+schedulerLag >= suspended.Suspension.Since
 }
 
 // slotsOn returns the slots of a started job's allocation on a host.
 func (j *Job) slotsOn(host HostID) int64 {
-	i, found := slices.BinarySearchFunc(j.Allocation.Shares, host, func(s Share, h HostID) int { return cmp.Compare(s.Host, h) })
+	i, found := j.Allocation.shareOn(host)
 	if !found {
 		return 0
 	}
@@ -109,7 +108,7 @@ func (j *Job) slotsOn(host HostID) int64 {
 
 // returnSlots gives the suspended jobs the slots that a job has just let go, or
 // with nil, the free slots of hosts on which nothing runs.
-func (s *State) returnSlots(left *Job) {
+func (s *State) returnSlots(ended *Job) {
 	for _, ref := range s.suspended {
 		job := s.Job(ref)
 		if job.Spec.Hold {
@@ -117,32 +116,46 @@ func (s *State) returnSlots(left *Job) {
 		}
 		givenUp := slices.Clone(job.Suspension.GivenUp)
 		for i, share := range job.Allocation.Shares {
-			if givenUp[i] == 0 || left != nil && left.slotsOn(share.Host) == 0 {
-				continue
-			}
-			free := max(0, s.Free(Slots, share.Host))
-			switch others := s.displacers(job, share.Host); {
-			case left == nil && len(s.hardware.hosts[share.Host].Unlisted) > 0: // a hidden job may have them
-			case len(others) == 0, left != nil && startedAfter(left, job) && !startedAfter(others[0], job):
-				givenUp[i] -= min(givenUp[i], free) // no one else can have them
-			case left != nil && (startedAfter(left, job) || !startedAfter(others[0], job)):
-				givenUp[i] -= min(givenUp[i], free, left.slotsOn(share.Host))
+			if givenUp[i] != 0 && (ended == nil || ended.slotsOn(share.Host) != 0) {
+				givenUp[i] -= min(givenUp[i], s.slotsToReturn(job, share.Host, ended))
 			}
 		}
 		s.setGivenUp(ref, givenUp)
 	}
 }
 
+// slotsToReturn returns how many of a host's free slots can be a suspended job's own.
+// A job needs the very slots that it had, but the state only counts them. So they are
+// taken to be with the jobs that started when it was stopped or later, if there are any.
+func (s *State) slotsToReturn(suspended *Job, host HostID, ended *Job) int64 {
+	free, displacers := max(0, s.Free(Slots, host)), s.displacers(suspended, host)
+	switch {
+	case ended == nil && len(s.hardware.hosts[host].Unlisted) > 0: // an unlisted job may have them
+		return 0
+	case len(displacers) == 0:
+		return free
+	case ended == nil:
+		return 0
+	}
+	switch endedIsLater, laterRemain := startedAfter(ended, suspended), startedAfter(displacers[0], suspended); {
+	case endedIsLater && !laterRemain: // the last job that could have had them is gone
+		return free
+	case !endedIsLater && laterRemain: // an older neighbour has left slots of its own
+		return 0
+	}
+	return min(free, ended.slotsOn(host))
+}
+
 // setGivenUp leaves a suspended job short of only these slots, and resumes it if there are none.
 func (s *State) setGivenUp(ref Ref, givenUp []int64) {
-	whole := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
-	if !whole && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
+	resumes := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
+	if !resumes && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
 		return
 	}
 	s.detach(ref)
 	job := s.jobs.Edit(int(ref))
 	job.Suspension = &Suspension{job.Suspension.Since, givenUp}
-	if whole {
+	if resumes {
 		g, waited := job.growing(), s.now-job.Suspension.Since
 		job.End, job.Deadline = max(s.now, Later(g.end, waited)), max(s.now, Later(g.deadline, waited))
 		job.Growing = &Growing{Steps: g.Steps, Stopped: g.Stopped + waited}

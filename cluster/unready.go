@@ -1,6 +1,11 @@
 package cluster
 
-import "github.com/bits-and-blooms/bitset"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+)
 
 // Unready is hosts that take no job before a time.
 type Unready struct {
@@ -19,4 +24,22 @@ func (s *State) nextReady() int64 {
 		}
 	}
 	return Forever
+}
+
+// unreadyHosts groups the hosts that have a ReadyAt by that time, soonest first.
+func unreadyHosts(hw *Hardware) (groups []Unready) {
+	byTime := map[int64]*bitset.BitSet{}
+	for id := range hw.hosts {
+		at := hw.hosts[id].ReadyAt
+		if at == 0 {
+			continue
+		}
+		if byTime[at] == nil {
+			byTime[at] = bitset.New(uint(hw.Len()))
+			groups = append(groups, Unready{byTime[at], at})
+		}
+		byTime[at].Set(uint(id))
+	}
+	slices.SortFunc(groups, func(a, b Unready) int { return cmp.Compare(a.Until, b.Until) })
+	return groups
 }
