@@ -76,7 +76,7 @@ func (a *Allocation) Total(r ResourceID) int64 {
 	return total
 }
 
-// Binding returns that of one of an allocation's shares.
+// Binding returns the binding of one of the allocation's shares.
 func (a *Allocation) Binding(share int) Binding {
 	if a.Bindings == nil {
 		return Binding{}
@@ -110,7 +110,7 @@ type Claim struct {
 	Position
 }
 
-// Allocate works out what the claims of a term come to. It sorts them by host.
+// Allocate works out what a job holds if it gets the claims of a term. It sorts the claims by host.
 func (s *State) Allocate(queue string, term *Term, claims []Claim) *Allocation {
 	for i := 1; i < len(claims); i++ {
 		if claims[i].Host < claims[i-1].Host {
@@ -149,7 +149,8 @@ func (s *State) Allocate(queue string, term *Term, claims []Claim) *Allocation {
 	return a
 }
 
-// chooseKinds gives a share that asks for any GPU some that are of a model.
+// chooseKinds decides which kinds a share gets of what it asked for without a kind,
+// such as which models of GPU. It takes the free ones in the order of the resources.
 func (s *State) chooseKinds(a *Allocation, share int) {
 	row, host := a.Row(share), a.Shares[share].Host
 	for column, whole := range a.Resources {
@@ -177,7 +178,7 @@ func (s *State) namedAmounts(a *Allocation, share int) []Amount {
 	return holds
 }
 
-// tabulate makes an allocation from each share's amounts, whose names are known.
+// allocationFrom makes an allocation from a row of amounts for each share. Their resources must exist.
 func (s *State) allocationFrom(queue string, shares []Share, rows [][]Amount, shared []Held) *Allocation {
 	columns := Term{Resources: []ResourceID{Slots}}
 	for _, row := range rows {

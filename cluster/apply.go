@@ -10,8 +10,8 @@ import (
 	"github.com/whypend/whypend/cluster/nearest"
 )
 
-// Apply makes a change, and a session due. After an error the state may be
-// half changed, so apply to a clone and keep it only on success.
+// Apply makes a change, after which a session is due. After an error the state may
+// be half changed, so apply to a clone and keep it only on success.
 func (s *State) Apply(c Change) (warnings []string, err error) {
 	s.due, s.quietSince = true, s.now
 	if _, isNewJob := c.(AddJob); !isNewJob {
@@ -45,19 +45,19 @@ func remove[T any](kind Kind, items []T, name func(*T) string, unwanted string) 
 	return nil, fmt.Errorf("there is no %s %q%s", kind, unwanted, nearest.Hint(unwanted, names))
 }
 
-// setRules installs a changed setup, and sorts the queue anew if that is needed.
+// setRules installs a changed setup, and brings the events, the priorities and the pending queue up to date with it.
 func (s *State) setRules(setup Setup) error {
 	rules, err := newRules(setup, s.hardware)
 	if err != nil {
 		return err
 	}
-	sorted := rules.sameQueueItems(s.rules)
+	upToDate := rules.sameQueueItems(s.rules)
 	s.forEachExemption(s.events.Delete)
 	wasMultifactor := s.rules.Policy.Multifactor()
 	s.rules = rules
 	s.forEachExemption(s.events.ReplaceOrInsert)
 	s.rankAll(wasMultifactor)
-	if !sorted {
+	if !upToDate {
 		queue := slices.Collect(s.Queue())
 		s.pending.Clear(false)
 		for _, w := range queue {

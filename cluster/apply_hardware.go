@@ -9,6 +9,7 @@ import (
 	"github.com/whypend/whypend/cluster/hostlist"
 )
 
+// setHardware installs changed hosts or resources. It fails if the running jobs no longer fit.
 func (s *State) setHardware(setup Setup, hosts []Host, resources []Resource) error {
 	hw, err := newHardware(hosts, resources)
 	if err != nil {
@@ -77,6 +78,7 @@ func (s *State) removeHosts(list string) ([]string, error) {
 	setup.Topology = setup.Topology.WithHostlists(trim)
 	for _, limit := range s.rules.Limits {
 		everywhere := limit.Hosts == ""
+		// A limit that loses all its hosts is dropped, as an empty list would mean every host.
 		if trim(&limit.Hosts); everywhere || limit.Hosts != "" {
 			setup.Limits = append(setup.Limits, limit)
 		}
@@ -119,6 +121,6 @@ func (s *State) removeResource(name string) error {
 		hosts[i].Total = slices.DeleteFunc(slices.Clone(hosts[i].Total), named)
 		hosts[i].Unlisted = slices.DeleteFunc(slices.Clone(hosts[i].Unlisted), named)
 	}
-	resources[id] = Resource{Shared: resources[id].Shared}
+	resources[id] = Resource{Shared: resources[id].Shared} // it keeps its index, which ended jobs still refer to
 	return s.setHardware(s.rules.Setup, hosts, resources)
 }

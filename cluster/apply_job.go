@@ -71,7 +71,7 @@ func (s *State) replaceSpec(ref Ref, spec *JobSpec, scores *scorer) {
 	s.rankChanged(ref, old, scores)
 }
 
-// modifyRunning gives a running job a spec that differs in nothing that placed it.
+// modifyRunning gives a running job another spec, unless that differs in something that placed the job.
 func (s *State) modifyRunning(ref Ref, spec *JobSpec) error {
 	job := s.jobs.Edit(int(ref))
 	old, sameAsk := job.Spec, spec.Ask

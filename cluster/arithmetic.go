@@ -2,7 +2,7 @@ package cluster
 
 import "math/bits"
 
-// times and plus stop at MaxTotal, which is more than any cluster has.
+// times and plus take amounts of 0 or more. They stop at MaxTotal, which is more than any cluster has.
 func times(amount, n int64) int64 {
 	high, low := bits.Mul64(uint64(amount), uint64(n))
 	if high != 0 || low > MaxTotal {

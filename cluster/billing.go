@@ -1,7 +1,7 @@
 package cluster
 
-// LimitBilling is the name under which a limit bounds what jobs are billed. A
-// resource that is declared with this name goes first.
+// LimitBilling is the name under which a limit bounds what jobs are billed. If a
+// resource is declared with this name, a limit means that resource instead.
 const LimitBilling = "billing"
 
 // Billing turns what a job holds into one number, as Slurm's TRESBillingWeights

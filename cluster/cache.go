@@ -60,12 +60,14 @@ func (s *State) reuseCaches(ref Ref) {
 	s.trimCaches(ref)
 }
 
+// trimCaches evicts the entries that no longer fit beside a job on its hosts.
 func (s *State) trimCaches(ref Ref) {
 	for host, held := range s.cacheable(s.Job(ref).Allocation) {
 		s.evict(host, held.Resource, ref)
 	}
 }
 
+// leaveCaches caches what an ended job held, if it has a cache key.
 func (s *State) leaveCaches(ref Ref) {
 	job := s.Job(ref)
 	if job.Spec.CacheKey == "" {
@@ -92,7 +94,7 @@ func (s *State) cacheable(a *Allocation) iter.Seq2[HostID, Held] {
 	}
 }
 
-// store adds an entry, merging its units with those already under its key.
+// store adds a cache entry. merge combines its units with those already under its key.
 func (s *State) store(entry Cached, by Ref, merge func(old, added int64) int64) {
 	old, _ := s.caches.Get(entry)
 	entry.Units, entry.Used = merge(old.Units, entry.Units), s.now

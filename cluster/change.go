@@ -9,8 +9,8 @@ type Change interface {
 // AddJob submits a job. An ID of 0 takes the next free number.
 type AddJob struct{ Record JobRecord }
 
-// ModifyJob replaces the spec of a job, an element, or the unfinished elements
-// of an array. Of a running job, what decided its place cannot change.
+// ModifyJob replaces the spec of a job, an element, or the waiting elements of an
+// array; if none waits, of its running ones. A running job keeps all that decided its place.
 type ModifyJob struct {
 	Job  JobID
 	Spec JobSpec

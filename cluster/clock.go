@@ -23,8 +23,8 @@ func eventBefore(a, b event) bool {
 	return a.kind < b.kind || a.kind == b.kind && a.ref < b.ref
 }
 
-// WakeAt makes NextEvent no later than a time, for a limit in minutes that opens
-// by itself. It replaces the time that was given before; 0 is none.
+// WakeAt makes NextEvent no later than a time. The scheduler calls it for a job that waits
+// until time alone frees a limit in minutes. It replaces the time that was given before; 0 is none.
 func (s *State) WakeAt(time int64) { s.wake = time }
 
 func (s *State) nextWake() int64 {
@@ -35,8 +35,9 @@ func (s *State) nextWake() int64 {
 }
 
 // NextEvent returns when something next happens that calls for a session, or
-// Forever. A reservation's edges count only while jobs wait; those of one that
-// recurs stop counting once two rounds of it have changed nothing.
+// Forever. The start and the end of a reservation count only while jobs wait. A
+// reservation that recurs would never let a run end, so when nothing else is to
+// come, it stops counting once two rounds of it have changed nothing.
 func (s *State) NextEvent() int64 {
 	next := s.nextArrival
 	if first, ok := s.events.Min(); ok {

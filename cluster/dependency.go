@@ -8,8 +8,8 @@ type Dependency struct {
 	Either     bool // one condition is enough
 }
 
-// A Condition is on one job, or on all the elements of an array. One on an
-// unknown job is never met.
+// A Condition waits for one job, or for all the elements of an array. A condition
+// on an unknown job is never met.
 type Condition struct {
 	Kind ConditionKind
 	Job  JobID
@@ -18,8 +18,8 @@ type Condition struct {
 // A ConditionKind is what a Condition waits for.
 type ConditionKind uint8
 
-// The kinds, as ConditionNames spells them. A Singleton is given AfterAny
-// on the earlier, unfinished jobs of its user and name, and is itself always met.
+// The kinds, as ConditionNames spells them. A Singleton is itself always met: the job
+// waits through the AfterAny conditions that it is given on earlier jobs of its user and name.
 const (
 	AfterOK ConditionKind = iota
 	AfterAny

@@ -4,6 +4,11 @@
 // A Description is what a file says, by name. New checks it and indexes it
 // into a State, which is copy-on-write, so that a snapshot costs only what
 // later changes. Times are whole seconds and sizes are bytes.
+//
+// A State keeps its jobs in indexes whose keys are made from the job: the
+// pending queue, the running jobs by deadline, and the events. So a job is taken
+// out before it is changed, and put back afterwards: with withdraw and submit
+// while it waits, and with detach and attach while it is on hosts.
 package cluster
 
 import (
@@ -110,7 +115,7 @@ type Resource struct {
 	PartOf  string
 	Cache   bool   // units stay on the host under the job's cache key
 	Spill   string // the resource that takes evicted units
-	Preempt bool   // on_full: preempt
+	Preempt bool   // a job that has no room to grow in it preempts the latest holder
 	Shards  bool   // its units are equal shares of the host's GPUs
 }
 
@@ -139,7 +144,7 @@ func (s HostState) String() string { return append(HostStateNames(), "removed")[
 // A Host is one machine. Hosts may share their slices, which are never written.
 type Host struct {
 	Name     string
-	Total    []Amount // slots, mem, gpu and others; none of what is not named
+	Total    []Amount // slots, mem, gpu and others; it has none of a resource that is not named
 	Unlisted []Amount // in use by no listed job, for ever
 	Attrs    []Attr
 	Threads  int // a core's slots, given out together; 0 means 1
@@ -164,8 +169,8 @@ type Attr struct {
 	Value resreq.Value
 }
 
-// Names is a filter. Empty, it admits everyone; "~bo" shuts bo out; with any
-// plain name in it, only those are admitted.
+// Names is a filter. An empty one admits everyone, and "~bo" shuts bo out. If it
+// has any names without a tilde, only those are admitted.
 type Names []string
 
 // Admits reports whether the filter lets someone through who goes by these

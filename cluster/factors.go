@@ -2,8 +2,8 @@ package cluster
 
 import "github.com/bits-and-blooms/bitset"
 
-// A scorer works out the points that stay the same while a job waits. It keeps
-// what it has worked out, and is good until the rules change.
+// A scorer works out a job's steady points: those that stay the same while it waits.
+// It caches them, and is valid until the rules change.
 type scorer struct {
 	state   *State
 	weights *PriorityWeights
@@ -15,15 +15,16 @@ type scorer struct {
 	totals  map[int]*queueTotals // by queue; wholeCluster for all hosts
 }
 
-// askAndTime has a time only where a job's size depends on it.
+// askAndTime is the key of the points for an Ask. Its time is 0 unless SizePerTime is set.
 type askAndTime struct {
 	ask  int32
 	time int64
 }
 
 type queueTotals struct {
-	hosts, largest int64 // the slots of the largest host
-	of             []int64
+	hosts   int64   // how many there are
+	largest int64   // the slots of the largest host
+	of      []int64 // by resource
 }
 
 const wholeCluster = -1
@@ -79,7 +80,8 @@ func weigh(weight, priority, top int64, raw bool) int64 {
 	return int64(min(float64(weight)*float64(priority)/float64(top), MaxPoints))
 }
 
-// pointsFor rounds down, as Slurm does, but not for the last bit of a product that should be whole.
+// pointsFor returns weight times factor, rounded down as Slurm does. The millionth keeps
+// a product that should be whole from losing a point to its last bit.
 func pointsFor(weight, factor float64) int64 {
 	return int64(min(float64(weight*factor)+1e-6, MaxPoints))
 }

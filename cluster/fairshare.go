@@ -26,7 +26,7 @@ type ShareKind uint8
 // The kinds, as ShareKindNames spells them.
 const (
 	OwnShares    ShareKind = iota
-	ParentShares           // it stands or falls with the account above it
+	ParentShares           // it has the standing of the account above it
 	NoShares
 )
 
@@ -48,9 +48,10 @@ type ShareFactor struct {
 
 // ranking is the last calculation of priorities. Its slices are replaced, never written.
 type ranking struct {
-	at, charged    int64
-	chargesRunning bool          // the state keeps its bills
-	stated         []ShareFactor // they stand in for calculated factors
+	at             int64         // when it was made
+	charged        int64         // see ChargedUntil
+	chargesRunning bool          // running jobs are charged at each calculation, so the state keeps their bills
+	stated         []ShareFactor // from the description; they stand in for calculated factors
 	tree           *memberTree
 	factors        []float64 // by node of the tree
 }
@@ -130,10 +131,10 @@ func (s *State) usageByNode(tree *memberTree) []int64 {
 	return usage
 }
 
-// A Standing is how an account, or a user in one, stands among those beside it.
+// A Standing compares an account, or a user in one, with its siblings under the same parent.
 type Standing struct {
 	User, Account string
-	Shares, Usage float64 // as parts of what it and those beside it have together
+	Shares, Usage float64 // as fractions of what all the siblings have together
 }
 
 // Standings returns how a job's accounts, from the top, and its user stand under multifactor priority.
@@ -155,7 +156,8 @@ func (s *State) describeRanking() *Ranked {
 		return nil
 	}
 	ranked := &Ranked{At: r.at, Charged: max(r.charged, s.now-MaxTime), Factors: r.stated}
-	// Jobs that have ended since the last calculation would change the factors if they were worked out anew.
+	// The factors are stated, because working them out anew on loading would
+	// count the jobs that have ended since the last calculation.
 	if r.chargesRunning && s.now > s.began {
 		ranked.Factors = nil
 		for node, who := range r.tree.nodes {

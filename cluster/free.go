@@ -23,9 +23,9 @@ func (s *State) SharedFree(r ResourceID) int64 { return s.sharedFree[r] }
 // OpenSlots returns the free slots of the hosts that are up.
 func (s *State) OpenSlots() int64 { return s.openSlots }
 
-// A Tenant is a running job on a host. A host's tenants form an immutable
-// list, soonest deadline first, whose head lies in the host's own cell so that
-// a host with one job costs no allocation.
+// A Tenant is a running or suspended job's entry in the list of one host's jobs.
+// The list is immutable, and has the soonest deadline first. Its head is stored in
+// the state's array itself, so that a host with one job needs no heap allocation.
 type Tenant struct {
 	Deadline int64
 	Job      Ref
@@ -33,8 +33,8 @@ type Tenant struct {
 	next     *Tenant
 }
 
-// endOfTenants is the cell of an idle host.
-func endOfTenants() Tenant { return Tenant{Deadline: Forever, Job: NoJob} }
+// noTenant is the empty list, which an idle host has.
+func noTenant() Tenant { return Tenant{Deadline: Forever, Job: NoJob} }
 
 func (t Tenant) with(added Tenant) Tenant {
 	switch {
@@ -63,12 +63,12 @@ func (t Tenant) without(job Ref) Tenant {
 
 func (t Tenant) rest() Tenant {
 	if t.next == nil {
-		return endOfTenants()
+		return noTenant()
 	}
 	return *t.next
 }
 
-// Tenants yields the running jobs of a host, soonest deadline first.
+// Tenants yields the running and suspended jobs of a host, soonest deadline first.
 func (s *State) Tenants(host HostID) iter.Seq[*Tenant] {
 	return func(yield func(*Tenant) bool) {
 		for t := s.tenants.At(int(host)); t != nil && t.Job != NoJob && yield(t); {
@@ -109,8 +109,8 @@ func (s *State) vacate(ref Ref) {
 	}
 }
 
-// Lend frees a running job's room for a trial, and returns the function that
-// takes it back. Nothing else may change in between.
+// Lend frees what a running job holds, to try whether another job would then fit.
+// The function that it returns undoes that. Nothing else may change in between.
 func (s *State) Lend(ref Ref) (restore func()) {
 	s.vacate(ref)
 	return func() { s.occupy(ref) }
@@ -135,7 +135,7 @@ func (s *State) adjustFree(a *Allocation, sign int64) {
 	}
 }
 
-// resetFree makes the columns anew, for new hardware.
+// resetFree works out anew what is free on each host, after the hardware has changed.
 func (s *State) resetFree() {
 	hw := s.hardware
 	s.free, s.sharedFree = make([]cow.Array[int64], len(hw.resources)), make([]int64, len(hw.resources))
@@ -149,7 +149,7 @@ func (s *State) resetFree() {
 		}
 	}
 	for host := range hw.hosts {
-		*s.tenants.Edit(host) = endOfTenants()
+		*s.tenants.Edit(host) = noTenant()
 		for _, amount := range hw.hosts[host].Unlisted {
 			*s.free[hw.ResourceID(amount.Resource)].Edit(host) -= amount.Value
 		}
@@ -162,12 +162,17 @@ func (s *State) resetFree() {
 	}
 }
 
-// checkRoom refuses an allocation that is in place and over-commits something.
+// checkRoom returns an error if something that an attached job holds is over-committed.
+// A capture may show more of a shared resource in use than there is, so that is let pass.
 func (s *State) checkRoom(a *Allocation) error {
 	hw := s.hardware
 	for i, share := range a.Shares {
 		for column, r := range a.Resources {
-			if free := s.Free(r, share.Host); free < 0 && a.Row(i)[column] > 0 && !hw.hosts[share.Host].Oversubscribed && (r != Slots || !s.sharesSlots(share.Host)) {
+			free := s.Free(r, share.Host)
+			if free >= 0 || a.Row(i)[column] <= 0 {
+				continue
+			}
+			if allowed := hw.hosts[share.Host].Oversubscribed || r == Slots && s.sharesSlots(share.Host); !allowed {
 				total, resource := hw.total[r][share.Host], hw.resources[r]
 				return fmt.Errorf("the jobs on %s would hold %s of %s, but it has %s",
 					hw.hosts[share.Host].Name, resource.Format(total-free), resource.Name, resource.Format(total))

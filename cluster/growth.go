@@ -6,14 +6,15 @@ type Growth struct {
 	More  []Amount
 }
 
-// Growing is how far a running job has come through its Grow steps. It is immutable.
+// Growing is how far a running job has come through its Grow steps, and how long its
+// clock has stood still, whether for growth or in a suspension. It is immutable.
 type Growing struct {
 	Steps   int   // granted so far
-	Stopped int64 // seconds spent waiting for those
-	Waits   bool  // for the next step; its run time and limit stand still
-	Since   int64
+	Stopped int64 // seconds spent waiting for those steps, or in earlier suspensions
+	Waits   bool  // it waits for the next step; its run time and limit stand still
+	Since   int64 // when that wait began
 
-	end, deadline int64 // as they were when it began to wait, or was suspended
+	end, deadline int64 // the job's End and Deadline when it began to wait, or was suspended
 }
 
 // WaitsToGrow reports whether a running job is stopped for want of room to grow.
@@ -68,7 +69,7 @@ type GrowthShortfall struct {
 	OverCap    bool  // that is more than the host has at all
 }
 
-// Shortfall returns what keeps a waiting job from growing, the hopeless first.
+// Shortfall returns a host that keeps a waiting job from growing, if possible one that is OverCap.
 func (s *State) Shortfall(ref Ref) (short GrowthShortfall, found bool) {
 	job := s.Job(ref)
 	step, _ := job.NextGrowth()

@@ -94,7 +94,7 @@ func (hw *Hardware) declare(declared []Resource) error {
 	return nil
 }
 
-// link checks the resources that r refers to.
+// link checks the resources that r refers to, and notes which one it is a kind of.
 func (hw *Hardware) link(r Resource) error {
 	if r.Shared && (r.Cache || r.PartOf != "") {
 		return errors.New("a shared resource can be neither a cache nor a part")
@@ -123,6 +123,7 @@ func (hw *Hardware) link(r Resource) error {
 	return nil
 }
 
+// addHost checks a host and enters it in the columns. sums has the total of each resource so far.
 func (hw *Hardware) addHost(id HostID, sums []int64) error {
 	host := &hw.hosts[id]
 	if host.State == hostRemoved {
@@ -173,6 +174,7 @@ func (h *Host) checkSockets(gpus int64) error {
 	return nil
 }
 
+// hostResource looks up a resource that must belong to hosts, and not be shared.
 func (hw *Hardware) hostResource(name string) (ResourceID, error) {
 	id := hw.ResourceID(name)
 	if id == NoResource {
@@ -310,7 +312,7 @@ func (s *Setup) Site() resreq.Site {
 	var last []Attr
 	for i := range s.Hosts {
 		attrs := s.Hosts[i].Attrs
-		if len(attrs) == 0 || len(attrs) == len(last) && &attrs[0] == &last[0] {
+		if len(attrs) == 0 || len(attrs) == len(last) && &attrs[0] == &last[0] { // equal hosts share one slice
 			continue
 		}
 		for _, attr := range attrs {

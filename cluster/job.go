@@ -27,14 +27,14 @@ type Job struct {
 	// AskID and OwnerID are small numbers, equal for equal Asks and Owners.
 	AskID, OwnerID int32
 	State          JobState
-	HasNotice      bool        // it is preempted at its Deadline
-	Session        int32       // that started it; 0 if it was running in the input
-	Requeues       *Requeues   // nil if it was never preempted
+	HasNotice      bool        // it is in its grace time, and is preempted at its Deadline
+	Session        int32       // the session that started it; 0 if it was running in the input
+	Requeues       *Requeues   // nil if it was never requeued
 	Allocation     *Allocation // nil until it starts
 	Start          int64
-	End            int64 // of a running job, when it will really end, or Forever
-	Deadline       int64 // when its time limit runs out, which is all that a scheduler knows
-	Growing        *Growing
+	End            int64       // of a running job, when it will really end, or Forever
+	Deadline       int64       // when its time limit runs out, which is all that a scheduler knows
+	Growing        *Growing    // nil until it waits to grow or is suspended
 	Suspension     *Suspension // nil unless it is suspended
 }
 
@@ -44,8 +44,8 @@ func (j *Job) ID() JobID { return JobID{j.Spec.ID, j.Element} }
 // Waits reports whether the job has yet to start.
 func (j *Job) Waits() bool { return j.State == Future || j.State == Pending }
 
-// Held reports whether the job waits on hold. One whose record could not be
-// read is kept out of the line in the same way, but nobody has held it.
+// Held reports whether the job waits on hold. A job whose record could not be
+// read also has Hold set, so that it does not start, but it does not count as held.
 func (j *Job) Held() bool {
 	return j.Waits() && j.Spec.Hold && (j.Spec.Notes == nil || j.Spec.Notes.Unread == "")
 }
@@ -56,7 +56,8 @@ func (j *Job) Ended() bool { return j.State == Done || j.State == Cancelled || j
 // OnHosts reports whether the job is running or suspended, and so holds something.
 func (j *Job) OnHosts() bool { return j.State == Running || j.State == Suspended }
 
-// StuckCompleting reports whether a job is completing on a host that is stuck. Any other is done within a minute.
+// StuckCompleting reports whether a job is completing on a host that is stuck.
+// Any other completing job is done within a minute.
 func (s *State) StuckCompleting(job *Job) bool {
 	return job.State == Completing &&
 		slices.ContainsFunc(job.Allocation.Shares, func(share Share) bool { return s.hardware.hosts[share.Host].Completing })
@@ -99,18 +100,18 @@ type JobRecord struct {
 	JobSpec
 	Elements []int32 // nil for a job that is no array
 	Run      *RunRecord
-	// Cancelled with no Run is a job that never started.
+	// Cancelled, with no Run, describes a job that never started.
 	Cancelled bool
 	Requeues  Requeues
-	// Accrued is since when a waiting job gains age. With nil it does once it may.
+	// Accrued is when a waiting job began to gain age. With nil, it begins once it is eligible.
 	Accrued *int64
 }
 
-// Requeues is what being preempted has left on a job.
+// Requeues is what a job keeps from the runs that were cut short.
 type Requeues struct {
 	AtHead   bool  // it goes before every other pending job
 	Progress int64 // the most seconds that it had run when it was preempted
-	Stuck    int   // times that it was preempted without passing Progress
+	Stuck    int   // how often it was preempted without having run longer than Progress
 }
 
 // A RunRecord says where and when a described job runs, or ran.
@@ -125,10 +126,10 @@ type RunRecord struct {
 	Shared  []Amount
 	Grown   int   // the steps of Grow that are behind it, and counted in what it holds
 	Stopped int64 // seconds spent waiting to grow or in earlier suspensions, which do not count as running
-	// Suspended, if not nil, is since when. On hold, the job does not resume by itself.
+	// Suspended, if not nil, is when it was suspended. On hold, the job does not resume by itself.
 	Suspended  *int64
 	Completing bool // of a job that has ended
-	// NoticeEnds, if not nil, is when it is preempted, having been given notice.
+	// NoticeEnds, if not nil, is when its grace time ends and it is preempted.
 	NoticeEnds *int64
 }
 
@@ -136,8 +137,8 @@ type RunRecord struct {
 type HostShare struct {
 	Host  string
 	Slots int // 0 on every host: split the job's slots by its ptile, or evenly
-	// Holds, if not nil, is all that it holds there, slots and the whole of
-	// each part included, in place of what its requirement says.
+	// Holds, if not nil, is all that it holds there, in place of what its requirement
+	// says. It includes the slots, and gpu as well as a kind such as gpu.a100.
 	Holds []Amount
 	Kept  int // with Holds, of a suspended job: those of its slots that no other job has taken
 	// Binding counts only beside Holds.

@@ -93,7 +93,8 @@ func (s *State) Find(id JobID) ([]Ref, error) {
 	return refs, nil
 }
 
-// find returns those of a job's elements that are wanted, or says why there are none.
+// findWhere returns the wanted ones among the jobs that an id names. If there are
+// none, the error names the state that the job is in.
 func (s *State) findWhere(id JobID, wanted func(*Job) bool) ([]Ref, error) {
 	refs, err := s.Find(id)
 	if err != nil {

@@ -16,7 +16,7 @@ type Limit struct {
 	Accounts Names // an account covers those below it
 	Queues   Names
 	QOS      Names
-	Hosts    string   // with PerHost, the hosts that it holds on; empty is all
+	Hosts    string   // with PerHost, the hosts to which it applies; empty is all
 	Max      []Amount // resources, and what LimitCounts names
 	Unlisted []Amount // with PerAll: in use by no listed job, for ever
 	MaxTime  int64    // of each job; 0: unbounded

@@ -78,7 +78,7 @@ func (l *loader) warnings() []string {
 		len(l.overdue), l.overdue[0])}
 }
 
-// add keeps the address of the record's spec, unless it has to change it.
+// add adds a record's job, or each of its elements. They point into the record, which must not change afterwards.
 func (l *loader) add(record *JobRecord) error {
 	spec := l.withDefaults(&record.JobSpec, record.Run)
 	if err := l.checkSpec(spec); err != nil {
@@ -120,7 +120,7 @@ func (l *loader) add(record *JobRecord) error {
 	return nil
 }
 
-// clashes reports whether a number is taken by a plain job, or, for one, by an array.
+// clashes reports whether a job number is taken. Only records of one array may share a number.
 func (s *State) clashes(number int64, array bool) bool {
 	if highest, ok := s.ids.Max(); !ok || highest.id.Number < number {
 		return false

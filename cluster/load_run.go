@@ -178,7 +178,7 @@ func (s *State) claimsOf(term *Term, shares []HostShare) ([]Claim, error) {
 	return claims, nil
 }
 
-// relate tells the claims of one part about each other, for the amounts that they divide.
+// relate fills in what the positions of one part must know of each other to divide an amount: Of, Units and Others.
 func relate(claims []Claim) {
 	sum, others := 0, make([]int, len(claims))
 	for i := range claims {

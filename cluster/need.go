@@ -44,8 +44,8 @@ func (p *Part) SlotsTaken(host HostID, tasks int) int64 {
 }
 
 // Amount returns what a position holds of a need on a host, given SlotsTaken.
-// It never falls as the position grows, which is what lets the allocator sum a
-// host up as the most tasks that it holds.
+// It never falls as the position gets more tasks. The allocator relies on that
+// when it describes a host by the most tasks that fit there.
 func (p *Part) Amount(need *Need, host HostID, at *Position, slots int64) int64 {
 	amount := plus(need.Per[resreq.PerHost], times(need.Per[resreq.PerTask], int64(at.Tasks)))
 	if need.simple {
@@ -82,8 +82,8 @@ func (at *Position) shareOf(total int64) int64 {
 	return rest
 }
 
-// Least returns no more than so many tasks hold of a need, on that many hosts
-// of any kind. It is exact for a shared resource.
+// Least returns a lower bound on what so many tasks hold of a need, when they are
+// spread over so many hosts. It is exact for a shared resource.
 func (p *Part) Least(need *Need, tasks, hosts int) int64 {
 	if need.simple {
 		return plus(times(need.Per[resreq.PerHost], int64(hosts)), times(need.Per[resreq.PerTask], int64(tasks)))
@@ -123,8 +123,8 @@ func (t *Term) Total(r ResourceID) (total int64, exact bool) {
 			for i := range needs {
 				if need := &needs[i]; need.Resource == r {
 					total = plus(total, p.Least(need, p.Min, hosts))
-					open := need.Whole && r != GPU || !fixed && p.Span.MinHosts == 0 && need.Per[resreq.PerHost] > 0
-					exact = exact && !open
+					dependsOnHosts := need.Whole && r != GPU || !fixed && p.Span.MinHosts == 0 && need.Per[resreq.PerHost] > 0
+					exact = exact && !dependsOnHosts
 				}
 			}
 		}

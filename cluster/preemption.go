@@ -41,13 +41,13 @@ type Preemption struct {
 	NoRequeue     bool  // sbatch's default is --no-requeue
 }
 
-// A Preemptor is all about a pending job, in one of its queues, that decides whom it may preempt.
+// A Preemptor holds the facts that decide whom a pending job may preempt in one of its queues.
 type Preemptor struct {
 	Priority int64
 	QOS      string
 }
 
-// PreemptorIn returns what a job of some QOS is in a queue.
+// PreemptorIn returns the Preemptor of a job that has a QOS and waits in a queue.
 func (s *State) PreemptorIn(queue *Queue, qos string) Preemptor {
 	if s.rules.Policy.Preempt == PreemptByQOS {
 		return Preemptor{QOS: qos}
@@ -55,7 +55,8 @@ func (s *State) PreemptorIn(queue *Queue, qos string) Preemptor {
 	return Preemptor{Priority: queue.Priority}
 }
 
-// Outranks reports whether a preemptor may preempt the jobs of a QOS in a queue, as far as their terms allow.
+// Outranks reports whether a preemptor ranks above the jobs of a QOS in a queue.
+// Their PreemptTerms may still protect them.
 func (s *State) Outranks(p Preemptor, queue, qos string) bool {
 	if s.rules.Policy.Preempt == PreemptByQOS {
 		own := s.rules.FindQOS(p.QOS)
@@ -110,11 +111,12 @@ type PreemptTerms struct {
 	Rank          int64 // the lowest is tried first
 }
 
-// maxStuck is how often a job gets its grace time and is no further for it. Where victims stand ahead of
-// their preemptor in line, they could otherwise take their room back after each notice, for ever.
+// maxStuck is how often a job may be requeued without getting further before it loses
+// its grace time. A victim that stands ahead of its preemptor in line could
+// otherwise take its room back after each notice, for ever.
 const maxStuck = 10
 
-// GraceFor returns the grace time that a job gets. One that is not at work has no use for any.
+// GraceFor returns the grace time that a job gets. A job that is suspended or waits to grow has no use for any.
 func (t PreemptTerms) GraceFor(job *Job) int64 {
 	if job.State == Suspended || job.WaitsToGrow() || job.Requeues != nil && job.Requeues.Stuck >= maxStuck {
 		return 0
@@ -177,7 +179,8 @@ func (s *State) exemptionEnd(ref Ref) (event, bool) {
 	return event{at, eventSession, ref}, at > s.now && at < Forever
 }
 
-// forEachExemption takes the ends of exemptions out of the events, or puts them in, around a change of the rules.
+// forEachExemption calls edit with each running job's exemptionEnd. Those times depend on
+// the rules, so the events are deleted before the rules change, and inserted afterwards.
 func (s *State) forEachExemption(edit func(event) (event, bool)) {
 	if !s.rules.Policy.Preempt.Ranked() {
 		return
@@ -214,7 +217,7 @@ func (s *State) Preempt(ref, by Ref) {
 
 func (j *Job) giveNotice(until int64) { j.HasNotice, j.End, j.Deadline = true, until, until }
 
-// resubmit follows the end of a preempted job. If its terms say so, it is submitted anew.
+// resubmit submits a preempted job anew after it has ended, if its mode is ModeRequeue.
 func (s *State) resubmit(ref Ref) {
 	job := s.jobs.Edit(int(ref))
 	if s.PreemptTerms(job.Spec, job.Allocation.Queue).Mode != ModeRequeue {

@@ -41,7 +41,7 @@ type Points struct {
 	Age, FairShare, Size, Queue, QOS, Assoc, TRES int64
 	// Site is what the weights do not account for of the priority that the job was given.
 	Site int64
-	Nice int64 // is taken off
+	Nice int64 // subtracted from the rest
 }
 
 // Sum adds the points up. The priority is that, but at least 1.
@@ -53,7 +53,7 @@ func (p Points) Sum() int64 {
 type jobRank struct {
 	site    int64
 	steady  int64 // the points for size, queue, QOS, association and TRES
-	accrued int64 // since when it gains age; Forever if it has yet to
+	accrued int64 // when it began to gain age; Forever if it has not begun
 }
 
 // Priority returns a waiting job's priority as it was last worked out.
@@ -81,7 +81,7 @@ func (s *State) Points(ref Ref) Points {
 }
 
 // AgeSpan returns when a job begins to gain age and when it has all that it can get.
-// Both are Forever for a job that has yet to be let accrue.
+// Both are Forever until the job is allowed to accrue.
 func (s *State) AgeSpan(ref Ref) (from, full int64) {
 	from = s.ranks.At(int(ref)).accrued
 	return from, Later(from, s.rules.Policy.Weights.FullAge())
@@ -96,8 +96,9 @@ func (s *State) Accrue(ref Ref) { s.ranks.Edit(int(ref)).accrued = s.now }
 // AgeClock returns a number that rises by the points that a job gains for its age.
 func (s *State) AgeClock() int64 { return s.ageClock(s.ranking.at) }
 
-// ageClock rounds a moment rather than a wait, so that all jobs gain their
-// points at the same moments, and two jobs that gain age never change places.
+// ageClock returns the age points from the state's beginning to a time. A job's age
+// points are the difference of two readings. Rounding these, and not each wait, makes all
+// jobs gain their points at the same moments, so two that gain age never change places.
 func (s *State) ageClock(at int64) int64 {
 	w := &s.rules.Policy.Weights
 	clock := math.Floor(float64(w.Age) * float64(at-s.began) / float64(w.FullAge()))
@@ -115,7 +116,7 @@ func (s *State) agePoints(accrued int64) int64 {
 	return s.AgeClock() - s.ageClock(accrued)
 }
 
-// firstAccrual returns since when a job gains age, where its spec alone says so.
+// firstAccrual returns when a job begins to gain age, or Forever if the scheduler must decide that with Accrue.
 func (s *State) firstAccrual(spec *JobSpec) int64 {
 	switch {
 	case s.rules.Policy.Weights.AccrueAlways:
@@ -149,7 +150,8 @@ func (s *State) rankNew(records []JobRecord, first Ref) {
 	}
 }
 
-// startFromPriority makes the priority in a job's spec its priority now. A job with none gets what the weights give.
+// startFromPriority sets a job's site points so that its priority now is the one in its spec.
+// A job whose spec has none gets what the weights give.
 func (s *State) startFromPriority(ref Ref) {
 	spec, rank := s.Job(ref).Spec, s.ranks.Edit(int(ref))
 	rank.site = 0
@@ -162,7 +164,7 @@ func (s *State) startFromPriority(ref Ref) {
 
 func boundPoints(points int64) int64 { return max(-MaxPoints, min(points, MaxPoints)) }
 
-// rankChanged follows a waiting job that has been given another spec.
+// rankChanged updates the points of a waiting job that has been given another spec.
 func (s *State) rankChanged(ref Ref, old *JobSpec, scores *scorer) {
 	if !s.rules.Policy.Multifactor() {
 		return

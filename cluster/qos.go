@@ -26,7 +26,7 @@ type QOS struct {
 type Association struct {
 	Users      Names
 	Account    string // empty is any
-	Queue      string // empty is any; one for the job's queue goes first
+	Queue      string // empty is any; an association that names the job's queue takes precedence
 	QOS        Names  // empty is any
 	DefaultQOS string
 }
@@ -94,7 +94,7 @@ func (s *State) ChooseQOS(ref Ref, qos string) {
 // Lifts is the bounds of a queue that a job is not held to.
 type Lifts struct{ MaxTime, MaxHosts, MinHosts bool }
 
-// LiftsOf returns what a QOS lifts, or any of a choice of several.
+// LiftsOf returns the bounds that a QOS lifts. For a choice of several, it returns those that any of them lifts.
 func (s *Setup) LiftsOf(choices string) (lifts Lifts) {
 	if len(s.QOS) == 0 {
 		return lifts

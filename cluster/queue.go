@@ -14,7 +14,8 @@ type Waiting struct {
 	LeastSlots int32
 }
 
-// A queueItem carries its own sort key, because snapshots share a tree's items.
+// A queueItem carries its own sort key. Snapshots share the tree's items, so
+// the comparison cannot look a job up in any one State.
 type queueItem struct {
 	Waiting
 	tier, priority, submit int64
@@ -22,6 +23,7 @@ type queueItem struct {
 }
 
 // headTier puts a job that was preempted for another's growth before all queues.
+// The tier below it is for the jobs of a reservation that goes First.
 const headTier = math.MaxInt64
 
 func queuedBefore(a, b queueItem) bool {
@@ -41,12 +43,14 @@ func queuedBefore(a, b queueItem) bool {
 // Tier returns what a pending job is sorted by first: the priority of its best queue.
 func (s *State) Tier(ref Ref) int64 { return s.queueItem(ref).tier }
 
+// waiting returns a job's entry. The members of a compound requirement have counts
+// of their own, so MinSlots is no lower bound there.
 func (s *State) waiting(ref Ref) Waiting {
 	spec := s.Job(ref).Spec
 	if s.mayOversubscribe(&spec.Ask) {
 		return Waiting{ref, 0}
 	}
-	if spec.Req == nil || !hasCounts(spec.Req) {
+	if spec.Req == nil || !hasCompound(spec.Req) {
 		return Waiting{ref, int32(max(1, spec.MinSlots))}
 	}
 	return Waiting{ref, 1}
@@ -101,6 +105,7 @@ func (s *State) withdraw(ref Ref) {
 	s.dequeue(ref)
 }
 
+// enqueue puts a pending job in the queue, with the events at which its wait changes. dequeue undoes that.
 func (s *State) enqueue(ref Ref) {
 	item, spec := s.queueItem(ref), s.Job(ref).Spec
 	if last, ok := s.pending.Max(); ok && queuedBefore(item, last) {
@@ -152,7 +157,7 @@ func (s *State) Queue() iter.Seq[Waiting] {
 	}
 }
 
-// Joined changes whenever a job enters the queue.
+// Joined returns how often a job has entered the queue.
 func (s *State) Joined() int { return s.joined.Len() }
 
 // JoinedSince yields the jobs that have entered the queue since Joined had a value, and are still in it.
@@ -180,16 +185,16 @@ func (s *State) Behind(ref Ref) iter.Seq[Ref] {
 	}
 }
 
-// CutIn changes whenever a job enters the queue anywhere but at its end.
+// CutIn returns how often a job has entered the queue anywhere but at its end.
 func (s *State) CutIn() int { return s.joinedAhead }
 
-// Unconditional reports whether no pending job has a dependency, a begin time or a throttle.
+// Unconditional reports whether no pending job has a dependency, a begin time, a deadline or a throttle.
 func (s *State) Unconditional() bool { return s.conditional == 0 }
 
 // CursorAt returns a cursor at a pending job.
 func (s *State) CursorAt(ref Ref) Cursor { return Cursor{next: s.queueItem(ref), begun: true} }
 
-// A Cursor is a place in the queue that stays good as jobs start. The zero
+// A Cursor is a place in the queue that stays valid as jobs start. The zero
 // Cursor is at the head.
 type Cursor struct {
 	next         queueItem

@@ -39,7 +39,7 @@ type Part struct {
 	hardware *Hardware
 }
 
-func hasCounts(req *resreq.Requirement) bool {
+func hasCompound(req *resreq.Requirement) bool {
 	return slices.ContainsFunc(req.Terms, func(t resreq.Term) bool { return t.Compound })
 }
 
@@ -72,7 +72,7 @@ func (c *requestCache) of(s *State, job *Job, queue string) *Request {
 	return request
 }
 
-// Priority returns its queue's priority. An unknown queue has the lowest.
+// Priority returns the priority of the request's queue. An unknown queue has the lowest.
 func (r *Request) Priority() int64 {
 	if r.Queue == nil {
 		return -Forever
@@ -129,6 +129,7 @@ func (t *Term) add(part *Part) {
 	}
 }
 
+// column returns the index of a resource in Resources, to which it adds one that is new.
 func (t *Term) column(r ResourceID) int {
 	if !slices.Contains(t.Resources, r) {
 		t.Resources = append(t.Resources, r)
@@ -161,6 +162,7 @@ func (s *State) part(single resreq.Single, queue string, exclusive bool) *Part {
 	return p
 }
 
+// addNeed adds a rusage item to what the part holds. An amount of a kind, such as gpu.a100, also counts as gpu.
 func (p *Part) addNeed(usage resreq.Usage) {
 	if usage.Amount == 0 && !usage.All {
 		return

@@ -18,7 +18,7 @@ type Sharing struct {
 // for, so that the allocator spends nothing on the others.
 type Uses struct{ ExclusiveUser, Oversubscribe, Sockets bool }
 
-// Uses returns those of the queues, and of every job that the state has had.
+// Uses returns the ways of sharing that the queues use, or that any job of the state has asked for.
 func (s *State) Uses() Uses {
 	queues, jobs := s.rules.uses, s.uses
 	return Uses{queues.ExclusiveUser || jobs.ExclusiveUser, queues.Oversubscribe || jobs.Oversubscribe, queues.Sockets || jobs.Sockets}

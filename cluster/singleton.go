@@ -20,10 +20,11 @@ func (s *State) anySingleton(refs []Ref) bool {
 // linkSingletons gives each waiting singleton the conditions that it lacks. It
 // must run when one is added, and when one stops waiting without having started.
 func (s *State) linkSingletons() {
+	// A series is the jobs of one user and name, which are visited in the order of their ids.
 	type series struct {
-		awaited []Condition // by its next singleton
-		latest  int64       // the job or array that is being passed
-		covers  bool        // that job waits for all that is awaited
+		awaited []Condition // what the next singleton must wait for, besides latest
+		latest  int64       // the number of the last unfinished job seen; -1 before the first
+		covers  bool        // latest waits for all of awaited, so it is enough to wait for latest
 	}
 	type key struct{ user, name string }
 	all := map[key]*series{}
@@ -32,7 +33,7 @@ func (s *State) linkSingletons() {
 			all[key{job.Spec.User, job.Spec.Name}] = &series{latest: -1}
 		}
 	}
-	var old, linked *JobSpec // the elements of an array share a spec
+	var old, linked *JobSpec // the last spec before and after linking, which the elements of an array share
 	for ref, job := range s.Jobs() {
 		spec := job.Spec
 		one := all[key{spec.User, spec.Name}]
@@ -58,7 +59,7 @@ func (s *State) linkSingletons() {
 	}
 }
 
-// waitingFor returns a singleton's spec with these conditions, which is a copy if it lacked any.
+// waitingFor adds conditions to a singleton's spec. It returns a copy, or the spec itself if that has them all.
 func (s *JobSpec) waitingFor(awaited []Condition) *JobSpec {
 	conditions := slices.Clone(s.After.Conditions)
 	if s.After.Either && len(awaited) > 0 {

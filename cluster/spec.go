@@ -53,19 +53,20 @@ type Ask struct {
 	Segment            int // the hosts of each piece that must lie in one block; 0 is all of it
 }
 
-// Notes are what the real scheduler and the readers know of a job. They shape how an answer is told, and never where a job runs.
+// Notes are what the real scheduler and the readers know of a job. They shape
+// how an answer is told, and never where a job runs.
 type Notes struct {
 	Reason     string   // the real scheduler's reason for the wait
 	Estimate   *int64   // the real scheduler's estimate of the start
-	PlannedOn  string   // the hostlist that the real scheduler keeps for it from then
-	Eligible   *int64   // when a hold, a dependency or a begin time let it go, if that was after it came
+	PlannedOn  string   // the hostlist that the real scheduler keeps for it from the Estimate on
+	Eligible   *int64   // when a hold, a dependency or a begin time let it go, if that was after its submission
 	RealStart  *int64   // in a replayed history, when it really started
 	Unread     string   // why little is known of it, as a clause; its other fields are then no more than guesses
 	Unmodelled []string // what the job asks for that the simulation leaves out
 	Defaults   []string // what the submit command filled in, and from where
 	Refused    []string // why the real submit command would not take it
-	OtherIDs   []string // that the real scheduler also knows it by, such as an array element's own number
-	Options    []string // what it asks of the hosts, as that command's options: "--gpus=a100:2", "-R=span[hosts=1]"
+	OtherIDs   []string // the real scheduler's other ids for it, such as an array element's own number
+	Options    []string // what it asks of the hosts, as options of the submit command: "--gpus=a100:2", "-R=span[hosts=1]"
 	Points     *Points  // the real scheduler's parts of its priority
 }
 
@@ -100,12 +101,12 @@ type Owner struct{ User, Account, QOS string }
 // Owner returns whom the job counts against.
 func (s *JobSpec) Owner() Owner { return Owner{s.User, s.Account, s.QOS} }
 
-// Plain reports whether it asks for a number of slots and nothing else.
+// Plain reports whether the Ask is for a number of slots and nothing else.
 func (a *Ask) Plain() bool {
 	return a.Req == nil && a.MaxSlots <= max(1, a.MinSlots) && a.Hosts == "" && a.Reservation == "" && !a.Exclusive && a.Fault == NoFault
 }
 
-// conditional reports whether time, or another job's start, can open or shut a job's way.
+// conditional reports whether a dependency, a begin time, a deadline or a throttle bears on when the job may start.
 func (s *JobSpec) conditional() bool {
 	return s.After != nil || s.Begin != 0 || s.FinishBy != 0 || s.Throttle > 0
 }
@@ -126,7 +127,7 @@ func (s *JobSpec) EligibleSince() int64 {
 	return since
 }
 
-// An askKey is equal for jobs that ask alike, of queues that bound them alike.
+// An askKey is what jobs with one AskID have in common: an Ask, and the bounds of a queue that their QOS lifts.
 type askKey struct {
 	Ask
 	Lifts
@@ -137,7 +138,8 @@ func (s *State) askID(spec *JobSpec) int32 {
 	return s.asks.Number(askKey{spec.Ask, s.rules.LiftsOf(spec.QOS)})
 }
 
-// withDefaults fills in what a spec leaves to the cluster, copying it if it must.
+// withDefaults fills in the user's default account and QOS, and moves a submit time
+// that is after the job's start back to it. It returns a copy if it changes anything.
 func (s *State) withDefaults(spec *JobSpec, run *RunRecord) *JobSpec {
 	edit := func() *JobSpec {
 		spec = new(*spec)
@@ -166,6 +168,7 @@ func (s *State) checkSpec(spec *JobSpec) error {
 	case spec.Time < 0 || spec.Runtime < 0 || spec.TimeMin < 0:
 		return errors.New("a time limit or a run time cannot be negative")
 	}
+	// The durations may be Forever, which the remainder turns into 0.
 	for _, time := range [...]int64{spec.Submit, spec.Begin, spec.FinishBy, spec.TimeMin % Forever, spec.Time % Forever, spec.Runtime % Forever} {
 		if time > MaxTime || time < -MaxTime {
 			return errors.New("a time is past the limit of 2^40 seconds")

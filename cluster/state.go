@@ -15,11 +15,11 @@ type State struct {
 	rules    *rules
 
 	began, now int64
-	quietSince int64 // when a job last came, started or ended
+	quietSince int64 // when a job last came, started or ended, or a change was applied
 	wake       int64 // see WakeAt
 	session    int
 	due        bool // something has changed since the last session
-	altered    bool // it has had a change other than a new job
+	altered    bool // a change other than AddJob has been applied
 
 	free       []cow.Array[int64] // by resource, then host
 	sharedFree []int64            // by resource
@@ -27,29 +27,34 @@ type State struct {
 	tenants    cow.Array[Tenant]  // by host
 	caches     *btree.BTreeG[Cached]
 
-	jobs    cow.Array[Job]
-	asks    cow.Interner[askKey]
-	uses    Uses // by the asks
-	owners  cow.Interner[Owner]
-	usage   cow.Array[pastUsage] // by the number of an Owner with no QOS
-	ranks   cow.Array[jobRank]   // by Ref, under multifactor priority
-	ranking ranking
+	jobs   cow.Array[Job] // by Ref
+	ids    *btree.BTreeG[idEntry]
+	counts [jobStates]int
+	last   JobID                // see Last
+	asks   cow.Interner[askKey] // gives the AskIDs
+	owners cow.Interner[Owner]  // gives the OwnerIDs
+	uses   Uses                 // what the jobs have asked for
+
+	usage   cow.Array[pastUsage]   // by payerOf
 	bills   cow.Array[runningBill] // by OwnerID
-	ids     *btree.BTreeG[idEntry]
-	pending *btree.BTreeG[queueItem]
-	running *btree.BTreeG[Release]
+	ranks   cow.Array[jobRank]     // by Ref, under multifactor priority
+	ranking ranking
+
+	pending     *btree.BTreeG[queueItem]
+	joined      cow.Array[Ref] // the jobs that have entered the queue, in that order
+	joinedAhead int            // how many of those went in before its end
+	conditional int            // how many pending jobs are JobSpec.conditional
+	notPlain    int            // how many pending jobs ask for more than a number of slots
+
+	running   *btree.BTreeG[Release]
+	growers   []Ref // waiting to grow, oldest job first; replaced, never written
+	suspended []Ref // in the order of compareSuspended; replaced, never written
+
 	// Arrivals are kept apart from the other events, which are few and change often.
 	events, arrivals *btree.BTreeG[event]
 	nextArrival      int64 // Forever if there is none
-	growers          []Ref // waiting to grow, oldest job first; replaced, never written
-	suspended        []Ref // replaced, never written
-	counts           [jobStates]int
-	joined           cow.Array[Ref] // the jobs that have entered the queue, in that order
-	joinedAhead      int            // counts those of them that did not go to its end
-	conditional      int            // pending jobs with a dependency, a begin time or a throttle
-	notPlain         int            // pending jobs that ask for more than a number of slots
-	last             JobID
-	journal          cow.Array[Note]
+
+	journal cow.Array[Note]
 }
 
 // Clone returns a snapshot. Either copy may then change without the other

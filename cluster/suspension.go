@@ -19,8 +19,8 @@ type Suspension struct {
 func (s *State) SuspendedJobs() []Ref { return s.suspended }
 
 // Suspend stops a running job, and frees so many slots of each of its shares.
-// For a job that is suspended already, they are what it has then given up in all.
-// It changes the job's Deadline, so an allocator must account for it anew.
+// For a job that is suspended already, givenUp is the new total. The job must not be
+// waiting to grow. Its Deadline changes, so an allocator must account for it anew.
 func (s *State) Suspend(ref Ref, givenUp []int64) {
 	s.detach(ref)
 	if job := s.jobs.Edit(int(ref)); job.Suspension != nil {
@@ -31,7 +31,7 @@ func (s *State) Suspend(ref Ref, givenUp []int64) {
 	s.attach(ref)
 }
 
-// suspend marks a job that is not attached. Its ends are unknown until PlanResumes.
+// suspend makes a detached job Suspended. Its End and Deadline are Forever until PlanResumes.
 func (s *State) suspend(ref Ref, suspension *Suspension) {
 	job := s.setState(ref, Suspended)
 	g := job.growing()
@@ -49,7 +49,7 @@ func (s *State) compareSuspended(a, b Ref) int {
 	return cmp.Or(cmp.Compare(rank(y), rank(x)), cmp.Compare(y.Suspension.Since, x.Suspension.Since), cmp.Compare(a, b))
 }
 
-// dropSuspension is for a suspended job that is not attached, and is about to get another state.
+// dropSuspension ends the suspension, if any, of a detached job that is about to get another state.
 func (s *State) dropSuspension(ref Ref) {
 	if s.Job(ref).Suspension != nil {
 		s.note(Note{Kind: NoteResumed, Job: ref, Allocation: s.Job(ref).Allocation})
@@ -92,7 +92,8 @@ func (s *State) displacers(suspended *Job, host HostID) []*Job {
 	return running
 }
 
-// startedAfter allows for the minute by which a real scheduler's times may disagree.
+// startedAfter reports whether a job started when another was suspended or later.
+// It allows for the minute by which a real scheduler's times may disagree.
 func startedAfter(job, suspended *Job) bool {
 	return job.Start+schedulerLag >= suspended.Suspension.Since
 }
@@ -146,7 +147,7 @@ func (s *State) slotsToReturn(suspended *Job, host HostID, ended *Job) int64 {
 	return min(free, ended.slotsOn(host))
 }
 
-// setGivenUp leaves a suspended job short of only these slots, and resumes it if there are none.
+// setGivenUp sets the slots that a suspended job still lacks, and resumes it if there are none.
 func (s *State) setGivenUp(ref Ref, givenUp []int64) {
 	resumes := !slices.ContainsFunc(givenUp, func(slots int64) bool { return slots > 0 })
 	if !resumes && slices.Equal(givenUp, s.Job(ref).Suspension.GivenUp) {
@@ -216,7 +217,8 @@ func (s *State) slotsBackAt(job *Job, host HostID, lacks int64, ahead []Ref) int
 	return Forever
 }
 
-// settleSuspended follows a load or a change, which may have freed slots or moved the ends of jobs.
+// settleSuspended brings the suspended jobs up to date after a load or a change,
+// which may have freed slots or moved the ends of jobs.
 func (s *State) settleSuspended() {
 	s.returnSlots(nil)
 	s.PlanResumes()

@@ -31,5 +31,6 @@ func (s *JobSpec) LastStart() int64 {
 	return s.FinishBy - minute
 }
 
-// expiry calls for a session when a job is too late to start, since what was promised to it comes free.
+// expiry is the event at which a job becomes too late for its FinishBy. It calls a
+// session, because the room that was promised to the job comes free.
 func (s *JobSpec) expiry(ref Ref) event { return event{s.LastStart() + 1, eventSession, ref} }

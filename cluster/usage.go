@@ -30,7 +30,7 @@ func (s *State) PastUsage() iter.Seq[PastUsage] {
 // ChargedUntil returns the time up to which PastUsage includes what running jobs have used.
 func (s *State) ChargedUntil() int64 { return s.ranking.charged }
 
-// Decay returns what usage is worth so much later.
+// Decay returns what an amount of usage is worth after some time has elapsed.
 //
 // math.Exp2 may differ between processors in its last bit, and so may a fused
 // multiply-add. This series rounds after each step, and is the same everywhere.
@@ -65,6 +65,7 @@ func (s *State) charge(job *Job) {
 	s.addUsage(s.payerOf(job.OwnerID), s.weighUsage(job.OwnerID, used), s.now)
 }
 
+// weighUsage applies the UsageFactor of an owner's QOS.
 func (s *State) weighUsage(owner int32, used int64) int64 {
 	if qos := s.rules.FindQOS(s.owners.At(owner).QOS); qos != nil && qos.UsageFactor != nil {
 		return int64(min(float64(used)**qos.UsageFactor, MaxTotal))
@@ -72,24 +73,25 @@ func (s *State) weighUsage(owner int32, used int64) int64 {
 	return used
 }
 
-// A runningBill sums up an owner's running jobs, so that they can be charged without being looked at.
+// A runningBill sums up an owner's running jobs, so that they can be charged without
+// being looked at. By a time t, they have used billed*t - billedTimesSince.
 type runningBill struct {
-	billed           int64
-	billedTimesSince int64 // each job's billing times the time from which it is still to be charged
+	billed           int64 // the sum of what the jobs are billed
+	billedTimesSince int64 // the sum of each job's billing times the time up to which it has been charged
 }
 
-// adjustBill follows a job that takes (+1) or leaves (-1) its hosts.
+// adjustBill adds (+1) a job to its owner's runningBill, or takes it off (-1).
 func (s *State) adjustBill(job *Job, sign int64) {
 	if !s.ranking.chargesRunning {
 		return
 	}
 	s.bills.Grow(int(job.OwnerID) + 1)
-	m, billed := s.bills.Edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
-	m.billed += billed
-	m.billedTimesSince += billed * max(job.Start, s.ranking.charged)
+	bill, billed := s.bills.Edit(int(job.OwnerID)), sign*s.Billed(job.Allocation)
+	bill.billed += billed
+	bill.billedTimesSince += billed * max(job.Start, s.ranking.charged)
 }
 
-// resetBills reads the running jobs anew, if fair share is to be worked out as they run.
+// resetBills decides whether running jobs are charged as they run, and if so sums them up anew.
 func (s *State) resetBills() {
 	policy := &s.rules.Policy
 	s.bills, s.ranking.chargesRunning = cow.Array[runningBill]{}, policy.Multifactor() && policy.Weights.FairShare > 0 && policy.Weights.Algorithm != FixedShares
@@ -106,11 +108,11 @@ func (s *State) chargeRunning() {
 		if s.bills.At(int(owner)).billed <= 0 {
 			continue
 		}
-		m := s.bills.Edit(int(owner))
-		used := max(0, m.billed*s.now-m.billedTimesSince)
+		bill := s.bills.Edit(int(owner))
+		used := max(0, bill.billed*s.now-bill.billedTimesSince)
 		// It was used over an interval, and so has decayed for half of that.
-		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/m.billed/2), s.now)
-		m.billedTimesSince = m.billed * s.now
+		s.addUsage(s.payerOf(owner), s.rules.Policy.Decay(s.weighUsage(owner, used), used/bill.billed/2), s.now)
+		bill.billedTimesSince = bill.billed * s.now
 	}
 	s.ranking.charged = s.now
 }

@@ -15,7 +15,7 @@ const (
 	None int32 = -1
 )
 
-// AsParent, in place of shares, makes a user stand or fall with the account.
+// AsParent, in place of shares, gives a user the standing of the account.
 const AsParent = -1
 
 // A Tree is accounts and users. Usage is passed to it by node, with an account's including all below it.
@@ -69,7 +69,7 @@ func part(some, all int64) float64 {
 	return float64(some) / float64(all)
 }
 
-// FairTree ranks the users. Those beside each other go in order of shares over
+// FairTree ranks the users. Siblings go in order of their level, which is shares over
 // usage, and all of an account's users go before those of the next. Of n users
 // the first gets n/n and the last 1/n; those that tie get the same.
 func (t *Tree) FairTree(usage []int64) []float64 {
@@ -78,12 +78,14 @@ func (t *Tree) FairTree(usage []int64) []float64 {
 	return w.factors
 }
 
+// A walk is FairTree's depth-first pass over the tree.
 type walk struct {
-	tree       *Tree
-	usage      []int64
-	factors    []float64
-	rank, left int
-	stack      []sibling
+	tree    *Tree
+	usage   []int64
+	factors []float64
+	rank    int       // of the user who was ranked last
+	left    int       // how many users have no rank yet
+	stack   []sibling // the siblings at each depth, in one slice to save allocations
 }
 
 type sibling struct {
@@ -104,6 +106,7 @@ func (w *walk) level(id int32) float64 {
 }
 
 // visit ranks the users below some accounts that tie, as if they were one account.
+// With tied, the first of them gets the same rank as the user before.
 func (w *walk) visit(accounts []sibling, tied bool) {
 	base := len(w.stack)
 	for _, account := range accounts {
