@@ -170,7 +170,7 @@ func (c Remove) apply(s *State) (warnings []string, err error) {
 	case KindReservation:
 		setup.Reservations, err = remove(c.Kind, setup.Reservations, reservationName, c.Name)
 	default:
-		err = fmt.Errorf("a %s cannot be removed", c.Kind)
+		err = fmt.Errorf("%s cannot be removed", c.Kind.withArticle())
 	}
 	if err != nil {
 		return nil, err

@@ -82,6 +82,13 @@ func KindNames() []string {
 
 func (k Kind) String() string { return KindNames()[k] }
 
+func (k Kind) withArticle() string {
+	if k == KindAccount {
+		return "an account"
+	}
+	return "a " + k.String()
+}
+
 // An ItemError is a fault in one item of a Description. A reader finds the
 // item's line by its Kind and Index.
 type ItemError struct {

@@ -68,7 +68,7 @@ func checkEach[T any](kind Kind, items []T, name func(*T) string, check func(*T)
 		item := &items[i]
 		err := check(item)
 		if seen[name(item)] {
-			err = fmt.Errorf("there is already a %s of that name", kind)
+			err = fmt.Errorf("there is already %s of that name", kind.withArticle())
 		}
 		if err != nil {
 			return &ItemError{kind, i, fmt.Errorf("%s %s: %w", kind, name(item), err)}

@@ -62,6 +62,7 @@ func TestNewNamesTheItemAtFault(t *testing.T) {
 		{"an array with a job's id", func(d *cluster.Description) { d.Jobs[2].ID = 2 }, cluster.KindJob, 2, "already a job"},
 		{"over-commitment", func(d *cluster.Description) { d.Jobs[0].MinSlots = 5 }, cluster.KindJob, 0, "would hold 5 of slots, but it has 4"},
 		{"a start to come", func(d *cluster.Description) { d.Jobs[0].Run.Start = 1 }, cluster.KindJob, 0, "in the future"},
+		{"an account twice", func(d *cluster.Description) { d.Accounts = []cluster.Account{{Name: "a"}, {Name: "a"}} }, cluster.KindAccount, 1, "already an account"},
 		{"accounts in a cycle", func(d *cluster.Description) {
 			d.Accounts = []cluster.Account{{Name: "a", Parent: "b"}, {Name: "b", Parent: "a"}}
 		}, cluster.KindAccount, 0, "cycle"},
