@@ -54,7 +54,7 @@ func TestNewNamesTheItemAtFault(t *testing.T) {
 		index int
 		want  string
 	}{
-		{"a host twice", func(d *cluster.Description) { d.Hosts[1].Name = "n1" }, cluster.KindHost, 1, "already a host"},
+		{"a host twice", func(d *cluster.Description) { d.Hosts[1].Name = "n1" }, cluster.KindHost, 1, "host n1: there is already a host of that name"},
 		{"a misspelt resource", func(d *cluster.Description) { d.Hosts[0].Total[0].Resource = "slot" }, cluster.KindHost, 0, `did you mean "slots"`},
 		{"a total past the limit", func(d *cluster.Description) { d.Hosts[0].Total = slots(cluster.MaxTotal - 2) }, cluster.KindHost, 1, "2^62"},
 		{"a queue's unknown host", func(d *cluster.Description) { d.Queues[1].Hosts = "n3" }, cluster.KindQueue, 1, `unknown host "n3"`},
