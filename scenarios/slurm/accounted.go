@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
@@ -19,21 +17,14 @@ import (
 
 // This file finds one job in accounting, and the jobs that were around it.
 
-func sacctCommand(args ...string) source.Command {
-	args = append([]string{"sacct", "-a", "-X", "-P"}, args...)
-	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" { // scontrol follows it, but sacct does not
-		args = append(args, "-M", clusters)
-	}
-	return source.Command{File: historyFile, Args: args}
-}
-
 // AccountedCommand is the command that shows one job, however old, for FindAccounted.
 func AccountedCommand(id cluster.JobID) source.Command {
 	name := strconv.FormatInt(id.Number, 10)
 	if id.Element != cluster.NoElement {
 		name += fmt.Sprint("_", id.Element)
 	}
-	return sacctCommand("-j", name, "-o", "JobIDRaw,JobID,User,Partition,State,Submit,Eligible,Start,End,AllocTRES,NodeList,JobName")
+	const fields = "JobIDRaw,JobID,User,Partition,State,Submit,Eligible,Start,End,AllocTRES,NodeList,JobName"
+	return source.Command{File: historyFile, Args: sacctArgs("-a", "-X", "-P", "-j", name, "-o", fields)}
 }
 
 // MomentsCommands are the commands whose output HistoryAt needs: the cluster less its jobs,
@@ -42,9 +33,8 @@ func MomentsCommands(moments []int64) []source.Command {
 	commands := slices.DeleteFunc(Commands(), func(c source.Command) bool {
 		return !slices.Contains([]string{nodesFile, partitionsFile, licensesFile, configFile, accountingFile}, c.File)
 	})
-	stamp := func(at int64) string { return time.Unix(at, 0).UTC().Format(stampLayout) }
 	for _, at := range moments {
-		commands = append(commands, sacctCommand("-S", stamp(at), "-E", stamp(at+1), "-o", historyFields+",Constraints"))
+		commands = append(commands, source.Command{File: historyFile, Args: sacctBetween(formatStamp(at), formatStamp(at+1), historyFields+",Constraints")})
 	}
 	return commands
 }
@@ -74,15 +64,12 @@ func eachAccounted(file *source.File, visit func(accountedRow)) (heading, warnin
 		past, _ := rows.read(fields)
 		field := func(names ...string) string { return rows.field(table.column(names...)) }
 		name := field("JobIDRaw", "JobID")
-		if strings.Contains(name, ".") || strings.HasPrefix(name, "JobID") { // a step, or a second heading
+		if isStepOrHeading(name) {
 			continue
 		}
 		submit := rows.parse(parsePastMoment, table.column("Submit"), field("Submit"))
 		own, err := cluster.ParseJobID(name)
-		if rows.err != nil {
-			err, rows.err = fmt.Errorf("%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err), nil
-		}
-		if err != nil {
+		if err = cmp.Or(rows.fault(), err); err != nil {
 			table.setAside(file.Errorf(number, "%w", err))
 			continue
 		}

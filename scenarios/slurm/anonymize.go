@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
@@ -33,7 +32,7 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	var recent []*record
 	recentText, hasRecent := folder.Find(RecentFile)
 	if hasRecent {
-		if recent, err = parseTable(recentLayout(), &recentText); err != nil {
+		if recent, err = parseRecords(recentLayout(), &recentText); err != nil {
 			return nil, err
 		}
 	}
@@ -52,9 +51,10 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	}
 	anonymous := c.files()
 	if hasHistory {
-		// A damaged row may have a name in any field. What stands for it is set aside in its turn.
-		text := append(formatHistory(history), strings.Repeat("0|(a damaged row, removed)\n", table.unread)...)
-		anonymous = append(anonymous, source.File{Name: historyFile, Text: text})
+		// A damaged row may have a name in any field, so it is dropped. The row that takes
+		// its place cannot be read either, so that a reader of the copy is warned alike.
+		text := formatTable(historyLayout(), history) + strings.Repeat("0|(a damaged row, removed)\n", table.unread)
+		anonymous = append(anonymous, source.File{Name: historyFile, Text: []byte(text)})
 	}
 	if hasRecent {
 		anonymous = append(anonymous, source.File{Name: RecentFile, Text: []byte(formatTable(recentLayout(), recent))})
@@ -95,21 +95,21 @@ func replaceOtherNames(aliases *alias.Table, replaced map[[2]string]string, rec 
 		}
 		return replaced[[2]string{key, value}]
 	}
-	for i, key := range rec.layout.keys {
-		if rec.get(key) == "" {
-			continue
+	for _, key := range rec.layout.keys {
+		switch value := rec.get(key); {
+		case value == "":
+		case key == "Reason" && rec.layout.noun == "job":
+			rec.set(key, replace(jobReason, value))
+		default:
+			rec.set(key, replace(key, value))
 		}
-		if key == "Reason" && rec.layout.noun == "job" {
-			key = jobReason
-		}
-		rec.setAt(i, replace(key, rec.at(i)))
 	}
 	for i, s := range rec.shares {
 		rec.shares[i].nodes, rec.shares[i].gres = replace("Nodes", s.nodes), replace("Gres", s.gres)
 	}
 }
 
-// jobReason stands for a job's Reason, which Slurm words, where a person words a node's.
+// jobReason is passed as the key of a job's Reason. Slurm writes that, whereas a person writes a node's.
 const jobReason = "a job's Reason"
 
 // anonymousValue replaces the names in a value that is not a list of people.
@@ -134,7 +134,7 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 		return aliases.Prose(withoutSignature(value))
 	case jobReason:
 		return anonymousReason(aliases, value)
-	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList", "SchedNodeList":
+	case "NodeName", "Nodes", "NodeList", "ReqNodeList", "ExcNodeList", "SchedNodeList", "SwitchName", "BlockName", "AggregatedBlock", "Topology":
 		return anonymousHosts(aliases, value)
 	case "QOS", "QoS", "AllowQos", "DenyQos", "DefaultQOS", "Preempt":
 		return aliases.Words("qos", value)
@@ -144,8 +144,6 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 		return aliases.Words("partition", value)
 	case "Features", "AvailableFeatures", "ActiveFeatures", "Prefer", "BatchFeatures", "Constraints":
 		return aliases.Words("feature", value)
-	case "SwitchName", "BlockName", "AggregatedBlock", "Topology":
-		return anonymousHosts(aliases, value)
 	case "JobSubmitPlugins", "CliFilterPlugins":
 		return aliases.Words("plugin", value)
 	}
@@ -211,31 +209,18 @@ func (c *capture) files() source.Folder {
 	}
 	if c.present[configFile] {
 		c.config.set("ClusterName", cmp.Or(c.config.get("ClusterName"), "cluster1"))
-		for i := range c.config.layout.keys {
-			if value := c.config.at(i); value != "" {
-				add(configFile, fmt.Sprintf("%s = %s\n", c.config.layout.keys[i], value))
+		for _, key := range c.config.layout.keys {
+			if value := c.config.raw(key); value != "" {
+				add(configFile, fmt.Sprintf("%s = %s\n", key, value))
 			}
 		}
 	}
 	// JSON's own time stamp has no place in text, so the moment is written out.
 	switch clock := c.clock(); {
 	case c.now != 0 && !c.nowIsUnix:
-		add(nowFile, time.Unix(c.now, 0).UTC().Format(stampLayout)+"\n")
+		add(nowFile, formatStamp(c.now)+"\n")
 	case c.now != 0 || c.lastUpdate != 0:
 		add(nowFile, fmt.Sprintln(clock.epoch-clock.zone))
 	}
 	return folder
-}
-
-func formatHistory(rows []*record) []byte {
-	columns := slices.DeleteFunc(historyLayout().keys, func(key string) bool { return len(rows) > 0 && !rows[0].has(key) })
-	text := []byte(strings.Join(columns, "|") + "\n")
-	for _, row := range rows {
-		fields := make([]string, len(columns))
-		for i, column := range columns {
-			fields[i] = row.get(column)
-		}
-		text = append(text, strings.Join(fields, "|")+"\n"...)
-	}
-	return text
 }

@@ -42,9 +42,7 @@ type argumentParser struct {
 	warnings, refused []string
 }
 
-func newArgumentParser() *argumentParser { return newParserOf(sbatchOptions()) }
-
-func newParserOf(known []option) *argumentParser {
+func newArgumentParser(known []option) *argumentParser {
 	p := &argumentParser{options: map[string]option{}, flags: pflag.NewFlagSet("sbatch", pflag.ContinueOnError)}
 	p.flags.SetOutput(io.Discard)
 	p.flags.SetInterspersed(false)

@@ -19,7 +19,15 @@ type jobAsk struct {
 	notes      cluster.Notes
 }
 
+// askOf returns what a job asks for. Jobs that ask alike share the result, so it is for reading only.
 func (r *reader) askOf(job *listedJob) *jobAsk {
+	if len(job.components) > 1 {
+		return r.compileAsk(job)
+	}
+	return r.asks.Of(job.first(), func() *jobAsk { return r.compileAsk(job) })
+}
+
+func (r *reader) compileAsk(job *listedJob) *jobAsk {
 	var notes cluster.Notes
 	requests := make([]request, len(job.components))
 	for i, component := range job.components {
@@ -77,7 +85,12 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 	} else if licenses != "" {
 		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, "licences, as the capture does not list them")
 	}
+	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, unmodelledOf(job, sharing, hardware)...)
+	return q
+}
 
+// unmodelledOf names what a job asks for that the model leaves out.
+func unmodelledOf(job *record, sharing string, hardware [4]int64) (names []string) {
 	given := func(key string) bool { return job.get(key) != "" && job.get(key) != "0" }
 	for _, option := range []struct {
 		given bool
@@ -99,10 +112,10 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 		{given("MinTmpDiskNode"), "--tmp"},
 	} {
 		if option.given {
-			notes.Unmodelled = lists.AppendNew(notes.Unmodelled, option.name)
+			names = append(names, option.name)
 		}
 	}
-	return q
+	return names
 }
 
 // exclusiveUnknown is our own value of Exclusive, for a record that cannot say.
@@ -123,11 +136,12 @@ func exclusivity(job *record) string {
 	return "NO"
 }
 
-func (rec *record) hostlist(key string) string {
-	list := rec.get(key)
+// hostlist returns a list of nodes as it is written, once it has checked it.
+func (r *record) hostlist(key string) string {
+	list := r.get(key)
 	if list != "" {
 		if count, err := hostlist.Count(list); err != nil || count > cluster.MaxHosts {
-			rec.fail(key, list, errors.New("expected a hostlist of at most a million nodes"))
+			r.fail(key, list, errors.New("expected a hostlist of at most a million nodes"))
 			return ""
 		}
 	}

@@ -11,12 +11,8 @@ import (
 
 // readBilling gives each partition its TRESBillingWeights. The resources must be known by then.
 func (r *reader) readBilling() {
-	for _, p := range r.partitions {
-		for i := range r.out.Queues {
-			if queue := &r.out.Queues[i]; queue.Name == p.name() {
-				queue.Billing = r.billingOf(p)
-			}
-		}
+	for p, queue := range r.listedQueues() {
+		queue.Billing = r.billingOf(p)
 	}
 }
 

@@ -57,7 +57,8 @@ func Commands() []source.Command {
 			Weakens: "a wait for a reservation or for maintenance cannot be seen"},
 		{File: licensesFile, Args: []string{"scontrol", "show", "licenses"}, Optional: true,
 			Weakens: "a wait for a licence cannot be seen"},
-		{File: configFile, Args: []string{"scontrol", "show", "config"}, Optional: true, Then: commandsAfterConfig,
+		{File: configFile, Args: []string{"scontrol", "show", "config"}, Optional: true,
+			Then:    func(config source.File) []source.Command { return configOf(config).furtherCommands() },
 			Weakens: "the default memory and the scheduler's settings are unknown"},
 		{File: accountingFile, Args: []string{"scontrol", "show", "assoc_mgr"}, Optional: true,
 			Weakens: "a wait for a QOS or association limit cannot be seen"},
@@ -73,39 +74,36 @@ func CommandsFor(listsOnly bool) []source.Command {
 	}
 	config, accounting := &all[index(configFile)], all[index(accountingFile)]
 	config.Then = func(file source.File) []source.Command {
-		c, _ := configOf(file) // loading reports a bad one
-		switch {
-		case listsOnly:
+		if listsOnly {
 			return nil
-		case c.config.has("AccountingStorageType") && !strings.Contains(c.config.get("AccountingStorageType"), "slurmdbd"):
-			return commandsAfterConfig(file)
 		}
-		return append(commandsAfterConfig(file), accounting)
+		c := configOf(file)
+		if c.config.has("AccountingStorageType") && !c.settingHas("AccountingStorageType", "slurmdbd") {
+			return c.furtherCommands()
+		}
+		return append(c.furtherCommands(), accounting)
 	}
 	return slices.DeleteFunc(all, func(c source.Command) bool {
 		return c.File == accountingFile || listsOnly && (c.File == reservationsFile || c.File == licensesFile)
 	})
 }
 
-func configOf(file source.File) (*capture, error) {
+// configOf returns a capture that has only a configuration.
+func configOf(file source.File) *capture {
 	c := &capture{config: newRecord(configLayout(), &file, 0)}
-	return c, c.parseConfig(&file)
+	_ = c.parseConfig(&file) // a bad one gives no settings, and loading reports it
+	return c
 }
 
-// commandsAfterConfig lists the commands that only some configurations make worth running.
-func commandsAfterConfig(config source.File) []source.Command {
-	c, err := configOf(config)
-	if err != nil {
-		return nil // loading reports it
-	}
+// furtherCommands lists the commands that only some configurations make worth running.
+func (c *capture) furtherCommands() []source.Command {
 	return slices.Concat(c.accountingCommands(), c.topologyCommands(), c.priorityCommands())
 }
 
 // PrivateData returns what a capture's site hides from its users, of all that a capture can show.
 func PrivateData(folder source.Folder) []string {
-	file, _ := folder.Find(configFile)
-	c, _ := configOf(file) // with no configuration, nothing is known to be hidden
-	return slices.DeleteFunc(commaList(strings.ToLower(c.config.get("PrivateData"))), func(word string) bool {
+	file, _ := folder.Find(configFile) // with no configuration, nothing is known to be hidden
+	return slices.DeleteFunc(commaList(configOf(file).setting("PrivateData")), func(word string) bool {
 		return word == "none" || word == "cloud" || word == "events"
 	})
 }
@@ -115,7 +113,7 @@ const historyFields = "JobIDRaw,User,Account,QOS,Partition,State,Submit,Eligible
 
 // HistoryCommand is the command that lists the jobs of the last so many seconds.
 func HistoryCommand(seconds int64) source.Command {
-	sacct := func(since, fields string) []string { return sacctArgs(since, "now", fields) }
+	sacct := func(since, fields string) []string { return sacctBetween(since, "now", fields) }
 	// Before 20.11 the start must be a date, and before 19.05 there are no constraints.
 	date := time.Unix(max(0, time.Now().Unix()-seconds), 0).Format(stampLayout)
 	return source.Command{

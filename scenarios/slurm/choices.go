@@ -90,8 +90,7 @@ func (c *component) cpusPerSocket() int {
 
 func setPrefer(o *options, value string) error {
 	o.prefer = value
-	_, err := parseConstraint(value, func(feature string) string { return feature })
-	return err
+	return checkConstraint(value)
 }
 
 func setGresFlags(o *options, value string) error {

@@ -35,6 +35,9 @@ func parseStamp(text string) (seconds int64, isUnix, ok bool) {
 	return int64(n), true, err == nil && n > 0
 }
 
+// formatStamp writes a moment of the site's wall clock in Slurm's standard form.
+func formatStamp(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(stampLayout) }
+
 // parseRelativeStamp reads the forms of SLURM_TIME_FORMAT=relative, which
 // leave out what is the same as now.
 func parseRelativeStamp(text string, now int64) (int64, bool) {

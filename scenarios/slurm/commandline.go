@@ -50,7 +50,7 @@ func ParseCommandLine(program string, args []string, exists func(path string) bo
 	if program == "srun" { // its --wait has a value
 		known[slices.IndexFunc(known, func(o option) bool { return o.name == "wait" })] = option{name: "wait", short: "W", interactive: true}
 	}
-	line, parser := CommandLine{program: program}, newParserOf(known)
+	line, parser := CommandLine{program: program}, newArgumentParser(known)
 	words := slices.Clone(args)
 	for i, word := range words {
 		words[i] = attachedValue.ReplaceAllString(word, "$1=$2")
@@ -81,22 +81,17 @@ func (l CommandLine) With(args ...string) (CommandLine, error) {
 	l.components = slices.Clone(l.components)
 	for i, settings := range l.components {
 		overridden := func(old setting) bool {
-			return slices.ContainsFunc(more.components[0], func(s setting) bool { return family(s.option.name) == family(old.option.name) })
+			return slices.ContainsFunc(more.components[0], func(s setting) bool { return overrides(s.option.name, old.option.name) })
 		}
 		l.components[i] = slices.Concat(more.components[0], slices.DeleteFunc(slices.Clone(settings), overridden))
 	}
 	return l, nil
 }
 
-// family is the same for options that exclude each other.
-func family(name string) string {
-	switch name {
-	case "mem-per-cpu", "mem-per-gpu":
-		return "mem"
-	case "cpus-per-gpu":
-		return "cpus-per-task"
-	}
-	return name
+// overrides reports whether two options are the same, or exclude each other, so that one takes the other's place.
+func overrides(a, b string) bool {
+	both := func(names ...string) bool { return slices.Contains(names, a) && slices.Contains(names, b) }
+	return a == b || both("mem", "mem-per-cpu", "mem-per-gpu") || both("cpus-per-task", "cpus-per-gpu")
 }
 
 // Options returns the options that sbatch has too.

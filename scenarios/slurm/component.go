@@ -374,7 +374,7 @@ func (c *component) resourceFor(g gres) (resource string, held bool) {
 		c.needs = resreq.And(c.needs, resreq.Or(resreq.Equal("model", g.model), resreq.Equal("gpu_model", g.model)))
 		return cluster.GPUName, true
 	}
-	attribute := unconsumedAttribute(g)
+	attribute := g.unconsumedAttribute()
 	for _, host := range c.site.setup.Hosts {
 		if slices.ContainsFunc(host.Attrs, func(a cluster.Attr) bool { return a.Name == attribute }) {
 			c.needs = resreq.And(c.needs, resreq.Name(attribute))
@@ -386,7 +386,7 @@ func (c *component) resourceFor(g gres) (resource string, held bool) {
 }
 
 // unconsumedAttribute marks the nodes that have a no_consume gres.
-func unconsumedAttribute(g gres) string { return g.resource() + "_gres" }
+func (g gres) unconsumedAttribute() string { return g.resource() + "_gres" }
 
 func (c *component) holdLicenses() {
 	list, _, either := strings.Cut(c.licenses, "|")

@@ -3,13 +3,14 @@ package slurm
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster/resreq"
 )
 
 const (
-	maxNesting      = 100
+	maxNesting      = 50
 	maxAlternatives = 64
 	maxComponents   = 64
 )
@@ -42,6 +43,12 @@ func parseConstraint(text string, attribute func(feature string) string) (constr
 	return constraint{choices, p.counted}, err
 }
 
+// checkConstraint says what is wrong with a value of --constraint or --prefer, if anything.
+func checkConstraint(text string) error {
+	_, err := parseConstraint(text, func(feature string) string { return feature })
+	return err
+}
+
 func (p *constraintParser) take(token string) (found bool) {
 	p.rest, found = strings.CutPrefix(p.rest, token)
 	return found
@@ -72,7 +79,7 @@ func (p *constraintParser) sequence(depth int, bracketed bool) ([]*resreq.Expr, 
 			left = []*resreq.Expr{anyOf(append(left, right...))}
 		}
 		if len(left) > maxAlternatives {
-			err = errors.New("a constraint may have at most 64 alternatives")
+			err = fmt.Errorf("a constraint may have at most %d alternatives", maxAlternatives)
 		}
 	}
 	return left, err
@@ -80,8 +87,8 @@ func (p *constraintParser) sequence(depth int, bracketed bool) ([]*resreq.Expr, 
 
 func (p *constraintParser) operand(depth int) (choices []*resreq.Expr, err error) {
 	switch {
-	case depth >= maxNesting/2:
-		return nil, fmt.Errorf("a constraint may be nested at most %d levels deep", maxNesting/2)
+	case depth >= maxNesting:
+		return nil, fmt.Errorf("a constraint may be nested at most %d levels deep", maxNesting)
 	case p.take("!"):
 		if choices, err = p.operand(depth + 1); err == nil && anyOf(choices) != nil {
 			choices = []*resreq.Expr{resreq.Not(anyOf(choices))}
@@ -121,10 +128,8 @@ func bothOf(left, right []*resreq.Expr) []*resreq.Expr {
 
 // anyOf admits a node that meets one of the choices.
 func anyOf(choices []*resreq.Expr) *resreq.Expr {
-	for _, choice := range choices {
-		if choice == nil {
-			return nil
-		}
+	if slices.Contains(choices, nil) {
+		return nil
 	}
 	return resreq.Or(choices...)
 }

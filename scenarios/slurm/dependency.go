@@ -82,7 +82,8 @@ func (d dependency) model() *cluster.Dependency {
 type jobIndex struct {
 	byNumber map[int64][]*listedJob
 	aliases  map[int64]cluster.JobID // an element's or a component's own id
-	// misleading are the arrays whose listed elements all ended well, though one that is forgotten did not.
+	// misleading are the jobs whose records meet a condition that Slurm says has failed, as when the
+	// element that failed is no longer listed. Their ended records are left out, so that it stays unmet.
 	misleading map[int64]bool
 	// forgotten are the jobs that are no longer listed, with the kind of condition that each has failed.
 	forgotten map[cluster.JobID]cluster.ConditionKind

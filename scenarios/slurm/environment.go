@@ -48,22 +48,12 @@ func (s *Submitter) UseEnvironment(lookup func(name string) (string, bool)) (nam
 	return names
 }
 
-// rivals returns the options of which a job may have only one, with the named one among them.
-func rivals(name string) []string {
-	for _, group := range [][]string{{"mem", "mem-per-cpu", "mem-per-gpu"}, {"cpus-per-task", "cpus-per-gpu"}} {
-		if slices.Contains(group, name) {
-			return group
-		}
-	}
-	return nil
-}
-
-// inherited returns the settings of the environment that count. One yields to
-// the same option on the command line, and to a rival even in the script.
+// inherited returns the settings of the environment that count. A variable yields to the same
+// option on the command line. It yields to an option that excludes it even in the script.
 func (p *argumentParser) inherited(scripted, given []setting) []setting {
 	return slices.DeleteFunc(slices.Clone(p.environment), func(from setting) bool {
 		name := from.option.name
-		isRival := func(s setting) bool { return s.option.name != name && slices.Contains(rivals(name), s.option.name) }
+		isRival := func(s setting) bool { return s.option.name != name && overrides(s.option.name, name) }
 		return slices.ContainsFunc(slices.Concat(scripted, given), isRival) ||
 			slices.ContainsFunc(given, func(s setting) bool { return s.option.name == name })
 	})

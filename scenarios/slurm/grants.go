@@ -13,11 +13,11 @@ import (
 // These are the checks that the controller makes of a new job against its database.
 
 // byPriority puts a job's several QOS in the order in which Slurm tries them.
-func byPriority(setup *cluster.Setup, qos string) string {
+func (s *site) byPriority(qos string) string {
 	if !strings.Contains(qos, ",") {
 		return qos
 	}
-	priority := func(name string) int64 { return cmp.Or(setup.FindQOS(name), &cluster.QOS{}).Priority }
+	priority := func(name string) int64 { return cmp.Or(s.setup.FindQOS(name), &cluster.QOS{}).Priority }
 	choices := commaList(qos)
 	slices.SortStableFunc(choices, func(a, b string) int { return cmp.Compare(priority(b), priority(a)) })
 	return strings.Join(choices, ",")
@@ -42,8 +42,8 @@ func (s *Submitter) checkGrants(o *options, name string) {
 func CheckSubmitLimits(state *cluster.State, job *cluster.JobRecord) (warnings []string) {
 	setup := state.Setup()
 	account, qos := setup.DefaultsFor(cmp.Or(state.User(job.User), &cluster.User{Name: job.User}), job.Account, job.Queue)
-	owner := cluster.Owner{User: job.User, Account: account, QOS: first(cmp.Or(job.QOS, qos))}
-	queue := cmp.Or(first(job.Queue), setup.Queues[0].Name)
+	owner := cluster.Owner{User: job.User, Account: account, QOS: firstOf(cmp.Or(job.QOS, qos))}
+	queue := cmp.Or(firstOf(job.Queue), setup.Queues[0].Name)
 	for i := range setup.Limits {
 		limit := &setup.Limits[i]
 		if limit.MaxSubmitted == nil || !state.Covers(limit, owner, queue) || limit.Exempts(owner.QOS, queue) {
@@ -65,7 +65,8 @@ func CheckSubmitLimits(state *cluster.State, job *cluster.JobRecord) (warnings [
 	return warnings
 }
 
-func first(list string) string {
+// firstOf returns the first item of a list with commas.
+func firstOf(list string) string {
 	name, _, _ := strings.Cut(list, ",")
 	return name
 }
@@ -76,8 +77,8 @@ func submittedUnder(state *cluster.State, limit *cluster.Limit, owner cluster.Ow
 		if job.Ended() || job.State == cluster.Future || job.Spec.Refused() {
 			continue
 		}
-		other, its := job.Spec.Owner(), cmp.Or(first(job.Spec.Queue), state.Setup().Queues[0].Name)
-		other.QOS = first(other.QOS)
+		other, its := job.Spec.Owner(), cmp.Or(firstOf(job.Spec.Queue), state.Setup().Queues[0].Name)
+		other.QOS = firstOf(other.QOS)
 		if job.Allocation != nil {
 			its = job.Allocation.Queue
 		}

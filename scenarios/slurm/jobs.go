@@ -79,6 +79,7 @@ func (r *reader) readJobs() {
 }
 
 // sortByID is a stable sort that moves each record once, since they are large.
+// It sorts their indexes, and then follows each cycle of that permutation.
 func sortByID(jobs []cluster.JobRecord) {
 	from := make([]int32, len(jobs))
 	for i := range from {
@@ -100,7 +101,10 @@ func sortByID(jobs []cluster.JobRecord) {
 
 // listJobs groups the components of heterogeneous jobs, and drops records that repeat an id.
 func (r *reader) listJobs() ([]*listedJob, jobIndex) {
-	index := jobIndex{make(map[int64][]*listedJob, len(r.jobs)), map[int64]cluster.JobID{}, map[int64]bool{}, map[cluster.JobID]cluster.ConditionKind{}, map[cluster.JobID]progress{}}
+	index := jobIndex{
+		byNumber: make(map[int64][]*listedJob, len(r.jobs)), aliases: map[int64]cluster.JobID{}, misleading: map[int64]bool{},
+		forgotten: map[cluster.JobID]cluster.ConditionKind{}, progress: map[cluster.JobID]progress{},
+	}
 	var withoutElements []*listedJob
 	listed, jobs := make([]listedJob, len(r.jobs)), make([]*listedJob, 0, len(r.jobs))
 	var gaps tally
@@ -122,17 +126,11 @@ func (r *reader) listJobs() ([]*listedJob, jobIndex) {
 			continue
 		}
 		if indexes != "" {
-			if listed, _, cut := strings.Cut(indexes, "..."); cut {
-				indexes = cmp.Or(listed[:max(0, strings.LastIndexByte(listed, ','))], "0")
-				gaps.add(true, "the list of array elements is cut off for job %s; capture with SLURM_BITSTR_LEN=0", rec.name())
-			}
-			var err error
-			if job.elements, job.throttle, err = parseArray(indexes); err != nil {
-				rec.fail("ArrayTaskId", indexes, err)
+			gaps.add(strings.Contains(indexes, "..."), "the list of array elements is cut off for job %s; capture with SLURM_BITSTR_LEN=0", rec.name())
+			if !job.readElements(indexes) {
 				job.number, withoutElements = own, append(withoutElements, job)
 				continue
 			}
-			job.throttle = cmp.Or(job.throttle, int(rec.count("ArrayTaskThrottle")))
 		}
 		if own != job.number {
 			index.aliases[own] = cluster.WholeJob(job.number)
@@ -171,6 +169,21 @@ func (r *reader) listJobs() ([]*listedJob, jobIndex) {
 	return jobs, index
 }
 
+// readElements reads ArrayTaskId, and reports whether it could. Of a list that
+// scontrol has cut short with "...", it takes the items that are whole.
+func (j *listedJob) readElements(indexes string) bool {
+	if shown, _, cut := strings.Cut(indexes, "..."); cut {
+		indexes = cmp.Or(shown[:max(0, strings.LastIndexByte(shown, ','))], "0")
+	}
+	var err error
+	if j.elements, j.throttle, err = parseArray(indexes); err != nil {
+		j.first().fail("ArrayTaskId", indexes, err)
+		return false
+	}
+	j.throttle = cmp.Or(j.throttle, int(j.first().count("ArrayTaskThrottle")))
+	return true
+}
+
 // noteOtherIDs keeps the numbers that Slurm gives an array's element and a heterogeneous job's components.
 // They are what SLURM_JOB_ID and Slurm's mail carry.
 func (j *listedJob) noteOtherIDs(out *cluster.JobRecord) {
@@ -194,7 +207,7 @@ func (j *listedJob) addComponent(rec *record) {
 
 // describeJob fills in what a job has in any state. It returns the notes, which only a pending job keeps.
 func (r *reader) describeJob(out *cluster.JobRecord, job *listedJob) *cluster.Notes {
-	rec, asked := job.first(), r.memoizedAskOf(job)
+	rec, asked := job.first(), r.askOf(job)
 	out.ID, out.Elements, out.Throttle = job.number, job.elements, job.throttle
 	out.Name, out.User = rec.get("JobName", "Name"), withoutID(rec.get("UserId"))
 	out.Account, out.QOS = rec.get("Account"), rec.get("QOS")
@@ -206,7 +219,7 @@ func (r *reader) describeJob(out *cluster.JobRecord, job *listedJob) *cluster.No
 	}
 	submit, _ := r.moment(rec, "SubmitTime")
 	out.Submit = min(0, submit)
-	name, _, _ := strings.Cut(rec.get("Reservation"), ",")
+	name := firstOf(rec.get("Reservation"))
 	if r.lostReservations[name] || name != "" && !r.present[reservationsFile] {
 		notes := asked.notes
 		notes.Unmodelled = append(notes.Unmodelled, "reservation "+name)
@@ -218,8 +231,8 @@ func (r *reader) describeJob(out *cluster.JobRecord, job *listedJob) *cluster.No
 
 func (r *reader) describeWait(job *cluster.JobRecord, rec *record, index jobIndex) {
 	job.Notes.Reason, job.Hold = rec.get("Reason"), isHeld(rec)
-	job.QOS = byPriority(&r.out.Setup, job.QOS)
-	job.TimeMin = timeMinOf(rec)
+	job.QOS = r.site.byPriority(job.QOS)
+	job.TimeMin = min(rec.duration("TimeMin"), cluster.MaxTime)
 	if deadline, ok := r.moment(rec, "Deadline"); ok {
 		job.FinishBy = deadlineAt(deadline)
 	}

@@ -22,7 +22,8 @@ type jsonReader func(*layout, *source.File) ([]*record, jsonMeta, error)
 type jsonMeta struct {
 	updated int64 // when the controller's data last changed
 	version release.Version
-	// omitsExclusive is the release's rule, unless an older schema was asked for.
+	// omitsExclusive says that jobs do not tell whether they want whole nodes. That goes
+	// by the release, unless an older schema was asked for.
 	omitsExclusive bool
 }
 
@@ -130,7 +131,7 @@ func (v *value) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// count is a number that is set, finite and not 0.
+// count returns a number that is set, finite and not 0, and else nothing.
 func (v value) count() string {
 	if n, err := strconv.ParseUint(string(v), 10, 64); err != nil || n == 0 || n == noValue32 || n == noValue32+1 {
 		return ""

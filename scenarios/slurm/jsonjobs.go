@@ -142,8 +142,7 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 
 // fillState gives the word that the text would have. JSON lists the base state, then its flags.
 func (j jsonJob) fillState(r *record) {
-	base, _, _ := strings.Cut(string(j.State), ",")
-	r.set("JobState", base)
+	r.set("JobState", firstOf(string(j.State)))
 	if hasFailed(r) {
 		r.set("ExitCode", "1:0")
 	}
@@ -212,7 +211,7 @@ func (j jsonJob) shares() []share {
 			cpus = strings.Count(string(held.Sockets), `"allocated`)
 		}
 		if cpus > 0 {
-			shares[i].cpuIDs = unknownCPUs + strconv.Itoa(1_000_000+cpus)
+			shares[i].cpuIDs = unknownCPUs + strconv.Itoa(1_000_000+cpus) // a range of that many
 		}
 		if i < len(j.GresDetail) {
 			shares[i].gres = string(j.GresDetail[i])

@@ -10,15 +10,15 @@ import (
 
 // A ledger shares out what a node says is in use among the jobs that are
 // listed on it. The two lists are not taken at one instant, and jobs can be
-// hidden, so the node's word counts: jobs get no more than it has in use (but see admit), and
-// what they leave is in use by no listed job.
+// hidden, so the node's own figure counts. Jobs get no more than that, unless they
+// started after the node was listed (see admit). What they leave is in use by no listed job.
 type ledger []ledgerEntry
 
 type ledgerEntry struct {
 	resource, partOf string
 	total            int64
 	left             int64 // for jobs to claim
-	idle             int64 // not in use, by the node's word
+	idle             int64 // what the node says is not in use
 	stated           bool  // the node says how much is in use; else left began as the total
 }
 
@@ -77,8 +77,8 @@ func (l ledger) left(resource string) int64 {
 	return 0
 }
 
-// claim adds up to an amount of a resource to what a job holds. With a whole
-// come as many of its parts: the wanted one first, then any.
+// claim adds up to an amount of a resource to what a job holds. If the resource
+// has parts, as gpu has gpu.a100, the job gets as many of those: the wanted one first, then any.
 func (l ledger) claim(holds []cluster.Amount, whole, wantedPart string, amount int64) []cluster.Amount {
 	take := func(entry *ledgerEntry, amount int64) int64 {
 		if entry == nil || min(amount, entry.left) <= 0 {

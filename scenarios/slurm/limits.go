@@ -21,7 +21,7 @@ type bound struct {
 	value, used int64
 }
 
-// A boundKind is what a bound of higher rank overrides.
+// A boundKind is what a bound limits. A QOS overrides only the bounds of the same kind.
 type boundKind struct {
 	per      cluster.Per
 	resource string // or wallTime
@@ -39,11 +39,12 @@ const (
 	mostSubmitted
 )
 
-// wallTime is no resource's name, as those hold no space.
+// wallTime stands in for a resource in a bound on a job's time limit. No real resource has a space in its name.
 const wallTime = "wall time"
 
 const perJobAndNode = cluster.PerJob | cluster.PerHost
 
+// perName is the part of a limit's name that says what it is counted for.
 func perName(per cluster.Per) string {
 	return map[cluster.Per]string{cluster.PerAll: "group", cluster.PerUser: "per-user", cluster.PerAccount: "per-account",
 		cluster.PerJob: "per-job", perJobAndNode: "per-node"}[per]
@@ -57,12 +58,15 @@ type limitReader struct {
 	names        map[string]bool
 	gaps         tally
 
-	overridden map[boundKind]cluster.Limit // what overriders has found
-	// If the nodes show hidden jobs: the listed jobs that hold something, and those of each account and the ones below it.
+	overridden map[boundKind]overriding // what overriders has found
+
+	// hidesJobs says that the nodes show jobs that are not listed. The next two are filled only then.
 	hidesJobs    bool
-	started      []*cluster.JobRecord
-	startedUnder map[string][]*cluster.JobRecord
+	started      []*cluster.JobRecord            // the listed jobs that hold something
+	startedUnder map[string][]*cluster.JobRecord // by account: those of it, and of the accounts below it
 }
+
+type overriding struct{ qos, partitions cluster.Names }
 
 func (r *reader) readLimits() {
 	r.readBilling()
@@ -70,7 +74,7 @@ func (r *reader) readLimits() {
 		return
 	}
 	l := limitReader{reader: r, qosBounds: map[string][]bound{}, partitionsOf: map[string][]string{}, names: map[string]bool{}}
-	l.overridden = map[boundKind]cluster.Limit{}
+	l.overridden = map[boundKind]overriding{}
 	l.findStartedJobs()
 	for _, limit := range r.out.Limits {
 		l.names[limit.Name] = true
@@ -153,8 +157,10 @@ func boundFields() []boundField {
 	}
 }
 
+// isSet reports whether a limit such as 8(3) has a bound. N(3) has none.
 func isSet(limit string) bool { return withoutID(limit) != "" && withoutID(limit) != "N" }
 
+// resourceOfTRES returns the resource that a name such as cpu or gres/gpu:a100 counts, and whether the site has it.
 func (s *site) resourceOfTRES(tres string) (string, bool) {
 	switch kind, name, _ := strings.Cut(tres, "/"); kind {
 	case "cpu":
@@ -179,7 +185,7 @@ func (s *site) resourceOfTRES(tres string) (string, bool) {
 // overriders returns the QOS that set a kind of bound, and the partitions that have those QOS.
 func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names) {
 	if found, known := l.overridden[kind]; known {
-		return found.QOS, found.Queues
+		return found.qos, found.partitions
 	}
 	for _, name := range l.qosNames {
 		if slices.ContainsFunc(l.qosBounds[name], func(b bound) bool { return b.boundKind == kind }) {
@@ -187,7 +193,7 @@ func (l *limitReader) overriders(kind boundKind) (qos, partitions cluster.Names)
 		}
 	}
 	qos, partitions = slices.Clip(qos), slices.Clip(partitions)
-	l.overridden[kind] = cluster.Limit{QOS: qos, Queues: partitions}
+	l.overridden[kind] = overriding{qos, partitions}
 	return qos, partitions
 }
 
@@ -207,9 +213,9 @@ func (l *limitReader) overPartition(qos string) bool { return hasQOSFlag(l.qosRo
 
 func (l *limitReader) addQOS(name string) {
 	partitions, source := l.partitionsOf[name], cluster.LimitSource{Kind: cluster.SourceQOS, Name: name}
-	counts := slices.DeleteFunc(slices.Clone(l.started), func(job *cluster.JobRecord) bool { return job.QOS != name && !slices.Contains(partitions, job.Queue) })
+	counted := slices.DeleteFunc(slices.Clone(l.started), func(job *cluster.JobRecord) bool { return job.QOS != name && !slices.Contains(partitions, job.Queue) })
 	if len(partitions) > 0 {
-		l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
+		l.add("qos-"+name, l.qosBounds[name], counted, func(kind boundKind) cluster.Limit {
 			qos, _ := l.overriders(kind)
 			qos = slices.DeleteFunc(slices.Clone(qos), func(other string) bool { return other == name || !l.overPartition(other) })
 			return exempting(cluster.Limit{Queues: partitions, Source: source}, kind, qos, nil)
@@ -224,12 +230,12 @@ func (l *limitReader) addQOS(name string) {
 		l.gaps.add(elsewhere && len(l.qosBounds[name]) > 0,
 			"the limits of QOS %s count the jobs in its partition apart from those that name it elsewhere", name)
 	}
-	l.add("qos-"+name, l.qosBounds[name], counts, func(kind boundKind) cluster.Limit {
-		_, overriding := l.overriders(kind)
+	l.add("qos-"+name, l.qosBounds[name], counted, func(kind boundKind) cluster.Limit {
+		_, exempt := l.overriders(kind)
 		if l.overPartition(name) {
-			overriding = partitions
+			exempt = partitions
 		}
-		return exempting(cluster.Limit{QOS: cluster.Names{name}, Source: source}, kind, nil, overriding)
+		return exempting(cluster.Limit{QOS: cluster.Names{name}, Source: source}, kind, nil, exempt)
 	})
 }
 
@@ -341,8 +347,8 @@ func (l *limitReader) findStartedJobs() {
 }
 
 // add makes one limit of the bounds that are counted alike and have the same
-// filters. counts are the jobs whose use Slurm's own figure includes.
-func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRecord, filters func(boundKind) cluster.Limit) {
+// filters. counted are the jobs whose use Slurm's own figure includes.
+func (l *limitReader) add(owner string, bounds []bound, counted []*cluster.JobRecord, filters func(boundKind) cluster.Limit) {
 	first := len(l.out.Limits)
 	for _, b := range bounds {
 		wanted := filters(b.boundKind)
@@ -364,11 +370,11 @@ func (l *limitReader) add(owner string, bounds []bound, counts []*cluster.JobRec
 			wanted.Name = uniqueName(l.names, name)
 			at, l.out.Limits = len(l.out.Limits)-first, append(l.out.Limits, wanted)
 		}
-		l.setBound(&l.out.Limits[first+at], b, counts)
+		l.setBound(&l.out.Limits[first+at], b, counted)
 	}
 }
 
-func (l *limitReader) setBound(limit *cluster.Limit, b bound, counts []*cluster.JobRecord) {
+func (l *limitReader) setBound(limit *cluster.Limit, b bound, counted []*cluster.JobRecord) {
 	amount := cluster.Amount{Resource: b.resource, Value: b.value}
 	if b.measure == minutesSpent {
 		l.addToBudget(limit, amount, b.used)
@@ -376,7 +382,7 @@ func (l *limitReader) setBound(limit *cluster.Limit, b bound, counts []*cluster.
 	}
 	putBound(limit, b)
 	if b.measure == mostHeld && b.resource != wallTime {
-		if amount.Value = l.hiddenUse(b, counts); amount.Value > 0 {
+		if amount.Value = l.hiddenUse(b, counted); amount.Value > 0 {
 			limit.Unlisted = append(limit.Unlisted, amount)
 		}
 	}
@@ -385,13 +391,13 @@ func (l *limitReader) setBound(limit *cluster.Limit, b bound, counts []*cluster.
 // hiddenUse is the part of a group's use that no listed job explains. Unless
 // the nodes show hidden jobs too, a difference is only a job that came or went
 // between two commands.
-func (l *limitReader) hiddenUse(b bound, counts []*cluster.JobRecord) int64 {
+func (l *limitReader) hiddenUse(b bound, counted []*cluster.JobRecord) int64 {
 	if b.per != cluster.PerAll || b.used == 0 || !l.hidesJobs {
 		return 0
 	}
 	var listed int64
 	hosts := map[string]bool{}
-	for _, job := range counts {
+	for _, job := range counted {
 		if listed += lists.AmountOf(job.Run.Shared, b.resource); b.resource == cluster.LimitJobs {
 			listed++
 		}

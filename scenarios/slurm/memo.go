@@ -9,21 +9,18 @@ import (
 	"github.com/whypend/whypend/scenarios/internal/scontrol"
 )
 
-// The records of a large site are much alike. The two memos here save reading
-// the same thing twice, and change no result.
-
 // A field is a KEY=VALUE that a layout has a use for.
 type field struct {
 	key   int32 // among the layout's keys, and then among shareKeys
 	value textID
 }
 
-// A lineMemo keeps the fields of the lines that recur, which most do.
+// A lineMemo keeps the fields of the lines that recur, which on a large site most do. It changes no result.
 type lineMemo struct {
 	layout *layout
 	seed   maphash.Seed
 	slots  []memoizedLine // by hash
-	seen   []uint16       // by hash: more of the hash of the latest line that had no slot
+	seen   []uint16       // by hash: the top bits of the hash of the latest line that found no slot
 
 	cut    []scontrol.Field
 	fields []field
@@ -70,52 +67,53 @@ func (m *lineMemo) read(part scontrol.Part) []field {
 			m.fields = append(m.fields, field{int32(i), l.idOf(i, f.Value)})
 		} else if i := slices.Index(shareKeys[:], f.Key); i >= 0 && f.Value != "" {
 			m.fields = append(m.fields, field{int32(len(l.keys) + i), l.table.id(f.Value)})
-		} else if i == 0 {
+		} else if i == 0 { // an empty Nodes still begins a share
 			m.fields = append(m.fields, field{key: int32(len(l.keys))})
 		}
 	}
 	return m.fields
 }
 
-// A requestMemo knows what a job asks for if it agrees with an earlier job in every
-// key that askOf looks at. It learns which keys those are from layout.consulted.
-type requestMemo struct {
+// A Memo keeps what has been worked out from some records of one layout, and gives it
+// again for any record that agrees with one of them in every key that the work reads.
+//
+// It learns those keys by watching the work. A function that depends on nothing else of
+// a record reads the same keys, and gets the same result, for one with the same values.
+// When the work reads a key that it has not read before, the Memo starts afresh.
+type Memo[T any] struct {
 	keys   []int
-	known  map[string]*jobAsk // by the values of the keys
-	values []byte             // a buffer for valuesOf
+	known  map[string]*T // by the values of the keys
+	buffer []byte        // for valuesOf
 }
 
-// memoizedAskOf returns what askOf does. The result is for reading only.
-func (r *reader) memoizedAskOf(job *listedJob) *jobAsk {
+// Of returns the result of work, which it calls only for a record unlike the earlier ones.
+// Records share the result, so it is for reading only.
+func (m *Memo[T]) Of(rec *record, work func() *T) *T {
 	const most = 1 << 14
-	if len(job.components) > 1 {
-		return r.askOf(job)
-	}
-	m, rec := &r.requests, job.first()
 	if known := m.known[string(m.valuesOf(rec))]; known != nil {
 		return known
 	}
 	clear(rec.layout.consulted)
-	asked := r.askOf(job)
+	result := work()
 	for i, consulted := range rec.layout.consulted {
 		if consulted && !slices.Contains(m.keys, i) {
 			m.keys, m.known = append(m.keys, i), nil
 		}
 	}
 	if m.known == nil || len(m.known) >= most {
-		m.known = map[string]*jobAsk{}
+		m.known = map[string]*T{}
 	}
-	if rec.err == nil {
-		m.known[string(m.valuesOf(rec))] = asked
+	if rec.err == nil { // the work must mark each record that cannot be read
+		m.known[string(m.valuesOf(rec))] = result
 	}
-	return asked
+	return result
 }
 
-func (m *requestMemo) valuesOf(job *record) []byte {
-	values := m.values[:0]
+func (m *Memo[T]) valuesOf(rec *record) []byte {
+	ids := m.buffer[:0]
 	for _, i := range m.keys {
-		values = binary.LittleEndian.AppendUint32(values, uint32(job.idAt(i)))
+		ids = binary.LittleEndian.AppendUint32(ids, uint32(rec.idAt(i)))
 	}
-	m.values = values
-	return values
+	m.buffer = ids
+	return ids
 }

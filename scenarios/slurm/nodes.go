@@ -15,7 +15,7 @@ import (
 func (r *reader) readHardware() {
 	var gaps tally
 	for _, node := range r.nodes {
-		if _, twice := r.hostIDs[node.name()]; twice {
+		if r.isListed(node.name()) {
 			continue
 		}
 		if strings.ContainsAny(node.name(), "[], \t") || node.get("NodeName") == "" {
@@ -57,7 +57,7 @@ func (r *reader) attributes(features, gresList string) []cluster.Attr {
 	all, _ := parseGres(gresList) // checked by readNode
 	for _, g := range all {
 		if g.unconsumed {
-			names = lists.AppendNew(names, unconsumedAttribute(g), unconsumedAttribute(gres{name: g.name}))
+			names = lists.AppendNew(names, g.unconsumedAttribute(), gres{name: g.name}.unconsumedAttribute())
 		}
 	}
 	var attrs []cluster.Attr
@@ -91,10 +91,10 @@ func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 		book.use(cluster.MemName, node.memory("AllocMem"))
 	}
 	for _, g := range node.gres("Gres") {
-		if g.unconsumed || g.count == 0 || g.name != cluster.GPUName && (isBuiltIn(g.name) || isLimitWord(g.name)) {
+		if g.unconsumed || g.count == 0 || !g.isGPU() && isReserved(g.name) {
 			continue
 		}
-		size := r.declare(cluster.Resource{Name: g.whole(), Size: g.size, Shards: isShardOfGPU(g)}).Size
+		size := r.declare(cluster.Resource{Name: g.whole(), Size: g.size, Shards: g.isShardOfGPU()}).Size
 		book.open(g.whole(), "", g.count)
 		if g.model != "" {
 			r.declare(cluster.Resource{Name: g.resource(), Size: size, PartOf: g.whole()})
@@ -121,10 +121,10 @@ func (r *reader) readNode(node *record) (cluster.Host, ledger) {
 	return host, book
 }
 
-func (rec *record) gres(key string) []gres {
-	all, err := parseGres(rec.get(key))
+func (r *record) gres(key string) []gres {
+	all, err := parseGres(r.get(key))
 	if err != nil {
-		rec.fail(key, rec.get(key), err)
+		r.fail(key, r.get(key), err)
 	}
 	return all
 }

@@ -53,21 +53,24 @@ func (r *reader) noteOmissions() {
 	}
 }
 
-func (r *reader) settingHas(key string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(r.setting(key), word) })
+// settingHas reports whether a setting contains any of some words.
+func (c *capture) settingHas(key string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.setting(key), word) })
 }
 
-func (r *reader) settingIsOn(key string, off ...string) bool {
-	return r.setting(key) != "" && !slices.Contains(off, r.setting(key))
+// settingIsOn reports whether a setting has a value, other than those that turn it off.
+func (c *capture) settingIsOn(key string, off ...string) bool {
+	return c.setting(key) != "" && !slices.Contains(off, c.setting(key))
 }
 
-// fileOmissions also lists the files. Missing nodes and licences need no row:
+// fileOmissions has a row for each missing file, and notes in the origin which files there are.
+// Missing nodes and licences need no row:
 // a queue without hosts has no answer, and a job's notes name its licences.
 func (r *reader) fileOmissions() (rows []omission) {
 	doubts := map[string]cluster.Answers{
 		jobsFile: anyWait, partitionsFile: movesRoom | cluster.AnswerRefused, reservationsFile: mayStop, configFile: mayStop,
 	}
-	if r.enforces("limits") && (len(r.jobs) == 0 || r.anyJob(func(job *record) bool { return job.get("Account", "QOS") != "" })) {
+	if r.mayHaveLimits() {
 		doubts[accountingFile] = mayStop
 	}
 	for _, command := range Commands() {
@@ -169,7 +172,7 @@ func (r *reader) notKnownIn(partitions cluster.Names) (users cluster.Names) {
 		return nil
 	}
 	admitted := map[string][]string{}
-	for job := range r.jobsDifferingIn("UserId", "Partition") {
+	for job := range differingIn(r.jobs, "UserId", "Partition") {
 		user, partition := withoutID(job.get("UserId")), job.get("Partition")
 		if slices.Contains(partitions, partition) && !slices.Contains(admitted[user], partition) {
 			if admitted[user] = append(admitted[user], partition); len(admitted[user]) == len(partitions) {
@@ -263,7 +266,7 @@ func (r *reader) qosOmissions() []omission {
 	special := namesOf(r.qos, func(q *record) bool { return withoutID(q.name()) != usualQOS })
 	withQOS := namesOf(r.partitions, func(p *record) bool { return p.get("QoS") != "" })
 	usesUsual := map[string]bool{}
-	for job := range r.jobsDifferingIn("UserId", "QOS") {
+	for job := range differingIn(r.jobs, "UserId", "QOS") {
 		if user := withoutID(job.get("UserId")); job.get("QOS") != "" {
 			usesUsual[user] = usesUsual[user] || job.get("QOS") == usualQOS
 		}

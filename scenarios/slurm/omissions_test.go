@@ -11,10 +11,10 @@ import (
 )
 
 func TestOmissionsNameWhomTheyTouch(t *testing.T) {
-	setting := func(lines string) edit { return replace(configFile, "PrivateData             = none", lines) }
+	setting := func(lines string) fileEdit { return replace(configFile, "PrivateData             = none", lines) }
 	for _, c := range []struct {
 		words  string
-		change edit
+		change fileEdit
 		want   cluster.Omission
 	}{
 		{"limits on energy", replace(accountingFile, "GrpTRES=cpu=30(22),mem=N(52000)", "GrpTRES=cpu=30(22)\n    GrpTRESMins=energy=900(10)"),

@@ -41,7 +41,7 @@ func (o *options) has(name string) bool {
 type option struct {
 	name, short string
 	value       valueRule
-	set         func(o *options, value string) error // nil: no effect on placement
+	set         setter // nil if its value has no effect on placement
 	unmodelled  bool
 	ofSite      bool // not sbatch's own
 	interactive bool // of srun or salloc alone
@@ -62,49 +62,49 @@ func sbatchOptions() []option {
 
 func modelledOptions() []option {
 	return []option{
-		{name: "account", short: "A", set: text(func(o *options) *string { return &o.account })},
+		{name: "account", short: "A", set: textIn(func(o *options) *string { return &o.account })},
 		{name: "array", short: "a", set: setArray},
 		{name: "begin", short: "b", set: setBegin},
 		{name: "constraint", short: "C", set: setConstraint},
-		{name: "cpus-per-gpu", set: count(func(o *options) *int64 { return &o.cpusPerGPU })},
-		{name: "cpus-per-task", short: "c", set: count(func(o *options) *int64 { return &o.cpusPerTask })},
-		{name: "deadline", set: text(func(o *options) *string { return &o.deadline })},
+		{name: "cpus-per-gpu", set: countIn(func(o *options) *int64 { return &o.cpusPerGPU })},
+		{name: "cpus-per-task", short: "c", set: countIn(func(o *options) *int64 { return &o.cpusPerTask })},
+		{name: "deadline", set: textIn(func(o *options) *string { return &o.deadline })},
 		{name: "dependency", short: "d", set: setDependency},
 		{name: "exclude", short: "x", set: setExclude},
 		{name: "exclusive", value: valueOptional, set: setExclusive},
-		{name: "gpus", short: "G", set: gpus(func(o *options) *string { return &o.gresPerJob })},
-		{name: "gpus-per-node", set: gpus(func(o *options) *string { return &o.gpusPerNode })},
-		{name: "gpus-per-task", set: gpus(func(o *options) *string { return &o.gresPerTask })},
+		{name: "gpus", short: "G", set: gpusIn(func(o *options) *string { return &o.gresPerJob })},
+		{name: "gpus-per-node", set: gpusIn(func(o *options) *string { return &o.gpusPerNode })},
+		{name: "gpus-per-task", set: gpusIn(func(o *options) *string { return &o.gresPerTask })},
 		{name: "gres", set: setGres},
 		{name: "gres-flags", set: setGresFlags},
 		{name: "hint", set: setHint},
-		{name: "hold", short: "H", value: valueNone, set: flag(func(o *options) *bool { return &o.hold })},
-		{name: "job-name", short: "J", set: text(func(o *options) *string { return &o.name })},
+		{name: "hold", short: "H", value: valueNone, set: flagIn(func(o *options) *bool { return &o.hold })},
+		{name: "job-name", short: "J", set: textIn(func(o *options) *string { return &o.name })},
 		{name: "licenses", short: "L", set: setLicenses},
 		{name: "mem", set: memoryFor(memoryPerNode)},
 		{name: "mem-per-cpu", set: memoryFor(memoryPerCPU)},
 		{name: "mem-per-gpu", set: memoryFor(memoryPerGPU)},
-		{name: "mincpus", set: count(func(o *options) *int64 { return &o.cpusPerNode })},
+		{name: "mincpus", set: countIn(func(o *options) *int64 { return &o.cpusPerNode })},
 		{name: "nice", value: valueOptional, set: setNice},
 		{name: "no-requeue", value: valueNone, set: setRequeue(false)},
-		{name: "nodefile", short: "F", set: text(func(o *options) *string { return &o.nodeFile })},
+		{name: "nodefile", short: "F", set: textIn(func(o *options) *string { return &o.nodeFile })},
 		{name: "nodelist", short: "w", set: setNodeList},
 		{name: "nodes", short: "N", set: setNodes},
-		{name: "ntasks", short: "n", set: count(func(o *options) *int64 { return &o.tasks })},
+		{name: "ntasks", short: "n", set: countIn(func(o *options) *int64 { return &o.tasks })},
 		{name: "ntasks-per-core", set: onlyOne("--ntasks-per-core", func(o *options) *bool { return &o.oneTaskPerCore })},
-		{name: "ntasks-per-gpu", set: count(func(o *options) *int64 { return &o.tasksPerGPU })},
-		{name: "ntasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
-		{name: "ntasks-per-socket", set: count(func(o *options) *int64 { return &o.tasksPerSocket })},
-		{name: "overcommit", short: "O", value: valueNone, set: flag(func(o *options) *bool { return &o.overcommit })},
-		{name: "oversubscribe", short: "s", value: valueNone, set: flag(func(o *options) *bool { return &o.oversubscribe })},
-		{name: "partition", short: "p", set: text(func(o *options) *string { return &o.partition })},
+		{name: "ntasks-per-gpu", set: countIn(func(o *options) *int64 { return &o.tasksPerGPU })},
+		{name: "ntasks-per-node", set: countIn(func(o *options) *int64 { return &o.tasksPerNode })},
+		{name: "ntasks-per-socket", set: countIn(func(o *options) *int64 { return &o.tasksPerSocket })},
+		{name: "overcommit", short: "O", value: valueNone, set: flagIn(func(o *options) *bool { return &o.overcommit })},
+		{name: "oversubscribe", short: "s", value: valueNone, set: flagIn(func(o *options) *bool { return &o.oversubscribe })},
+		{name: "partition", short: "p", set: textIn(func(o *options) *string { return &o.partition })},
 		{name: "prefer", set: setPrefer},
-		{name: "qos", short: "q", set: text(func(o *options) *string { return &o.qos })},
+		{name: "qos", short: "q", set: textIn(func(o *options) *string { return &o.qos })},
 		{name: "requeue", value: valueOptional, set: setRequeue(true)},
-		{name: "reservation", set: text(func(o *options) *string { return &o.reservation })},
-		{name: "segment", set: count(func(o *options) *int64 { return &o.segment }), recent: true},
+		{name: "reservation", set: textIn(func(o *options) *string { return &o.reservation })},
+		{name: "segment", set: countIn(func(o *options) *int64 { return &o.segment }), recent: true},
 		{name: "switches", set: setSwitches},
-		{name: "tasks-per-node", set: count(func(o *options) *int64 { return &o.tasksPerNode })},
+		{name: "tasks-per-node", set: countIn(func(o *options) *int64 { return &o.tasksPerNode })},
 		{name: "threads-per-core", set: onlyOne("--threads-per-core", func(o *options) *bool { return &o.oneThreadPerCore })},
 		{name: "time", short: "t", set: setTime},
 		{name: "time-min", set: setTimeMin},
@@ -121,17 +121,17 @@ func unmodelledOptions() []option {
 		{name: "consolidate-segments", value: valueNone, recent: true},
 		{name: "contiguous", value: valueNone},
 		{name: "core-spec", short: "S"},
-		{name: "cores-per-socket", set: count(func(o *options) *int64 { return &o.cores })},
+		{name: "cores-per-socket", set: countIn(func(o *options) *int64 { return &o.cores })},
 		{name: "delay-boot"},
 		{name: "extra", recent: true},
 		{name: "extra-node-info", short: "B", set: setNodeInfo},
-		{name: "gpus-per-socket", set: gpus(func(o *options) *string { return &o.gpusPerSocket })},
+		{name: "gpus-per-socket", set: gpusIn(func(o *options) *string { return &o.gpusPerSocket })},
 		{name: "mcs-label"}, {name: "network"},
 		{name: "priority"},
 		{name: "reboot", value: valueNone},
 		{name: "resources", recent: true},
 		{name: "resv-ports", value: valueOptional, recent: true},
-		{name: "sockets-per-node", set: count(func(o *options) *int64 { return &o.sockets })},
+		{name: "sockets-per-node", set: countIn(func(o *options) *int64 { return &o.sockets })},
 		{name: "spread-job", value: valueNone},
 		{name: "spread-segments", value: valueNone, recent: true},
 		{name: "thread-spec"},
@@ -177,23 +177,24 @@ func harmlessOptions() []option {
 	}
 }
 
+// A setter checks an option's value, and puts it in its place.
 type setter = func(o *options, value string) error
 
-func text(field func(*options) *string) setter {
+func textIn(field func(*options) *string) setter {
 	return func(o *options, value string) error {
 		*field(o) = value
 		return nil
 	}
 }
 
-func flag(field func(*options) *bool) setter {
+func flagIn(field func(*options) *bool) setter {
 	return func(o *options, _ string) error {
 		*field(o) = true
 		return nil
 	}
 }
 
-func count(field func(*options) *int64) setter {
+func countIn(field func(*options) *int64) setter {
 	return func(o *options, value string) error {
 		n, err := parseCount(value)
 		if err != nil || n < 1 || n > cluster.MaxTasks {
@@ -215,19 +216,21 @@ func onlyOne(name string, field func(*options) *bool) setter {
 	}
 }
 
-func nodeList(field func(*options) *string) setter {
-	return func(o *options, value string) error {
-		list := strings.Join(commaList(strings.Join(strings.Fields(value), ",")), ",")
-		if *field(o) = list; list == "" {
-			return nil
-		}
-		_, err := hostlist.Expand(list, cluster.MaxHosts)
-		return err
+// setNodesOrFile sets a list of nodes. As for sbatch, a value with a slash is the name of a file that has them.
+func setNodesOrFile(list, file *string, value string) error {
+	if *file = ""; strings.Contains(value, "/") {
+		*file = value
+		return nil
 	}
+	if *list = strings.Join(commaList(strings.Join(strings.Fields(value), ",")), ","); *list == "" {
+		return nil
+	}
+	_, err := hostlist.Expand(*list, cluster.MaxHosts)
+	return err
 }
 
-// gpus reads [TYPE:]COUNT,... as a list of gres.
-func gpus(field func(*options) *string) setter {
+// gpusIn reads [TYPE:]COUNT,... as a list of gres.
+func gpusIn(field func(*options) *string) setter {
 	return func(o *options, value string) error {
 		*field(o) = "gpu:" + strings.ReplaceAll(value, ",", ",gpu:")
 		if _, err := parseGres(*field(o)); err != nil || value == "" {
@@ -285,8 +288,7 @@ func setBegin(o *options, value string) error {
 
 func setConstraint(o *options, value string) error {
 	o.constraint = value
-	_, err := parseConstraint(value, func(feature string) string { return feature })
-	return err
+	return checkConstraint(value)
 }
 
 func setDependency(o *options, value string) (err error) {
@@ -302,12 +304,7 @@ func setDistribution(o *options, value string) error {
 }
 
 func setExclude(o *options, value string) error {
-	o.excludeFile = ""
-	if strings.Contains(value, "/") {
-		o.excludeFile = value
-		return nil
-	}
-	return nodeList(func(o *options) *string { return &o.exclude })(o, value)
+	return setNodesOrFile(&o.exclude, &o.excludeFile, value)
 }
 
 func setExclusive(o *options, value string) error {
@@ -371,13 +368,8 @@ func setNodeInfo(o *options, value string) error {
 	return nil
 }
 
-// setNodeList takes a value with a slash for the name of a file, as sbatch does.
 func setNodeList(o *options, value string) error {
-	if o.nodeFile = ""; strings.Contains(value, "/") {
-		o.nodeFile = value
-		return nil
-	}
-	return nodeList(func(o *options) *string { return &o.include })(o, value)
+	return setNodesOrFile(&o.include, &o.nodeFile, value)
 }
 
 func setNodes(o *options, value string) error {

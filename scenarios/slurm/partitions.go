@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -40,7 +41,19 @@ func (r *reader) readPartitions() {
 	r.site = newSite(&r.out.Setup)
 }
 
-// defaultIsUnknown is true of JSON before 26.05.
+// listedQueues yields each partition's record, with the queue that readPartitions has made of it.
+func (r *reader) listedQueues() iter.Seq2[*record, *cluster.Queue] {
+	return func(yield func(*record, *cluster.Queue) bool) {
+		for _, p := range r.partitions {
+			i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() })
+			if !yield(p, &r.out.Queues[i]) {
+				return
+			}
+		}
+	}
+}
+
+// defaultIsUnknown reports whether no partition says if it is the default, as in JSON before 26.05.
 func (r *reader) defaultIsUnknown() bool {
 	return len(r.partitions) > 1 && !slices.ContainsFunc(r.partitions, func(p *record) bool { return p.has("Default") })
 }
@@ -50,10 +63,7 @@ func (r *reader) unlistedNodes(p *record) []string {
 	if !r.present[nodesFile] || p.get("Nodes") == "ALL" {
 		return nil
 	}
-	return slices.DeleteFunc(p.expand("Nodes", p.get("Nodes")), func(name string) bool {
-		_, listed := r.hostIDs[name]
-		return listed
-	})
+	return slices.DeleteFunc(p.expand("Nodes", p.get("Nodes")), r.isListed)
 }
 
 // allPartitions adds to the listed partitions those that only nodes or jobs
@@ -86,7 +96,7 @@ func (r *reader) allPartitions() []*record {
 			}
 		}
 	}
-	for job := range r.jobsDifferingIn("Partition") {
+	for job := range differingIn(r.jobs, "Partition") {
 		meet(job.get("Partition"))
 	}
 	if len(all)+len(names) == 0 {
@@ -110,7 +120,7 @@ func (r *reader) allPartitions() []*record {
 // a cluster that has CPUs in use but no memory shows that they do not.
 func (r *reader) schedulesMemory() bool {
 	if r.config.has("SelectTypeParameters") {
-		return strings.Contains(r.setting("SelectTypeParameters"), "memory")
+		return r.settingHas("SelectTypeParameters", "memory")
 	}
 	var cpusInUse, sized bool
 	for _, node := range r.nodes {
@@ -198,7 +208,7 @@ func (r *reader) readMemoryRules(p *record, queue *cluster.Queue) {
 	case perNode > 0:
 		usage.Amount = perNode
 	case !r.config.has("DefMemPerNode") && !r.config.has("DefMemPerCPU"):
-		// The default is unknown. An amount of 0 says so, and that memory is scheduled.
+		// The default is unknown. It stays in the queue with an amount of 0, which still shows that memory is scheduled.
 	case queue.MaxMemPerCPU > 0:
 		usage.Amount, usage.Scope = queue.MaxMemPerCPU, resreq.PerSlot
 	case mostPerNode > 0:
@@ -209,7 +219,7 @@ func (r *reader) readMemoryRules(p *record, queue *cluster.Queue) {
 	queue.Defaults.Req = resreq.Of(resreq.Single{Usage: []resreq.Usage{usage}})
 }
 
-// allowed makes a filter of a list that admits, or else of one that shuts out.
+// allowed makes a filter of a list such as AllowAccounts or, if that admits all, of one such as DenyAccounts.
 func allowed(allow, deny string) cluster.Names {
 	if allow != "" && allow != "ALL" {
 		return commaList(allow)
@@ -261,7 +271,7 @@ func (r *reader) readReservations() {
 // them. Only the total is read, so it reports whether that divides evenly.
 func (r *reader) reservedCPUs(rec *record, hosts string) (cpus int, even bool) {
 	names, cores := rec.expand("Nodes", hosts), rec.count("CoreCnt")
-	if len(names) == 0 || !rec.has("CoreIDs") && (cores == 0 || cores >= r.cores(names)) {
+	if len(names) == 0 || !rec.has("CoreIDs") && (cores == 0 || cores >= r.countCores(names)) {
 		return 0, true
 	}
 	each, threads := cores/int64(len(names)), int64(1)
@@ -286,7 +296,7 @@ func (r *reader) reservedLicenses(rec *record) (amounts []cluster.Amount) {
 	return amounts
 }
 
-func (r *reader) cores(hosts []string) (cores int64) {
+func (r *reader) countCores(hosts []string) (cores int64) {
 	for _, name := range hosts {
 		if id, known := r.hostIDs[name]; known {
 			cores += lists.AmountOf(r.out.Hosts[id].Total, cluster.SlotsName) / int64(max(1, r.out.Hosts[id].Threads))
@@ -329,7 +339,7 @@ func (r *reader) admitToReservation(v *cluster.Reservation, rec *record, mainten
 		r.gap("reservation %s is for some QOS or partitions, and is taken to admit any job that names it", v.Name)
 		return
 	}
-	// It is for groups, or for root. Slurm has let in whoever has a job in it.
+	// It names no user or account, so it is for groups or for root. Whoever has a job in it has been let in.
 	for _, job := range r.jobs {
 		if job.get("Reservation") == rec.name() {
 			v.Users = lists.AppendNew(v.Users, withoutID(job.get("UserId")))

@@ -55,7 +55,7 @@ func (r *reader) readPeople() {
 	}
 	// Slurm has accepted each listed job, whatever associations the capture shows.
 	usualIsUsed := r.anyJob(func(job *record) bool { return job.get("QOS") == usualQOS })
-	for job := range r.jobsDifferingIn("UserId", "Account", "QOS") {
+	for job := range differingIn(r.jobs, "UserId", "Account", "QOS") {
 		name := withoutID(job.get("UserId"))
 		if name == "" || job.get("Account", "QOS") == "" {
 			continue
@@ -65,8 +65,7 @@ func (r *reader) readPeople() {
 		}
 		u := user(name)
 		if u.Account = cmp.Or(u.Account, job.get("Account")); !usualIsUsed {
-			first, _, _ := strings.Cut(job.get("QOS"), ",")
-			u.QOS = cmp.Or(u.QOS, first)
+			u.QOS = cmp.Or(u.QOS, firstOf(job.get("QOS")))
 		}
 	}
 	if usualIsUsed || slices.ContainsFunc(r.qos, func(q *record) bool { return withoutID(q.name()) == usualQOS }) {

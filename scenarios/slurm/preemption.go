@@ -50,14 +50,12 @@ func (r *reader) readPreemption() {
 	if exempt := exemptTime(r.config); exempt != nil {
 		site.Exempt = *exempt
 	}
-	if delay, err := parseCount(tresValue(r.setting("SchedulerParameters"), "requeue_delay")); err == nil {
+	if delay, isSet := r.schedulerParameter("requeue_delay"); isSet {
 		site.RequeueDelay = min(delay, cluster.MaxTime) + 1
 	}
 	r.out.Preemption = site
-	for _, p := range r.partitions {
-		if i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() }); i >= 0 {
-			r.out.Queues[i].Preempted = r.partitionTerms(p)
-		}
+	for p, queue := range r.listedQueues() {
+		queue.Preempted = r.partitionTerms(p)
 	}
 	for i := range r.out.QOS {
 		qos := &r.out.QOS[i]
@@ -85,7 +83,7 @@ func (r *reader) partitionTerms(p *record) (terms cluster.Preemptible) {
 
 // exemptTime is nil where none is set.
 func exemptTime(rec *record) *int64 {
-	if text := rec.get("PreemptExemptTime"); text == "" || text == "-1" || isUnlimited(text) {
+	if text := rec.get("PreemptExemptTime"); text == "" || isUnlimited(text) {
 		return nil
 	}
 	return new(rec.duration("PreemptExemptTime"))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/scontrol"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -17,21 +18,21 @@ const (
 	sprioFormat = "%i|%r|%u|%o|%Y|%S|%A|%B|%F|%J|%P|%n|%Q|%N|%T"
 )
 
-// sprio heads two columns PARTITION. The later one, which is the one that is kept, has the points.
+// sprioLayout has two columns that are headed PARTITION. The later one has the points, and overwrites the name.
 func sprioLayout() *layout {
-	l := layout{
+	return layout{
 		noun: "job's priority", command: "sprio -o '" + sprioFormat + "'", isTable: true, dispensable: true,
 		headings: map[string]string{"PartitionPoints": "Partition", "QOSPoints": "QOS", "TRESPoints": "TRES"},
 		keys:     strings.Fields(`JobId Priority User Account Site Age Assoc FairShare JobSize PartitionPoints QOSPoints Nice TRESPoints`),
-	}
-	l.Required = []string{"JobId", "Priority"}
-	return l.indexed()
+		Format:   scontrol.Format{Required: []string{"JobId", "Priority"}},
+	}.indexed()
 }
 
 func sshareLayout() *layout {
-	l := layout{noun: "share", command: "sshare -a -l -P", isTable: true, dispensable: true, keys: strings.Fields(`Account User FairShare`)}
-	l.Required = []string{"FairShare", "Account"}
-	return l.indexed()
+	return layout{
+		noun: "share", command: "sshare -a -l -P", isTable: true, dispensable: true, keys: strings.Fields(`Account User FairShare`),
+		Format: scontrol.Format{Required: []string{"FairShare", "Account"}},
+	}.indexed()
 }
 
 // priorityCommands are those that matter if the site has weights.
@@ -49,7 +50,7 @@ func (c *capture) priorityCommands() (commands []source.Command) {
 
 // weightOf reads PriorityWeightAge and its like. They count only under the multifactor plugin.
 func (c *capture) weightOf(factor string) int64 {
-	if !strings.Contains(strings.ToLower(c.config.get("PriorityType")), "multifactor") {
+	if !c.settingHas("PriorityType", "multifactor") {
 		return 0
 	}
 	weight, _ := parseCount(c.config.get("PriorityWeight" + factor))
@@ -59,7 +60,7 @@ func (c *capture) weightOf(factor string) int64 {
 // weighsAnything reports whether sprio has anything to say.
 func (c *capture) weighsAnything() bool {
 	return slices.ContainsFunc([]string{"Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"}, func(factor string) bool { return c.weightOf(factor) > 0 }) ||
-		c.config.get("PriorityWeightTRES") != "" && strings.Contains(strings.ToLower(c.config.get("PriorityType")), "multifactor")
+		c.config.get("PriorityWeightTRES") != "" && c.settingHas("PriorityType", "multifactor")
 }
 
 // readPriorities reads what decides the order of the line, besides the jobs' own
@@ -68,13 +69,12 @@ func (r *reader) readPriorities(replay bool) {
 	for _, err := range r.dispensed {
 		r.warn("%v; the file is left out", err)
 	}
-	r.readBackfillBounds()
 	r.readShares()
-	if r.weighsAnything() {
+	if r.multifactor {
 		r.readWeights()
 		r.readAccrualLimits()
 	}
-	// Slurm's 0 is no decay.
+	// Slurm's 0 is no decay, where the model's 0 is the default half-life.
 	if halfLife := r.config.get("PriorityDecayHalfLife"); halfLife != "" {
 		seconds, _ := parseDuration(halfLife)
 		if r.out.Policy.HalfLife = cmp.Or(min(seconds, cluster.MaxTime), cluster.MaxTime); seconds == cluster.DefaultHalfLife {
@@ -96,12 +96,9 @@ func (r *reader) readPriorities(replay bool) {
 	}
 }
 
-func (r *reader) readBackfillBounds() {
-	if r.setting("SchedulerType") != "sched/backfill" {
-		return
-	}
+func (r *reader) backfillBounds() cluster.BackfillBounds {
 	parameter := func(name string, most int64) int64 {
-		value, _ := parseCount(tresValue(r.setting("SchedulerParameters"), name))
+		value, _ := r.schedulerParameter(name)
 		return min(value, most)
 	}
 	jobs := func(name string) int { return int(parameter(name, cluster.MaxJobs)) }
@@ -112,7 +109,7 @@ func (r *reader) readBackfillBounds() {
 	if bounds.PerAssoc > 0 { // Slurm takes only one of the two
 		bounds.PerUser = 0
 	}
-	r.out.Policy.Bounds = bounds
+	return bounds
 }
 
 func (r *reader) readWeights() {
@@ -139,10 +136,8 @@ func (r *reader) readWeights() {
 			r.out.QOS = append(r.out.QOS, cluster.QOS{Name: name, Priority: priority})
 		}
 	}
-	for _, p := range r.partitions {
-		if i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() }); i >= 0 {
-			r.out.Queues[i].JobFactor = lenientCount(p.get("PriorityJobFactor", "Priority"), cluster.MaxPoints)
-		}
+	for p, queue := range r.listedQueues() {
+		queue.JobFactor = lenientCount(p.get("PriorityJobFactor", "Priority"), cluster.MaxPoints)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/internal/scontrol"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -19,47 +20,41 @@ const (
 )
 
 func qosTableLayout() *layout {
-	l := layout{
+	return layout{
 		noun: "QOS", command: "sacctmgr -P show qos", isTable: true, headings: map[string]string{"QOS": "Name"},
 		keys: strings.Fields(`QOS Priority GraceTime Preempt PreemptExemptTime PreemptMode Flags UsageFactor
 			GrpTRES GrpTRESMins GrpTRESRunMins GrpJobs GrpSubmit GrpWall MaxTRES MaxTRESPerNode MaxTRESMins MaxWall
 			MaxTRESPU MaxJobsPU MaxSubmitPU MaxTRESPA MaxTRESRunMinsPA MaxTRESRunMinsPU MaxJobsPA MaxSubmitPA MinTRES`),
-	}
-	l.Required = []string{"QOS", "Flags"}
-	return l.indexed()
+		Format: scontrol.Format{Required: []string{"QOS", "Flags"}},
+	}.indexed()
 }
 
 func associationTableLayout() *layout {
-	l := layout{
+	return layout{
 		noun: "association", command: "sacctmgr -P show assoc", isTable: true,
 		headings: map[string]string{"ClusterName": "Cluster", "DefaultQOS": "Def QOS"},
 		keys: strings.Fields(`Account ClusterName User Partition Share Priority QOS DefaultQOS
 			GrpJobs GrpTRES GrpSubmit GrpWall GrpTRESMins GrpTRESRunMins MaxJobs MaxTRES MaxTRESPerNode MaxSubmit MaxWall MaxTRESMins`),
-	}
-	l.Required = []string{"Account", "User"}
-	return l.indexed()
+		Format: scontrol.Format{Required: []string{"Account", "User"}},
+	}.indexed()
 }
 
 // accountingCommands are those that matter if the site keeps QOS and associations in a database.
 func (c *capture) accountingCommands() []source.Command {
-	if !strings.Contains(c.config.get("AccountingStorageType"), "slurmdbd") {
+	qosMatters := c.settingIsOn("AccountingStorageEnforce", "none") || c.settingHas("PreemptType", "qos") || c.config.count("PriorityWeightQOS") > 0
+	if !qosMatters || !c.settingHas("AccountingStorageType", "slurmdbd") {
 		return nil
 	}
-	var commands []source.Command
-	enforced := !slices.Contains([]string{"", "none"}, strings.ToLower(c.config.get("AccountingStorageEnforce")))
-	if enforced || strings.Contains(c.config.get("PreemptType"), "qos") || c.config.count("PriorityWeightQOS") > 0 {
-		commands = append(commands, source.Command{File: qosFile, Args: []string{"sacctmgr", "-P", "show", "qos"}, Optional: true,
-			Weakens: "the flags of a QOS, and the limits of one that nobody uses, are unknown"})
+	showAssociations := []string{"sacctmgr", "-P", "show", "assoc"}
+	if name := c.config.get("ClusterName"); name != "" {
+		showAssociations = append(showAssociations, "cluster="+name)
 	}
-	if len(commands) > 0 {
-		args := []string{"sacctmgr", "-P", "show", "assoc"}
-		if name := c.config.get("ClusterName"); name != "" {
-			args = append(args, "cluster="+name)
-		}
-		commands = append(commands, source.Command{File: associationsFile, Args: args, Optional: true,
-			Weakens: "which QOS a user has by default, or may name, is unknown"})
+	return []source.Command{
+		{File: qosFile, Args: []string{"sacctmgr", "-P", "show", "qos"}, Optional: true,
+			Weakens: "the flags of a QOS, and the limits of one that nobody uses, are unknown"},
+		{File: associationsFile, Args: showAssociations, Optional: true,
+			Weakens: "which QOS a user has by default, or may name, is unknown"},
 	}
-	return commands
 }
 
 // dropOtherClusters leaves out the associations that a shared database keeps for other clusters.
@@ -95,10 +90,8 @@ func (r *reader) readQOS() {
 			LiftsMinHosts: hasQOSFlag(row, "PartitionMinNodes"), DenyOnLimit: hasQOSFlag(row, "DenyOnLimit"),
 		})
 	}
-	for _, p := range r.partitions {
-		if i := slices.IndexFunc(r.out.Queues, func(q cluster.Queue) bool { return q.Name == p.name() }); i >= 0 {
-			r.out.Queues[i].DenyOnLimit = hasQOSFlag(r.qosRow(p.get("QoS")), "DenyOnLimit")
-		}
+	for p, queue := range r.listedQueues() {
+		queue.DenyOnLimit = hasQOSFlag(r.qosRow(p.get("QoS")), "DenyOnLimit")
 	}
 	r.readAssociations()
 }

@@ -52,7 +52,7 @@ type reader struct {
 	ledgers  []ledger // by host
 	licensed ledger
 	rules    release.Rules
-	requests requestMemo
+	asks     Memo[jobAsk]
 	err      error // of the capture as a whole
 	warnings []string
 
@@ -141,13 +141,13 @@ func (r *reader) moment(rec *record, key string) (int64, bool) {
 }
 
 // expand reads a hostlist of a record.
-func (rec *record) expand(key, list string) []string {
+func (r *record) expand(key, list string) []string {
 	if list == "" {
 		return nil
 	}
 	names, err := hostlist.Expand(list, cluster.MaxHosts)
 	if err != nil {
-		rec.fail(key, list, err)
+		r.fail(key, list, err)
 	}
 	return names
 }
@@ -158,10 +158,13 @@ func (r *reader) knownHosts(rec *record) string {
 	if list == "ALL" {
 		return cluster.AllHosts
 	}
-	return hostlist.Fold(slices.DeleteFunc(rec.expand("Nodes", list), func(name string) bool {
-		_, known := r.hostIDs[name]
-		return !known
-	}))
+	return hostlist.Fold(slices.DeleteFunc(rec.expand("Nodes", list), func(name string) bool { return !r.isListed(name) }))
+}
+
+// isListed reports whether the capture has a record of a node.
+func (r *reader) isListed(node string) bool {
+	_, listed := r.hostIDs[node]
+	return listed
 }
 
 // withoutID strips the number from ana(1001), and the use from a limit such as 8(3).
@@ -171,31 +174,39 @@ func withoutID(text string) string {
 }
 
 // setting reads a line of the configuration in lower case, as releases differ.
-func (r *reader) setting(key string) string { return strings.ToLower(r.config.get(key)) }
+func (c *capture) setting(key string) string { return strings.ToLower(c.config.get(key)) }
+
+// schedulerParameter reads a number of SchedulerParameters, which is 0 if it is not set.
+func (c *capture) schedulerParameter(name string) (value int64, isSet bool) {
+	value, err := parseCount(tresValue(c.setting("SchedulerParameters"), name))
+	return value, err == nil
+}
 
 func (r *reader) readPolicy() {
 	policy := cluster.Policy{Order: cluster.OrderPriority, Backfill: cluster.BackfillConservative, Keep: cluster.KeepHosts, Pick: cluster.PickSlurm, Plans: r.rules.Plans}
-	if r.setting("SchedulerType") == "sched/builtin" {
-		policy.Backfill = cluster.BackfillNone
-	}
 	parameter := func(name string, byDefault int64) int64 {
-		if value, err := parseCount(tresValue(r.setting("SchedulerParameters"), name)); err == nil {
+		if value, isSet := r.schedulerParameter(name); isSet {
 			return min(value, cluster.DepthAll)
 		}
 		return byDefault
 	}
-	if r.setting("SchedulerType") == "sched/backfill" {
-		policy.Depth, policy.Window = int(parameter("bf_max_job_test", r.rules.BackfillDepth)), 60*parameter("bf_window", 1440)
+	switch r.setting("SchedulerType") {
+	case "sched/builtin":
+		policy.Backfill = cluster.BackfillNone
+	case "sched/backfill":
+		policy.Depth, policy.Window = int(parameter("bf_max_job_test", r.rules.BackfillDepth)), minute*parameter("bf_window", day/minute)
+		policy.Bounds = r.backfillBounds()
 	}
 	r.out.Policy = policy
 }
 
 func (r *reader) noteMissingFiles() {
 	for _, command := range Commands() {
-		unused := command.File == licensesFile && !r.anyJob(func(job *record) bool { return job.get("Licenses") != "" }) ||
-			command.File == accountingFile && (!r.enforces("limits") ||
-				len(r.jobs) > 0 && !r.anyJob(func(job *record) bool { return job.get("Account", "QOS") != "" }))
-		if !r.present[command.File] && !unused {
+		switch {
+		case r.present[command.File]:
+		case command.File == licensesFile && !r.anyJob(func(job *record) bool { return job.get("Licenses") != "" }):
+		case command.File == accountingFile && !r.mayHaveLimits():
+		default:
 			r.gap("the capture has no %s: %s", command.File, command.Weakens)
 		}
 	}
@@ -204,26 +215,26 @@ func (r *reader) noteMissingFiles() {
 	}
 }
 
-// jobsDifferingIn yields the first job with each combination of values of up to four keys.
-// A deep queue has few users and partitions, so this leaves out most of its jobs.
-func (r *reader) jobsDifferingIn(keys ...string) iter.Seq[*record] {
+// differingIn yields the first record with each combination of values of up to four keys.
+// A deep queue has few users and partitions, so by those keys this leaves out most of its jobs.
+func differingIn(records []*record, keys ...string) iter.Seq[*record] {
 	return func(yield func(*record) bool) {
-		if len(r.jobs) == 0 {
+		if len(records) == 0 {
 			return
 		}
 		columns := make([]int, len(keys))
 		for i, key := range keys {
-			columns[i] = r.jobs[0].layout.index.Index(key)
+			columns[i] = records[0].layout.index.Index(key)
 		}
 		seen := map[[4]textID]bool{}
-		for _, job := range r.jobs {
-			var values [4]textID
+		for _, rec := range records {
+			var ids [4]textID
 			for i, column := range columns {
-				values[i] = job.idAt(column)
+				ids[i] = rec.idAt(column)
 			}
-			if !seen[values] {
-				seen[values] = true
-				if !yield(job) {
+			if !seen[ids] {
+				seen[ids] = true
+				if !yield(rec) {
 					return
 				}
 			}
@@ -231,44 +242,40 @@ func (r *reader) jobsDifferingIn(keys ...string) iter.Seq[*record] {
 	}
 }
 
-func (r *reader) anyJob(test func(*record) bool) bool { return slices.ContainsFunc(r.jobs, test) }
+func (c *capture) anyJob(test func(*record) bool) bool { return slices.ContainsFunc(c.jobs, test) }
+
+// mayHaveLimits is false if the site enforces no limits, or if its jobs show that it has no accounts and no QOS.
+func (c *capture) mayHaveLimits() bool {
+	return c.enforces("limits") && (len(c.jobs) == 0 || c.anyJob(func(job *record) bool { return job.get("Account", "QOS") != "" }))
+}
 
 // enforces reads AccountingStorageEnforce. Without it, what is configured is taken to be enforced.
-func (r *reader) enforces(what string) bool {
-	flags := r.setting("AccountingStorageEnforce")
-	return !r.config.has("AccountingStorageEnforce") || strings.Contains(flags, what) ||
-		strings.Contains(flags, "safe") || strings.Contains(flags, "all")
+func (c *capture) enforces(what string) bool {
+	return !c.config.has("AccountingStorageEnforce") || c.settingHas("AccountingStorageEnforce", what, "safe", "all")
 }
 
 func (r *reader) noteUnmodelledSettings() {
-	uses := func(key string, unused ...string) bool {
-		value := r.setting(key)
-		return value != "" && !slices.Contains(unused, value)
-	}
-	mentions := func(key string, words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(r.setting(key), word) })
-	}
 	for _, setting := range []struct {
 		used bool
 		gap  string
 	}{
-		{mentions("PrivateData", "jobs"),
+		{r.settingHas("PrivateData", "jobs"),
 			"PrivateData may hide other users' jobs: those ahead in line are then unknown, and what the running ones hold never comes free"},
-		{mentions("PrivateData", "usage", "users", "accounts") && r.enforces("limits"),
+		{r.settingHas("PrivateData", "usage", "users", "accounts") && r.enforces("limits"),
 			"PrivateData may hide limits and other users' use of them"},
-		{mentions("PrivateData", "reservations"), "PrivateData may hide reservations that are for others"},
+		{r.settingHas("PrivateData", "reservations"), "PrivateData may hide reservations that are for others"},
 		{r.preemptPolicy() == cluster.PreemptByQOS && !r.present[qosFile], "without " + qosFile + " no job preempts another here, so one that may can start sooner"},
 		{r.topologyGap() != "", r.topologyGap() + ": a job on several nodes may get others, or wait longer"},
-		{uses("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled: running jobs may end later than forecast"},
-		{mentions("SelectTypeParameters", "cr_socket", "cr_one_task_per_core", "cr_lln"),
+		{r.settingIsOn("OverTimeLimit", "0 min", "0"), "OverTimeLimit is not modelled: running jobs may end later than forecast"},
+		{r.settingHas("SelectTypeParameters", "cr_socket", "cr_one_task_per_core", "cr_lln"),
 			"CR_Socket, CR_ONE_TASK_PER_CORE and CR_LLN are not modelled: jobs may take more CPUs, or other nodes"},
-		{mentions("SchedulerParameters", "assoc_limit_stop"), "assoc_limit_stop is not modelled: a job may start later than forecast"},
+		{r.settingHas("SchedulerParameters", "assoc_limit_stop"), "assoc_limit_stop is not modelled: a job may start later than forecast"},
 	} {
 		if setting.used {
 			r.gap("%s", setting.gap)
 		}
 	}
-	if uses("JobSubmitPlugins") || uses("CliFilterPlugins") {
+	if r.settingIsOn("JobSubmitPlugins") || r.settingIsOn("CliFilterPlugins") {
 		r.warn("the site's submit plugins are not modelled: they may change or refuse what sbatch asks here")
 	}
 }

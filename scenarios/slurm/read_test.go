@@ -14,12 +14,12 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// An edit changes a file of testdata/site. The text removed takes the file away.
-type edit func(name, text string) string
+// A fileEdit changes a file of testdata/site. The text removed takes the file away.
+type fileEdit func(name, text string) string
 
 const removed = "\x00"
 
-func replace(file, old, with string) edit {
+func replace(file, old, with string) fileEdit {
 	return func(name, text string) string {
 		if name != file {
 			return text
@@ -31,7 +31,7 @@ func replace(file, old, with string) edit {
 	}
 }
 
-func siteFolder(t testing.TB, change edit) source.Folder {
+func siteFolder(t testing.TB, change fileEdit) source.Folder {
 	t.Helper()
 	folder, err := source.ReadFolder("testdata/site", Files())
 	if err != nil {
@@ -58,7 +58,7 @@ func readFolder(t testing.TB, folder source.Folder) (cluster.Description, []stri
 	return d, warnings
 }
 
-func readSite(t testing.TB, change edit) cluster.Description {
+func readSite(t testing.TB, change fileEdit) cluster.Description {
 	t.Helper()
 	d, _ := readFolder(t, siteFolder(t, change))
 	return d
@@ -180,7 +180,7 @@ func TestReadSetup(t *testing.T) {
 func TestTheNodeHasTheLastWord(t *testing.T) {
 	for _, tc := range []struct {
 		name   string
-		change edit
+		change fileEdit
 		want   string
 	}{
 		{"a job that has ended since is trimmed", replace(nodesFile, "CPUAlloc=2 ", "CPUAlloc=0 LastBusyTime=2030-03-01T11:59:58 "), "10: c1(slots=8 mem=8000) c2(mem=2000) (solver_host=2)"},
@@ -192,7 +192,7 @@ func TestTheNodeHasTheLastWord(t *testing.T) {
 
 func TestPastedCapturesReadAlike(t *testing.T) {
 	clean := readSite(t, nil)
-	for name, change := range map[string]edit{
+	for name, change := range map[string]fileEdit{
 		"CRLF":      func(_, text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
 		"prompts":   func(_, text string) string { return "[me@login ~]$ scontrol show it\n\n" + text + "[me@login ~]$ \n" },
 		"no indent": func(_, text string) string { return strings.ReplaceAll(text, "\n   ", "\n") },
@@ -207,7 +207,7 @@ func TestPastedCapturesReadAlike(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
-	cut := func(file, at string) edit {
+	cut := func(file, at string) fileEdit {
 		return func(name, text string) string {
 			if name == file {
 				return text[:strings.LastIndex(text, at)]
@@ -216,7 +216,7 @@ func TestBadFiles(t *testing.T) {
 		}
 	}
 	for _, tc := range []struct {
-		change edit
+		change fileEdit
 		want   string
 	}{
 		{replace(nodesFile, "", "\n"), "nodes.txt: is empty; expected the output of `scontrol show nodes`"},
@@ -237,7 +237,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestGaps(t *testing.T) {
-	for want, change := range map[string]edit{
+	for want, change := range map[string]fileEdit{
 		"has no assoc_mgr.txt":    replace(accountingFile, "", removed),
 		"has no licenses.txt":     replace(licensesFile, "", removed),
 		"PrivateData":             replace(configFile, "= none", "= jobs"),
@@ -383,24 +383,5 @@ func TestAnonymize(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantEqual(t, got, want)
-	}
-}
-
-func BenchmarkRead(b *testing.B) {
-	folder := siteFolder(b, func(name, text string) string {
-		if name != jobsFile {
-			return text
-		}
-		var jobs strings.Builder
-		last := text[strings.Index(text, "JobId=19"):]
-		for id := range 5000 {
-			jobs.WriteString(strings.Replace(last, "19", fmt.Sprint(100+id), 1))
-		}
-		return jobs.String()
-	})
-	for b.Loop() {
-		if _, _, err := Read(folder); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

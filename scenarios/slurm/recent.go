@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -25,11 +24,8 @@ func recentLayout() *layout {
 // the last two weeks. It lists their steps too, since only those have a peak of memory.
 func RecentCommand(user string, names ...string) (command source.Command, worthRunning bool) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || strings.ContainsAny(name, `,|"'`) })
-	args := []string{"sacct", "-P", "--user=" + user, "--name=" + strings.Join(names, ","), "--state=CD,TO,OOM",
-		"-S", "now-14days", "-E", "now", "-o", strings.Join(recentLayout().keys, ",")}
-	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" {
-		args = append(args, "-M", clusters)
-	}
+	args := sacctArgs("-P", "--user="+user, "--name="+strings.Join(names, ","), "--state=CD,TO,OOM",
+		"-S", "now-14days", "-E", "now", "-o", strings.Join(recentLayout().keys, ","))
 	return source.Command{File: RecentFile, Args: args}, user != "" && len(names) > 0
 }
 
@@ -51,14 +47,14 @@ func PendingNames(folder source.Folder, user string) (names []string) {
 
 // ReadRecent returns the most that a user's jobs of one name used.
 func ReadRecent(file source.File, user, name string) (runs cluster.RecentRuns, err error) {
-	rows, err := parseTable(recentLayout(), &file)
-	counts := false // the rows in hand are of such a job
+	rows, err := parseRecords(recentLayout(), &file)
+	wanted := false // a job's steps follow it, and count if it does
 	for _, row := range rows {
 		isStep := strings.Contains(row.name(), ".")
 		if !isStep {
-			counts = row.get("User") == user && row.get("JobName") == name
+			wanted = row.get("User") == user && row.get("JobName") == name
 		}
-		if !counts {
+		if !wanted {
 			continue
 		}
 		runs.Mem = max(runs.Mem, peakMemory(row))
@@ -82,12 +78,7 @@ func ReadRecent(file source.File, user, name string) (runs cluster.RecentRuns, e
 func peakMemory(row *record) int64 {
 	bytes := func(text string) (int64, error) { return units.ParseSize(text, 1) }
 	memoryIn := func(key string) int64 {
-		for item := range strings.SplitSeq(row.get(key), ",") {
-			if value, found := strings.CutPrefix(item, "mem="); found {
-				return row.read(bytes, key, value) / max(1, row.count("NNodes"))
-			}
-		}
-		return 0
+		return row.read(bytes, key, tresValue(row.get(key), "mem")) / max(1, row.count("NNodes"))
 	}
 	peak := max(row.read(bytes, "MaxRSS", row.get("MaxRSS")), memoryIn("TRESUsageInTot"))
 	if strings.HasPrefix(row.get("State"), "OUT_OF_ME") {

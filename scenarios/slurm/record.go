@@ -12,25 +12,25 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// A layout describes one kind of scontrol's records.
+// A layout describes one kind of record, and stores the values of all the records that are made with it.
 type layout struct {
 	noun    string // for messages
 	command string // that prints it
 	// keys are all that is read, and so all that Anonymize keeps. The first starts a record.
 	keys []string
 	scontrol.Format
-	// The closing key comes late in a record, so that its absence from the last shows a cut.
+	// closing is a key that comes late in a record. If only the last record lacks it, the file was cut off.
 	closing string
 	none    string // begins the sentence that stands for an empty list
 	unread  string // what becomes of a record that cannot be read
 
-	dispensable bool // a file that cannot be read is left out, with a warning
-	isTable     bool
+	dispensable bool              // a file that cannot be read is left out, with a warning
+	isTable     bool              // the file has a heading and rows, as sacctmgr -P prints them
 	headings    map[string]string // of a table, where a column is not named as its key
 	// parse, if it is set, reads a file that is not in scontrol's usual form.
 	parse func(*layout, *source.File) ([]*record, error)
 
-	// distinct keys have numbers or times that seldom recur, so that it does not pay to look for them in the table.
+	// distinct lists the keys whose numbers or times seldom recur. It does not pay to look for an earlier copy of those.
 	distinct []string
 
 	index      *scontrol.Keys
@@ -39,9 +39,10 @@ type layout struct {
 	rows       uint32   // the number of records so far
 	isDistinct []bool   // by key
 	latest     []textID // by key: the value last set, which the next record often has too
-	consulted  []bool   // by key: see requestMemo
+	consulted  []bool   // by key: it has been read since a Memo last cleared this
 }
 
+// indexed returns the layout, ready to take records.
 func (l layout) indexed() *layout {
 	l.Start, l.unread = l.keys[0], cmp.Or(l.unread, "it is read without that")
 	l.index, l.table, l.columns = scontrol.NewKeys(l.keys), newTextTable(), make([]column, len(l.keys))
@@ -77,6 +78,7 @@ type record struct {
 // A share is what a running job holds on each of some nodes.
 type share struct{ nodes, cpuIDs, memory, gres string }
 
+// newRecord adds an empty record to a layout.
 func newRecord(l *layout, file *source.File, line int) *record {
 	l.rows++
 	return &record{layout: l, row: l.rows - 1, file: file, line: line}
@@ -94,9 +96,10 @@ func (r *record) lookUp(key string) textID {
 	return r.idAt(i)
 }
 
+// has reports whether the key is there at all, with a value or with none.
 func (r *record) has(key string) bool { return r.lookUp(key) != 0 }
 
-// get returns the first of the keys that has a value.
+// get returns the value of the first of the keys that has one. (null), N/A and their like are no value.
 func (r *record) get(keys ...string) string {
 	for _, key := range keys {
 		if id := r.lookUp(key); id > r.layout.table.noValue {
@@ -106,25 +109,23 @@ func (r *record) get(keys ...string) string {
 	return ""
 }
 
-// at returns the text of the layout's ith key as Slurm printed it, or nothing if the key is absent.
-func (r *record) at(i int) string { return r.layout.table.text(r.idAt(i)) }
+// raw returns a value as Slurm printed it, even one such as (null) or N/A. It is empty if the key is absent.
+func (r *record) raw(key string) string { return r.layout.table.text(r.lookUp(key)) }
 
 // name is the value of the key that starts the record.
 func (r *record) name() string {
 	r.layout.consulted[0] = true
-	return r.at(0)
+	return r.layout.table.text(r.idAt(0))
 }
 
+// set ignores a key that the layout lacks.
 func (r *record) set(key, value string) {
 	if i := r.layout.index.Index(key); i >= 0 {
-		r.setAt(i, value)
+		*r.layout.columns[i].cell(r.row) = r.layout.idOf(i, value)
 	}
 }
 
-func (r *record) setAt(i int, value string) {
-	*r.layout.columns[i].cell(r.row) = r.layout.idOf(i, value)
-}
-
+// fail marks the record as one that cannot be read. The first failure is kept.
 func (r *record) fail(key, value string, err error) {
 	if r.err == nil {
 		r.err = fmt.Errorf("%s=%.40q: %w", key, value, err)
@@ -136,7 +137,7 @@ func (r *record) fault() error {
 	return source.File{Name: filepath.Base(r.file.Name)}.Errorf(r.line, "%s %.40s: %w", r.layout.noun, r.name(), r.err)
 }
 
-// read parses a value. No value and no bound are both 0.
+// read parses a value, and marks the record if that fails. A missing value and UNLIMITED both give 0.
 func (r *record) read(parse func(string) (int64, error), key, value string) int64 {
 	if value == "" || isUnlimited(value) || value == "Partition_Limit" {
 		return 0
@@ -156,7 +157,7 @@ func (r *record) memory(key string) int64 { return r.read(parseMemory, key, r.ge
 
 func (r *record) duration(key string) int64 { return r.read(parseDuration, key, r.get(key)) }
 
-// parseRecords reads scontrol's text. A record that lacks a key is marked, but a file that is cut off is an error.
+// parseRecords reads a file in the layout's form. A record that lacks a key is marked, but a file that is cut off is an error.
 func parseRecords(l *layout, file *source.File) ([]*record, error) {
 	if l.isTable {
 		return parseTable(l, file)
@@ -202,6 +203,7 @@ func (r *record) missing(keys ...string) string {
 	return ""
 }
 
+// notRecords returns the error for a file in which no record was found.
 func notRecords(l *layout, file *source.File) error {
 	for number, line := range file.Lines() {
 		if line = strings.TrimSpace(line); line != "" {
@@ -211,6 +213,7 @@ func notRecords(l *layout, file *source.File) error {
 	return file.Errorf(0, "is empty; expected the output of `%s`", l.command)
 }
 
+// checkEnd fails if the last record shows that the file was cut off.
 func checkEnd(records []*record) error {
 	last, others := records[len(records)-1], records[:len(records)-1]
 	l := last.layout
@@ -234,7 +237,7 @@ func (r *record) add(f field) {
 	}
 }
 
-// shareKeys are those of a share, which the first begins.
+// shareKeys are the keys of a share. The first of them begins a new one.
 var shareKeys = [...]string{"Nodes", "CPU_IDs", "Mem", "GRES", "GRES_IDX"}
 
 func (r *record) addToShare(key, value string) {
@@ -256,15 +259,15 @@ func (r *record) addToShare(key, value string) {
 
 // format writes what parseRecords reads. Each key has a line, so that no value can swallow another.
 func (r *record) format(out *strings.Builder) {
-	for i := range r.layout.keys {
-		value := r.at(i)
+	for i, key := range r.layout.keys {
+		value := r.raw(key)
 		if value == "" {
 			continue
 		}
 		if i > 0 {
 			out.WriteString("   ")
 		}
-		out.WriteString(r.layout.keys[i] + "=" + strings.Join(strings.Fields(value), " ") + "\n")
+		out.WriteString(key + "=" + strings.Join(strings.Fields(value), " ") + "\n")
 	}
 	for _, s := range r.shares {
 		out.WriteString("     Nodes=" + s.nodes + " CPU_IDs=" + s.cpuIDs + " Mem=" + s.memory + " GRES=" + s.gres + "\n")

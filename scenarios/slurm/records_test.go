@@ -105,7 +105,7 @@ func TestJobStates(t *testing.T) {
 		"a skewed clock":      {[]string{"RunTime=01:00:00", "RunTime=INVALID"}, usual},
 		"summer time":         {[]string{"T11:00:00", "T10:00:00"}, usual},
 		"resumed":             {[]string{"T11:00:00", "T07:00:00 SuspendTime=2030-03-01T11:30:00"}, usual},
-		"CPUs that are cores": {[]string{"ThreadsPerCore=1", "ThreadsPerCore=2", "0-3", "0-7", "CPUAlloc=4", "CPUAlloc=4"}, usual},
+		"CPUs that are cores": {[]string{"ThreadsPerCore=1", "ThreadsPerCore=2", "0-3", "0-7"}, usual},
 		"started since":       {idle, usual},
 		"given notice": {[]string{ended, "EndTime=2030-03-01T12:10:00 PreemptTime=2030-03-01T11:55:00"},
 			"4 CPUs, 12000M; 1 running for 10; 2 pending"},

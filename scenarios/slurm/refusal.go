@@ -20,8 +20,8 @@ func (o *options) refuse(format string, args ...any) {
 	o.refused = lists.AppendNew(o.refused, fmt.Sprintf(format, args...))
 }
 
-// refuseLately is for a request that 22.05 takes and 26.05 does not.
-func (o *options) refuseLately(what string) {
+// refuseIfNewer notes a request that 22.05 takes and 26.05 does not.
+func (o *options) refuseIfNewer(what string) {
 	o.unmodelled = lists.AppendNew(o.unmodelled, what+", which newer releases of sbatch refuse")
 }
 
@@ -37,7 +37,7 @@ func (o *options) checkCombinations() {
 		}
 	}
 	if o.has("exclusive") && o.has("oversubscribe") {
-		o.refuseLately("--exclusive beside --oversubscribe")
+		o.refuseIfNewer("--exclusive beside --oversubscribe")
 	}
 	if o.timeMin > 0 && o.timeLimit > 0 && o.timeMin > o.timeLimit {
 		o.refuse("--time-min is longer than --time")
@@ -67,16 +67,16 @@ func (o *options) checkGPUs() {
 	case forTask > 0 && inAll+o.tasks+o.minNodes+o.tasksPerNode == 0:
 		o.refuse("--gpus-per-task needs --ntasks, --nodes or --gpus")
 	case forTask > 0 && inAll+o.tasks+o.minNodes == 0:
-		o.refuseLately("--gpus-per-task without --ntasks, --nodes or --gpus")
+		o.refuseIfNewer("--gpus-per-task without --ntasks, --nodes or --gpus")
 	case count(o.gresPerNode) > 0 && count(o.gpusPerNode) > 0:
-		o.refuseLately("--gres=gpu beside --gpus-per-node")
+		o.refuseIfNewer("--gres=gpu beside --gpus-per-node")
 	case inAll+onNode+forTask > 0 || o.gpusPerSocket != "":
 	case o.tasksPerGPU > 0 && o.tasks == 0:
 		o.refuse("--ntasks-per-gpu needs GPUs or --ntasks")
 	case o.tasksPerGPU == 0 && o.memory.per == memoryPerGPU:
 		o.refuse("--mem-per-gpu needs GPUs")
 	case o.tasksPerGPU == 0 && o.cpusPerGPU > 0:
-		o.refuseLately("--cpus-per-gpu without GPUs")
+		o.refuseIfNewer("--cpus-per-gpu without GPUs")
 	}
 }
 
@@ -129,7 +129,7 @@ func (s *Submitter) checkPartitions(o *options) {
 	}
 }
 
-// checkLicenseChoices looks at those that the simulation leaves out: Slurm wants each to be possible.
+// checkLicenseChoices refuses a:1|b:9 if the cluster has too few of either, though the job needs only one.
 func (s *Submitter) checkLicenseChoices(o *options) {
 	if !strings.Contains(o.licenses, "|") {
 		return

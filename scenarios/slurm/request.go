@@ -111,7 +111,7 @@ func defaultMemory(queue cluster.Queue) (resreq.Usage, bool) {
 // queue finds the first partition of a list, or the default one. An unknown
 // partition has a name and nothing else.
 func (s *site) queue(partitions string) cluster.Queue {
-	name, _, _ := strings.Cut(partitions, ",")
+	name := firstOf(partitions)
 	for _, queue := range s.setup.Queues {
 		if queue.Name == name || name == "" {
 			return queue
@@ -133,8 +133,8 @@ func (s *site) threads(queue cluster.Queue) int64 {
 	return int64(most)
 }
 
-// attribute names a feature's attribute. In select, "gpu" is the free GPUs, so
-// a feature with such a name needs another.
+// attribute names a feature's attribute. In select, the name of a resource such as
+// "gpu" means how much of it is free, so a feature with that name gets a suffix.
 func (s *site) attribute(feature string) string {
 	_, isResource := s.resources[feature]
 	if isResource || isBuiltIn(feature) ||
@@ -147,7 +147,7 @@ func (s *site) attribute(feature string) string {
 // license names a licence's resource, which must not be that of a node.
 func (s *site) license(name string) string {
 	name = resourceName(name)
-	if resource, taken := s.resources[name]; taken && !resource.Shared || isBuiltIn(name) || isLimitWord(name) {
+	if resource, taken := s.resources[name]; taken && !resource.Shared || isReserved(name) {
 		return name + "_license"
 	}
 	return name
@@ -157,7 +157,10 @@ func isBuiltIn(name string) bool {
 	return name == cluster.SlotsName || name == cluster.MemName || name == cluster.GPUName
 }
 
-func isLimitWord(name string) bool { return name == cluster.LimitJobs || name == cluster.LimitHosts }
+// isReserved reports whether the model has its own meaning for a name, which a site's resource therefore cannot take.
+func isReserved(name string) bool {
+	return isBuiltIn(name) || name == cluster.LimitJobs || name == cluster.LimitHosts
+}
 
 // compile is the one path from Slurm's terms to a requirement. It takes a
 // plain job's request, or those of a heterogeneous job's components.

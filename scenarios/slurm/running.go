@@ -33,25 +33,7 @@ func (r *reader) settleHoldings(started []tenant) {
 			r.oversubscribed[p.name()] = forced
 		}
 	}
-	var inferred, suspended, justEnded []tenant
-	exact := make([]tenant, 0, len(started))
-	for _, t := range started {
-		switch {
-		case t.run.Ended:
-			if t.run.End > -justNow && r.now != 0 && !strings.Contains(r.setting("PrivateData"), "jobs") {
-				justEnded = append(justEnded, tenant{t.record, &cluster.RunRecord{Ended: true}, t.nodes})
-			}
-		case t.run.Suspended != nil:
-			suspended = append(suspended, t)
-		case t.isExact():
-			exact = append(exact, t)
-		default:
-			inferred = append(inferred, t)
-		}
-	}
-	// Each kind of job takes from what those before it leave. The newest go last, as a node may not count them yet.
-	slices.SortStableFunc(exact, func(a, b tenant) int { return cmp.Compare(max(a.run.Start, -justNow), max(b.run.Start, -justNow)) })
-	tenants := append(append(exact, inferred...), suspended...)
+	tenants, justEnded := r.inOrderOfClaim(started)
 	var gaps tally
 	for _, t := range tenants {
 		before := len(t.run.Hosts)
@@ -77,7 +59,36 @@ func (r *reader) settleHoldings(started []tenant) {
 			t.run.Hosts = mergeShares(t.run.Hosts)
 		}
 	}
+	r.noteUnlistedUse()
+}
 
+// inOrderOfClaim sorts the jobs that hold something, so that each takes from what those before
+// it leave: first those whose records say what they hold on each node, then those for which that
+// is inferred, then the suspended ones. It also returns the jobs that a node may still count.
+func (r *reader) inOrderOfClaim(started []tenant) (tenants, justEnded []tenant) {
+	var inferred, suspended []tenant
+	exact := make([]tenant, 0, len(started))
+	for _, t := range started {
+		switch {
+		case t.run.Ended:
+			if t.run.End > -justNow && r.now != 0 && !r.settingHas("PrivateData", "jobs") {
+				justEnded = append(justEnded, tenant{t.record, &cluster.RunRecord{Ended: true}, t.nodes})
+			}
+		case t.run.Suspended != nil:
+			suspended = append(suspended, t)
+		case t.isExact():
+			exact = append(exact, t)
+		default:
+			inferred = append(inferred, t)
+		}
+	}
+	// The newest go last, as a node may not count them yet.
+	slices.SortStableFunc(exact, func(a, b tenant) int { return cmp.Compare(max(a.run.Start, -justNow), max(b.run.Start, -justNow)) })
+	return append(append(exact, inferred...), suspended...), justEnded
+}
+
+// noteUnlistedUse gives each node and licence what is in use and no job has claimed.
+func (r *reader) noteUnlistedUse() {
 	var busy []string
 	for i := range r.out.Hosts {
 		host := &r.out.Hosts[i]
@@ -95,6 +106,7 @@ func (r *reader) settleHoldings(started []tenant) {
 	}
 }
 
+// claimNodes gives a job its share of each listed node. Where its record has only totals, they are spread over the nodes.
 func (r *reader) claimNodes(t tenant) {
 	job := t.record
 	details := map[string]share{}
@@ -109,26 +121,16 @@ func (r *reader) claimNodes(t tenant) {
 			books[i] = r.ledgers[id]
 		}
 	}
-	split := func(resource string, total, unit int64) []int64 {
-		room := make([]int64, len(books))
-		for i, book := range books {
-			if room[i] = book.left(resource) / unit; book == nil {
-				room[i] = ceilDiv(total/unit, int64(len(books)))
-			}
-		}
-		return spread(total/unit, room)
-	}
-
 	cpus := r.detailedCPUs(t.nodes, details, job.count("NumCPUs"))
 	if cpus == nil {
-		cpus = split(cluster.SlotsName, job.count("NumCPUs"), 1)
+		cpus = spreadOver(books, cluster.SlotsName, job.count("NumCPUs"), 1)
 	}
 	allocated := job.get("AllocTRES", "TRES")
-	megabytes := split(cluster.MemName, job.read(parseMemory, "TRES", tresValue(allocated, "mem")), megabyte)
+	megabytes := spreadOver(books, cluster.MemName, job.read(parseMemory, "TRES", tresValue(allocated, "mem")), megabyte)
 	totals := jobGres(job, allocated, int64(len(t.nodes)))
 	counts := make([][]int64, len(totals))
 	for i, g := range totals {
-		counts[i] = split(g.whole(), g.count, 1)
+		counts[i] = spreadOver(books, g.whole(), g.count, 1)
 	}
 	hasGresDetail := slices.ContainsFunc(job.shares, func(s share) bool { return s.gres != "" })
 
@@ -139,15 +141,7 @@ func (r *reader) claimNodes(t tenant) {
 			continue
 		}
 		detail := details[t.nodes[i]]
-		memory := megabytes[i] * megabyte
-		switch {
-		case detail.memory != "":
-			memory = job.read(parseMemory, "Mem", detail.memory)
-		case job.memory("MinMemoryNode") > 0:
-			memory = job.memory("MinMemoryNode")
-		case memory == 0:
-			memory = times(job.memory("MinMemoryCPU"), cpus[i])
-		}
+		memory := memoryOnNode(job, detail, cpus[i], megabytes[i]*megabyte)
 		held, _ := parseGres(detail.gres)
 		if !hasGresDetail {
 			for n, g := range totals {
@@ -185,8 +179,33 @@ func (r *reader) claimNodes(t tenant) {
 	}
 }
 
-// lacksAny reports whether other jobs have taken any of a suspended job's CPUs.
-// If none seem to, it is a hidden job that uses them.
+// spreadOver splits a total among some nodes, in units, as evenly as what each has left allows.
+// A node that is not listed has no ledger, and is taken to have room for an even part.
+func spreadOver(books []ledger, resource string, total, unit int64) []int64 {
+	room := make([]int64, len(books))
+	for i, book := range books {
+		if room[i] = book.left(resource) / unit; book == nil {
+			room[i] = ceilDiv(total/unit, int64(len(books)))
+		}
+	}
+	return spread(total/unit, room)
+}
+
+// memoryOnNode returns what a job holds of a node's memory, from the most exact field that it has.
+func memoryOnNode(job *record, detail share, cpus, partOfTotal int64) int64 {
+	switch {
+	case detail.memory != "":
+		return job.read(parseMemory, "Mem", detail.memory)
+	case job.memory("MinMemoryNode") > 0:
+		return job.memory("MinMemoryNode")
+	case partOfTotal == 0:
+		return times(job.memory("MinMemoryCPU"), cpus)
+	}
+	return partOfTotal
+}
+
+// lacksAny reports whether some node has fewer unclaimed CPUs in use than a suspended job has there.
+// If every node has enough, they are those of a hidden job that runs in its place.
 func lacksAny(books []ledger, cpus []int64) bool {
 	for i, book := range books {
 		if book.left(cluster.SlotsName) < cpus[i] {
@@ -196,8 +215,9 @@ func lacksAny(books []ledger, cpus []int64) bool {
 	return false
 }
 
-// startedSince reports whether a running job is to be counted on one of its nodes though
-// that node may not count it. Only now.txt shows that the two listings belong together.
+// startedSince reports whether a running job may have started after one of its nodes was
+// listed, and so is to be counted there in any case. That needs now.txt, which shows that the
+// nodes and the jobs were listed together. A job that the node should have counted is noted as disputed.
 func (r *reader) startedSince(t tenant, index int, cpus int64) bool {
 	id := r.hostIDs[t.nodes[index]]
 	slots := r.ledgers[id].find(cluster.SlotsName)

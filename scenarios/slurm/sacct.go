@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/source"
@@ -107,22 +106,25 @@ func (t *sacctTable) checkHeading() error {
 	return nil
 }
 
-func sacctArgs(since, until, fields string) []string {
-	args := []string{"sacct", "-a", "-X", "-P", "-S", since, "-E", until, "-o", fields}
-	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" { // scontrol follows it, but sacct does not
+// sacctArgs is a line of sacct for the cluster that scontrol shows. Of the two, only scontrol follows SLURM_CLUSTERS by itself.
+func sacctArgs(options ...string) []string {
+	args := append([]string{"sacct"}, options...)
+	if clusters := os.Getenv("SLURM_CLUSTERS"); clusters != "" {
 		args = append(args, "-M", clusters)
 	}
 	return args
 }
 
+// sacctBetween lists everyone's jobs that were eligible or running between two times, without their steps.
+func sacctBetween(since, until, fields string) []string {
+	return sacctArgs("-a", "-X", "-P", "-S", since, "-E", until, "-o", fields)
+}
+
 // PastJobsCommand is the command that lists, for ScanPastJobs, the jobs that
 // were eligible or running between two times of the site's wall clock.
 func PastJobsCommand(from, until int64) source.Command {
-	stamp := func(at int64) string { return time.Unix(at, 0).UTC().Format(stampLayout) }
-	return source.Command{
-		File: historyFile,
-		Args: sacctArgs(stamp(from), stamp(until), "JobIDRaw,User,Partition,Submit,Eligible,Start,End,Timelimit,NCPUS,AllocTRES,ReqTRES"),
-	}
+	const fields = "JobIDRaw,User,Partition,Submit,Eligible,Start,End,Timelimit,NCPUS,AllocTRES,ReqTRES"
+	return source.Command{File: historyFile, Args: sacctBetween(formatStamp(from), formatStamp(until), fields)}
 }
 
 // ScanPastJobs reads sacct's output as a stream, and passes on each job that has been eligible.
@@ -145,8 +147,8 @@ func ScanPastJobs(name string, in io.Reader, add func(cluster.PastJob)) (warning
 			rows = newPastJobReader(&table)
 		}
 		job, isJob := rows.read(fields)
-		if rows.err != nil {
-			table.setAside(table.file.Errorf(number, "%s=%.60q: %w", table.columns[rows.failed], fields[rows.failed], rows.err))
+		if err := rows.fault(); err != nil {
+			table.setAside(table.file.Errorf(number, "%w", err))
 		} else if isJob {
 			add(job)
 		}
@@ -172,17 +174,19 @@ func scanLine(text []byte, atEnd bool) (length int, line []byte, err error) {
 type pastJobReader struct {
 	id, user, queue, eligible, start, end, elapsed, limit, cpus, given, asked int
 
-	fields []string
-	limits map[string]int64 // a site has few, and they are slow to read
-	err    error
-	failed int // the column that err is about
+	columns []string
+	fields  []string         // of the latest row
+	limits  map[string]int64 // a site has few, and they are slow to read
+	err     error
+	failed  int // the column that err is about
 }
 
 func newPastJobReader(t *sacctTable) *pastJobReader {
 	return &pastJobReader{
 		id: t.column("JobIDRaw", "JobID"), user: t.column("User"), queue: t.column("Partition"), eligible: t.column("Eligible", "Submit"),
 		start: t.column("Start"), end: t.column("End"), elapsed: t.column("Elapsed"), limit: t.column("Timelimit", "TimelimitRaw"),
-		cpus: t.column("NCPUS", "AllocCPUS", "ReqCPUS"), given: t.column("AllocTRES"), asked: t.column("ReqTRES"), limits: map[string]int64{},
+		cpus: t.column("NCPUS", "AllocCPUS", "ReqCPUS"), given: t.column("AllocTRES"), asked: t.column("ReqTRES"),
+		columns: t.columns, limits: map[string]int64{},
 	}
 }
 
@@ -206,7 +210,7 @@ func (p *pastJobReader) parse(parse func(string) (int64, error), column int, tex
 
 func (p *pastJobReader) read(fields []string) (job cluster.PastJob, isJob bool) {
 	p.fields, p.err = fields, nil
-	if id := p.field(p.id); strings.Contains(id, ".") || strings.HasPrefix(id, "JobID") { // a step, or the heading of output that was appended
+	if isStepOrHeading(p.field(p.id)) {
 		return job, false
 	}
 	moment := func(column int) int64 { return p.parse(parsePastMoment, column, cmp.Or(p.field(column), "Unknown")) }
@@ -242,6 +246,19 @@ func (p *pastJobReader) read(fields []string) (job cluster.PastJob, isJob bool) 
 		job.Slots = p.parse(parseCount, p.cpus, p.field(p.cpus))
 	}
 	return job, min(job.Eligible, job.Start) < cluster.Forever
+}
+
+// isStepOrHeading reports whether a row's id is no job's. A heading comes again where output was appended to a file.
+func isStepOrHeading(id string) bool {
+	return strings.Contains(id, ".") || strings.HasPrefix(id, "JobID")
+}
+
+// fault says which field of the latest row could not be read, or is nil.
+func (p *pastJobReader) fault() error {
+	if p.err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s=%.60q: %w", p.columns[p.failed], p.fields[p.failed], p.err)
 }
 
 func (p *pastJobReader) timeLimit() int64 {

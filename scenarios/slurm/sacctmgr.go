@@ -100,7 +100,7 @@ func (e *editor) associations(user string, accounts []string, partition string) 
 			users, own = lists.AppendNew(users, user), lists.AppendNew(own, job.Spec.Account)
 		}
 	}
-	if _, err := known("user", user, users); err != nil && len(own) == 0 {
+	if _, err := knownName("user", user, users); err != nil && len(own) == 0 {
 		return nil, err
 	}
 	if len(accounts) == 0 {
@@ -108,7 +108,7 @@ func (e *editor) associations(user string, accounts []string, partition string) 
 	}
 	for _, account := range accounts {
 		if !slices.Contains(own, account) {
-			if account, err = known("account of user "+user+" named", account, own); err != nil {
+			if account, err = knownName("account of user "+user+" named", account, own); err != nil {
 				return nil, err
 			}
 		}
@@ -121,7 +121,7 @@ func (e *editor) associations(user string, accounts []string, partition string) 
 }
 
 func (e *editor) knownAccount(name string) (string, error) {
-	return known("account", name, itemNames(e.site.setup.Accounts, func(a *cluster.Account) string { return a.Name }))
+	return knownName("account", name, itemNames(e.site.setup.Accounts, func(a *cluster.Account) string { return a.Name }))
 }
 
 // knownQOS also looks at limits and jobs, as a QOS need not be declared.
@@ -135,7 +135,7 @@ func (e *editor) knownQOS(name string) (string, error) {
 	for _, job := range e.state.Jobs() {
 		names = lists.AppendNew(names, commaList(job.Spec.QOS)...)
 	}
-	return known("QOS", name, names)
+	return knownName("QOS", name, names)
 }
 
 // shareKeys are the keys that bear on priority.

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -131,10 +130,10 @@ func (l *limitEditor) splitOff(i int, user string) *cluster.Limit {
 		shared.Users = append(slices.Clip(shared.Users), "~"+user)
 	}
 	own.Users = cluster.Names{user}
-	return l.append(own, "user-"+user)
+	return l.appendAs(own, "user-"+user)
 }
 
-func (l *limitEditor) append(limit cluster.Limit, name string) *cluster.Limit {
+func (l *limitEditor) appendAs(limit cluster.Limit, name string) *cluster.Limit {
 	taken := map[string]bool{}
 	for _, other := range l.limits {
 		taken[other.Name] = true
@@ -172,14 +171,23 @@ func (l *limitEditor) add(rec dbRecord, b bound) *cluster.Limit {
 			break
 		}
 	}
-	return l.append(limit, name)
+	return l.appendAs(limit, name)
 }
 
 // amountsOf returns the list of a limit that holds a measure's bounds.
 func amountsOf(limit *cluster.Limit, m measure) *[]cluster.Amount {
-	return cmp.Or(map[measure]*[]cluster.Amount{leastHeld: &limit.Min, minutesToRun: &limit.MaxMinutes, minutesSpent: &limit.Budget.Minutes}[m], &limit.Max)
+	switch m {
+	case leastHeld:
+		return &limit.Min
+	case minutesToRun:
+		return &limit.MaxMinutes
+	case minutesSpent:
+		return &limit.Budget.Minutes
+	}
+	return &limit.Max
 }
 
+// hasBound reports whether a limit has a bound on a kind's resource and measure.
 func hasBound(limit *cluster.Limit, kind boundKind) bool {
 	switch {
 	case kind.resource == wallTime:

@@ -220,14 +220,15 @@ func (e *editor) setMoment(field *int64) func(string) error {
 	}
 }
 
-// known returns the cluster's spelling of a name.
-func known(noun, name string, names []string) (string, error) {
-	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) }); i >= 0 && !slices.Contains(names, name) {
-		return names[i], nil
-	} else if i < 0 {
-		return "", fmt.Errorf("there is no %s %.40q%s", noun, name, nearest.Hint(name, names))
+// knownName returns the cluster's spelling of a name.
+func knownName(noun, name string, names []string) (string, error) {
+	if slices.Contains(names, name) {
+		return name, nil
 	}
-	return name, nil
+	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) }); i >= 0 {
+		return names[i], nil
+	}
+	return "", fmt.Errorf("there is no %s %.40q%s", noun, name, nearest.Hint(name, names))
 }
 
 func itemNames[T any](items []T, name func(*T) string) []string {
@@ -239,9 +240,9 @@ func itemNames[T any](items []T, name func(*T) string) []string {
 }
 
 func (e *editor) knownPartition(name string) (string, error) {
-	return known("partition", name, itemNames(e.site.setup.Queues, func(q *cluster.Queue) string { return q.Name }))
+	return knownName("partition", name, itemNames(e.site.setup.Queues, func(q *cluster.Queue) string { return q.Name }))
 }
 
 func (e *editor) knownReservation(name string) (string, error) {
-	return known("reservation", name, itemNames(e.site.setup.Reservations, func(r *cluster.Reservation) string { return r.Name }))
+	return knownName("reservation", name, itemNames(e.site.setup.Reservations, func(r *cluster.Reservation) string { return r.Name }))
 }

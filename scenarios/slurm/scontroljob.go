@@ -272,7 +272,7 @@ func (u *jobUpdate) holdsAsMuch(a, b *cluster.Ask) bool {
 func withOption(given []string, o pair) []string {
 	given = slices.DeleteFunc(given, func(old string) bool {
 		name, _, _ := strings.Cut(strings.TrimPrefix(old, "--"), "=")
-		return family(name) == family(o.key) || o.key == "gres" && name == "gpus-per-node"
+		return overrides(o.key, name) || o.key == "gres" && name == "gpus-per-node"
 	})
 	if o.value == "" {
 		return given

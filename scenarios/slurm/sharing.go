@@ -48,7 +48,7 @@ func (r *reader) readyAt(node *record) int64 {
 }
 
 // isShardOfGPU reports whether a gres is a way to split GPUs.
-func isShardOfGPU(g gres) bool { return g.name == "shard" || g.name == "mps" }
+func (g gres) isShardOfGPU() bool { return g.name == "shard" || g.name == "mps" }
 
 // readSockets gives the nodes their sockets, unless the capture does not say which of them running jobs use.
 func (r *reader) readSockets() {
@@ -72,7 +72,8 @@ func (r *reader) readSockets() {
 	}
 }
 
-// unknownCPUs begins the CPU_IDs that stand for a mere count, which is all that JSON gives. No node has such a CPU.
+// unknownCPUs begins the CPU_IDs of a job from JSON, which says how many CPUs the job has
+// but not which. They are written as a range of that length, from an id that no node has.
 const unknownCPUs = "1000001-"
 
 // socketOfEachGPU reads gpu:a100:4(S:0-1), which names only the sockets, so the GPUs are
@@ -102,7 +103,7 @@ func socketOfEachGPU(list string, sockets int) (on []int) {
 func (r *reader) bindingOf(hostID int, detail share, cpus int64, held []gres) (binding cluster.Binding) {
 	host, node := &r.out.Hosts[hostID], r.hostRecords[hostID]
 	for _, g := range held {
-		if isShardOfGPU(g) {
+		if g.isShardOfGPU() {
 			binding.Shards = shardsByGPU(g.remark)
 		}
 	}
@@ -161,6 +162,3 @@ func shardsByGPU(remark string) (shards []int) {
 	}
 	return shards
 }
-
-// timeMinOf reads a job's TimeMin, which is N/A or 0 for most.
-func timeMinOf(job *record) int64 { return min(job.duration("TimeMin"), cluster.MaxTime) }

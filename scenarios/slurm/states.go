@@ -64,8 +64,8 @@ func runTime(job *record) (seconds int64, known bool) {
 	return seconds, err == nil && seconds < cluster.Forever
 }
 
-// runOf says since when a job has run. RunTime has the last word, as it counts real
-// seconds, where the stamps follow daylight saving and include time spent suspended.
+// runOf says since when a job has run. RunTime counts for more than StartTime, as it is in
+// real seconds, where the stamps follow daylight saving and include time spent suspended.
 func (r *reader) runOf(job *record) *cluster.RunRecord {
 	start, dated := r.moment(job, "StartTime")
 	changed, wasSuspended := r.moment(job, "SuspendTime") // the last suspension or resumption
@@ -116,7 +116,7 @@ func (r *reader) describeEnd(job *cluster.JobRecord, rec *record) {
 	names := rec.expand("NodeList", rec.get("NodeList"))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if _, listed := r.hostIDs[name]; listed {
+		if r.isListed(name) {
 			job.Run.Hosts = append(job.Run.Hosts, cluster.HostShare{Host: name, Slots: 1, Holds: []cluster.Amount{}})
 		}
 	}

@@ -25,7 +25,7 @@ type Submitter struct {
 
 // NewSubmitter returns a Submitter whose jobs are submitted at now.
 func NewSubmitter(setup *cluster.Setup, now int64) *Submitter {
-	return &Submitter{site: newSite(setup), parser: newArgumentParser(), now: now}
+	return &Submitter{site: newSite(setup), parser: newArgumentParser(sbatchOptions()), now: now}
 }
 
 // Submit reads sbatch's arguments, and through readScript the files that they
@@ -63,7 +63,7 @@ func (s *Submitter) Submit(user string, args []string, readScript func(path stri
 	first := components[0]
 	notes.Unmodelled = lists.AppendNew(notes.Unmodelled, slices.Concat(result.unmodelled, first.dependency.unmodelled)...)
 	job := cluster.JobRecord{Elements: first.elements, JobSpec: cluster.JobSpec{
-		Name: first.name, User: user, Account: first.account, QOS: byPriority(s.site.setup, first.qos), Ask: result.ask,
+		Name: first.name, User: user, Account: first.account, QOS: s.site.byPriority(first.qos), Ask: result.ask,
 		Submit: s.now, Time: first.timeLimit, Throttle: first.throttle, Hold: first.hold,
 		After: first.dependency.model(), Notes: notes,
 		SwitchWait: first.switches.wait, NoRequeue: !*cmp.Or(first.requeue, new(!s.site.setup.Preemption.NoRequeue)),

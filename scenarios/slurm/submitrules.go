@@ -16,7 +16,7 @@ func (c *capture) lowerNames() {
 		"DefaultQOS", "Preempt"}
 	for _, records := range [][]*record{c.jobs, c.partitions, c.reservations, c.users, c.associations, c.qos, c.qosRows, c.associationRows} {
 		for _, key := range keys {
-			if len(records) == 0 || records[0].layout.index.Index(key) < 0 {
+			if len(records) == 0 || !slices.Contains(records[0].layout.keys, key) {
 				continue
 			}
 			for _, rec := range records {
@@ -32,12 +32,12 @@ func (c *capture) lowerNames() {
 func (r *reader) readSubmitRules() {
 	rules := &r.out.Submit
 	rules.MaxArraySize = int(min(r.config.count("MaxArraySize"), cluster.MaxTasks))
-	if r.setting("SLURM_VERSION") != "" { // a command that is printed must work, so it rests on no guess at the release
+	// A fix prints scontrol update only if that is sure to work, so the release must be stated, not guessed.
+	if r.setting("SLURM_VERSION") != "" {
 		rules.Updates = r.rules.Updates
 	}
-	enforced := r.setting("AccountingStorageEnforce")
-	rules.ListedAccounts = len(r.associations) > 0 && enforced != "" && enforced != "none"
-	if strings.Contains(enforced, "qos") || strings.Contains(enforced, "all") {
+	rules.ListedAccounts = len(r.associations) > 0 && r.settingIsOn("AccountingStorageEnforce", "none")
+	if r.settingHas("AccountingStorageEnforce", "qos", "all") {
 		for _, rec := range r.qos {
 			rules.QOS = lists.AppendNew(rules.QOS, withoutID(rec.name()))
 		}

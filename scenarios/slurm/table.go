@@ -8,9 +8,6 @@ import (
 	"github.com/whypend/whypend/scenarios/source"
 )
 
-// A layout with isTable describes what sacctmgr -P prints: a heading, then a
-// row for each record. Columns are found by name, since releases differ in them.
-
 // heading returns the name of a key's column.
 func (l *layout) heading(key string) string { return cmp.Or(l.headings[key], key) }
 
@@ -31,7 +28,8 @@ func (l *layout) columnsOf(line string) []string {
 	return columns
 }
 
-// parseTable makes a record of each row. What stands above the heading, such as a pasted prompt, is passed over.
+// parseTable makes a record of each row. Columns are found by name, since releases differ
+// in them. What stands above the heading, such as a pasted prompt, is passed over.
 func parseTable(l *layout, file *source.File) (records []*record, err error) {
 	var columns []string
 	for number, line := range file.Lines() {

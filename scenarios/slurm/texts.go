@@ -9,10 +9,10 @@ import (
 // A textTable holds the values of a file's records, most of them once. The columns
 // then hold only numbers, which take little memory and which the collector passes over.
 type textTable struct {
-	blocks  []string // in which each text follows two bytes of its length
-	last    strings.Builder
+	blocks  []string        // each text in a block follows two bytes that give its length
+	last    strings.Builder // the block that is being filled
 	ids     map[string]textID
-	noValue textID // the last of the ways to say that there is none
+	noValue textID // the ids up to this one are those of (null), N/A and their like
 }
 
 // A textID is a block and a place in it. 0 is the value of a key that is absent.

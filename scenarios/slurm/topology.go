@@ -24,7 +24,7 @@ func topologyLayout() *layout {
 
 // topologyCommands is empty unless the site has a tree or blocks.
 func (c *capture) topologyCommands() []source.Command {
-	if plugin := strings.ToLower(c.config.get("TopologyPlugin")); !strings.Contains(plugin, "tree") && !strings.Contains(plugin, "block") {
+	if !c.settingHas("TopologyPlugin", "tree", "block") {
 		return nil
 	}
 	return []source.Command{{File: topologyFile, Args: []string{"scontrol", "show", "topology"}, Optional: true,
@@ -86,7 +86,7 @@ func (r *reader) readTopology() {
 	topology.BlockSizes = slices.Compact(topology.BlockSizes)
 	if len(topology.Switches) > 0 {
 		topology.Optional = r.settingHas("TopologyParam", "topooptional")
-		if wait, err := parseCount(tresValue(r.setting("SchedulerParameters"), "max_switch_wait")); err == nil {
+		if wait, isSet := r.schedulerParameter("max_switch_wait"); isSet {
 			topology.MaxSwitchWait = min(max(1, wait), cluster.MaxTime)
 		}
 	}

@@ -38,7 +38,7 @@ func commaList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
-// parseDigits reads a number that is no more than a few digits, as nearly all are.
+// parseDigits reads a plain number of up to 12 digits, as nearly all are, and is quicker than strconv.
 func parseDigits(text string) (n int64, ok bool) {
 	const most = 12
 	for i := range len(text) {
@@ -80,7 +80,9 @@ func parseMemory(text string) (int64, error) {
 	return ceilDiv(size, megabyte) * megabyte, nil
 }
 
+// isUnlimited reports whether a value is one of the ways to say that there is no bound.
 func isUnlimited(text string) bool {
+	// Digits sort before "A", so a number is spared the comparisons.
 	return text == "-1" || text > "A" && (strings.EqualFold(text, "UNLIMITED") || strings.EqualFold(text, "INFINITE"))
 }
 
