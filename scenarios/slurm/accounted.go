@@ -12,6 +12,7 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -34,7 +35,7 @@ func MomentsCommands(moments []int64) []source.Command {
 		return !slices.Contains([]string{nodesFile, partitionsFile, licensesFile, configFile, accountingFile}, c.File)
 	})
 	for _, at := range moments {
-		commands = append(commands, source.Command{File: historyFile, Args: sacctBetween(formatStamp(at), formatStamp(at+1), historyFields+",Constraints")})
+		commands = append(commands, source.Command{File: historyFile, Args: sacctBetween(values.FormatStamp(at), values.FormatStamp(at+1), historyFields+",Constraints")})
 	}
 	return commands
 }
@@ -82,7 +83,7 @@ func eachAccounted(file *source.File, visit func(accountedRow)) (heading, warnin
 		if job.Started() {
 			job.Hosts = field("NodeList")
 		}
-		nodes, _ := strconv.ParseInt(tresValue(field("AllocTRES"), "node"), 10, 32) // 0 if it is not there
+		nodes, _ := strconv.ParseInt(values.Lookup(field("AllocTRES"), "node"), 10, 32) // 0 if it is not there
 		visit(accountedRow{job, line, nodes, past.Mem})
 	}
 	warning, err = table.outcome()
@@ -155,7 +156,7 @@ func (row accountedRow) withEvenMemory(req *resreq.Requirement) *resreq.Requirem
 	return req.Map(func(single resreq.Single) resreq.Single {
 		for i := range single.Usage {
 			if usage := &single.Usage[i]; usage.Resource == cluster.MemName {
-				usage.Amount, usage.Scope = row.memory/row.nodes/megabyte*megabyte, resreq.PerHost
+				usage.Amount, usage.Scope = row.memory/row.nodes/values.Megabyte*values.Megabyte, resreq.PerHost
 			}
 		}
 		return single

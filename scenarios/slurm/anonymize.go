@@ -9,6 +9,8 @@ import (
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/scenarios/slurm/internal/alias"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -21,7 +23,7 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	var history []*record
+	var history []*record.Record
 	var table *sacctTable
 	historyText, hasHistory := folder.Find(historyFile)
 	if hasHistory {
@@ -29,10 +31,10 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 			return nil, err
 		}
 	}
-	var recent []*record
+	var recent []*record.Record
 	recentText, hasRecent := folder.Find(RecentFile)
 	if hasRecent {
-		if recent, err = parseRecords(recentLayout(), &recentText); err != nil {
+		if recent, err = record.Parse(recentLayout(), &recentText); err != nil {
 			return nil, err
 		}
 	}
@@ -53,17 +55,17 @@ func Anonymize(folder source.Folder) (source.Folder, error) {
 	if hasHistory {
 		// A damaged row may have a name in any field, so it is dropped. The row that takes
 		// its place cannot be read either, so that a reader of the copy is warned alike.
-		text := formatTable(historyLayout(), history) + strings.Repeat("0|(a damaged row, removed)\n", table.unread)
+		text := record.FormatTable(historyLayout(), history) + strings.Repeat("0|(a damaged row, removed)\n", table.unread)
 		anonymous = append(anonymous, source.File{Name: historyFile, Text: []byte(text)})
 	}
 	if hasRecent {
-		anonymous = append(anonymous, source.File{Name: RecentFile, Text: []byte(formatTable(recentLayout(), recent))})
+		anonymous = append(anonymous, source.File{Name: RecentFile, Text: []byte(record.FormatTable(recentLayout(), recent))})
 	}
 	return anonymous, nil
 }
 
-func replacePeople(aliases *alias.Table, rec *record) {
-	for _, key := range rec.layout.keys {
+func replacePeople(aliases *alias.Table, rec *record.Record) {
+	for _, key := range rec.Layout.Keys {
 		var kind string
 		switch key {
 		case "UserId", "UserName", "User", "Users", "Owner":
@@ -73,39 +75,39 @@ func replacePeople(aliases *alias.Table, rec *record) {
 		case "Groups", "AllowGroups":
 			kind = "group"
 		}
-		if kind == "" || rec.get(key) == "" {
+		if kind == "" || rec.Get(key) == "" {
 			continue
 		}
-		names := commaList(rec.get(key))
+		names := values.List(rec.Get(key))
 		for n, name := range names {
 			bare := strings.TrimPrefix(name, "-") // a reservation shuts out -NAME
-			names[n] = name[:len(name)-len(bare)] + aliases.Personal(kind, withoutID(bare))
+			names[n] = name[:len(name)-len(bare)] + aliases.Personal(kind, values.WithoutID(bare))
 		}
 		if key == "Owner" {
 			names[0] += "()"
 		}
-		rec.set(key, strings.Join(names, ","))
+		rec.Set(key, strings.Join(names, ","))
 	}
 }
 
-func replaceOtherNames(aliases *alias.Table, replaced map[[2]string]string, rec *record) {
+func replaceOtherNames(aliases *alias.Table, replaced map[[2]string]string, rec *record.Record) {
 	replace := func(key, value string) string {
 		if _, done := replaced[[2]string{key, value}]; !done {
 			replaced[[2]string{key, value}] = anonymousValue(aliases, key, value)
 		}
 		return replaced[[2]string{key, value}]
 	}
-	for _, key := range rec.layout.keys {
-		switch value := rec.get(key); {
+	for _, key := range rec.Layout.Keys {
+		switch value := rec.Get(key); {
 		case value == "":
-		case key == "Reason" && rec.layout.noun == "job":
-			rec.set(key, replace(jobReason, value))
+		case key == "Reason" && rec.Layout.Noun == "job":
+			rec.Set(key, replace(jobReason, value))
 		default:
-			rec.set(key, replace(key, value))
+			rec.Set(key, replace(key, value))
 		}
 	}
-	for i, s := range rec.shares {
-		rec.shares[i].nodes, rec.shares[i].gres = replace("Nodes", s.nodes), replace("Gres", s.gres)
+	for i, s := range rec.Shares {
+		rec.Shares[i].Nodes, rec.Shares[i].Gres = replace("Nodes", s.Nodes), replace("Gres", s.Gres)
 	}
 }
 
@@ -123,7 +125,7 @@ func anonymousValue(aliases *alias.Table, key, value string) string {
 	case "JobName", "Name":
 		return aliases.Of("job", value)
 	case "ClusterName", "FedActiveSiblings":
-		names := commaList(value)
+		names := values.List(value)
 		for i, name := range names {
 			names[i] = aliases.Of("cluster", name)
 		}
@@ -194,23 +196,23 @@ func (c *capture) files() source.Folder {
 		if !c.present[list.file] {
 			continue
 		}
-		if list.layout.isTable {
-			add(list.file, formatTable(list.layout, *list.records))
+		if list.layout.IsTable {
+			add(list.file, record.FormatTable(list.layout, *list.records))
 			continue
 		}
 		var out strings.Builder
 		if len(*list.records) == 0 && list.file != accountingFile || list.records == &c.users {
-			out.WriteString(list.layout.none + "\n")
+			out.WriteString(list.layout.None + "\n")
 		}
 		for _, rec := range *list.records {
-			rec.format(&out)
+			rec.Write(&out)
 		}
 		add(list.file, out.String())
 	}
 	if c.present[configFile] {
-		c.config.set("ClusterName", cmp.Or(c.config.get("ClusterName"), "cluster1"))
-		for _, key := range c.config.layout.keys {
-			if value := c.config.raw(key); value != "" {
+		c.config.Set("ClusterName", cmp.Or(c.config.Get("ClusterName"), "cluster1"))
+		for _, key := range c.config.Layout.Keys {
+			if value := c.config.Raw(key); value != "" {
 				add(configFile, fmt.Sprintf("%s = %s\n", key, value))
 			}
 		}
@@ -218,7 +220,7 @@ func (c *capture) files() source.Folder {
 	// JSON's own time stamp has no place in text, so the moment is written out.
 	switch clock := c.clock(); {
 	case c.now != 0 && !c.nowIsUnix:
-		add(nowFile, formatStamp(c.now)+"\n")
+		add(nowFile, values.FormatStamp(c.now)+"\n")
 	case c.now != 0 || c.lastUpdate != 0:
 		add(nowFile, fmt.Sprintln(clock.epoch-clock.zone))
 	}

@@ -2,14 +2,16 @@ package slurm
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/request"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // A jobAsk is what a listed job asks for, in the model's terms.
@@ -29,59 +31,59 @@ func (r *reader) askOf(job *listedJob) *jobAsk {
 
 func (r *reader) compileAsk(job *listedJob) *jobAsk {
 	var notes cluster.Notes
-	requests := make([]request, len(job.components))
+	requests := make([]request.Request, len(job.components))
 	for i, component := range job.components {
 		requests[i] = r.requestOf(component, &notes)
 	}
-	result, err := r.site.compile(requests...)
+	result, err := r.site.Compile(requests...)
 	if err != nil {
-		job.first().fail("NumCPUs", job.first().get("NumCPUs"), err)
+		job.first().Fail("NumCPUs", job.first().Get("NumCPUs"), err)
 	}
 	// Jobs share the list, so one that adds to it must get a copy.
-	notes.Unmodelled = slices.Clip(lists.AppendNew(notes.Unmodelled, result.unmodelled...))
-	notes.Options = result.options
-	return &jobAsk{result.ask, requests[0].switches.wait, notes}
+	notes.Unmodelled = slices.Clip(lists.AppendNew(notes.Unmodelled, result.Unmodelled...))
+	notes.Options = result.Options
+	return &jobAsk{result.Ask, requests[0].Switches.Wait, notes}
 }
 
 // requestOf recovers what a job asked for from its record, which mixes the
 // request with Slurm's defaults and guesses.
-func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
-	tasksPer := fourNumbers(job.get("NtasksPerN:B:S:C"))       // node, board, socket, core
-	hardware := fourNumbers(job.get("ReqB:S:C:T", "ReqS:C:T")) // boards, sockets, cores, threads
+func (r *reader) requestOf(job *record.Record, notes *cluster.Notes) request.Request {
+	tasksPer := fourNumbers(job.Get("NtasksPerN:B:S:C"))       // node, board, socket, core
+	hardware := fourNumbers(job.Get("ReqB:S:C:T", "ReqS:C:T")) // boards, sockets, cores, threads
 	sharing := exclusivity(job)
-	q := request{
-		partition:        job.get("Partition"),
-		tasksPerNode:     tasksPer[0],
-		cpusPerNode:      job.count("MinCPUsNode"),
-		gresPerNode:      job.get("TresPerNode", "Gres"),
-		gresPerTask:      job.get("TresPerTask"),
-		gresPerJob:       job.get("TresPerJob"),
-		constraint:       job.get("Features"),
-		include:          job.hostlist("ReqNodeList"),
-		exclusive:        sharing == "NODE" || sharing == "TOPO",
-		oneThreadPerCore: hardware[3] == 1,
-		oneTaskPerCore:   tasksPer[3] == 1,
-		tasksPerSocket:   tasksPer[2],
-		exclusiveUser:    sharing == "USER",
-		oversubscribe:    job.get("OverSubscribe") == "YES",
-		bind:             strings.HasPrefix(job.get("GresEnforceBind"), "Yes"),
-		prefer:           job.get("Prefer"),
-		switches:         switchesOf(job),
-		segment:          min(job.count("SegmentSize"), cluster.MaxHosts),
-		tasksPerGPU:      min(job.count("NtasksPerTRES"), cluster.MaxTasks),
+	q := request.Request{
+		Partition:        job.Get("Partition"),
+		TasksPerNode:     tasksPer[0],
+		CPUsPerNode:      job.Count("MinCPUsNode"),
+		GresPerNode:      job.Get("TresPerNode", "Gres"),
+		GresPerTask:      job.Get("TresPerTask"),
+		GresPerJob:       job.Get("TresPerJob"),
+		Constraint:       job.Get("Features"),
+		Include:          job.Hostlist("ReqNodeList"),
+		Exclusive:        sharing == "NODE" || sharing == "TOPO",
+		OneThreadPerCore: hardware[3] == 1,
+		OneTaskPerCore:   tasksPer[3] == 1,
+		TasksPerSocket:   tasksPer[2],
+		ExclusiveUser:    sharing == "USER",
+		Oversubscribe:    job.Get("OverSubscribe") == "YES",
+		Bind:             strings.HasPrefix(job.Get("GresEnforceBind"), "Yes"),
+		Prefer:           job.Get("Prefer"),
+		Switches:         switchesOf(job),
+		Segment:          min(job.Count("SegmentSize"), cluster.MaxHosts),
+		TasksPerGPU:      min(job.Count("NtasksPerTRES"), cluster.MaxTasks),
 	}
 	// Slurm makes the running components of a heterogeneous job exclude each other's nodes.
-	if isPending(job) || job.count("HetJobId", "PackJobId") == 0 {
-		q.exclude = job.hostlist("ExcNodeList")
+	if isPending(job) || job.Count("HetJobId", "PackJobId") == 0 {
+		q.Exclude = job.Hostlist("ExcNodeList")
 	}
-	if q.cpusPerTask = job.count("CPUs/Task"); q.cpusPerTask <= 1 {
-		q.cpusPerTask, q.cpusPerGPU = 0, perGPU(job.get("CpusPerTres"))
+	if q.CPUsPerTask = job.Count("CPUs/Task"); q.CPUsPerTask <= 1 {
+		q.CPUsPerTask, q.CPUsPerGPU = 0, perGPU(job.Get("CpusPerTres"))
 	}
 	readSize(job, &q)
 	r.readMemory(job, &q)
 	// Slurm has accepted the job, so a licence that is not listed is one that we lack.
-	if licenses := job.get("LicensesAlloc", "Licenses"); r.present[licensesFile] {
-		q.licenses = licenses
+	if licenses := job.Get("LicensesAlloc", "Licenses"); r.present[licensesFile] {
+		q.Licenses = licenses
 	} else if licenses != "" {
 		notes.Unmodelled = lists.AppendNew(notes.Unmodelled, "licences, as the capture does not list them")
 	}
@@ -90,8 +92,8 @@ func (r *reader) requestOf(job *record, notes *cluster.Notes) request {
 }
 
 // unmodelledOf names what a job asks for that the model leaves out.
-func unmodelledOf(job *record, sharing string, hardware [4]int64) (names []string) {
-	given := func(key string) bool { return job.get(key) != "" && job.get(key) != "0" }
+func unmodelledOf(job *record.Record, sharing string, hardware [4]int64) (names []string) {
+	given := func(key string) bool { return job.Get(key) != "" && job.Get(key) != "0" }
 	for _, option := range []struct {
 		given bool
 		name  string
@@ -101,9 +103,9 @@ func unmodelledOf(job *record, sharing string, hardware [4]int64) (names []strin
 		{given("Contiguous"), "--contiguous"},
 		{given("CoreSpec") || given("ThreadSpec"), "--core-spec or --thread-spec"},
 		{sharing == exclusiveUnknown && !isHeld(job), "whether its script says --exclusive, which this release's JSON leaves out"},
-		{strings.Contains(job.get("FedActiveSiblings"), ","), "that another cluster of the federation may start it"},
+		{strings.Contains(job.Get("FedActiveSiblings"), ","), "that another cluster of the federation may start it"},
 		{given("Reboot"), "--reboot"},
-		{strings.Contains(job.get("Reservation"), ","), "a choice of reservations (only the first is tried)"},
+		{strings.Contains(job.Get("Reservation"), ","), "a choice of reservations (only the first is tried)"},
 		{given("ResvPorts"), "--resv-ports"},
 		{given("SpreadJob"), "--spread-job"},
 		{sharing == "MCS" || sharing == "TOPO", "--exclusive=mcs or topo"},
@@ -123,11 +125,11 @@ const exclusiveUnknown = "UNKNOWN"
 
 // exclusivity says with whom a job will not share nodes, in the words of 26.05: NO, NODE, USER, MCS or TOPO.
 // Before that release OverSubscribe said it, and its NO meant whole nodes.
-func exclusivity(job *record) string {
-	if job.has("Exclusive") {
-		return job.get("Exclusive")
+func exclusivity(job *record.Record) string {
+	if job.Has("Exclusive") {
+		return job.Get("Exclusive")
 	}
-	switch sharing := job.get("OverSubscribe", "Shared"); sharing {
+	switch sharing := job.Get("OverSubscribe", "Shared"); sharing {
 	case "NO", "0":
 		return "NODE"
 	case "USER", "MCS", "TOPO":
@@ -136,23 +138,11 @@ func exclusivity(job *record) string {
 	return "NO"
 }
 
-// hostlist returns a list of nodes as it is written, once it has checked it.
-func (r *record) hostlist(key string) string {
-	list := r.get(key)
-	if list != "" {
-		if count, err := hostlist.Count(list); err != nil || count > cluster.MaxHosts {
-			r.fail(key, list, errors.New("expected a hostlist of at most a million nodes"))
-			return ""
-		}
-	}
-	return list
-}
-
 // fourNumbers reads 4:0:*:1, where * is 0. Fewer numbers are the last ones.
 func fourNumbers(text string) (numbers [4]int64) {
 	for i := len(numbers) - 1; i >= 0 && text != ""; i-- {
 		colon := strings.LastIndexByte(text, ':')
-		if n, ok := parseDigits(text[colon+1:]); ok {
+		if n, ok := values.ParseDigits(text[colon+1:]); ok {
 			numbers[i] = min(n, cluster.MaxTasks)
 		}
 		text = text[:max(0, colon)]
@@ -162,74 +152,79 @@ func fourNumbers(text string) (numbers [4]int64) {
 
 // perGPU reads CpusPerTres or MemPerTres.
 func perGPU(list string) int64 {
-	all, _ := parseGres(list)
-	if i := slices.IndexFunc(all, gres.isGPU); i >= 0 {
-		return min(all[i].count, cluster.MaxTasks)
+	all, _ := gres.Parse(list)
+	if i := slices.IndexFunc(all, gres.Gres.IsGPU); i >= 0 {
+		return min(all[i].Count, cluster.MaxTasks)
 	}
 	return 0
 }
 
 // readSize finds the nodes and tasks. For a pending job, a lone NumNodes is
 // Slurm's guess, as is the number before a dash; TRES has the least asked for.
-func readSize(job *record, q *request) {
-	shown, most, isRange := strings.Cut(job.get("NumNodes"), "-")
-	if strings.ContainsAny(job.get("NumNodes"), ",:") {
-		if sizes, _, err := parseArray(job.get("NumNodes")); err == nil {
+func readSize(job *record.Record, q *request.Request) {
+	shown, most, isRange := strings.Cut(job.Get("NumNodes"), "-")
+	if strings.ContainsAny(job.Get("NumNodes"), ",:") {
+		if sizes, _, err := values.ParseArray(job.Get("NumNodes")); err == nil {
 			shown, most, isRange = fmt.Sprint(sizes[0]), fmt.Sprint(sizes[len(sizes)-1]), true
-			q.nodeCounts = job.get("NumNodes")
+			q.NodeCounts = job.Get("NumNodes")
 		}
 	}
-	q.minNodes = job.read(parseCount, "NumNodes", shown)
-	q.maxNodes = job.read(parseCount, "NumNodes", most)
-	asked := job.read(parseCount, "TRES", tresValue(job.get("ReqTRES", "TRES"), "node"))
+	q.MinNodes = job.Read(values.ParseCount, "NumNodes", shown)
+	q.MaxNodes = job.Read(values.ParseCount, "NumNodes", most)
+	asked := job.Read(values.ParseCount, "TRES", values.Lookup(job.Get("ReqTRES", "TRES"), "node"))
 	switch {
 	case !isPending(job):
-		q.maxNodes = q.minNodes
+		q.MaxNodes = q.MinNodes
 	case asked > 0:
-		q.minNodes = min(asked, cmp.Or(q.maxNodes, asked))
+		q.MinNodes = min(asked, cmp.Or(q.MaxNodes, asked))
 	case !isRange:
-		q.minNodes = 1
+		q.MinNodes = 1
 	}
-	q.minNodes, q.maxNodes = min(q.minNodes, cluster.MaxTasks), min(q.maxNodes, cluster.MaxTasks)
+	q.MinNodes, q.MaxNodes = min(q.MinNodes, cluster.MaxTasks), min(q.MaxNodes, cluster.MaxTasks)
 
-	byCPUs := job.count("NumCPUs") / max(1, q.cpusPerTask)
-	q.tasks = cmp.Or(job.count("NumTasks"), byCPUs)
-	if byCPUs > 0 && byCPUs < q.tasks && q.cpusPerTask <= 1 { // --overcommit
-		q.tasks, q.tasksPerNode = byCPUs, 0
+	byCPUs := job.Count("NumCPUs") / max(1, q.CPUsPerTask)
+	q.Tasks = cmp.Or(job.Count("NumTasks"), byCPUs)
+	if byCPUs > 0 && byCPUs < q.Tasks && q.CPUsPerTask <= 1 { // --overcommit
+		q.Tasks, q.TasksPerNode = byCPUs, 0
 	}
 	// With no --ntasks, the record shows the tasks of the fewest nodes, and more nodes bring more.
-	growsWithNodes := q.maxNodes > q.minNodes || q.maxNodes == 0 && q.gresPerJob != ""
-	if growsWithNodes && q.tasks <= times(max(1, q.minNodes), max(1, q.tasksPerNode)) {
-		q.tasks = 0
+	growsWithNodes := q.MaxNodes > q.MinNodes || q.MaxNodes == 0 && q.GresPerJob != ""
+	if growsWithNodes && q.Tasks <= values.Times(max(1, q.MinNodes), max(1, q.TasksPerNode)) {
+		q.Tasks = 0
 	}
 }
 
 // readMemory allows for two things. A record shows the partition's memory for
 // each GPU even where the job asked otherwise, and shows the default for a CPU
 // or a node until Slurm has first tried a job whose memory goes by GPU.
-func (r *reader) readMemory(job *record, q *request) {
-	perCPU, perNode := job.memory("MinMemoryCPU"), job.memory("MinMemoryNode")
-	queue := r.site.queue(q.partition)
-	byGPU := cmp.Or(perGPU(job.get("MemPerTres"))*megabyte, queue.Defaults.MemPerGPU)
+func (r *reader) readMemory(job *record.Record, q *request.Request) {
+	perCPU, perNode := job.Memory("MinMemoryCPU"), job.Memory("MinMemoryNode")
+	queue := r.site.Queue(q.Partition)
+	byGPU := cmp.Or(perGPU(job.Get("MemPerTres"))*values.Megabyte, queue.Defaults.MemPerGPU)
 	// From 24.11 a job with memory for each GPU has this key in place of the other two, whatever it asked.
-	if shown := job.memory("MinMemoryTRES"); !nearly(shown, byGPU) {
-		asked, cpus := job.read(parseMemory, "ReqTRES", tresValue(job.get("ReqTRES"), "mem")), job.count("NumCPUs")
-		if cpus > max(1, q.minNodes) && nearly(asked, times(shown, cpus)) {
+	if shown := job.Memory("MinMemoryTRES"); !values.Nearly(shown, byGPU) {
+		asked, cpus := job.Read(values.ParseMemory, "ReqTRES", values.Lookup(job.Get("ReqTRES"), "mem")), job.Count("NumCPUs")
+		if cpus > max(1, q.MinNodes) && values.Nearly(asked, values.Times(shown, cpus)) {
 			perCPU = max(perCPU, shown)
 		} else {
 			perNode = max(perNode, shown)
 		}
 	}
-	usual, _ := defaultMemory(queue)
+	usual, _ := request.DefaultMemory(queue)
 	switch shown := max(perCPU, perNode); {
-	case byGPU > 0 && q.asksForGPUs() && (shown == usual.Amount || shown == 0 && job.get("MemPerTres") != ""):
-		q.memory = memory{memoryPerGPU, byGPU}
+	case byGPU > 0 && q.AsksForGPUs() && (shown == usual.Amount || shown == 0 && job.Get("MemPerTres") != ""):
+		q.Memory = request.Memory{Per: request.MemoryPerGPU, Bytes: byGPU}
 	case perCPU > 0:
-		q.memory = memory{memoryPerCPU, perCPU}
-	case job.get("MinMemoryNode", "MinMemoryCPU", "MinMemoryTRES") != "":
-		q.memory = memory{memoryPerNode, perNode}
+		q.Memory = request.Memory{Per: request.MemoryPerCPU, Bytes: perCPU}
+	case job.Get("MinMemoryNode", "MinMemoryCPU", "MinMemoryTRES") != "":
+		q.Memory = request.Memory{Per: request.MemoryPerNode, Bytes: perNode}
 	}
 }
 
-// nearly allows for the rounding of a size such as 7.50G.
-func nearly(a, b int64) bool { return max(a-b, b-a) <= max(a, b)/200 }
+func switchesOf(job *record.Record) request.Switches {
+	switches, err := request.ParseSwitches(cmp.Or(job.Get("Switches"), "0"))
+	if err != nil {
+		job.Fail("Switches", job.Get("Switches"), err)
+	}
+	return switches
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -17,7 +18,7 @@ import (
 func largeSite(tb testing.TB, nodes int) (dir string, size int64) {
 	tb.Helper()
 	random, now := rand.New(rand.NewPCG(1, 2)), time.Date(2030, 1, 20, 12, 0, 0, 0, time.UTC)
-	stamp := func(ago int) string { return now.Add(-time.Duration(ago) * time.Second).Format(stampLayout) }
+	stamp := func(ago int) string { return now.Add(-time.Duration(ago) * time.Second).Format(values.StampLayout) }
 	var nodeText, jobText, accountText strings.Builder
 	for node := range nodes {
 		fmt.Fprintf(&nodeText, "NodeName=n%05d CoresPerSocket=32\n   CPUAlloc=64 CPUTot=64\n   RealMemory=262144 AllocMem=4096\n"+
@@ -30,7 +31,7 @@ func largeSite(tb testing.TB, nodes int) (dir string, size int64) {
 			"ClusterName=c Account=a%[1]d UserName=u%[1]d(1000) Partition=\n    GrpTRES=cpu=N(0)\n    MaxJobs=100(8)\n", account)
 	}
 	for job := range 14 * nodes {
-		submitted, cpus := 7200+random.IntN(3*day), 1<<random.IntN(7)
+		submitted, cpus := 7200+random.IntN(3*values.Day), 1<<random.IntN(7)
 		state, started, node, detail := "PENDING Reason=Priority", "Unknown", "", ""
 		if job < 4*nodes {
 			state, started, node, cpus = "RUNNING Reason=None", stamp(3600), fmt.Sprintf("n%05d", job/4), 16
@@ -102,7 +103,7 @@ func TestAlikeJobsKeepTheirOwnValues(t *testing.T) {
 	for _, job := range state.Jobs() {
 		spec := job.Spec
 		for _, want := range []string{
-			fmt.Sprintf(" NumCPUs=%d ", spec.MinSlots), " UserId=" + spec.User + "(", fmt.Sprintf(" TimeLimit=%d:", spec.Time/hour),
+			fmt.Sprintf(" NumCPUs=%d ", spec.MinSlots), " UserId=" + spec.User + "(", fmt.Sprintf(" TimeLimit=%d:", spec.Time/values.Hour),
 			fmt.Sprintf(" Priority=%d Nice=0 Account=%s ", spec.Priority, spec.Account),
 		} {
 			if !strings.Contains(records[spec.ID-1], want) {

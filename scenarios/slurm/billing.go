@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // readBilling gives each partition its TRESBillingWeights. The resources must be known by then.
@@ -16,14 +18,14 @@ func (r *reader) readBilling() {
 	}
 }
 
-func (r *reader) billingOf(p *record) (billing cluster.Billing) {
-	for _, item := range commaList(p.get("TRESBillingWeights")) {
+func (r *reader) billingOf(p *record.Record) (billing cluster.Billing) {
+	for _, item := range values.List(p.Get("TRESBillingWeights")) {
 		tres, text, _ := strings.Cut(item, "=")
-		resource, known := r.site.resourceOfTRES(strings.ToLower(tres))
+		resource, known := r.site.ResourceOfTRES(strings.ToLower(tres))
 		perUnit, err := parseWeight(text, resource == cluster.MemName)
 		switch {
 		case err != nil || resource == cluster.LimitHosts && perUnit > 0:
-			r.gap("the billing weight %.60s of partition %s is left out", item, p.name())
+			r.gap("the billing weight %.60s of partition %s is left out", item, p.Name())
 		case known && resource != cluster.LimitHosts && resource != cluster.LimitBilling:
 			billing.Weights = append(billing.Weights, cluster.Weight{Resource: resource, PerUnit: perUnit})
 		}

@@ -1,6 +1,8 @@
 package slurm
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestAWeightIsForAUnitOrAGiB(t *testing.T) {
 	for _, tc := range []struct {

@@ -13,7 +13,7 @@ func (r *reader) addToBudget(limit *cluster.Limit, minutes cluster.Amount, spent
 	if spent > 0 {
 		budget.Spent = append(budget.Spent, cluster.Amount{Resource: minutes.Resource, Value: spent})
 	}
-	budget.Overdraws = r.config.has("AccountingStorageEnforce") && !r.settingHas("AccountingStorageEnforce", "safe", "all")
+	budget.Overdraws = r.config.Has("AccountingStorageEnforce") && !r.settingHas("AccountingStorageEnforce", "safe", "all")
 	budget.HalfLife, budget.Resets = r.usageHalfLife(), nextReset(r.setting("PriorityUsageResetPeriod"), r.clock.epoch)
 	if limit.Source.Kind == cluster.SourceQOS && hasQOSFlag(r.qosRow(limit.Source.Name), "NoDecay") {
 		budget.HalfLife = 0
@@ -25,10 +25,10 @@ func (r *reader) usageHalfLife() int64 {
 	switch {
 	case r.setting("PriorityType") == "priority/basic":
 		return 0
-	case !r.config.has("PriorityDecayHalfLife"):
+	case !r.config.Has("PriorityDecayHalfLife"):
 		return cluster.DefaultHalfLife
 	}
-	return r.config.duration("PriorityDecayHalfLife")
+	return r.config.Duration("PriorityDecayHalfLife")
 }
 
 // nextReset returns how long after a time of the site's wall clock usage is next cleared, or 0.

@@ -1,82 +1,13 @@
 package slurm
 
 import (
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
-
-// A dependency is a parsed --dependency, or a job record's Dependency.
-type dependency struct {
-	conditions []condition
-	either     bool
-	unmodelled []string
-}
-
-type condition struct {
-	cluster.Condition
-	status string // in a record from 20.02 on: unfulfilled or failed
-}
-
-func parseDependency(text string) (dependency, error) {
-	malformed := errors.New("expected conditions such as afterok:12:13, afterany:12?afterany:13 or singleton")
-	d := dependency{either: strings.Contains(text, "?")}
-	for _, item := range commaList(strings.ReplaceAll(text, "?", ",")) {
-		item, status, _ := strings.Cut(strings.TrimSuffix(item, ")"), "(")
-		word, ids, hasKind := strings.Cut(item, ":")
-		c := condition{status: status}
-		switch strings.ToLower(word) {
-		case "singleton":
-			c.Kind = cluster.Singleton
-			d.conditions = append(d.conditions, c)
-			continue
-		case "after":
-			c.Kind = cluster.AfterStart
-		case "afterok":
-			c.Kind = cluster.AfterOK
-		case "afternotok":
-			c.Kind = cluster.AfterNotOK
-		case "afterany", "afterburstbuffer":
-			c.Kind = cluster.AfterAny
-		case "aftercorr":
-			c.Kind = cluster.AfterOK
-			d.unmodelled = append(d.unmodelled, "aftercorr (each element is taken to wait for the whole array)")
-		default:
-			if hasKind {
-				return dependency{}, malformed
-			}
-			c.Kind, ids = cluster.AfterAny, word
-		}
-		for id := range strings.SplitSeq(ids, ":") {
-			id, delay, _ := strings.Cut(id, "+")
-			if delay != "" && delay != "0" {
-				d.unmodelled = append(d.unmodelled, "the delay in a dependency (+MINUTES)")
-			}
-			var err error
-			if c.Job, err = cluster.ParseJobID(strings.TrimSuffix(id, "_*")); err != nil {
-				return dependency{}, malformed
-			}
-			d.conditions = append(d.conditions, c)
-		}
-	}
-	return d, nil
-}
-
-// model returns nil if there is nothing to wait for.
-func (d dependency) model() *cluster.Dependency {
-	if len(d.conditions) == 0 {
-		return nil
-	}
-	after := &cluster.Dependency{Either: d.either && len(d.conditions) > 1}
-	for _, c := range d.conditions {
-		after.Conditions = append(after.Conditions, c.Condition)
-	}
-	return after
-}
 
 // A jobIndex finds jobs by the ids that dependencies use.
 type jobIndex struct {
@@ -95,33 +26,33 @@ type jobIndex struct {
 type progress struct{ listed, started, ended, failed bool }
 
 // resolve points conditions at the model's ids, and drops those that are met.
-func (x jobIndex) resolve(d dependency) dependency {
-	var open []condition
-	for _, c := range d.conditions {
+func (x jobIndex) resolve(d values.Dependency) values.Dependency {
+	var open []values.Condition
+	for _, c := range d.Conditions {
 		if alias, ok := x.aliases[c.Job.Number]; ok && c.Job.Element == cluster.NoElement {
 			c.Job = alias
 		}
 		listed, met, failed := x.look(c.Condition)
 		switch {
 		case c.Kind == cluster.Singleton:
-		case c.status == "fulfilled", c.status != "failed" && met,
-			c.status == "" && !listed: // before 20.02 a met condition stays, after its job is forgotten
-			if d.either {
-				return dependency{}
+		case c.Status == "fulfilled", c.Status != "failed" && met,
+			c.Status == "" && !listed: // before 20.02 a met condition stays, after its job is forgotten
+			if d.Either {
+				return values.Dependency{}
 			}
 			continue
-		case c.status == "unfulfilled" && !listed:
-			d.unmodelled = lists.AppendNew(d.unmodelled, "a dependency on a job that the capture does not list")
-		case c.status == "failed" && !listed:
+		case c.Status == "unfulfilled" && !listed:
+			d.Unmodelled = lists.AppendNew(d.Unmodelled, "a dependency on a job that the capture does not list")
+		case c.Status == "failed" && !listed:
 			x.forgotten[c.Job] = c.Kind
-		case c.status == "failed" && met:
+		case c.Status == "failed" && met:
 			x.misleading[c.Job.Number] = true
-		case c.status == "failed" && c.Kind == cluster.AfterOK && listed && !failed:
-			d.unmodelled = append(d.unmodelled, "a dependency that has failed on an array element that is no longer listed")
+		case c.Status == "failed" && c.Kind == cluster.AfterOK && listed && !failed:
+			d.Unmodelled = append(d.Unmodelled, "a dependency that has failed on an array element that is no longer listed")
 		}
 		open = append(open, c)
 	}
-	d.conditions = open
+	d.Conditions = open
 	return d
 }
 

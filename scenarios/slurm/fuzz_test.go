@@ -7,6 +7,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -72,14 +73,14 @@ func FuzzGres(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		list, err := parseGres(text)
+		list, err := gres.Parse(text)
 		if err != nil || strings.Contains(strings.ReplaceAll(text, "gres/gpu", ""), "gres") {
 			return
 		}
-		again, err := parseGres(formatGres(list))
-		same := func(a, b gres) bool { return a.name == b.name && a.model == b.model && a.count == b.count }
+		again, err := gres.Parse(gres.Format(list))
+		same := func(a, b gres.Gres) bool { return a.Name == b.Name && a.Model == b.Model && a.Count == b.Count }
 		if err != nil || !slices.EqualFunc(list, again, same) {
-			t.Fatalf("%v prints as %q, which reads as %v, %v", list, formatGres(list), again, err)
+			t.Fatalf("%v prints as %q, which reads as %v, %v", list, gres.Format(list), again, err)
 		}
 	})
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -32,7 +35,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 	}
 	r := newReader(c)
 	if len(rows) > 0 && file.Text[len(file.Text)-1] != '\n' {
-		r.warn("%s does not end in a newline, so its last row may be cut off (job %s)", historyFile, rows[len(rows)-1].get("JobIDRaw", "JobID"))
+		r.warn("%s does not end in a newline, so its last row may be cut off (job %s)", historyFile, rows[len(rows)-1].Get("JobIDRaw", "JobID"))
 	}
 	if err := r.adoptHistory(table, rows); err != nil {
 		return cluster.Description{}, nil, err
@@ -56,7 +59,7 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 		r.out.Hosts[i].State, r.out.Hosts[i].Reason = cluster.HostOK, ""
 	}
 	for i := range r.out.Queues {
-		setPartitionState(&r.out.Queues[i], "UP")
+		values.SetPartitionState(&r.out.Queues[i], "UP")
 	}
 	order := "jobs go in order of submission"
 	if r.multifactor {
@@ -67,9 +70,9 @@ func ReadHistory(folder source.Folder) (cluster.Description, []string, error) {
 }
 
 // parseHistory makes a record of each row of sacct's output. The table counts those that are set aside.
-func parseHistory(file *source.File) ([]*record, *sacctTable, error) {
+func parseHistory(file *source.File) ([]*record.Record, *sacctTable, error) {
 	l, table := historyLayout(), &sacctTable{file: file}
-	var rows []*record
+	var rows []*record.Record
 	for number, line := range file.Lines() {
 		fields, err := table.split(number, line)
 		if err != nil {
@@ -78,9 +81,9 @@ func parseHistory(file *source.File) ([]*record, *sacctTable, error) {
 		if fields == nil {
 			continue
 		}
-		row := newRecord(l, file, number)
+		row := record.New(l, file, number)
 		for i, column := range table.columns {
-			row.set(column, fields[i])
+			row.Set(column, fields[i])
 		}
 		rows = append(rows, row)
 	}
@@ -89,12 +92,12 @@ func parseHistory(file *source.File) ([]*record, *sacctTable, error) {
 }
 
 // adoptHistory puts the jobs that ran in place of the capture's own, and moves time 0 to the first.
-func (r *reader) adoptHistory(table *sacctTable, rows []*record) error {
+func (r *reader) adoptHistory(table *sacctTable, rows []*record.Record) error {
 	l := jobLayout()
 	r.jobs = nil
 	first, unstarted := cluster.Forever, 0
 	for _, row := range rows {
-		if strings.Contains(row.get("JobIDRaw", "JobID"), ".") {
+		if strings.Contains(row.Get("JobIDRaw", "JobID"), ".") {
 			continue // a step
 		}
 		submit, submitted := r.momentOfRow(row, "Submit")
@@ -102,9 +105,9 @@ func (r *reader) adoptHistory(table *sacctTable, rows []*record) error {
 		r.momentOfRow(row, "End")
 		job := jobOfRow(l, row)
 		switch {
-		case row.err != nil:
-			table.setAside(row.file.Errorf(row.line, "job %.40s: %w", row.get("JobIDRaw", "JobID"), row.err))
-		case !started || !submitted || row.has("AllocTRES") && row.get("AllocTRES") == "":
+		case row.Err != nil:
+			table.setAside(row.File.Errorf(row.Line, "job %.40s: %w", row.Get("JobIDRaw", "JobID"), row.Err))
+		case !started || !submitted || row.Has("AllocTRES") && row.Get("AllocTRES") == "":
 			unstarted++
 		default:
 			r.jobs, first = append(r.jobs, job), min(first, submit)
@@ -122,66 +125,66 @@ func (r *reader) adoptHistory(table *sacctTable, rows []*record) error {
 }
 
 // momentOfRow marks a row that has a time which cannot be read.
-func (r *reader) momentOfRow(row *record, column string) (int64, bool) {
-	stamp := row.get(column)
+func (r *reader) momentOfRow(row *record.Record, column string) (int64, bool) {
+	stamp := row.Get(column)
 	at, ok := r.clock.since(stamp)
 	if !ok && stamp != "" && stamp != "0" {
-		row.fail(column, stamp, errors.New("expected a time such as 2030-01-20T12:00:00; capture with SLURM_TIME_FORMAT=standard"))
+		row.Fail(column, stamp, errors.New("expected a time such as 2030-01-20T12:00:00; capture with SLURM_TIME_FORMAT=standard"))
 	}
 	return at, ok
 }
 
 // jobOfRow writes a row as scontrol would show the job. sacct has only totals,
 // so the job asks for what it was given: its CPUs on that many nodes.
-func jobOfRow(l *layout, row *record) *record {
-	job := newRecord(l, row.file, row.line)
+func jobOfRow(l *record.Layout, row *record.Record) *record.Record {
+	job := record.New(l, row.File, row.Line)
 	for _, same := range [...]struct{ key, column string }{
 		{"UserId", "User"}, {"Account", "Account"}, {"QOS", "QOS"}, {"Partition", "Partition"}, {"Features", "Constraints"},
 		{"SubmitTime", "Submit"}, {"EligibleTime", "Eligible"}, {"StartTime", "Start"}, {"EndTime", "End"}, {"RunTime", "Elapsed"},
 	} {
-		job.set(same.key, row.get(same.column))
+		job.Set(same.key, row.Get(same.column))
 	}
-	state, _, _ := strings.Cut(row.get("State"), " ") // CANCELLED by 1001
-	job.set("JobState", cmp.Or(state, "COMPLETED"))
-	job.set("TimeLimit", row.get("Timelimit", "TimelimitRaw"))
+	state, _, _ := strings.Cut(row.Get("State"), " ") // CANCELLED by 1001
+	job.Set("JobState", cmp.Or(state, "COMPLETED"))
+	job.Set("TimeLimit", row.Get("Timelimit", "TimelimitRaw"))
 
-	id := row.get("JobIDRaw", "JobID")
+	id := row.Get("JobIDRaw", "JobID")
 	if array, element, ok := strings.Cut(id, "_"); ok {
 		id = array
-		job.set("ArrayTaskId", element)
+		job.Set("ArrayTaskId", element)
 	} else if leader, offset, ok := strings.Cut(id, "+"); ok {
-		id = strconv.FormatInt(row.read(parseCount, "JobID", leader)+row.read(parseCount, "JobID", offset), 10)
+		id = strconv.FormatInt(row.Read(values.ParseCount, "JobID", leader)+row.Read(values.ParseCount, "JobID", offset), 10)
 	}
-	job.set("JobId", id)
+	job.Set("JobId", id)
 
-	tres := row.get("AllocTRES", "ReqTRES")
-	cpus := max(1, row.read(parseCount, "NCPUS", cmp.Or(tresValue(tres, "cpu"), row.get("NCPUS", "AllocCPUS", "ReqCPUS"))))
-	nodes := max(1, row.read(parseCount, "NNodes", cmp.Or(tresValue(tres, "node"), row.get("NNodes"))))
-	job.set("NumCPUs", strconv.FormatInt(cpus, 10))
-	job.set("NumNodes", strconv.FormatInt(nodes, 10))
-	if megabytes := row.read(parseMemory, "AllocTRES", tresValue(tres, "mem")) / megabyte; megabytes > 0 && nodes == 1 {
-		job.set("MinMemoryNode", strconv.FormatInt(megabytes, 10))
+	tres := row.Get("AllocTRES", "ReqTRES")
+	cpus := max(1, row.Read(values.ParseCount, "NCPUS", cmp.Or(values.Lookup(tres, "cpu"), row.Get("NCPUS", "AllocCPUS", "ReqCPUS"))))
+	nodes := max(1, row.Read(values.ParseCount, "NNodes", cmp.Or(values.Lookup(tres, "node"), row.Get("NNodes"))))
+	job.Set("NumCPUs", strconv.FormatInt(cpus, 10))
+	job.Set("NumNodes", strconv.FormatInt(nodes, 10))
+	if megabytes := row.Read(values.ParseMemory, "AllocTRES", values.Lookup(tres, "mem")) / values.Megabyte; megabytes > 0 && nodes == 1 {
+		job.Set("MinMemoryNode", strconv.FormatInt(megabytes, 10))
 	} else if megabytes > 0 {
-		job.set("MinMemoryCPU", strconv.FormatInt(max(1, megabytes/cpus), 10))
+		job.Set("MinMemoryCPU", strconv.FormatInt(max(1, megabytes/cpus), 10))
 	}
-	var perNode, perJob []gres
-	for _, g := range gresOfTRES(tres) {
-		if g.count%nodes == 0 {
-			g.count /= nodes
+	var perNode, perJob []gres.Gres
+	for _, g := range gres.OfTRES(tres) {
+		if g.Count%nodes == 0 {
+			g.Count /= nodes
 			perNode = append(perNode, g)
 		} else {
 			perJob = append(perJob, g)
 		}
 	}
-	job.set("TresPerNode", formatGres(perNode))
-	job.set("TresPerJob", formatGres(perJob))
+	job.Set("TresPerNode", gres.Format(perNode))
+	job.Set("TresPerJob", gres.Format(perJob))
 	var licenses []string
-	for _, item := range commaList(tres) {
+	for _, item := range values.List(tres) {
 		if license, ok := strings.CutPrefix(item, "license/"); ok {
 			licenses = append(licenses, license)
 		}
 	}
-	job.set("Licenses", strings.Join(licenses, ","))
+	job.Set("Licenses", strings.Join(licenses, ","))
 	return job
 }
 
@@ -193,9 +196,9 @@ func (r *reader) replayJobs(table *sacctTable) {
 		rec := job.first()
 		// Accounting also tracks what no node lists, such as the memory and use of GPUs.
 		for _, key := range []string{"TresPerNode", "TresPerJob"} {
-			rec.set(key, formatGres(slices.DeleteFunc(rec.gres(key), func(g gres) bool {
-				_, declared := r.site.resources[g.whole()]
-				return !declared && !g.isGPU()
+			rec.Set(key, gres.Format(slices.DeleteFunc(rec.Gres(key), func(g gres.Gres) bool {
+				_, declared := r.site.Resources[g.Whole()]
+				return !declared && !g.IsGPU()
 			})))
 		}
 		var described cluster.JobRecord
@@ -212,13 +215,13 @@ func (r *reader) replayJobs(table *sacctTable) {
 		if end, ended := r.moment(rec, "EndTime"); ended {
 			described.Runtime = max(1, end-start)
 		} else if !isRunning(rec) {
-			described.Runtime = max(1, rec.duration("RunTime"))
+			described.Runtime = max(1, rec.Duration("RunTime"))
 		}
 		if described.Runtime == 0 && described.Time == cluster.Forever {
-			described.Runtime = max(1, rec.duration("RunTime"), r.now-r.clock.epoch-start)
+			described.Runtime = max(1, rec.Duration("RunTime"), r.now-r.clock.epoch-start)
 		}
 		described.Runtime = min(described.Runtime, cmp.Or(described.Time, cluster.Forever))
-		if rec.err != nil {
+		if rec.Err != nil {
 			continue
 		}
 		gaps.add(described.Runtime == 0, "jobs that were still running are taken to use their whole time limits (%s)", fmt.Sprint(job.number))
@@ -226,9 +229,9 @@ func (r *reader) replayJobs(table *sacctTable) {
 	}
 	gaps.report(r.warn)
 	for _, rec := range r.jobs {
-		if rec.err != nil {
-			table.setAside(rec.fault())
+		if rec.Err != nil {
+			table.setAside(rec.Fault())
 		}
 	}
-	r.jobs = slices.DeleteFunc(r.jobs, func(rec *record) bool { return rec.err != nil })
+	r.jobs = slices.DeleteFunc(r.jobs, func(rec *record.Record) bool { return rec.Err != nil })
 }

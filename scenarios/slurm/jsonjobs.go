@@ -9,6 +9,8 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 type jsonJob struct {
@@ -81,7 +83,7 @@ type jsonJob struct {
 	} `json:"job_resources"`
 }
 
-func (j jsonJob) fill(r *record, meta jsonMeta) {
+func (j jsonJob) fill(r *record.Record, meta jsonMeta) {
 	number := func(v value) value { return value(v.count()) }
 	setAll(r, map[string]value{
 		"JobId": j.ID, "JobName": j.Name, "UserId": cmp.Or(j.UserName, j.UserID), "Account": j.Account, "QOS": j.QOS,
@@ -102,23 +104,23 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 		"TresPerJob": j.TresPerJob, "TresPerNode": j.TresPerNode, "TresPerSocket": j.TresPerSocket, "TresPerTask": j.TresPerTask,
 	})
 	if switches := cmp.Or(j.Switches, j.RequiredSwitches).count(); switches != "" {
-		r.set("Switches", switches+"@0:"+cmp.Or(j.SwitchWait.count(), "0"))
+		r.Set("Switches", switches+"@0:"+cmp.Or(j.SwitchWait.count(), "0"))
 	}
-	r.set("NumTasks", j.Tasks.count())
-	r.set("Licenses", string(j.Licenses))
-	r.set("NumNodes", strings.TrimSuffix(cmp.Or(j.NodeCount.count(), "1")+"-"+j.MaxNodes.count(), "-"))
+	r.Set("NumTasks", j.Tasks.count())
+	r.Set("Licenses", string(j.Licenses))
+	r.Set("NumNodes", strings.TrimSuffix(cmp.Or(j.NodeCount.count(), "1")+"-"+j.MaxNodes.count(), "-"))
 	if j.ArrayID.count() != "" {
 		setAll(r, map[string]value{"ArrayJobId": j.ArrayID, "ArrayTaskId": cmp.Or(j.ArrayTasks, j.ArrayTask), "ArrayTaskThrottle": number(j.Throttle)})
 	}
 	if tasks := j.TasksPerTres.count(); tasks != "" && tasks != "65534" && tasks != "65535" { // the 16-bit NO_VAL and INFINITE
-		r.set("NtasksPerTRES", tasks)
+		r.Set("NtasksPerTRES", tasks)
 	}
 	j.fillState(r)
 	if strings.Contains(string(j.Sizes), ",") && isPending(r) {
-		r.set("NumNodes", string(j.Sizes))
+		r.Set("NumNodes", string(j.Sizes))
 	}
 	if exclusive := j.exclusivity(meta); exclusive != "" {
-		r.set("Exclusive", exclusive)
+		r.Set("Exclusive", exclusive)
 	}
 	for _, flag := range []struct {
 		given      bool
@@ -132,23 +134,23 @@ func (j jsonJob) fill(r *record, meta jsonMeta) {
 		{j.Flags.has("SPREAD_JOB"), "SpreadJob", "Yes"},
 	} {
 		if flag.given {
-			r.set(flag.key, flag.value)
+			r.Set(flag.key, flag.value)
 		}
 	}
 	if !isPending(r) {
-		r.shares = j.shares()
+		r.Shares = j.shares()
 	}
 }
 
 // fillState gives the word that the text would have. JSON lists the base state, then its flags.
-func (j jsonJob) fillState(r *record) {
-	r.set("JobState", firstOf(string(j.State)))
+func (j jsonJob) fillState(r *record.Record) {
+	r.Set("JobState", values.First(string(j.State)))
 	if hasFailed(r) {
-		r.set("ExitCode", "1:0")
+		r.Set("ExitCode", "1:0")
 	}
 	for _, flag := range []string{"COMPLETING", "STAGE_OUT", "REVOKED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"} {
 		if j.State.has(flag) {
-			r.set("JobState", flag)
+			r.Set("JobState", flag)
 			return
 		}
 	}
@@ -192,29 +194,29 @@ type jsonShare struct {
 
 // shares reads what the job holds on each node. It is a refinement: where
 // job_resources has a shape that we do not know, the job's totals are split.
-func (j jsonJob) shares() []share {
+func (j jsonJob) shares() []record.Share {
 	names, _ := hostlist.Expand(string(j.Nodes), cluster.MaxHosts)
 	var newest struct{ Allocation []jsonShare }
 	var byIndex map[string]jsonShare
 	if json.Unmarshal(j.Resources.Nodes, &newest) != nil && json.Unmarshal(j.Resources.AllocatedNodes, &newest.Allocation) != nil {
 		_ = json.Unmarshal(j.Resources.AllocatedNodes, &byIndex)
 	}
-	shares := make([]share, len(names))
+	shares := make([]record.Share, len(names))
 	for i, name := range names {
 		held := byIndex[strconv.Itoa(i)]
 		if i < len(newest.Allocation) {
 			held = newest.Allocation[i]
 		}
-		shares[i] = share{nodes: name, memory: cmp.Or(string(held.MemoryAllocated), numberOrField(held.Memory, "allocated"))}
+		shares[i] = record.Share{Nodes: name, Memory: cmp.Or(string(held.MemoryAllocated), numberOrField(held.Memory, "allocated"))}
 		cpus, _ := strconv.Atoi(numberOrField(held.CPUs, "count"))
 		if cpus == 0 { // then only the cores are listed
 			cpus = strings.Count(string(held.Sockets), `"allocated`)
 		}
 		if cpus > 0 {
-			shares[i].cpuIDs = unknownCPUs + strconv.Itoa(1_000_000+cpus) // a range of that many
+			shares[i].CPUIDs = unknownCPUs + strconv.Itoa(1_000_000+cpus) // a range of that many
 		}
 		if i < len(j.GresDetail) {
-			shares[i].gres = string(j.GresDetail[i])
+			shares[i].Gres = string(j.GresDetail[i])
 		}
 	}
 	return shares

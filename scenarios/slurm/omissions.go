@@ -7,6 +7,9 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // This file lists the site's rules that are not modelled, with the jobs and the
@@ -53,16 +56,6 @@ func (r *reader) noteOmissions() {
 	}
 }
 
-// settingHas reports whether a setting contains any of some words.
-func (c *capture) settingHas(key string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(c.setting(key), word) })
-}
-
-// settingIsOn reports whether a setting has a value, other than those that turn it off.
-func (c *capture) settingIsOn(key string, off ...string) bool {
-	return c.setting(key) != "" && !slices.Contains(off, c.setting(key))
-}
-
 // fileOmissions has a row for each missing file, and notes in the origin which files there are.
 // Missing nodes and licences need no row:
 // a queue without hosts has no answer, and a job's notes name its licences.
@@ -83,10 +76,10 @@ func (r *reader) fileOmissions() (rows []omission) {
 
 // hiddenOmissions allows for an administrator's capture, from which PrivateData hides nothing.
 func (r *reader) hiddenOmissions() []omission {
-	othersListed := r.anyJob(func(job *record) bool { return job.get("UserId") != r.jobs[0].get("UserId") })
+	othersListed := r.anyJob(func(job *record.Record) bool { return job.Get("UserId") != r.jobs[0].Get("UserId") })
 	unlistedUse := slices.ContainsFunc(r.out.Hosts, func(h cluster.Host) bool { return len(h.Unlisted) > 0 })
 	jobsHidden := r.settingHas("PrivateData", "jobs") && (!othersListed || unlistedUse)
-	rootListed := slices.ContainsFunc(r.associations, func(a *record) bool { return a.get("Account") == "root" && a.get("UserName") == "" })
+	rootListed := slices.ContainsFunc(r.associations, func(a *record.Record) bool { return a.Get("Account") == "root" && a.Get("UserName") == "" })
 	seesAll := r.settingHas("PrivateData", "jobs") && !jobsHidden
 	return []omission{
 		everyone(jobsHidden, "other users' jobs are hidden (PrivateData)", anyWait),
@@ -111,18 +104,18 @@ func (r *reader) partitionsAcrossTiers() (names cluster.Names) {
 	for _, queue := range r.out.Queues {
 		tiers[queue.Name] = queue.Priority
 	}
-	return r.partitionsOfNodes(func(node *record) bool {
-		list := commaList(node.get("Partitions"))
+	return r.partitionsOfNodes(func(node *record.Record) bool {
+		list := values.List(node.Get("Partitions"))
 		return slices.ContainsFunc(list, func(name string) bool { return tiers[name] != tiers[list[0]] })
 	})
 }
 
 // partitionsOfNodes returns the partitions that have a node of some kind.
-func (r *reader) partitionsOfNodes(test func(*record) bool) cluster.Names {
+func (r *reader) partitionsOfNodes(test func(*record.Record) bool) cluster.Names {
 	names := map[string]bool{}
 	for _, node := range r.nodes {
 		if test(node) {
-			for _, name := range commaList(node.get("Partitions")) {
+			for _, name := range values.List(node.Get("Partitions")) {
 				names[name] = true
 			}
 		}
@@ -131,23 +124,23 @@ func (r *reader) partitionsOfNodes(test func(*record) bool) cluster.Names {
 }
 
 // namesOf returns the names of the records that pass a test.
-func namesOf(records []*record, test func(*record) bool) (names []string) {
+func namesOf(records []*record.Record, test func(*record.Record) bool) (names []string) {
 	for _, rec := range records {
 		if test(rec) {
-			names = append(names, withoutID(rec.name()))
+			names = append(names, values.WithoutID(rec.Name()))
 		}
 	}
 	return names
 }
 
 func (r *reader) partitionOmissions() []omission {
-	with := func(test func(*record) bool) cluster.Names { return namesOf(r.partitions, test) }
-	byGroup := inQueues(with(func(p *record) bool { return p.get("AllowGroups") != "" && p.get("AllowGroups") != "ALL" }),
+	with := func(test func(*record.Record) bool) cluster.Names { return namesOf(r.partitions, test) }
+	byGroup := inQueues(with(func(p *record.Record) bool { return p.Get("AllowGroups") != "" && p.Get("AllowGroups") != "ALL" }),
 		"who is in the partition's AllowGroups is not known", anyWait)
 	byGroup.Unsubmitted = true // Slurm has admitted the jobs that it lists
 	byGroup.Users = r.notKnownIn(byGroup.Queues)
 	var unlisted cluster.Names
-	if listed := with(func(*record) bool { return true }); len(listed) > 0 {
+	if listed := with(func(*record.Record) bool { return true }); len(listed) > 0 {
 		for _, queue := range r.out.Queues {
 			if !slices.Contains(listed, queue.Name) {
 				unlisted = append(unlisted, queue.Name)
@@ -157,11 +150,11 @@ func (r *reader) partitionOmissions() []omission {
 	return []omission{
 		byGroup,
 		inQueues(unlisted, "the partition's limits and defaults are not in the capture", mayStop),
-		inQueues(with(func(p *record) bool {
+		inQueues(with(func(p *record.Record) bool {
 			jobs, _ := jobsPerCPU(p)
 			return jobs > 1 && r.settingHas("PreemptMode", "gang")
 		}), "that jobs on the same CPUs take turns (GANG), and so end later, is not modelled", 0),
-		inQueues(with(func(p *record) bool { return p.get("ReqResv") == "YES" }),
+		inQueues(with(func(p *record.Record) bool { return p.Get("ReqResv") == "YES" }),
 			"that the partition's jobs need a reservation (ReqResv) is not modelled", movesRoom),
 	}
 }
@@ -172,8 +165,8 @@ func (r *reader) notKnownIn(partitions cluster.Names) (users cluster.Names) {
 		return nil
 	}
 	admitted := map[string][]string{}
-	for job := range differingIn(r.jobs, "UserId", "Partition") {
-		user, partition := withoutID(job.get("UserId")), job.get("Partition")
+	for job := range record.DifferingIn(r.jobs, "UserId", "Partition") {
+		user, partition := values.WithoutID(job.Get("UserId")), job.Get("Partition")
 		if slices.Contains(partitions, partition) && !slices.Contains(admitted[user], partition) {
 			if admitted[user] = append(admitted[user], partition); len(admitted[user]) == len(partitions) {
 				users = append(users, "~"+user)
@@ -184,12 +177,12 @@ func (r *reader) notKnownIn(partitions cluster.Names) (users cluster.Names) {
 }
 
 func (r *reader) nodeOmissions() []omission {
-	with := func(test func(*record) bool) []string { return namesOf(r.nodes, test) }
+	with := func(test func(*record.Record) bool) []string { return namesOf(r.nodes, test) }
 	return []omission{
-		onHosts(with(func(n *record) bool {
-			return strings.Contains(n.get("Owner"), "(") && r.settingHas("PrivateData", "jobs")
+		onHosts(with(func(n *record.Record) bool {
+			return strings.Contains(n.Get("Owner"), "(") && r.settingHas("PrivateData", "jobs")
 		}), "that a hidden job keeps a node for one user (Owner) is not modelled"),
-		onHosts(with(func(n *record) bool { return strings.Contains(n.get("Gres"), "mps:") }),
+		onHosts(with(func(n *record.Record) bool { return strings.Contains(n.Get("Gres"), "mps:") }),
 			"that only one GPU of a node at a time serves MPS is not modelled"),
 		everyone(r.settingHas("SelectTypeParameters", "multiple_sharing_gres_pj"),
 			"that a job's shards may come from several GPUs is not modelled", cluster.AnswerNoRoom|cluster.AnswerNoHosts),
@@ -198,24 +191,24 @@ func (r *reader) nodeOmissions() []omission {
 
 func (r *reader) reservationOmissions() (rows []omission) {
 	for _, rec := range r.reservations {
-		if !r.lostReservations[rec.name()] {
+		if !r.lostReservations[rec.Name()] {
 			continue
 		}
-		what := "what is kept by reservation " + rec.name() + " is not modelled"
-		rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{rec.name()}}},
-			onHosts(rec.expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts)), what))
-		licenses, _ := parseLicenses(rec.get("Licenses")) // checked by reservedLicenses
+		what := "what is kept by reservation " + rec.Name() + " is not modelled"
+		rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: anyWait | cluster.AnswerBarred, Reservations: cluster.Names{rec.Name()}}},
+			onHosts(rec.Expand("Nodes", strings.TrimPrefix(r.knownHosts(rec), cluster.AllHosts)), what))
+		licenses, _ := gres.ParseLicenses(rec.Get("Licenses")) // checked by reservedLicenses
 		for _, license := range licenses {
-			rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: movesRoom, Resource: r.site.license(license.name)}})
+			rows = append(rows, omission{true, cluster.Omission{What: what, Doubts: movesRoom, Resource: r.site.License(license.Name)}})
 		}
 	}
 	return rows
 }
 
 // setsLimit reports whether one of a record's keys holds a limit whose item, such as cpu=8(3), passes a test.
-func setsLimit(rec *record, test func(tres, limit string) bool, keys ...string) bool {
+func setsLimit(rec *record.Record, test func(tres, limit string) bool, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
-		return slices.ContainsFunc(commaList(rec.get(key)), func(item string) bool {
+		return slices.ContainsFunc(values.List(rec.Get(key)), func(item string) bool {
 			at := strings.IndexByte(item, '=')
 			return isSet(item[at+1:]) && test(item[:max(0, at)], item[at+1:])
 		})
@@ -227,29 +220,29 @@ func (r *reader) limitOmissions() []omission {
 		return nil
 	}
 	isOther := func(tres, _ string) bool {
-		_, known := r.site.resourceOfTRES(tres)
+		_, known := r.site.ResourceOfTRES(tres)
 		return !known && !strings.HasPrefix(tres, "gres/") && !strings.HasPrefix(tres, "license/")
 	}
 	isBilling := func(tres, _ string) bool { return tres == "billing" }
 	return r.underLimit(cluster.Omission{What: "limits on energy, disk, or billing for each node are not modelled", Doubts: movesRoom | cluster.AnswerLimited},
-		func(rec *record) bool {
+		func(rec *record.Record) bool {
 			return setsLimit(rec, isBilling, "MaxTRESPN") || setsLimit(rec, isOther, "GrpTRES", "GrpTRESMins", "GrpTRESRunMins", "MaxTRESPJ", "MaxTRESPU")
 		})
 }
 
 // underLimit returns a row for each way in which jobs come under the QOS and the associations that pass a test.
-func (r *reader) underLimit(o cluster.Omission, test func(*record) bool) []omission {
+func (r *reader) underLimit(o cluster.Omission, test func(*record.Record) bool) []omission {
 	byQOS, byQueue, byAccount, byUser := o, o, o, o
 	byQOS.QOS = namesOf(r.qos, test)
-	byQueue.Queues = namesOf(r.partitions, func(p *record) bool { return slices.Contains(byQOS.QOS, p.get("QoS")) })
+	byQueue.Queues = namesOf(r.partitions, func(p *record.Record) bool { return slices.Contains(byQOS.QOS, p.Get("QoS")) })
 	accounts, users, theirAccounts := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, rec := range r.associations {
-		switch user := withoutID(rec.get("UserName")); {
+		switch user := values.WithoutID(rec.Get("UserName")); {
 		case !test(rec):
 		case user == "":
-			accounts[rec.get("Account")] = true
-		case !accounts[rec.get("Account")]:
-			users[user], theirAccounts[rec.get("Account")] = true, true
+			accounts[rec.Get("Account")] = true
+		case !accounts[rec.Get("Account")]:
+			users[user], theirAccounts[rec.Get("Account")] = true, true
 		}
 	}
 	byAccount.Accounts = slices.Sorted(maps.Keys(accounts))
@@ -263,12 +256,12 @@ func (r *reader) qosOmissions() []omission {
 		flags  = "the flags of a QOS, which can lift a partition's bounds, are not in the capture"
 		grants = "which QOS a user has by default, or may name, is not in the capture"
 	)
-	special := namesOf(r.qos, func(q *record) bool { return withoutID(q.name()) != usualQOS })
-	withQOS := namesOf(r.partitions, func(p *record) bool { return p.get("QoS") != "" })
+	special := namesOf(r.qos, func(q *record.Record) bool { return values.WithoutID(q.Name()) != usualQOS })
+	withQOS := namesOf(r.partitions, func(p *record.Record) bool { return p.Get("QoS") != "" })
 	usesUsual := map[string]bool{}
-	for job := range differingIn(r.jobs, "UserId", "QOS") {
-		if user := withoutID(job.get("UserId")); job.get("QOS") != "" {
-			usesUsual[user] = usesUsual[user] || job.get("QOS") == usualQOS
+	for job := range record.DifferingIn(r.jobs, "UserId", "QOS") {
+		if user := values.WithoutID(job.Get("UserId")); job.Get("QOS") != "" {
+			usesUsual[user] = usesUsual[user] || job.Get("QOS") == usualQOS
 		}
 	}
 	maps.DeleteFunc(usesUsual, func(_ string, uses bool) bool { return uses })

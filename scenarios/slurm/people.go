@@ -7,6 +7,8 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // usualQOS is the QOS that Slurm gives an association unless told otherwise.
@@ -35,40 +37,40 @@ func (r *reader) readPeople() {
 	}
 
 	for _, rec := range r.users {
-		user(withoutID(rec.name())).Account = rec.get("DefAccount")
+		user(values.WithoutID(rec.Name())).Account = rec.Get("DefAccount")
 	}
 	for _, rec := range r.associations {
-		name, of := withoutID(rec.get("UserName")), rec.get("Account")
+		name, of := values.WithoutID(rec.Get("UserName")), rec.Get("Account")
 		if name != "" {
-			if join(name, of); rec.get("DefAssoc") == "Yes" {
+			if join(name, of); rec.Get("DefAssoc") == "Yes" {
 				user(name).Account = of
 			}
-		} else if parent := withoutID(rec.get("ParentAccount")); parent != "" && parent != of {
+		} else if parent := values.WithoutID(rec.Get("ParentAccount")); parent != "" && parent != of {
 			account(parent)
 			account(of).Parent = parent
 		}
 	}
 	for _, row := range r.associationRows {
-		if name := row.get("User"); name != "" && len(r.associations) > 0 {
-			join(name, row.get("Account"))
+		if name := row.Get("User"); name != "" && len(r.associations) > 0 {
+			join(name, row.Get("Account"))
 		}
 	}
 	// Slurm has accepted each listed job, whatever associations the capture shows.
-	usualIsUsed := r.anyJob(func(job *record) bool { return job.get("QOS") == usualQOS })
-	for job := range differingIn(r.jobs, "UserId", "Account", "QOS") {
-		name := withoutID(job.get("UserId"))
-		if name == "" || job.get("Account", "QOS") == "" {
+	usualIsUsed := r.anyJob(func(job *record.Record) bool { return job.Get("QOS") == usualQOS })
+	for job := range record.DifferingIn(r.jobs, "UserId", "Account", "QOS") {
+		name := values.WithoutID(job.Get("UserId"))
+		if name == "" || job.Get("Account", "QOS") == "" {
 			continue
 		}
-		if len(r.associations) > 0 && job.get("Account") != "" {
-			join(name, job.get("Account"))
+		if len(r.associations) > 0 && job.Get("Account") != "" {
+			join(name, job.Get("Account"))
 		}
 		u := user(name)
-		if u.Account = cmp.Or(u.Account, job.get("Account")); !usualIsUsed {
-			u.QOS = cmp.Or(u.QOS, firstOf(job.get("QOS")))
+		if u.Account = cmp.Or(u.Account, job.Get("Account")); !usualIsUsed {
+			u.QOS = cmp.Or(u.QOS, values.First(job.Get("QOS")))
 		}
 	}
-	if usualIsUsed || slices.ContainsFunc(r.qos, func(q *record) bool { return withoutID(q.name()) == usualQOS }) {
+	if usualIsUsed || slices.ContainsFunc(r.qos, func(q *record.Record) bool { return values.WithoutID(q.Name()) == usualQOS }) {
 		for i := range r.out.Users {
 			r.out.Users[i].QOS = cmp.Or(r.out.Users[i].QOS, usualQOS)
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // requeueDelay is Slurm's default: it waits until the job's old credential has expired.
@@ -65,28 +67,28 @@ func (r *reader) readPreemption() {
 		}
 		qos.Preempted.Exempt = exemptTime(row)
 		if r.out.Policy.Preempt == cluster.PreemptByQOS {
-			qos.Preempted.Mode, qos.Preempted.Grace = preemptMode(row.get("PreemptMode")), row.duration("GraceTime")
-			qos.Preempts = slices.DeleteFunc(commaList(row.get("Preempt")), func(name string) bool { return name == qos.Name })
+			qos.Preempted.Mode, qos.Preempted.Grace = preemptMode(row.Get("PreemptMode")), row.Duration("GraceTime")
+			qos.Preempts = slices.DeleteFunc(values.List(row.Get("Preempt")), func(name string) bool { return name == qos.Name })
 		}
 	}
 }
 
-func (r *reader) partitionTerms(p *record) (terms cluster.Preemptible) {
-	if row := r.qosRow(p.get("QoS")); row != nil {
+func (r *reader) partitionTerms(p *record.Record) (terms cluster.Preemptible) {
+	if row := r.qosRow(p.Get("QoS")); row != nil {
 		terms.Exempt = exemptTime(row)
 	}
 	if r.out.Policy.Preempt == cluster.PreemptByQueue {
-		terms.Mode, terms.Grace = preemptMode(p.get("PreemptMode")), p.count("GraceTime")
+		terms.Mode, terms.Grace = preemptMode(p.Get("PreemptMode")), p.Count("GraceTime")
 	}
 	return terms
 }
 
 // exemptTime is nil where none is set.
-func exemptTime(rec *record) *int64 {
-	if text := rec.get("PreemptExemptTime"); text == "" || isUnlimited(text) {
+func exemptTime(rec *record.Record) *int64 {
+	if text := rec.Get("PreemptExemptTime"); text == "" || values.IsUnlimited(text) {
 		return nil
 	}
-	return new(rec.duration("PreemptExemptTime"))
+	return new(rec.Duration("PreemptExemptTime"))
 }
 
 // preemptionOmissions is for what a capture does not show of preemption, and the settings that are not modelled.
@@ -96,27 +98,19 @@ func (r *reader) preemptionOmissions() []omission {
 		other := r.settingIsOn("PreemptType", "preempt/none") && r.settingIsOn("PreemptMode", "off")
 		return []omission{everyone(other, "this kind of preemption is not modelled", movesRoom)}
 	}
-	byPriority := func(rec *record) bool {
-		mode := strings.ToLower(rec.get("PreemptMode"))
+	byPriority := func(rec *record.Record) bool {
+		mode := strings.ToLower(rec.Get("PreemptMode"))
 		return strings.Contains(mode, "within") || strings.Contains(mode, "priority")
 	}
 	var unknown cluster.Names
-	if policy == cluster.PreemptByQueue && (len(r.partitions) == 0 || slices.ContainsFunc(r.partitions, func(p *record) bool { return p.get("PreemptMode") == "" })) {
+	if policy == cluster.PreemptByQueue && (len(r.partitions) == 0 || slices.ContainsFunc(r.partitions, func(p *record.Record) bool { return p.Get("PreemptMode") == "" })) {
 		unknown = r.partitionsAcrossTiers()
 	}
 	return []omission{
 		inQueues(unknown, "the capture does not show which partitions' jobs may be preempted", movesRoom),
 		everyone(policy == cluster.PreemptByQOS && !r.present[qosFile], "the capture does not show which QOS may preempt which ("+qosFile+")", movesRoom),
-		everyone(slices.ContainsFunc(slices.Concat(r.partitions, r.qosRows, []*record{r.config}), byPriority) || r.settingHas("PreemptParameters", "min_exempt_priority"),
+		everyone(slices.ContainsFunc(slices.Concat(r.partitions, r.qosRows, []*record.Record{r.config}), byPriority) || r.settingHas("PreemptParameters", "min_exempt_priority"),
 			"preemption that goes by a job's priority is not modelled", movesRoom),
 		everyone(r.settingHas("PreemptParameters", "reclaim_licenses"), "preemption for licences is not modelled", movesRoom),
-	}
-}
-
-// setRequeue is for --requeue and --no-requeue, of which the last counts.
-func setRequeue(requeues bool) setter {
-	return func(o *options, _ string) error {
-		o.requeue = &requeues
-		return nil
 	}
 }

@@ -7,60 +7,23 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
-	"github.com/whypend/whypend/scenarios/internal/scontrol"
-	"github.com/whypend/whypend/scenarios/source"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
-
-const (
-	sprioFile  = "sprio.txt"
-	sshareFile = "sshare.txt"
-
-	sprioFormat = "%i|%r|%u|%o|%Y|%S|%A|%B|%F|%J|%P|%n|%Q|%N|%T"
-)
-
-// sprioLayout has two columns that are headed PARTITION. The later one has the points, and overwrites the name.
-func sprioLayout() *layout {
-	return layout{
-		noun: "job's priority", command: "sprio -o '" + sprioFormat + "'", isTable: true, dispensable: true,
-		headings: map[string]string{"PartitionPoints": "Partition", "QOSPoints": "QOS", "TRESPoints": "TRES"},
-		keys:     strings.Fields(`JobId Priority User Account Site Age Assoc FairShare JobSize PartitionPoints QOSPoints Nice TRESPoints`),
-		Format:   scontrol.Format{Required: []string{"JobId", "Priority"}},
-	}.indexed()
-}
-
-func sshareLayout() *layout {
-	return layout{
-		noun: "share", command: "sshare -a -l -P", isTable: true, dispensable: true, keys: strings.Fields(`Account User FairShare`),
-		Format: scontrol.Format{Required: []string{"FairShare", "Account"}},
-	}.indexed()
-}
-
-// priorityCommands are those that matter if the site has weights.
-func (c *capture) priorityCommands() (commands []source.Command) {
-	if c.weighsAnything() {
-		commands = append(commands, source.Command{File: sprioFile, Args: []string{"sprio", "-o", sprioFormat}, Optional: true, Quiet: true,
-			Weakens: "the parts of a priority are worked out here, and may differ from Slurm's"})
-	}
-	if c.weightOf("FairShare") > 0 {
-		commands = append(commands, source.Command{File: sshareFile, Args: []string{"sshare", "-a", "-l", "-P"}, Optional: true,
-			Weakens: "a new job's fair share is worked out here, and may differ from Slurm's"})
-	}
-	return commands
-}
 
 // weightOf reads PriorityWeightAge and its like. They count only under the multifactor plugin.
 func (c *capture) weightOf(factor string) int64 {
 	if !c.settingHas("PriorityType", "multifactor") {
 		return 0
 	}
-	weight, _ := parseCount(c.config.get("PriorityWeight" + factor))
+	weight, _ := values.ParseCount(c.config.Get("PriorityWeight" + factor))
 	return min(weight, cluster.MaxPoints)
 }
 
 // weighsAnything reports whether sprio has anything to say.
 func (c *capture) weighsAnything() bool {
 	return slices.ContainsFunc([]string{"Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"}, func(factor string) bool { return c.weightOf(factor) > 0 }) ||
-		c.config.get("PriorityWeightTRES") != "" && c.settingHas("PriorityType", "multifactor")
+		c.config.Get("PriorityWeightTRES") != "" && c.settingHas("PriorityType", "multifactor")
 }
 
 // readPriorities reads what decides the order of the line, besides the jobs' own
@@ -75,8 +38,8 @@ func (r *reader) readPriorities(replay bool) {
 		r.readAccrualLimits()
 	}
 	// Slurm's 0 is no decay, where the model's 0 is the default half-life.
-	if halfLife := r.config.get("PriorityDecayHalfLife"); halfLife != "" {
-		seconds, _ := parseDuration(halfLife)
+	if halfLife := r.config.Get("PriorityDecayHalfLife"); halfLife != "" {
+		seconds, _ := values.ParseDuration(halfLife)
 		if r.out.Policy.HalfLife = cmp.Or(min(seconds, cluster.MaxTime), cluster.MaxTime); seconds == cluster.DefaultHalfLife {
 			r.out.Policy.HalfLife = 0
 		}
@@ -96,28 +59,12 @@ func (r *reader) readPriorities(replay bool) {
 	}
 }
 
-func (r *reader) backfillBounds() cluster.BackfillBounds {
-	parameter := func(name string, most int64) int64 {
-		value, _ := r.schedulerParameter(name)
-		return min(value, most)
-	}
-	jobs := func(name string) int { return int(parameter(name, cluster.MaxJobs)) }
-	bounds := cluster.BackfillBounds{
-		PerUser: jobs("bf_max_job_user"), PerQueue: jobs("bf_max_job_part"), PerUserInQueue: jobs("bf_max_job_user_part"), PerAssoc: jobs("bf_max_job_assoc"),
-		MinAge: parameter("bf_min_age_reserve", cluster.MaxTime), MinPriority: parameter("bf_min_prio_reserve", cluster.MaxPoints),
-	}
-	if bounds.PerAssoc > 0 { // Slurm takes only one of the two
-		bounds.PerUser = 0
-	}
-	return bounds
-}
-
 func (r *reader) readWeights() {
-	flags := commaList(r.setting("PriorityFlags"))
+	flags := values.List(r.setting("PriorityFlags"))
 	flag := func(name string) bool { return slices.Contains(flags, name) }
 	raw := func(factor string) bool { return flag("no_normal_all") || flag("no_normal_"+factor) }
 	length := func(key string, byDefault int64) int64 {
-		seconds, _ := parseDuration(r.config.get(key))
+		seconds, _ := values.ParseDuration(r.config.Get(key))
 		return cmp.Or(min(seconds, cluster.MaxTime), byDefault)
 	}
 	weights := cluster.PriorityWeights{
@@ -132,12 +79,12 @@ func (r *reader) readWeights() {
 	}
 	r.out.Policy.Weights = weights
 	for _, rec := range r.qos { // for a capture without sacctmgr's table
-		if name, priority := withoutID(rec.name()), lenientCount(rec.get("Priority"), noValue32); priority > 0 && priority < noValue32 && r.out.FindQOS(name) == nil {
+		if name, priority := values.WithoutID(rec.Name()), lenientCount(rec.Get("Priority"), values.NoValue32); priority > 0 && priority < values.NoValue32 && r.out.FindQOS(name) == nil {
 			r.out.QOS = append(r.out.QOS, cluster.QOS{Name: name, Priority: priority})
 		}
 	}
 	for p, queue := range r.listedQueues() {
-		queue.JobFactor = lenientCount(p.get("PriorityJobFactor", "Priority"), cluster.MaxPoints)
+		queue.JobFactor = lenientCount(p.Get("PriorityJobFactor", "Priority"), cluster.MaxPoints)
 	}
 }
 
@@ -160,9 +107,9 @@ func lenientPoints(text string) int64 {
 
 func (r *reader) tresWeights() *[]cluster.Weight {
 	var weights []cluster.Weight
-	for _, item := range commaList(r.setting("PriorityWeightTRES")) {
+	for _, item := range values.List(r.setting("PriorityWeightTRES")) {
 		tres, text, _ := strings.Cut(item, "=")
-		resource, known := r.site.resourceOfTRES(tres)
+		resource, known := r.site.ResourceOfTRES(tres)
 		switch weight := lenientCount(text, cluster.MaxPoints); {
 		case weight == 0 || !known:
 		case slices.Contains(cluster.LimitCounts(), resource):
@@ -178,44 +125,44 @@ func (r *reader) tresWeights() *[]cluster.Weight {
 }
 
 // describePriority reads what a pending job's record says of its priority.
-func (r *reader) describePriority(job *cluster.JobRecord, rec *record) {
+func (r *reader) describePriority(job *cluster.JobRecord, rec *record.Record) {
 	if !r.multifactor {
 		return
 	}
-	job.Nice = lenientPoints(rec.get("Nice"))
-	if accrued, known := r.clock.since(rec.get("AccrueTime")); known && accrued > -cluster.MaxTime && accrued < cluster.MaxTime {
+	job.Nice = lenientPoints(rec.Get("Nice"))
+	if accrued, known := r.clock.since(rec.Get("AccrueTime")); known && accrued > -cluster.MaxTime && accrued < cluster.MaxTime {
 		job.Accrued = &accrued
-	} else if !rec.has("AccrueTime") && !job.Hold && job.After == nil {
+	} else if !rec.Has("AccrueTime") && !job.Hold && job.After == nil {
 		job.Accrued = new(job.EligibleSince())
 	}
-	row := r.sprioRow(rec.name(), job.Priority)
+	row := r.sprioRow(rec.Name(), job.Priority)
 	if row == nil {
 		return
 	}
 	points := cluster.Points{
-		Age: lenientPoints(row.get("Age")), FairShare: lenientPoints(row.get("FairShare")), Size: lenientPoints(row.get("JobSize")),
-		Queue: lenientPoints(row.get("PartitionPoints")), QOS: lenientPoints(row.get("QOSPoints")), Assoc: lenientPoints(row.get("Assoc")),
-		Site: lenientPoints(row.get("Site")), Nice: lenientPoints(row.get("Nice")),
+		Age: lenientPoints(row.Get("Age")), FairShare: lenientPoints(row.Get("FairShare")), Size: lenientPoints(row.Get("JobSize")),
+		Queue: lenientPoints(row.Get("PartitionPoints")), QOS: lenientPoints(row.Get("QOSPoints")), Assoc: lenientPoints(row.Get("Assoc")),
+		Site: lenientPoints(row.Get("Site")), Nice: lenientPoints(row.Get("Nice")),
 	}
-	for _, item := range commaList(row.get("TRESPoints")) {
+	for _, item := range values.List(row.Get("TRESPoints")) {
 		_, text, _ := strings.Cut(item, "=")
 		points.TRES = min(points.TRES+lenientPoints(text), cluster.MaxPoints)
 	}
 	// sprio shows no parts for a priority that an administrator has set.
-	if job.FixedPriority = job.Priority > 1 && points == (cluster.Points{}) && row.has("Age"); !job.FixedPriority {
+	if job.FixedPriority = job.Priority > 1 && points == (cluster.Points{}) && row.Has("Age"); !job.FixedPriority {
 		job.Notes.Points = &points
 	}
 }
 
 // sprioRow returns a job's row, provided that sprio saw the same priority as scontrol.
-func (r *reader) sprioRow(job string, priority int64) *record {
+func (r *reader) sprioRow(job string, priority int64) *record.Record {
 	if len(r.sprio) == 0 {
 		return nil
 	}
 	if r.sprioRows == nil {
-		r.sprioRows = make(map[[2]string]*record, len(r.sprio))
+		r.sprioRows = make(map[[2]string]*record.Record, len(r.sprio))
 		for _, row := range r.sprio {
-			r.sprioRows[[2]string{row.name(), row.get("Priority")}] = row
+			r.sprioRows[[2]string{row.Name(), row.Get("Priority")}] = row
 		}
 	}
 	return r.sprioRows[[2]string{job, strconv.FormatInt(priority, 10)}]
@@ -233,7 +180,7 @@ func (r *reader) priorityOmissions() []omission {
 			unknownShare.Users = append(unknownShare.Users, "~"+known.User)
 		}
 	}
-	hasThreshold := func(rec *record) bool { return lenientCount(rec.get("MinPrioThresh"), 1) > 0 }
+	hasThreshold := func(rec *record.Record) bool { return lenientCount(rec.Get("MinPrioThresh"), 1) > 0 }
 	return append(r.underLimit(cluster.Omission{What: "that jobs below MinPrioThresh get no plan is not modelled", Doubts: cluster.AnswerBehind}, hasThreshold),
 		unknownShare,
 		ofNewJobs(r.multifactor && r.settingIsOn("PrioritySiteFactorPlugin", "site_factor/none"), "the points that the site's plugin would give a new job are not known"),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/resreq"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -67,8 +68,8 @@ func readSite(t testing.TB, change fileEdit) cluster.Description {
 func describeAmounts(amounts []cluster.Amount) string {
 	var items []string
 	for _, a := range amounts {
-		if a.Value >= megabyte {
-			a.Value /= megabyte
+		if a.Value >= values.Megabyte {
+			a.Value /= values.Megabyte
 		}
 		items = append(items, fmt.Sprint(a.Resource, "=", a.Value))
 	}
@@ -129,8 +130,8 @@ func TestReadJobs(t *testing.T) {
 		"19: 8 rusage[mem=40000M/host,gpu.a100=2/host] span[hosts=1]",
 	})
 	running, after, scan := d.Jobs[0], d.Jobs[4], d.Jobs[5]
-	wantEqual(t, fmt.Sprint(running.Name, running.Submit, running.Run.Start, running.Time), fmt.Sprint("ferns, take 2", -2*hour, -hour, 4*hour))
-	wantEqual(t, *scan.Notes, cluster.Notes{Reason: "Resources", Estimate: new(int64(3 * hour)), Options: []string{"--mem-per-cpu=1000M"}})
+	wantEqual(t, fmt.Sprint(running.Name, running.Submit, running.Run.Start, running.Time), fmt.Sprint("ferns, take 2", -2*values.Hour, -values.Hour, 4*values.Hour))
+	wantEqual(t, *scan.Notes, cluster.Notes{Reason: "Resources", Estimate: new(int64(3 * values.Hour)), Options: []string{"--mem-per-cpu=1000M"}})
 	if after.Req != scan.Req {
 		t.Error("equal requirements are not shared")
 	}
@@ -144,13 +145,13 @@ func TestReadSetup(t *testing.T) {
 		add(h.Name, describeAmounts(h.Total), describeAmounts(h.Unlisted), h.Threads, h.Weight, h.State, h.Reason)
 	}
 	for _, q := range d.Queues {
-		add(q.Name, q.Hosts, q.Priority, q.MaxTime/hour, q.Accounts, q.Defaults.Req)
+		add(q.Name, q.Hosts, q.Priority, q.MaxTime/values.Hour, q.Accounts, q.Defaults.Req)
 	}
 	for _, v := range d.Reservations {
-		add(v.Name, v.Hosts, v.Start/hour, v.End/hour, v.Every/hour, v.Users, v.Accounts)
+		add(v.Name, v.Hosts, v.Start/values.Hour, v.End/values.Hour, v.Every/values.Hour, v.Users, v.Accounts)
 	}
 	for _, l := range d.Limits {
-		add(l.Name, describeAmounts(l.Max), describeAmounts(l.Unlisted), l.MaxTime/hour, l.Users, l.Accounts, l.Queues, l.QOS, l.ExemptQueues, l.ExemptQOS)
+		add(l.Name, describeAmounts(l.Max), describeAmounts(l.Unlisted), l.MaxTime/values.Hour, l.Users, l.Accounts, l.Queues, l.QOS, l.ExemptQueues, l.ExemptQOS)
 	}
 	for _, a := range d.Accounts {
 		add(a.Name, "under", a.Parent, a.Users)
@@ -269,7 +270,7 @@ func TestHostState(t *testing.T) {
 func TestRelativeTimes(t *testing.T) {
 	noon := clock{epoch: readSite(t, nil).Origin.Epoch} // on a Friday
 	for text, want := range map[string]int64{
-		"14:24:00": 2*hour + 24*minute, "Tomorr 12:00": day, "Ystday 12:00": -day, "Mon 12:00": 3 * day, "11 Mar 12:00": 10 * day,
+		"14:24:00": 2*values.Hour + 24*values.Minute, "Tomorr 12:00": values.Day, "Ystday 12:00": -values.Day, "Mon 12:00": 3 * values.Day, "11 Mar 12:00": 10 * values.Day,
 		fmt.Sprint(noon.epoch + 5): 5,
 	} {
 		if got, ok := noon.since(text); !ok || got != want {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -68,7 +69,7 @@ func standing(t *testing.T, folder source.Folder) string {
 	t.Helper()
 	d, _ := readFolder(t, folder)
 	state, _, _ := cluster.New(d) // readFolder has checked it
-	text := fmt.Sprintf("%d CPUs, %dM", state.Free(cluster.Slots, 0), state.Free(cluster.Mem, 0)/megabyte)
+	text := fmt.Sprintf("%d CPUs, %dM", state.Free(cluster.Slots, 0), state.Free(cluster.Mem, 0)/values.Megabyte)
 	if state.Hardware().Host(0).Completing {
 		text += ", stuck"
 	}
@@ -80,7 +81,7 @@ func standing(t *testing.T, folder source.Folder) string {
 		case job.Spec.Hold:
 			text += " held"
 		case job.OnHosts() && job.Deadline < cluster.Forever:
-			text += fmt.Sprint(" for ", job.Deadline/minute)
+			text += fmt.Sprint(" for ", job.Deadline/values.Minute)
 		}
 	}
 	return text

@@ -7,30 +7,33 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // A tenant is a started job's record, and the run that its holdings go to.
 // The components of a heterogeneous job have one run.
 type tenant struct {
-	record *record
+	record *record.Record
 	run    *cluster.RunRecord
 	nodes  []string
 }
 
 // isExact reports whether the record says what the job holds on each node.
 func (t tenant) isExact() bool {
-	return len(t.nodes) <= 1 || len(t.record.shares) > 0 && t.record.shares[0].cpuIDs != ""
+	return len(t.nodes) <= 1 || len(t.record.Shares) > 0 && t.record.Shares[0].CPUIDs != ""
 }
 
 // justNow is how far apart the listings of one capture can be.
-const justNow = minute
+const justNow = values.Minute
 
 // settleHoldings gives each job what it holds, and each node and licence what is left over.
 func (r *reader) settleHoldings(started []tenant) {
 	r.oversubscribed = map[string]bool{}
 	for _, p := range r.partitions {
 		if jobs, forced := jobsPerCPU(p); jobs > 1 {
-			r.oversubscribed[p.name()] = forced
+			r.oversubscribed[p.Name()] = forced
 		}
 	}
 	tenants, justEnded := r.inOrderOfClaim(started)
@@ -40,9 +43,9 @@ func (r *reader) settleHoldings(started []tenant) {
 		r.claimNodes(t)
 		r.claimLicenses(t)
 		gaps.add(!t.isExact() && len(t.run.Hosts) > before,
-			"the capture was made without scontrol -d, so how running jobs are split over their nodes is inferred (%s)", t.record.name())
+			"the capture was made without scontrol -d, so how running jobs are split over their nodes is inferred (%s)", t.record.Name())
 		gaps.add(len(t.run.Hosts)-before < len(t.nodes) && r.present[nodesFile],
-			"some running jobs are on nodes that the capture does not list (%s)", t.record.name())
+			"some running jobs are on nodes that the capture does not list (%s)", t.record.Name())
 	}
 	gaps.report(r.warn)
 	if len(r.disputed) > 0 {
@@ -109,9 +112,9 @@ func (r *reader) noteUnlistedUse() {
 // claimNodes gives a job its share of each listed node. Where its record has only totals, they are spread over the nodes.
 func (r *reader) claimNodes(t tenant) {
 	job := t.record
-	details := map[string]share{}
-	for _, s := range job.shares {
-		for _, name := range job.expand("Nodes", s.nodes) {
+	details := map[string]record.Share{}
+	for _, s := range job.Shares {
+		for _, name := range job.Expand("Nodes", s.Nodes) {
 			details[name] = s
 		}
 	}
@@ -121,18 +124,18 @@ func (r *reader) claimNodes(t tenant) {
 			books[i] = r.ledgers[id]
 		}
 	}
-	cpus := r.detailedCPUs(t.nodes, details, job.count("NumCPUs"))
+	cpus := r.detailedCPUs(t.nodes, details, job.Count("NumCPUs"))
 	if cpus == nil {
-		cpus = spreadOver(books, cluster.SlotsName, job.count("NumCPUs"), 1)
+		cpus = spreadOver(books, cluster.SlotsName, job.Count("NumCPUs"), 1)
 	}
-	allocated := job.get("AllocTRES", "TRES")
-	megabytes := spreadOver(books, cluster.MemName, job.read(parseMemory, "TRES", tresValue(allocated, "mem")), megabyte)
+	allocated := job.Get("AllocTRES", "TRES")
+	megabytes := spreadOver(books, cluster.MemName, job.Read(values.ParseMemory, "TRES", values.Lookup(allocated, "mem")), values.Megabyte)
 	totals := jobGres(job, allocated, int64(len(t.nodes)))
 	counts := make([][]int64, len(totals))
 	for i, g := range totals {
-		counts[i] = spreadOver(books, g.whole(), g.count, 1)
+		counts[i] = spreadOver(books, g.Whole(), g.Count, 1)
 	}
-	hasGresDetail := slices.ContainsFunc(job.shares, func(s share) bool { return s.gres != "" })
+	hasGresDetail := slices.ContainsFunc(job.Shares, func(s record.Share) bool { return s.Gres != "" })
 
 	keepsCPUs := t.run.Suspended != nil && !isHeld(job) && lacksAny(books, cpus)
 
@@ -141,22 +144,22 @@ func (r *reader) claimNodes(t tenant) {
 			continue
 		}
 		detail := details[t.nodes[i]]
-		memory := memoryOnNode(job, detail, cpus[i], megabytes[i]*megabyte)
-		held, _ := parseGres(detail.gres)
+		memory := memoryOnNode(job, detail, cpus[i], megabytes[i]*values.Megabyte)
+		held, _ := gres.Parse(detail.Gres)
 		if !hasGresDetail {
 			for n, g := range totals {
-				g.count = counts[n][i]
+				g.Count = counts[n][i]
 				held = append(held, g)
 			}
 		}
 		if r.startedSince(t, i, cpus[i]) {
 			book.admit(cluster.SlotsName, cpus[i])
-			if r.site.schedulesMemory {
+			if r.site.SchedulesMemory {
 				book.admit(cluster.MemName, memory)
 			}
 			for _, g := range held {
-				book.admit(g.whole(), g.count)
-				book.admit(g.resource(), g.count)
+				book.admit(g.Whole(), g.Count)
+				book.admit(g.Resource(), g.Count)
 			}
 		}
 		share := cluster.HostShare{Host: t.nodes[i], Slots: int(min(max(1, cpus[i]), cluster.MaxTasks)), Holds: []cluster.Amount{}}
@@ -173,7 +176,7 @@ func (r *reader) claimNodes(t tenant) {
 		}
 		share.Holds = book.claim(share.Holds, cluster.MemName, "", memory)
 		for _, g := range held {
-			share.Holds = book.claim(share.Holds, g.whole(), g.resource(), g.count)
+			share.Holds = book.claim(share.Holds, g.Whole(), g.Resource(), g.Count)
 		}
 		t.run.Hosts = append(t.run.Hosts, share)
 	}
@@ -185,21 +188,21 @@ func spreadOver(books []ledger, resource string, total, unit int64) []int64 {
 	room := make([]int64, len(books))
 	for i, book := range books {
 		if room[i] = book.left(resource) / unit; book == nil {
-			room[i] = ceilDiv(total/unit, int64(len(books)))
+			room[i] = values.CeilDiv(total/unit, int64(len(books)))
 		}
 	}
 	return spread(total/unit, room)
 }
 
 // memoryOnNode returns what a job holds of a node's memory, from the most exact field that it has.
-func memoryOnNode(job *record, detail share, cpus, partOfTotal int64) int64 {
+func memoryOnNode(job *record.Record, detail record.Share, cpus, partOfTotal int64) int64 {
 	switch {
-	case detail.memory != "":
-		return job.read(parseMemory, "Mem", detail.memory)
-	case job.memory("MinMemoryNode") > 0:
-		return job.memory("MinMemoryNode")
+	case detail.Memory != "":
+		return job.Read(values.ParseMemory, "Mem", detail.Memory)
+	case job.Memory("MinMemoryNode") > 0:
+		return job.Memory("MinMemoryNode")
 	case partOfTotal == 0:
-		return times(job.memory("MinMemoryCPU"), cpus)
+		return values.Times(job.Memory("MinMemoryCPU"), cpus)
 	}
 	return partOfTotal
 }
@@ -225,35 +228,35 @@ func (r *reader) startedSince(t tenant, index int, cpus int64) bool {
 	if t.run.Ended || t.run.Suspended != nil || !young && !short || !t.isExact() || r.sharesCPUs(t.record) {
 		return false
 	}
-	lastBusy, dated := r.clock.since(r.hostRecords[id].get("LastBusyTime"))
-	if dated && lastBusy > t.run.Start && r.hostRecords[id].count("CPUAlloc") == 0 {
+	lastBusy, dated := r.clock.since(r.hostRecords[id].Get("LastBusyTime"))
+	if dated && lastBusy > t.run.Start && r.hostRecords[id].Count("CPUAlloc") == 0 {
 		return false // the node has been idle since, so the job has ended
 	}
-	if short && (!young || r.now == 0) && (len(r.disputed) == 0 || r.disputed[len(r.disputed)-1] != t.record.name()) {
-		r.disputed = append(r.disputed, t.record.name())
+	if short && (!young || r.now == 0) && (len(r.disputed) == 0 || r.disputed[len(r.disputed)-1] != t.record.Name()) {
+		r.disputed = append(r.disputed, t.record.Name())
 	}
 	return r.now != 0
 }
 
 // sharesCPUs reports whether a job's CPUs may be another's too. Its node then counts them once.
-func (r *reader) sharesCPUs(job *record) bool {
-	forced, allowed := r.oversubscribed[job.get("Partition")]
-	return forced || allowed && job.get("OverSubscribe") == "YES"
+func (r *reader) sharesCPUs(job *record.Record) bool {
+	forced, allowed := r.oversubscribed[job.Get("Partition")]
+	return forced || allowed && job.Get("OverSubscribe") == "YES"
 }
 
 // detailedCPUs returns a job's CPUs on each node, or nil if the record does not
 // give them all. JSON may count cores, in which case they are scaled up.
-func (r *reader) detailedCPUs(nodes []string, details map[string]share, total int64) []int64 {
+func (r *reader) detailedCPUs(nodes []string, details map[string]record.Share, total int64) []int64 {
 	cpus := make([]int64, len(nodes))
 	var sum int64
 	for i, name := range nodes {
-		cpus[i] = countIndexes(details[name].cpuIDs)
+		cpus[i] = values.CountIndexes(details[name].CPUIDs)
 		sum += cpus[i]
 	}
 	// CPU_IDs counts threads even on a node whose CPUs are its cores.
 	for i := 0; sum > total && i < len(nodes); i++ {
 		if id, listed := r.hostIDs[nodes[i]]; listed && r.out.Hosts[id].Threads == 0 {
-			cores := ceilDiv(cpus[i], max(1, r.hostRecords[id].count("ThreadsPerCore")))
+			cores := values.CeilDiv(cpus[i], max(1, r.hostRecords[id].Count("ThreadsPerCore")))
 			cpus[i], sum = cores, sum-cpus[i]+cores
 		}
 	}
@@ -268,25 +271,25 @@ func (r *reader) detailedCPUs(nodes []string, details map[string]share, total in
 
 // jobGres returns a running job's generic resources over all its nodes: from
 // its TRES where accounting tracks them, else from what it asked for.
-func jobGres(job *record, allocated string, nodes int64) []gres {
-	all := gresOfTRES(allocated)
+func jobGres(job *record.Record, allocated string, nodes int64) []gres.Gres {
+	all := gres.OfTRES(allocated)
 	for _, asked := range []struct {
 		list   string
 		factor int64
 	}{
-		{job.get("TresPerNode", "Gres"), nodes},
-		{job.get("TresPerJob"), 1},
-		{job.get("TresPerTask"), max(1, job.count("NumTasks"))},
+		{job.Get("TresPerNode", "Gres"), nodes},
+		{job.Get("TresPerJob"), 1},
+		{job.Get("TresPerTask"), max(1, job.Count("NumTasks"))},
 	} {
-		list, _ := parseGres(asked.list)
+		list, _ := gres.Parse(asked.list)
 		known := all
 		for _, g := range list {
-			at := slices.IndexFunc(known, func(k gres) bool { return k.name == g.name })
+			at := slices.IndexFunc(known, func(k gres.Gres) bool { return k.Name == g.Name })
 			if at < 0 {
-				g.count = times(g.count, asked.factor)
+				g.Count = values.Times(g.Count, asked.factor)
 				all = append(all, g)
-			} else if all[at].model == "" && len(list) == 1 {
-				all[at].model = g.model
+			} else if all[at].Model == "" && len(list) == 1 {
+				all[at].Model = g.Model
 			}
 		}
 	}
@@ -297,13 +300,13 @@ func (r *reader) claimLicenses(t tenant) {
 	if t.run.Shared == nil {
 		t.run.Shared = []cluster.Amount{}
 	}
-	first, _, _ := strings.Cut(t.record.get("LicensesAlloc", "Licenses"), "|")
-	licenses, _ := parseLicenses(first)
+	first, _, _ := strings.Cut(t.record.Get("LicensesAlloc", "Licenses"), "|")
+	licenses, _ := gres.ParseLicenses(first)
 	for _, license := range licenses {
 		if r.now != 0 && t.run.Start > -justNow && !t.run.Ended {
-			r.licensed.admit(r.site.license(license.name), license.count)
+			r.licensed.admit(r.site.License(license.Name), license.Count)
 		}
-		t.run.Shared = r.licensed.claim(t.run.Shared, r.site.license(license.name), "", license.count)
+		t.run.Shared = r.licensed.claim(t.run.Shared, r.site.License(license.Name), "", license.Count)
 	}
 }
 
@@ -314,7 +317,7 @@ func (r *reader) countThreadsOfCores(tenants []tenant) {
 	claimed := make([]int64, len(r.out.Hosts))
 	seen := map[*cluster.RunRecord]bool{}
 	for _, t := range tenants {
-		if seen[t.run] || t.record.has("NumTasks") || t.run.Suspended != nil {
+		if seen[t.run] || t.record.Has("NumTasks") || t.run.Suspended != nil {
 			continue
 		}
 		seen[t.run] = true

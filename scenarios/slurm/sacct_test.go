@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -31,7 +32,7 @@ func TestScanPastJobs(t *testing.T) {
 	}
 	const never = cluster.Forever
 	want := []cluster.PastJob{
-		{User: "ana", Queue: "gpu", Eligible: 60, Start: 120, End: 180, Limit: day, Slots: 8, GPUs: 2, Mem: 1536 * megabyte},
+		{User: "ana", Queue: "gpu", Eligible: 60, Start: 120, End: 180, Limit: values.Day, Slots: 8, GPUs: 2, Mem: 1536 * values.Megabyte},
 		{User: "bo", Queue: "cpu,gpu", Start: never, End: never, Limit: never, Slots: 4, GPUs: 1},
 		{User: "bo", Queue: "cpu", Start: never, End: 300, Limit: 600, Slots: 3},
 	}
@@ -61,7 +62,7 @@ func TestScanPastJobsReadsLinesThatEndInCR(t *testing.T) {
 }
 
 func TestACapturedHistoryKeepsOtherJobsOnTheirNodes(t *testing.T) {
-	command := HistoryCommand(day)
+	command := HistoryCommand(values.Day)
 	heading := strings.Split(command.Args[slices.Index(command.Args, "-o")+1], ",")
 	history := strings.Join(heading, "|") + "\n"
 	for id, nodes := range []string{"marta1", "c2"} {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // Each of these keys of an association holds several values, with slashes between them.
@@ -20,8 +22,8 @@ const (
 // sharesAsParent is how assoc_mgr shows FairShare=parent.
 const sharesAsParent = math.MaxInt32
 
-func sharesOf(association *record) (int64, cluster.ShareKind) {
-	text, _, _ := strings.Cut(association.get(sharesKey), "/")
+func sharesOf(association *record.Record) (int64, cluster.ShareKind) {
+	text, _, _ := strings.Cut(association.Get(sharesKey), "/")
 	switch shares := lenientCount(text, sharesAsParent); {
 	case shares == sharesAsParent || strings.EqualFold(text, "parent"):
 		return 0, cluster.ParentShares
@@ -33,8 +35,8 @@ func sharesOf(association *record) (int64, cluster.ShareKind) {
 	return 0, cluster.OwnShares
 }
 
-func ownerOf(association *record) cluster.Owner {
-	return cluster.Owner{User: withoutID(association.get("UserName")), Account: association.get("Account")}
+func ownerOf(association *record.Record) cluster.Owner {
+	return cluster.Owner{User: values.WithoutID(association.Get("UserName")), Account: association.Get("Account")}
 }
 
 // readShares reads the shares of accounts and their members. A user's associations
@@ -55,8 +57,8 @@ func (r *reader) readShares() {
 			continue
 		}
 		seen[owner] = true
-		member := cluster.Member{User: owner.User, Account: owner.Account, Shares: shares, ShareKind: kind, Priority: lenientCount(rec.get("Priority"), cluster.MaxPoints)}
-		if member.Priority >= noValue32 {
+		member := cluster.Member{User: owner.User, Account: owner.Account, Shares: shares, ShareKind: kind, Priority: lenientCount(rec.Get("Priority"), cluster.MaxPoints)}
+		if member.Priority >= values.NoValue32 {
 			member.Priority = 0
 		}
 		// Under Fair Tree even a member with nothing special counts, as one of those who are ranked.
@@ -70,11 +72,11 @@ func (r *reader) readShares() {
 func (r *reader) readUsage() {
 	own, whole := map[cluster.Owner]int64{}, map[cluster.Owner]int64{}
 	for _, rec := range r.associations {
-		text, _, _ := strings.Cut(rec.get(usageKey), "/")
+		text, _, _ := strings.Cut(rec.Get(usageKey), "/")
 		owner, used := ownerOf(rec), lenientCount(text, cluster.MaxTotal/cluster.MaxJobs*1000)
 		above := cluster.Owner{Account: owner.Account}
 		if owner.User == "" {
-			above.Account = withoutID(rec.get("ParentAccount"))
+			above.Account = values.WithoutID(rec.Get("ParentAccount"))
 		}
 		own[owner], whole[owner] = own[owner]+used, used
 		own[above] -= used
@@ -93,7 +95,7 @@ func compareOwners(a, b cluster.Owner) int {
 
 // knowsFairShare reports whether factors can be worked out anew: the whole tree is shown, and the algorithm is modelled.
 func (r *reader) knowsFairShare() bool {
-	rootListed := slices.ContainsFunc(r.associations, func(a *record) bool { return ownerOf(a) == cluster.Owner{Account: "root"} && a.has(usageKey) })
+	rootListed := slices.ContainsFunc(r.associations, func(a *record.Record) bool { return ownerOf(a) == cluster.Owner{Account: "root"} && a.Has(usageKey) })
 	dampened := r.out.Policy.Weights.Algorithm == cluster.ClassicShares && r.settingIsOn("FairShareDampeningFactor", "1")
 	return rootListed && !dampened && !r.settingHas("PriorityFlags", "depth_oblivious")
 }
@@ -108,17 +110,17 @@ func (r *reader) shareFactors() (factors []cluster.ShareFactor) {
 	}
 	if weights.Algorithm == cluster.FixedShares { // two decimals are better than nothing, but worse than working it out
 		for _, rec := range r.associations {
-			shares := rec.get(sharesKey)
+			shares := rec.Get(sharesKey)
 			note(ownerOf(rec), shares[strings.LastIndexByte(shares, '/')+1:], 1)
 		}
 	}
 	for _, row := range r.sprio {
-		if row.get("Account") != "" && row.get("FairShare") != "0" {
-			note(cluster.Owner{User: row.get("User"), Account: row.get("Account")}, row.get("FairShare"), float64(weights.FairShare))
+		if row.Get("Account") != "" && row.Get("FairShare") != "0" {
+			note(cluster.Owner{User: row.Get("User"), Account: row.Get("Account")}, row.Get("FairShare"), float64(weights.FairShare))
 		}
 	}
 	for _, row := range r.sshare {
-		note(cluster.Owner{User: row.get("User"), Account: row.get("Account")}, row.get("FairShare"), 1)
+		note(cluster.Owner{User: row.Get("User"), Account: row.Get("Account")}, row.Get("FairShare"), 1)
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(known), compareOwners) {
 		factors = append(factors, cluster.ShareFactor{User: owner.User, Account: owner.Account, Factor: known[owner]})
@@ -133,21 +135,21 @@ func (r *reader) readAccrualLimits() {
 	}
 	add := func(bound string, limit cluster.Limit) {
 		if isSet(bound) {
-			limit.Max = []cluster.Amount{{Resource: cluster.LimitJobs, Value: lenientCount(withoutID(bound), cluster.MaxJobs)}}
+			limit.Max = []cluster.Amount{{Resource: cluster.LimitJobs, Value: lenientCount(values.WithoutID(bound), cluster.MaxJobs)}}
 			r.out.AccrualLimits = append(r.out.AccrualLimits, limit)
 		}
 	}
 	for _, rec := range r.qos {
-		qos := withoutID(rec.name())
-		partitions := cluster.Names(namesOf(r.partitions, func(p *record) bool { return p.get("QoS") == qos }))
+		qos := values.WithoutID(rec.Name())
+		partitions := cluster.Names(namesOf(r.partitions, func(p *record.Record) bool { return p.Get("QoS") == qos }))
 		for _, kind := range []struct {
 			key string
 			per cluster.Per
 		}{{"GrpJobsAccrue", cluster.PerAll}, {"MaxJobsAccruePU", cluster.PerUser}, {"MaxJobsAccruePA", cluster.PerAccount}} {
 			name := qos + "/" + kind.key
-			add(rec.get(kind.key), cluster.Limit{Name: name, Per: kind.per, QOS: cluster.Names{qos}})
+			add(rec.Get(kind.key), cluster.Limit{Name: name, Per: kind.per, QOS: cluster.Names{qos}})
 			if len(partitions) > 0 {
-				add(rec.get(kind.key), cluster.Limit{Name: name + "/partition", Per: kind.per, Queues: partitions})
+				add(rec.Get(kind.key), cluster.Limit{Name: name + "/partition", Per: kind.per, Queues: partitions})
 			}
 		}
 	}
@@ -160,8 +162,8 @@ func (r *reader) readAccrualLimits() {
 		if owner.User != "" {
 			limit.Name, limit.Users = owner.Account+"/"+owner.User+"/GrpJobsAccrue", cluster.Names{owner.User}
 		}
-		add(rec.get("GrpJobsAccrue"), limit)
-		key := inherited{owner.Account, withoutID(rec.get("MaxJobsAccrue"))}
+		add(rec.Get("GrpJobsAccrue"), limit)
+		key := inherited{owner.Account, values.WithoutID(rec.Get("MaxJobsAccrue"))}
 		if owner.User == "" || !isSet(key.bound) {
 			continue
 		}

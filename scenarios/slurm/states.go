@@ -8,12 +8,14 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 // stateOf reads JobState. Slurm keeps a base state and flags, and prints a flag in place of the base.
 // Done stands for every way of ending.
-func stateOf(job *record) (state cluster.JobState, known bool) {
-	switch job.get("JobState") {
+func stateOf(job *record.Record) (state cluster.JobState, known bool) {
+	switch job.Get("JobState") {
 	case "PENDING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "EXPEDITING":
 		return cluster.Pending, true
 	case "RUNNING", "CONFIGURING", "RESIZING", "STOPPED", "POWER_UP_NODE": // a stopped job keeps its CPUs
@@ -27,46 +29,46 @@ func stateOf(job *record) (state cluster.JobState, known bool) {
 	case "SIGNALING":
 		known = true
 	}
-	if job.get("NodeList") != "" {
+	if job.Get("NodeList") != "" {
 		return cluster.Running, known
 	}
 	return cluster.Pending, known
 }
 
-func isIn(job *record, states ...cluster.JobState) bool {
+func isIn(job *record.Record, states ...cluster.JobState) bool {
 	state, _ := stateOf(job)
 	return slices.Contains(states, state)
 }
 
-func isPending(job *record) bool { return isIn(job, cluster.Pending) }
+func isPending(job *record.Record) bool { return isIn(job, cluster.Pending) }
 
-func isRunning(job *record) bool { return isIn(job, cluster.Running) }
+func isRunning(job *record.Record) bool { return isIn(job, cluster.Running) }
 
-func isEnded(job *record) bool { return isIn(job, cluster.Done, cluster.Completing) }
+func isEnded(job *record.Record) bool { return isIn(job, cluster.Done, cluster.Completing) }
 
 // isHeld is for a pending or a suspended job. Slurm sets the priority to 0 for a hold,
 // for a suspension by hand, and for a request that no nodes can meet.
-func isHeld(job *record) bool {
-	return job.get("Priority") == "0" && job.get("Reason") != "BadConstraints" ||
-		slices.Contains([]string{"REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"}, job.get("JobState"))
+func isHeld(job *record.Record) bool {
+	return job.Get("Priority") == "0" && job.Get("Reason") != "BadConstraints" ||
+		slices.Contains([]string{"REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"}, job.Get("JobState"))
 }
 
-func hasFailed(job *record) bool {
+func hasFailed(job *record.Record) bool {
 	if isIn(job, cluster.Completing) {
-		return cmp.Or(job.get("ExitCode"), "0:0") != "0:0"
+		return cmp.Or(job.Get("ExitCode"), "0:0") != "0:0"
 	}
-	return isEnded(job) && job.get("JobState") != "COMPLETED"
+	return isEnded(job) && job.Get("JobState") != "COMPLETED"
 }
 
 // runTime reads RunTime, which is INVALID if the login node's clock is behind the controller's.
-func runTime(job *record) (seconds int64, known bool) {
-	seconds, err := parseDuration(job.get("RunTime"))
+func runTime(job *record.Record) (seconds int64, known bool) {
+	seconds, err := values.ParseDuration(job.Get("RunTime"))
 	return seconds, err == nil && seconds < cluster.Forever
 }
 
 // runOf says since when a job has run. RunTime counts for more than StartTime, as it is in
 // real seconds, where the stamps follow daylight saving and include time spent suspended.
-func (r *reader) runOf(job *record) *cluster.RunRecord {
+func (r *reader) runOf(job *record.Record) *cluster.RunRecord {
 	start, dated := r.moment(job, "StartTime")
 	changed, wasSuspended := r.moment(job, "SuspendTime") // the last suspension or resumption
 	run, until := &cluster.RunRecord{Start: min(0, start)}, int64(0)
@@ -76,21 +78,21 @@ func (r *reader) runOf(job *record) *cluster.RunRecord {
 	}
 	ran, known := runTime(job)
 	if !known && wasSuspended { // JSON has no RunTime
-		ran, known = job.count("SecsPreSuspend")+max(0, until-changed), true
+		ran, known = job.Count("SecsPreSuspend")+max(0, until-changed), true
 	}
 	switch idle := until - run.Start - ran; {
 	case !known:
 		run.Start = min(run.Start, until)
 	case dated && idle > 0 && (wasSuspended || run.Suspended != nil):
 		run.Stopped = idle
-	case !dated, run.Suspended != nil, max(idle, -idle) > minute: // less is only the time between two commands
+	case !dated, run.Suspended != nil, max(idle, -idle) > values.Minute: // less is only the time between two commands
 		run.Start = until - ran
 	}
 	return run
 }
 
 // describeRun is for a running or suspended job.
-func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
+func (r *reader) describeRun(job *cluster.JobRecord, rec *record.Record) {
 	job.Run = r.runOf(rec)
 	job.Elements = job.Elements[:min(1, len(job.Elements))]
 	job.Hold = job.Run.Suspended != nil && isHeld(rec)
@@ -103,17 +105,17 @@ func (r *reader) describeRun(job *cluster.JobRecord, rec *record) {
 }
 
 // describeEnd is for a job that has ended, and so holds nothing.
-func (r *reader) describeEnd(job *cluster.JobRecord, rec *record) {
-	job.Cancelled = rec.get("JobState") == "CANCELLED"
+func (r *reader) describeEnd(job *cluster.JobRecord, rec *record.Record) {
+	job.Cancelled = rec.Get("JobState") == "CANCELLED"
 	job.Fails = hasFailed(rec) && !job.Cancelled
-	if job.Cancelled && rec.get("NodeList") == "" {
+	if job.Cancelled && rec.Get("NodeList") == "" {
 		return
 	}
 	start, _ := r.moment(rec, "StartTime")
 	end, _ := r.moment(rec, "EndTime")
 	job.Run = &cluster.RunRecord{Start: min(0, start), Ended: true, End: min(0, max(start, end)), Completing: isIn(rec, cluster.Completing)}
 	job.Elements = job.Elements[:min(1, len(job.Elements))]
-	names := rec.expand("NodeList", rec.get("NodeList"))
+	names := rec.Expand("NodeList", rec.Get("NodeList"))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if r.isListed(name) {
@@ -123,12 +125,12 @@ func (r *reader) describeEnd(job *cluster.JobRecord, rec *record) {
 }
 
 // otherCluster names the clusters of a federation that have a job, if this one is not among them.
-func (r *reader) otherCluster(job *record) string {
-	siblings, here := job.get("FedActiveSiblings"), r.config.get("ClusterName")
-	if job.get("JobState") == "REVOKED" {
+func (r *reader) otherCluster(job *record.Record) string {
+	siblings, here := job.Get("FedActiveSiblings"), r.config.Get("ClusterName")
+	if job.Get("JobState") == "REVOKED" {
 		return cmp.Or(siblings, "a sibling")
 	}
-	if here == "" || slices.Contains(commaList(siblings), here) {
+	if here == "" || slices.Contains(values.List(siblings), here) {
 		return ""
 	}
 	return siblings
@@ -136,7 +138,7 @@ func (r *reader) otherCluster(job *record) string {
 
 // stuckAfter is how long a node may be completing before it counts as stuck.
 // Slurm's defaults give up on a process after 90 s, and an epilog takes seconds.
-const stuckAfter = 5 * minute
+const stuckAfter = 5 * values.Minute
 
 // markStuckNodes takes out of service the nodes that have been completing for long. Slurm starts nothing on them.
 func (r *reader) markStuckNodes() {
@@ -154,11 +156,11 @@ func (r *reader) markStuckNodes() {
 	}
 	for id, node := range r.hostRecords {
 		host := &r.out.Hosts[id]
-		if host.State != cluster.HostOK || !strings.Contains(node.get("State"), "COMPLETING") {
+		if host.State != cluster.HostOK || !strings.Contains(node.Get("State"), "COMPLETING") {
 			continue
 		}
-		since, dated := r.clock.since(node.get("LastBusyTime"))
-		dated, what := dated && node.count("CPUAlloc") == 0, "a job"
+		since, dated := r.clock.since(node.Get("LastBusyTime"))
+		dated, what := dated && node.Count("CPUAlloc") == 0, "a job"
 		if job := oldest[host.Name]; job != nil && job.Run.End < 0 {
 			since, dated, what = job.Run.End, true, fmt.Sprint("job ", job.ID)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/whypend/whypend/cluster"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 	"github.com/whypend/whypend/scenarios/source"
 )
 
@@ -94,7 +95,7 @@ func TestScript(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(job.Name, job.Time/hour, job.Elements, job.Throttle, job.After.Conditions, describeAsk(job.Ask))
+	got := fmt.Sprintln(job.Name, job.Time/values.Hour, job.Elements, job.Throttle, job.After.Conditions, describeAsk(job.Ask))
 	if want := "two words 60 [1 3 5] 2 [{ok 7} {ok 8[2]}] 4 rusage[mem=1G/slot]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
@@ -146,7 +147,7 @@ func TestSubmissionOwnsUp(t *testing.T) {
 	for _, want := range []string{"account: botany", "QOS: normal", "partition: cpu", "1000M for each CPU", "2d, the most that limit qos-normal-per-job"} {
 		wantOneContaining(t, job.Notes.Defaults, want)
 	}
-	if job.Time != 2*day {
+	if job.Time != 2*values.Day {
 		t.Errorf("the time limit is %d, not the QOS's", job.Time)
 	}
 
@@ -155,37 +156,14 @@ func TestSubmissionOwnsUp(t *testing.T) {
 	wantOneContaining(t, warnings, "takes all the memory")
 }
 
-func TestTimeLimits(t *testing.T) {
-	for text, want := range map[string]int64{
-		"90": 90 * minute, "1:01": 2 * minute, "1:00:00": hour, "2-3": 2*day + 3*hour, "1-0:30": day + 30*minute,
-		"0": cluster.Forever, "unlimited": cluster.Forever,
-	} {
-		if got, err := parseTimeLimit(text); got != want || err != nil {
-			t.Errorf("parseTimeLimit(%q) = %d, %v; want %d", text, got, err, want)
-		}
-	}
-}
-
 func TestBegin(t *testing.T) {
 	site := readSite(t, nil).Setup // at noon on 1 March 2030
 	for text, want := range map[string]int64{
-		"now": 0, "now+90": 90, "now+2hours": 2 * hour, "now+1day": day, "16:00": 4 * hour, "9:00AM": 21 * hour, "teatime": 4 * hour,
-		"tomorrow": 12 * hour, "2030-03-02T13:00": 25 * hour, "03/03/30": 36 * hour, "2020-01-01": 0,
+		"now": 0, "now+90": 90, "now+2hours": 2 * values.Hour, "now+1day": values.Day, "16:00": 4 * values.Hour, "9:00AM": 21 * values.Hour, "teatime": 4 * values.Hour,
+		"tomorrow": 12 * values.Hour, "2030-03-02T13:00": 25 * values.Hour, "03/03/30": 36 * values.Hour, "2020-01-01": 0,
 	} {
 		if job, _, err := submit(&site, "--begin="+text, ""); job.Begin != want || err != nil {
 			t.Errorf("--begin=%s gave %d, %v; want %d", text, job.Begin, err, want)
-		}
-	}
-}
-
-func TestEveryOptionIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/slurm.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, o := range slices.Concat(modelledOptions(), unmodelledOptions()) {
-		if !strings.Contains(string(manual), "`--"+o.name+"`") {
-			t.Errorf("docs/slurm.md does not name --%s", o.name)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/scenarios/internal/lists"
+	"github.com/whypend/whypend/scenarios/slurm/internal/record"
+	"github.com/whypend/whypend/scenarios/slurm/internal/values"
 )
 
 const unreadRecord = "its record cannot be read: "
@@ -29,13 +31,13 @@ func setAside(job *cluster.JobRecord, why string) {
 func (r *reader) noteUnread() {
 	const named = 5
 	count := 0
-	for _, list := range append(r.listings(), listing{records: &[]*record{r.config}}) {
+	for _, list := range append(r.listings(), listing{records: &[]*record.Record{r.config}}) {
 		for _, rec := range *list.records {
-			if rec.err == nil {
+			if rec.Err == nil {
 				continue
 			}
 			if count++; count <= named {
-				r.gap("%s; %s", rec.fault(), rec.layout.unread)
+				r.gap("%s; %s", rec.Fault(), rec.Layout.Unread)
 			}
 		}
 	}
@@ -46,12 +48,12 @@ func (r *reader) noteUnread() {
 
 // recordOmissions lists what damaged, missing or unsettled records put in doubt.
 func (r *reader) recordOmissions() []omission {
-	isUnread := func(rec *record) bool { return rec.err != nil }
+	isUnread := func(rec *record.Record) bool { return rec.Err != nil }
 	var contested cluster.Names
 	heldOn, heldLicenses := map[string]bool{}, []string{}
 	for _, job := range r.out.Jobs {
 		if job.Run == nil && !job.Cancelled && job.Notes != nil && strings.HasPrefix(job.Notes.Unread, unreadRecord) {
-			contested = lists.AppendNew(contested, commaList(job.Queue)...)
+			contested = lists.AppendNew(contested, values.List(job.Queue)...)
 		}
 		if job.Run == nil || job.Run.Suspended == nil || !job.Hold {
 			continue
@@ -64,22 +66,22 @@ func (r *reader) recordOmissions() []omission {
 		}
 	}
 	const suspended = "when a job that was suspended by hand will resume is not known"
-	rules := slices.Concat(r.reservations, r.licenses, r.associations, r.qos, []*record{r.config})
+	rules := slices.Concat(r.reservations, r.licenses, r.associations, r.qos, []*record.Record{r.config})
 	rows := []omission{
 		inQueues(contested, "a pending job of this partition cannot be read", mayStop),
 		inQueues(r.partitionsOfNodes(isUnread), "a node of this partition cannot be read", movesRoom|cluster.AnswerNoHosts),
 		inQueues(namesOf(r.partitions, isUnread), "some of the partition's record cannot be read", movesRoom|cluster.AnswerRefused|cluster.AnswerNoHosts),
 		everyone(slices.ContainsFunc(rules, isUnread), "a reservation, a licence, a limit or a setting cannot be read", mayStop),
-		inQueues(namesOf(r.partitions, func(p *record) bool { return len(r.unlistedNodes(p)) > 0 }),
+		inQueues(namesOf(r.partitions, func(p *record.Record) bool { return len(r.unlistedNodes(p)) > 0 }),
 			"some of the partition's nodes are not listed", cluster.AnswerNoRoom|cluster.AnswerBehind|cluster.AnswerNoHosts),
-		inQueues(r.partitionsOfNodes(func(node *record) bool { return heldOn[node.name()] }), suspended, cluster.AnswerNoRoom),
+		inQueues(r.partitionsOfNodes(func(node *record.Record) bool { return heldOn[node.Name()] }), suspended, cluster.AnswerNoRoom),
 		onHosts(r.completing, "how long the node has been completing a job is not known"),
-		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "REBOOT") }),
+		onHosts(namesOf(r.nodes, func(node *record.Record) bool { return strings.Contains(node.Get("State"), "REBOOT") }),
 			"the wait for a node to reboot is not modelled"),
-		onHosts(namesOf(r.nodes, func(node *record) bool { return strings.Contains(node.get("State"), "BLOCKED") }),
+		onHosts(namesOf(r.nodes, func(node *record.Record) bool { return strings.Contains(node.Get("State"), "BLOCKED") }),
 			"that a job keeps a whole block of nodes (--exclusive=topo) is not modelled"),
-		inQueues(namesOf(r.partitions, func(p *record) bool {
-			return p.count("MaxCPUsPerSocket") > 0 || strings.Contains(strings.ToLower(p.get("SelectTypeParameters")), "socket")
+		inQueues(namesOf(r.partitions, func(p *record.Record) bool {
+			return p.Count("MaxCPUsPerSocket") > 0 || strings.Contains(strings.ToLower(p.Get("SelectTypeParameters")), "socket")
 		}), "the partition's rules for sockets are not modelled", mayStop),
 		{r.defaultIsUnknown(), cluster.Omission{What: "which partition is the default is not known", Doubts: anyWait | cluster.AnswerRefused | cluster.AnswerNoHosts,
 			Queues: cluster.Names{r.out.Queues[0].Name}, Unsubmitted: true}},
@@ -87,7 +89,7 @@ func (r *reader) recordOmissions() []omission {
 	for _, license := range heldLicenses {
 		rows = append(rows, omission{true, cluster.Omission{What: suspended, Doubts: cluster.AnswerLimited, Resource: license}})
 	}
-	byQOS := namesOf(r.reservations, func(v *record) bool { return v.get("QOS", "AllowedPartitions") != "" })
+	byQOS := namesOf(r.reservations, func(v *record.Record) bool { return v.Get("QOS", "AllowedPartitions") != "" })
 	return append(rows, omission{len(byQOS) > 0, cluster.Omission{What: "which QOS and partitions the reservation admits is not modelled",
 		Doubts: anyWait, Reservations: byQOS, Unsubmitted: true}})
 }
