@@ -23,7 +23,7 @@ func passageKey(key string) (belongs, canEnd bool) {
 	return false, false
 }
 
-// inPassage reports whether the lines of a record so far must have more to come.
+// inPassage reports whether the lines of a record so far end inside a passage, so that the next line is free text.
 func inPassage(record []string) bool {
 	if len(record) == 1 {
 		return !has(record, ownerKey) && !has(record, "JobState")
@@ -36,17 +36,19 @@ func inPassage(record []string) bool {
 	return !has(record, ownerKey) && !has(record, "JobState")
 }
 
-// jobParts leaves out the second passage, in which nothing is of use.
+// jobParts appends the parts of a job's record. It leaves out the second passage, in which nothing is of use.
 func (f *Format) jobParts(parts []Part, lines []string) []Part {
 	const shortest = 120 // of what follows the name in a record on one line
-	isRest := func(line string) bool {
+	isOneLineTail := func(line string) bool {
 		return len(line) >= shortest && ownerAt(line) > 0 && hasAll([]string{line}, f.Required)
 	}
-	if slices.ContainsFunc(lines, isRest) || f.isOneLine(lines) {
+	if slices.ContainsFunc(lines, isOneLineTail) || f.isOneLine(lines) {
 		return f.oneLineJob(parts, lines)
 	}
-	named, passage := -1, -1 // how many parts came before the rest of each passage
-	sized := false
+	// A line inside a passage can look like a field, and is taken for one at first. The key
+	// that ends the passage then cuts the parts back to as many as there were at its start.
+	named, passage := -1, -1 // those numbers, for the name and for the second passage
+	sized := false           // NumNodes has come, which stands between the two passages
 	for _, line := range f.ownLines(lines) {
 		key := leadingKey(line)
 		switch belongs, canEnd := passageKey(key); {
@@ -79,7 +81,8 @@ func ownerAt(line string) int {
 	return strings.LastIndex(line[:group], " "+ownerKey+"=")
 }
 
-// oneLineJob reads the form of scontrol -o. More lines are those of its free text, or of whatever was pasted after it.
+// oneLineJob reads the form of scontrol -o. If the record still has several lines,
+// they come from newlines in its free text, or from whatever was pasted after it.
 func (f *Format) oneLineJob(parts []Part, lines []string) []Part {
 	last := 0
 	for i, line := range lines {

@@ -23,7 +23,7 @@ type Section struct {
 	Name string // nodes, jobs, assoc_mgr...
 	Text []byte // with the other commands' lines empty, so that lines keep their numbers
 
-	lines int
+	lines int // in Text
 }
 
 // Split sorts the lines of a pasted terminal by the command that printed them.

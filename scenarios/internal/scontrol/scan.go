@@ -2,7 +2,7 @@
 //
 // scontrol quotes nothing. What people wrote (names, comments, command lines)
 // is printed as it is, and can hold newlines, blank lines and text that looks
-// like more fields, or like a whole record. Only its place tells it from them.
+// like more fields, or like a whole record. Only where such text stands tells it from the real fields.
 package scontrol
 
 import (
@@ -14,9 +14,9 @@ import (
 // A Format describes one kind of record.
 type Format struct {
 	Start    string   // the key that begins a record
-	Confirms string   // is on a record's first line too
-	Required []string // keys of every release's records; the last is not on the first of several lines
-	Others   []string // begin the other records of the same file
+	Confirms string   // text that a real record's first line also has
+	Required []string // keys that every release prints; the last is on the first line only in the form of scontrol -o
+	Others   []string // the text that begins the file's other kinds of record
 	// FreeText keys have a value that a person wrote. It runs to the end of its line.
 	FreeText []string
 	// Nested records have headings and, on one line, braces after their Max and Min values.
@@ -50,7 +50,7 @@ type chunk struct {
 }
 
 // Records yields the records of some lines, whether each takes one line or
-// many. It holds two at a time. What is no record, such as a prompt, is passed over.
+// many. It keeps the lines of at most two records at a time. What is no record, such as a prompt, is passed over.
 func (f *Format) Records(lines iter.Seq2[int, string]) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
 		f.freeText = NewKeys(f.FreeText)
@@ -77,7 +77,7 @@ func (f *Format) Records(lines iter.Seq2[int, string]) iter.Seq[Record] {
 	}
 }
 
-// chunks also says of each whether it is the last.
+// chunks cuts the lines into chunks, and yields each with whether it is the last.
 func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[*chunk, bool] {
 	return func(yield func(*chunk, bool) bool) {
 		var current chunk
@@ -90,7 +90,7 @@ func (f *Format) chunks(lines iter.Seq2[int, string]) iter.Seq2[*chunk, bool] {
 			if margin != "" {
 				line = strings.TrimPrefix(line, margin)
 			}
-			if len(current.lines) > 0 && line != "" && line[0] == ' ' && line[len(line)-1] > ' ' { // as most are
+			if len(current.lines) > 0 && line != "" && line[0] == ' ' && line[len(line)-1] > ' ' { // an indented line with text, as most are
 				current.lines, blank = append(current.lines, line), false
 				continue
 			}
@@ -134,7 +134,7 @@ func hasAll(lines, keys []string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return !has(lines, key) })
 }
 
-// has tries the starts of the lines first, which is quick, and is where most keys that are looked for stand.
+// has reports whether a key stands in some lines. It tries their starts first, which is quick and finds most.
 func has(lines []string, key string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool { return beginsWith(line, key) }) ||
 		slices.ContainsFunc(lines, func(line string) bool { return indexOfKey(line, key) >= 0 })
@@ -179,8 +179,8 @@ func (f *Format) parts(parts []Part, lines []string) []Part {
 	return parts
 }
 
-// ownLines cuts lines down to a record's own, without their indentation. scontrol indents
-// all but the first, so others are a person's, unless a paste has lost the indentation.
+// ownLines returns the lines that scontrol wrote, without their indentation. It indents all but
+// the first, so a line that is not indented is free text, unless a paste has lost all indentation.
 func (f *Format) ownLines(lines []string) []string {
 	isIndented := func(line string) bool { return line[0] == ' ' || line[0] == '\t' }
 	isForeign := func(line string) bool { return !isIndented(line) }
@@ -194,7 +194,7 @@ func (f *Format) ownLines(lines []string) []string {
 	return lines
 }
 
-// AppendFields cuts a part that Records gave.
+// AppendFields appends the fields of a part that Records gave.
 func (f *Format) AppendFields(fields []Field, part Part) []Field {
 	line := trimLeft(part.Text)
 	for key := leadingKey(line); line != ""; {
