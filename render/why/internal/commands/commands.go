@@ -69,15 +69,29 @@ func IsListed(state *cluster.State, spec *cluster.JobSpec) bool {
 	return spec.Notes != nil && spec.Notes.Reason != "" || spec.Submit < state.Began()
 }
 
-// changesUnlisted reports whether a step makes a job give way that the real scheduler does not know.
+// changesUnlisted reports whether a step changes, releases or cancels another job that the real scheduler does not know.
 func (f Fix) changesUnlisted(s explain.Step) bool {
-	if s.Action != explain.LowerOwn && s.Action != explain.ThrottleOwn {
+	return slices.ContainsFunc(f.Changes, func(change cluster.Change) bool {
+		switch change := change.(type) {
+		case cluster.ModifyJob:
+			return (s.Action == explain.LowerOwn || s.Action == explain.ThrottleOwn) && f.isAnotherUnlisted(change.Job)
+		case cluster.HoldJob:
+			return s.Action == explain.Release && s.Subject == change.Job.String() && f.isAnotherUnlisted(change.Job)
+		case cluster.CancelJob:
+			return s.Action == explain.CancelJobs && f.isAnotherUnlisted(change.Job)
+		}
+		return false
+	})
+}
+
+func (f Fix) isAnotherUnlisted(id cluster.JobID) bool {
+	ref, err := f.Before.FindOne(id)
+	if err != nil || id.Number == f.spec().ID {
 		return false
 	}
-	return slices.ContainsFunc(f.Changes, func(change cluster.Change) bool {
-		modify, ok := change.(cluster.ModifyJob)
-		return ok && modify.Job.Number != f.spec().ID && !IsListed(f.Before, &modify.Spec)
-	})
+	job := f.Before.Job(ref)
+	ranInTheInput := job.Allocation != nil && job.Session == 0
+	return !ranInTheInput && !IsListed(f.Before, job.Spec)
 }
 
 // subject returns the job's id, or that of its array if the fix changes all of that.

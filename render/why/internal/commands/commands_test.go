@@ -114,3 +114,26 @@ func TestBmodKeepsWhatIsNotModelled(t *testing.T) {
 		}
 	}
 }
+
+// The id of a job that was submitted to the simulation may be another job's on the real cluster.
+func TestOnlyJobsThatTheSchedulerKnowsAreCancelled(t *testing.T) {
+	const site = `
+hosts: [{name: n1, slots: 1}]
+jobs:
+  - {id: 1, time: 1h, running_on: n1}
+  - {id: 2, notes: {reason: Resources}}
+  - {id: 3}
+  - {id: 4, notes: {reason: Priority}}`
+	for _, tc := range []struct {
+		scheduler string
+		cancelled int64
+		want      string
+	}{{"slurm", 1, "scancel 1"}, {"slurm", 2, "scancel 2"}, {"slurm", 3, ""}, {"lsf", 2, "bkill 2"}, {"lsf", 3, ""}} {
+		state := load(t, "origin: {scheduler: "+tc.scheduler+"}"+site)
+		fix := explain.Fix{Steps: []explain.Step{{Action: explain.CancelJobs}}, Changes: []cluster.Change{cluster.CancelJob{Job: cluster.WholeJob(tc.cancelled)}}}
+		advice := adviceFor(t, state, why(t, state, cluster.WholeJob(4), explain.Verdict).Job, fix, true)
+		if got := strings.Join(advice.Lines, "; "); got != tc.want {
+			t.Errorf("%s, job %d: got %q, want %q", tc.scheduler, tc.cancelled, got, tc.want)
+		}
+	}
+}
