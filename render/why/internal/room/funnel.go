@@ -20,7 +20,7 @@ type Stage struct {
 
 // Funnel returns the stages of an obstacle that has a Fit. The first counts all the hosts of the job's queue.
 func Funnel(site wording.Site, o explain.Obstacle) []Stage {
-	return append(demandStages(site, o.Fit), topologyStage(site, o)...)
+	return append(demandStages(site, o.Fit), topologyStage(o)...)
 }
 
 // PrintFunnel prints a line for each stage.

@@ -36,7 +36,7 @@ func impossibleTopology(site wording.Site, r trace.Reason) string {
 }
 
 // topologyStage is the last row of the funnel, where the topology is in the way.
-func topologyStage(site wording.Site, o explain.Obstacle) []Stage {
+func topologyStage(o explain.Obstacle) []Stage {
 	if len(o.Reasons) == 0 || o.Reasons[0].Kind != trace.Scattered || o.Fit.Jointly {
 		return nil
 	}
