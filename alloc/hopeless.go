@@ -53,7 +53,7 @@ func (a *Allocator) NoTwinCanStart(w cluster.Waiting) bool {
 // with all of them gone. A longer job with the same request would then find none
 // either. If anyTime is set, nor would a shorter one.
 func (a *Allocator) HopelessByEviction(ref cluster.Ref) (hopeless, anyTime bool) {
-	if a.options.Without.Has(shortcut.VictimsFirst) {
+	if a.options.Without.Has(shortcut.VictimsFirst) || a.rightsDependOnChoice(ref) {
 		return false, false
 	}
 	x, job := a.withoutVictimsOf(ref), a.state.Job(ref)

@@ -1,6 +1,9 @@
 package alloc
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/whypend/whypend/alloc/internal/avail"
 	"github.com/whypend/whypend/alloc/internal/index"
 	"github.com/whypend/whypend/alloc/internal/request"
@@ -34,13 +37,28 @@ func (v Victim) Reason(state *cluster.State) trace.Reason {
 	return reason
 }
 
+// rightsDependOnChoice reports whether a job has several QOS, and its QOS decides whom it may preempt.
+func (a *Allocator) rightsDependOnChoice(ref cluster.Ref) bool {
+	return a.policy.Preempt == cluster.PreemptByQOS && strings.Contains(a.state.Job(ref).Spec.QOS, ",")
+}
+
+// preemptorIn gives a job with several QOS the rights of the one that it would run under.
+// To learn which that is, it begins an attempt, so none may be under way.
+func (a *Allocator) preemptorIn(ref cluster.Ref, queue *request.InQueue) cluster.Preemptor {
+	qos := a.state.Job(ref).Spec.QOS
+	if a.rightsDependOnChoice(ref) {
+		qos = a.begin(ref, queue, NoFaults).trial.QOS
+	}
+	return a.state.PreemptorIn(queue.Queue, qos)
+}
+
 // victimsIn returns the indexes in which every job that a job may preempt from one of
 // its queues counts as gone. With no such job they are those of the cluster as it is.
 func (a *Allocator) victimsIn(ref cluster.Ref, queue *request.InQueue) *indexes {
 	if a.policy.Preempt == cluster.PreemptOff || queue.Queue == nil {
 		return &a.asItIs
 	}
-	preemptor := a.state.PreemptorIn(queue.Queue, a.state.Job(ref).Spec.QOS)
+	preemptor := a.preemptorIn(ref, queue)
 	x, known := a.byPreemptor[preemptor]
 	if !known {
 		if a.state.OutranksAny(preemptor) {
@@ -61,6 +79,9 @@ func (a *Allocator) withoutVictimsOf(ref cluster.Ref) *indexes {
 
 // HasVictims reports whether any running job is one that a pending job may evict.
 func (a *Allocator) HasVictims(ref cluster.Ref) bool {
+	if a.rightsDependOnChoice(ref) {
+		return slices.ContainsFunc(a.queuesOf(ref), func(queue *request.InQueue) bool { return a.victimsIn(ref, queue) != &a.asItIs })
+	}
 	return a.withoutVictimsOf(ref) != &a.asItIs
 }
 
@@ -108,11 +129,14 @@ func (a *Allocator) DecidePreempting(ref cluster.Ref, assume Assume) Decision {
 
 // MayPreemptOnItsHosts reports whether a job that it may preempt, now or later, runs in one of a job's queues.
 func (a *Allocator) MayPreemptOnItsHosts(ref cluster.Ref) bool {
-	state, spec := a.state, a.state.Job(ref).Spec
-	for _, queue := range state.QueuesOf(&spec.Ask) {
-		preemptor := state.PreemptorIn(&state.Setup().Queues[queue], spec.QOS)
+	state := a.state
+	for _, queue := range a.queuesOf(ref) {
+		if queue.Queue == nil {
+			continue
+		}
+		preemptor, hosts := a.preemptorIn(ref, queue), state.QueueHosts(state.QueueIndex(queue.QueueName))
 		for _, job := range state.Running() {
-			if _, may := rule.MayPreempt(state, preemptor, job, job.Allocation); may && rule.UsesAny(job.Allocation, state.QueueHosts(queue)) {
+			if _, may := rule.MayPreempt(state, preemptor, job, job.Allocation); may && rule.UsesAny(job.Allocation, hosts) {
 				return true
 			}
 		}

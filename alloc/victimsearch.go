@@ -39,7 +39,7 @@ func (s victimSearch) candidates(at int64) []Victim {
 		}
 	}
 	var all []ranked
-	preemptor := state.PreemptorIn(s.queue.Queue, state.Job(s.job).Spec.QOS)
+	preemptor := s.allocator.preemptorIn(s.job, s.queue)
 	for ref, job := range state.Running() {
 		if !rule.UsesAny(job.Allocation, hosts) {
 			continue
