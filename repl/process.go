@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/user"
@@ -81,12 +80,14 @@ func (s *Shell) readCommandLine(args []string, start *startup) (run func() error
 	}
 	words, inherited := flags.Args(), s.settings
 	if flags.Changed("user") {
-		if row, _ := lookUp(s.table, words); row == nil {
-			words = append([]string{"why"}, words...)
-		} else if row.rawArgs || row.mixedArgs { // it would be taken for an argument of the job's script
-			return nil, fmt.Errorf("%s takes no --user; to submit as another user, say -c 'set user NAME; %[1]s ...'", row.name)
+		switch row, _ := lookUp(s.table, words); {
+		case row == nil:
+			words = slices.Concat([]string{"why"}, words, []string{"--user", *whose})
+		case row.rawArgs || row.mixedArgs: // sbatch and plan would pass the flag on to the job's script
+			s.user = *whose
+		default:
+			words = append(words, "--user", *whose)
 		}
-		words = append(words, "--user", *whose)
 	}
 	switch {
 	case len(words) > 0 && words[0] == completeRequest:
@@ -116,7 +117,11 @@ func (s *Shell) readCommand(words []string, inherited settings, start *startup) 
 			return func() error { return s.whyByName(named, unknownCommand) }, nil
 		}
 	}
-	if err == nil && start.line != nil && r.row.group != groupShell {
+	switch {
+	case err != nil || start.line == nil || r.row.group == groupShell:
+	case r.row.direct:
+		s.sayWarnings([]string{"the commands of -c are not run beside " + r.row.name})
+	default:
 		err = errors.New("give either -c or a command; the commands of -c go in one pair of quotes")
 	}
 	if err != nil {

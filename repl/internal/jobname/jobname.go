@@ -109,6 +109,9 @@ func (f Finder) AsOne(refs []cluster.Ref) (ref cluster.Ref, isOne bool) {
 // Changeable reads an argument of a command that changes jobs: one id, or some elements
 // of an array, as in 12_[1-5]. Of those it leaves out the ones that have ended. It takes no name.
 func (f Finder) Changeable(word string) (ids []cluster.JobID, _ error) {
+	if job, _, isStep := strings.Cut(word, "."); isStep && partOfJob.MatchString(word) {
+		return nil, fmt.Errorf("%s is a step of job %s, and whypend changes only whole jobs", word, job)
+	}
 	id, err := ParseID(f.State, word)
 	if err == nil {
 		return []cluster.JobID{id}, MustExist(f.State, id)
