@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
 	"github.com/whypend/whypend/trace"
 )
 
 // adminRemedies makes the remedies that change the cluster, for the obstacles that the job has.
-func (in *inquiry) adminRemedies(answer *Answer, f future) []*remedy {
+func (in *inquiry) adminRemedies(answer *Answer, f forecast.Future) []*remedy {
 	var remedies []*remedy
 	_, without := in.permanent(answer.Job)
 	switch w := in.state.Hardware(); {
@@ -142,7 +143,7 @@ func (in *inquiry) raisePriority(answer *Answer) *remedy {
 const maxAffected = 400
 
 // cancel returns a remedy that cancels the first so many of the jobs in the way.
-func (in *inquiry) cancel(answer *Answer, f future) *remedy {
+func (in *inquiry) cancel(answer *Answer, f forecast.Future) *remedy {
 	blockers := answer.Blockers
 	if answer.has(Resources) || answer.has(Fragmentation) || answer.has(Topology) {
 		blockers = slices.Concat(blockers, in.onItsHosts(answer, f, Holds))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -39,7 +40,7 @@ const (
 const maxBlockers = 20
 
 // nameBlockers lists what is in the way for each obstacle in turn, and nothing twice.
-func (in *inquiry) nameBlockers(answer *Answer, f future) {
+func (in *inquiry) nameBlockers(answer *Answer, f forecast.Future) {
 	for _, obstacle := range answer.Obstacles {
 		blockers := in.blockers(answer, obstacle, f)
 		for _, blocker := range blockers[:min(len(blockers), maxBlockers)] {
@@ -51,7 +52,7 @@ func (in *inquiry) nameBlockers(answer *Answer, f future) {
 	}
 }
 
-func (in *inquiry) blockers(answer *Answer, obstacle Obstacle, f future) (blockers []Blocker) {
+func (in *inquiry) blockers(answer *Answer, obstacle Obstacle, f forecast.Future) (blockers []Blocker) {
 	ref, w := answer.Job, in.state.Hardware()
 	name := func(kind cluster.Kind, name string) {
 		if name != "" {
@@ -200,8 +201,8 @@ func (in *inquiry) jobsAhead(subject cluster.Ref) (blockers []Blocker) {
 // starts a job, the last to leave first: those that run now (Holds), or those
 // ahead of it that come in between (GoesFirst). With no forecast start, it returns those
 // that run where the job would go on the emptied cluster.
-func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []Blocker) {
-	hosts, state := answer.Hosts, f.state
+func (in *inquiry) onItsHosts(answer *Answer, f forecast.Future, role Role) (blockers []Blocker) {
+	hosts, state := answer.Hosts, f.State
 	if hosts == nil {
 		_, without := in.permanent(answer.Job)
 		hosts, state = hostsOf(in.decide(answer.Job, without|emptied).Allocation), in.state
@@ -216,7 +217,7 @@ func (in *inquiry) onItsHosts(answer *Answer, f future, role Role) (blockers []B
 	for _, ref := range suspects {
 		job := state.Job(ref)
 		// One that the forecast preempts does not leave the hosts as its record says.
-		if _, preempted := f.requeued[ref]; preempted || answer.preempts(ref) || job.Allocation == nil || job.End > answer.Start {
+		if f.WasRequeued(ref) || answer.preempts(ref) || job.Allocation == nil || job.End > answer.Start {
 			continue
 		}
 		if both := overlap(job.Allocation, hosts); both != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -60,7 +61,7 @@ func (in *inquiry) rootOf(chain []Link) *Answer {
 		return nil
 	}
 	own.describeCause(root)
-	own.describeWait(root, future{})
+	own.describeWait(root, forecast.Future{})
 	in.err = cmp.Or(in.err, own.err)
 	return root
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -36,7 +37,7 @@ func (in *inquiry) effortFor(answer *Answer, work int) effort {
 	if affordable < forecastsForASearch {
 		e.forecasts = fewestForecasts
 	}
-	if !isBudgeted(in.state, in.options) {
+	if !forecast.IsBudgeted(in.state, in.options) {
 		return e
 	}
 	if affordable < fewestSearches*forecastsForASearch {

@@ -8,6 +8,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -59,7 +60,7 @@ func (in *inquiry) describeCause(answer *Answer) {
 }
 
 // describeWait names what is in the way until the job starts, as far as the future shows it.
-func (in *inquiry) describeWait(answer *Answer, f future) {
+func (in *inquiry) describeWait(answer *Answer, f forecast.Future) {
 	if o := answer.obstacle(Reservation); o != nil {
 		_, without := in.permanent(answer.Job)
 		in.blameReservation(answer, o, without)

@@ -11,9 +11,13 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
+
+// MaxSessions is the most sessions that a forecast runs.
+const MaxSessions = forecast.MaxSessions
 
 // An Outlook is whether a pending job will start.
 type Outlook uint8
@@ -149,7 +153,7 @@ func WhyInStages(state *cluster.State, ref cluster.Ref, options alloc.Options, g
 	in.describeCause(answer)
 	if listener.Cause != nil && in.err == nil && len(answer.Obstacles) > 0 && !answer.Obstacles[0].Never && in.needsForecast(ref) {
 		early := answer.clone()
-		in.describeWait(early, future{})
+		in.describeWait(early, forecast.Future{})
 		listener.Cause(early)
 	}
 	future, err := in.findStart(answer)
@@ -181,19 +185,19 @@ func findCause(state *cluster.State, ref cluster.Ref, options alloc.Options) (*i
 }
 
 // findStart runs the forecast, if the job needs one, and gives the answer its outlook, start and hosts.
-func (in *inquiry) findStart(answer *Answer) (f future, err error) {
+func (in *inquiry) findStart(answer *Answer) (f forecast.Future, err error) {
 	switch {
 	case len(answer.Obstacles) == 0:
-		f.state = in.trial
+		f.State = in.trial
 	case in.needsForecast(answer.Job):
 		if f, err = in.forecast([]cluster.Ref{answer.Job}); err != nil {
 			return f, err
 		}
 	}
-	answer.Prospect, answer.CutShort = in.prospect(answer.Finding, f), f.cutShort
+	answer.Prospect, answer.CutShort = in.prospect(answer.Finding, f), f.CutShort
 	answer.Obstacles = in.withDeadline(answer.Prospect, answer.Obstacles)
 	if answer.Start < cluster.Forever {
-		answer.allocation = f.firstRun(answer.Job).allocation
+		answer.allocation = f.FirstStart(answer.Job).Allocation
 		answer.Hosts = hostsOf(answer.allocation)
 	}
 	return f, nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/alloc/pool"
 	"github.com/whypend/whypend/cluster"
 )
@@ -51,7 +52,7 @@ type fixer struct {
 //  2. The administrator's mild changes. For a cause that is the site's doing, these are always tried.
 //  3. Both kinds together, then the drastic changes, and then the last resorts.
 //  4. Cancelling the jobs that run or stand ahead.
-func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) error {
+func (in *inquiry) findFixes(answer *Answer, own forecast.Future, guidance Guidance) error {
 	isGate := func(o Obstacle) bool { return slices.Contains([]Cause{Held, Dependency, Begin, ArrayLimit}, o.Cause) }
 	if guidance.Recent != nil && slices.ContainsFunc(answer.Obstacles, func(o Obstacle) bool { return !isGate(o) }) {
 		answer.Recent = guidance.Recent()
@@ -59,10 +60,10 @@ func (in *inquiry) findFixes(answer *Answer, own future, guidance Guidance) erro
 	// If the job's start is rough, a fix must start it while the forecast is still exact.
 	// Anything later would compare one estimate with another, at great cost.
 	toBeat := answer.Start
-	if own.isRough(toBeat) {
-		toBeat, own.work, answer.FewFixesTried = own.roughFrom, own.exactWork, true
+	if own.IsRough(toBeat) {
+		toBeat, own.Work, answer.FewFixesTried = own.RoughFrom, own.ExactWork, true
 	}
-	f := fixer{in, answer, toBeat, in.effortFor(answer, own.work), in.newRehearsal()}
+	f := fixer{in, answer, toBeat, in.effortFor(answer, own.Work), in.newRehearsal()}
 	owner, admin := in.ownerRemedies(answer, guidance), in.adminRemedies(answer, own)
 	mildOwner, mildAdmin := within(owner, correction, awkward), within(admin, correction, awkward)
 

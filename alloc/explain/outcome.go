@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -67,9 +68,9 @@ func OutcomesInStages(state *cluster.State, options alloc.Options, causes func([
 	}
 	for i := range outcomes {
 		o := &outcomes[i]
-		o.Prospect, o.Allocation = in.prospect(o.Finding, future), future.firstRun(o.Job).allocation
+		o.Prospect, o.Allocation = in.prospect(o.Finding, future), future.FirstStart(o.Job).Allocation
 	}
-	return outcomes, future.cutShort, in.err
+	return outcomes, future.CutShort, in.err
 }
 
 // unforecast returns a copy of some outcomes, with an UnknownOutlook where it takes a forecast to tell.
@@ -79,7 +80,7 @@ func (in *inquiry) unforecast(outcomes []Outcome) []Outcome {
 		o := &outcomes[i]
 		o.Outlook, o.Start = UnknownOutlook, cluster.Forever
 		if o.Cause == Ready || o.Cause == Held {
-			o.Prospect = in.prospect(o.Finding, future{})
+			o.Prospect = in.prospect(o.Finding, forecast.Future{})
 		}
 	}
 	return outcomes

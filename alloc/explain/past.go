@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
@@ -30,8 +31,8 @@ func WhyThen(timeline *sim.Timeline, ref cluster.Ref, options alloc.Options) (*P
 	job := *state.Job(ref)
 	if job.State == cluster.Future && !newProber(state, options).neverStarts(ref) {
 		options.Budget = false // a Past has no way to say that its start is rough
-		f, err := runForward(state, options, []cluster.Ref{ref}, cluster.Forever)
-		past.Start = f.firstRun(ref).start
+		f, err := forecast.Run(state, options, []cluster.Ref{ref}, cluster.Forever)
+		past.Start = f.FirstStart(ref).Time
 		return past, err
 	}
 	if job.WaitsToGrow() {

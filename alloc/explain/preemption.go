@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -22,11 +23,11 @@ func (a *Answer) preempts(ref cluster.Ref) bool {
 }
 
 // victims returns those that go before the job's first start.
-func (in *inquiry) victims(answer *Answer, f future) (victims []Victim) {
-	if f.state == nil {
+func (in *inquiry) victims(answer *Answer, f forecast.Future) (victims []Victim) {
+	if f.State == nil {
 		return nil
 	}
-	for note := range f.state.Journal(in.state.JournalLen()) {
+	for note := range f.State.Journal(in.state.JournalLen()) {
 		if note.Kind == cluster.NotePreempted && note.By == answer.Job && note.At <= answer.Start {
 			victims = append(victims, Victim{note.Job, note.Mode, note.At, note.Until})
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -191,6 +192,6 @@ func (p *prober) needsForecast(ref cluster.Ref) bool {
 }
 
 // forecast runs a snapshot until all the awaited jobs have started.
-func (p *prober) forecast(awaited []cluster.Ref) (future, error) {
-	return runForward(p.state.Clone(), p.options, awaited, cluster.Forever)
+func (p *prober) forecast(awaited []cluster.Ref) (forecast.Future, error) {
+	return forecast.Run(p.state.Clone(), p.options, awaited, cluster.Forever)
 }

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
 
 // prospect gives a finding the outlook and the start that a future shows. The future may be empty.
-func (in *inquiry) prospect(finding Finding, f future) Prospect {
-	p := Prospect{Finding: finding, Outlook: Later, Start: f.firstRun(finding.Job).start}
+func (in *inquiry) prospect(finding Finding, f forecast.Future) Prospect {
+	p := Prospect{Finding: finding, Outlook: Later, Start: f.FirstStart(finding.Job).Time}
 	switch {
 	case finding.Cause == Ready:
 		p.Outlook, p.Start = Now, in.state.Now()
@@ -20,10 +21,10 @@ func (in *inquiry) prospect(finding Finding, f future) Prospect {
 		p.Outlook = Never
 	case p.Start < cluster.Forever:
 		// A job that the forecast starts is Later, even if empty hosts would not hold it.
-		p.Rough = f.isRough(p.Start)
+		p.Rough = f.IsRough(p.Start)
 	case in.missesDeadline(finding.Job, f):
 		p.Outlook, p.Cause = Never, Deadline
-	case in.neverStarts(finding.Job) || !f.cutShort && !mayYetStart(f.state, finding.Job) && !in.awaitsUnusedMinutes(finding.Job):
+	case in.neverStarts(finding.Job) || !f.CutShort && !mayYetStart(f.State, finding.Job) && !in.awaitsUnusedMinutes(finding.Job):
 		p.Outlook = Never
 	}
 	return p
@@ -61,12 +62,12 @@ func (in *inquiry) awaitsUnusedMinutes(ref cluster.Ref) bool {
 // missesDeadline reports whether a forecast has run past a job's last start and
 // left it waiting.
 // With unlisted use there is no telling, since that room may come free in time.
-func (in *inquiry) missesDeadline(ref cluster.Ref, f future) bool {
+func (in *inquiry) missesDeadline(ref cluster.Ref, f forecast.Future) bool {
 	spec := in.state.Job(ref).Spec
-	if spec.FinishBy == 0 || f.state == nil {
+	if spec.FinishBy == 0 || f.State == nil {
 		return false
 	}
-	return in.state.Now() > spec.LastStart() || f.state.Now() > spec.LastStart() && !hasUnlistedUse(in.state.Setup())
+	return in.state.Now() > spec.LastStart() || f.State.Now() > spec.LastStart() && !hasUnlistedUse(in.state.Setup())
 }
 
 // withDeadline puts the deadline before the obstacles that make a job miss it.

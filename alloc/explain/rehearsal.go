@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -21,7 +22,7 @@ type rehearsal struct {
 
 // newRehearsal takes over the inquiry's trial session. It returns nil where sessions are cheap enough.
 func (in *inquiry) newRehearsal() *rehearsal {
-	if !isBudgeted(in.state, in.options) || in.options.Filter != nil {
+	if !forecast.IsBudgeted(in.state, in.options) || in.options.Filter != nil {
 		return nil
 	}
 	return &rehearsal{allocator: in.clock.Allocator(), job: in.subject, was: in.state.Job(in.subject).Spec}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/alloc/sched"
 	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
@@ -85,16 +86,16 @@ func (s *search) start(g goal, set []sizedRemedy) int64 {
 	if g.isNow(state) {
 		return s.startsNow(state)
 	}
-	f, err := runForward(state, s.options, []cluster.Ref{s.job}, g.before)
+	f, err := forecast.Run(state, s.options, []cluster.Ref{s.job}, g.before)
 	if err != nil {
 		s.err = err
 		return cluster.Forever
 	}
-	first := f.firstRun(s.job)
-	if first.allocation != nil {
-		s.placed, s.rough = first.allocation, f.isRough(first.start)
+	first := f.FirstStart(s.job)
+	if first.Allocation != nil {
+		s.placed, s.rough = first.Allocation, f.IsRough(first.Time)
 	}
-	return first.start
+	return first.Time
 }
 
 // startsNow runs a session as far as the job, and returns now if that starts it, else Forever.

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/whypend/whypend/alloc"
-	"github.com/whypend/whypend/alloc/explain"
-	"github.com/whypend/whypend/alloc/sim"
+	"github.com/whypend/whypend/alloc/internal/forecast"
 	"github.com/whypend/whypend/cluster"
 )
 
@@ -14,19 +13,27 @@ import (
 const mostOutages = 5
 
 func (o *Overview) priceOutages(state *cluster.State, options alloc.Options) error {
-	if len(o.Outcomes) == 0 {
+	groups := offlineGroups(state)
+	if len(o.Outcomes) == 0 || len(groups) == 0 {
 		return nil
 	}
-	groups := offlineGroups(state)
 	for _, hosts := range groups[min(len(groups), mostOutages):] {
 		o.Unpriced += len(hosts)
 	}
-	for _, hosts := range groups[:min(len(groups), mostOutages)] {
-		outage, err := price(state, hosts, options)
-		if err != nil {
+	groups = groups[:min(len(groups), mostOutages)]
+	resumed := make([]*cluster.State, len(groups))
+	for i, hosts := range groups {
+		resumed[i] = state.Clone()
+		if err := resume(resumed[i], hosts); err != nil {
 			return err
 		}
-		o.Offline = append(o.Offline, outage)
+	}
+	pairs, err := forecast.Compare(state, resumed, options)
+	if err != nil {
+		return err
+	}
+	for i, hosts := range groups {
+		o.Offline = append(o.Offline, price(hosts, &pairs[i]))
 	}
 	slices.SortStableFunc(o.Offline, func(a, b OfflineCost) int { return cmp.Or(b.Stuck-a.Stuck, cmp.Compare(b.Saved, a.Saved)) })
 	return nil
@@ -52,27 +59,35 @@ func offlineGroups(state *cluster.State) (groups [][]cluster.HostID) {
 	return groups
 }
 
-// price forecasts the queue with and without some offline hosts.
-func price(state *cluster.State, ids []cluster.HostID, options alloc.Options) (OfflineCost, error) {
-	outage, resumed := OfflineCost{Hosts: ids}, state.Clone()
+// resume puts some hosts back in service.
+func resume(state *cluster.State, ids []cluster.HostID) error {
 	hosts := make([]cluster.Host, len(ids))
 	for i, id := range ids {
 		hosts[i] = *state.Hardware().Host(id)
 		hosts[i].State, hosts[i].Completing = cluster.HostOK, false
 	}
-	if _, err := sim.ApplyAll(resumed, []cluster.Change{cluster.PutHosts{Hosts: hosts}}); err != nil {
-		return outage, err
-	}
-	shifts, _, err := explain.WhatIf(state.Clone(), resumed, options)
-	for _, shift := range shifts {
-		switch outage.Rough = outage.Rough || shift.Rough; {
-		case shift.Before >= cluster.Forever:
-			outage.Stuck++
-		case shift.After < cluster.Forever:
-			if outage.Saved += shift.Before - shift.After; shift.After < shift.Before {
-				outage.Earlier++
+	_, err := state.Apply(cluster.PutHosts{Hosts: hosts})
+	return err
+}
+
+// price sums up how the starts differ once some hosts are back.
+func price(hosts []cluster.HostID, pair *forecast.Pair) OfflineCost {
+	cost := OfflineCost{Hosts: hosts}
+	for ref := range cluster.Ref(pair.Before.State.Len()) {
+		before, after, rough := pair.Starts(ref)
+		if before == after {
+			continue
+		}
+		cost.Rough = cost.Rough || rough
+		switch {
+		case before >= cluster.Forever:
+			cost.Stuck++
+		case after < cluster.Forever:
+			cost.Saved += before - after
+			if after < before {
+				cost.Earlier++
 			}
 		}
 	}
-	return outage, err
+	return cost
 }

@@ -27,6 +27,7 @@ func layers() []layer {
 		rule     = "alloc/internal/rule"
 		shortcut = "alloc/internal/shortcut"
 		index    = "alloc/internal/index"
+		forecast = "alloc/internal/forecast"
 	)
 	base := func(more ...string) []string { return append(more, "arena", "trace", "cluster", "alloc/pool") }
 	core := func(more ...string) []string {
@@ -45,8 +46,9 @@ func layers() []layer {
 		{"alloc", base(avail, request, rule, shortcut, index), true},
 		{"alloc/sched", base("alloc", request, rule, shortcut), true},
 		{"alloc/sim", base("alloc", "alloc/sched"), true},
-		{"alloc/explain", base("alloc", "alloc/sched", "alloc/sim"), true},
-		{"alloc/study", base("alloc", "alloc/sched", "alloc/sim", "alloc/explain"), true},
+		{forecast, base("alloc", "alloc/sched", "alloc/sim"), true},
+		{"alloc/explain", base("alloc", "alloc/sched", "alloc/sim", forecast), true},
+		{"alloc/study", base("alloc", "alloc/sched", "alloc/sim", forecast, "alloc/explain"), true},
 		{"scenarios", []string{"cluster"}, false},
 		{"render", core("scenarios"), false},
 		{"repl", core("scenarios", "render"), false},

@@ -1,4 +1,4 @@
-package explain
+package forecast
 
 import (
 	"math"
@@ -28,14 +28,14 @@ const (
 )
 
 func budgetFor(state *cluster.State, options alloc.Options) budget {
-	if !isBudgeted(state, options) {
+	if !IsBudgeted(state, options) {
 		return budget{exact: math.MaxInt64, roughFrom: cluster.Forever}
 	}
 	return budget{exactWork, cluster.Forever, roughWork + roughWorkForAJob*int64(countWaiting(state)+state.Count(cluster.Running))}
 }
 
-// isBudgeted reports whether a state's forecasts may turn rough.
-func isBudgeted(state *cluster.State, options alloc.Options) bool {
+// IsBudgeted reports whether a state's forecasts may turn rough.
+func IsBudgeted(state *cluster.State, options alloc.Options) bool {
 	return options.Budget && countWaiting(state) > smallQueue
 }
 
