@@ -29,6 +29,9 @@ func (d dice) setPreemption(w *cluster.Description) {
 	if w.Policy.Preempt == cluster.PreemptByQOS {
 		w.QOS = []cluster.QOS{{Name: "spot", Preempted: d.preemptible()}, {Name: "normal", Priority: 1, Preempts: []string{"spot"}, Preempted: d.preemptible()},
 			{Name: "urgent", Priority: 2, Preempts: []string{"normal", "spot"}}}
+		if d.chance(50) {
+			w.QOS[0].Behind, w.QOS[1].Behind = 2, 1
+		}
 	}
 	for i := range w.Jobs {
 		w.Jobs[i].NoRequeue = d.chance(10)

@@ -20,7 +20,13 @@ type QOS struct {
 	DenyOnLimit bool
 	// UsageFactor multiplies the minutes that its jobs are charged. Nil means 1.
 	UsageFactor *float64
+	// Behind puts its pending jobs behind those of every QOS with a lower value, whatever their
+	// queues and priorities. Slurm does that to the jobs that others may preempt. It is at most MaxBehind.
+	Behind int
 }
+
+// MaxBehind is the highest value of QOS.Behind.
+const MaxBehind = 1000
 
 // An Association says which QOS some users may name with an account.
 type Association struct {
@@ -38,8 +44,22 @@ func (r *rules) checkQOS() error {
 			return fmt.Errorf("QOS %s is declared twice", r.QOS[i].Name)
 		}
 		seen[r.QOS[i].Name] = true
+		if behind := r.QOS[i].Behind; behind < 0 || behind > MaxBehind {
+			return fmt.Errorf("QOS %s: behind must be from 0 to %d", r.QOS[i].Name, MaxBehind)
+		}
 	}
 	return nil
+}
+
+// behindByQOS returns the values of Behind that are not 0.
+func behindByQOS(all []QOS) map[string]int {
+	behind := map[string]int{}
+	for i := range all {
+		if all[i].Behind > 0 {
+			behind[all[i].Name] = all[i].Behind
+		}
+	}
+	return behind
 }
 
 // FindQOS returns a declared QOS, or nil. Of a job's choice of several, "fast,slow", it returns the first.

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"iter"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Waiting is a pending job's entry in the queue.
@@ -40,7 +42,14 @@ func queuedBefore(a, b queueItem) bool {
 	return a.id.Element < b.id.Element
 }
 
-// Tier returns what a pending job is sorted by first: the priority of its best queue.
+// tierBehind moves a tier into a band of its own for each value of QOS.Behind. The bands lie below the priority of any queue.
+func tierBehind(tier int64, behind int) int64 {
+	const band = 1 << 48
+	return math.MinInt64 + int64(MaxBehind-behind)*band + band/2 + max(-band/2, min(tier, band/2-1))
+}
+
+// Tier returns what a pending job is sorted by first. That is the priority of its
+// best queue, unless its QOS is Behind others or its reservation goes First.
 func (s *State) Tier(ref Ref) int64 { return s.queueItem(ref).tier }
 
 // waiting returns a job's entry. The members of a compound requirement have counts
@@ -65,6 +74,11 @@ func (s *State) queueItem(ref Ref) queueItem {
 			item.tier = s.rules.Queues[queues[0]].Priority
 		}
 	}
+	if len(s.rules.behind) > 0 {
+		if qos, _, _ := strings.Cut(job.Spec.QOS, ","); s.rules.behind[qos] > 0 {
+			item.tier = tierBehind(item.tier, s.rules.behind[qos])
+		}
+	}
 	if s.goesFirst(job.Spec) {
 		item.tier = headTier - 1
 	}
@@ -80,7 +94,7 @@ func (s *State) queueItem(ref Ref) queueItem {
 func (r *rules) sameQueueItems(other *rules) bool {
 	sameQueue := func(a, b Queue) bool { return a.Name == b.Name && a.Priority == b.Priority && a.Sharing == b.Sharing }
 	return r.Policy.Order == other.Policy.Order && slices.EqualFunc(r.Queues, other.Queues, sameQueue) &&
-		slices.Equal(r.firstReservations(), other.firstReservations())
+		slices.Equal(r.firstReservations(), other.firstReservations()) && maps.Equal(r.behind, other.behind)
 }
 
 // submit enters a job that has not started in the queue, now or when its time comes.

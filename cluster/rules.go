@@ -20,8 +20,9 @@ type rules struct {
 	reservationHosts []*bitset.BitSet
 	accounts         map[string]*Account
 	users            map[string]*User
-	uniform          bool // see isUniform
-	uses             Uses // by the queues
+	behind           map[string]int // see behindByQOS
+	uniform          bool           // see isUniform
+	uses             Uses           // by the queues
 	unready          []Unready
 }
 
@@ -39,7 +40,7 @@ func newRules(setup Setup, hw *Hardware) (*rules, error) {
 		r.checkQOS(), r.checkPreemption(), r.checkTopology(hw), r.checkAccrualLimits()); err != nil {
 		return nil, err
 	}
-	r.uniform = r.isUniform(hw)
+	r.behind, r.uniform = behindByQOS(r.QOS), r.isUniform(hw)
 	return r, nil
 }
 

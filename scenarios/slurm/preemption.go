@@ -71,6 +71,49 @@ func (r *reader) readPreemption() {
 			qos.Preempts = slices.DeleteFunc(values.List(row.Get("Preempt")), func(name string) bool { return name == qos.Name })
 		}
 	}
+	if r.out.Policy.Preempt == cluster.PreemptByQOS {
+		r.putPreemptorsFirst()
+	}
+}
+
+// putPreemptorsFirst follows Slurm, which sorts a pending job before any that it may preempt, and all other
+// pairs by priority. That is an order only if the QOS form ranks, each of which may preempt all the lower ones.
+// Where they do not, even without the unused QOS, the line goes by priority and the answers that this may change are not sure.
+func (r *reader) putPreemptorsFirst() {
+	used := map[string]bool{usualQOS: true}
+	for job := range record.DifferingIn(r.jobs, "QOS") {
+		for _, name := range values.List(job.Get("QOS")) {
+			used[name] = true
+		}
+	}
+	inUse := slices.DeleteFunc(slices.Clone(r.out.QOS), func(q cluster.QOS) bool { return !used[q.Name] })
+	for _, ranked := range [][]cluster.QOS{r.out.QOS, inUse} {
+		if preemptors, formRanks := countPreemptors(ranked); formRanks {
+			for i := range r.out.QOS {
+				r.out.QOS[i].Behind = min(preemptors[r.out.QOS[i].Name], cluster.MaxBehind)
+			}
+			return
+		}
+	}
+}
+
+// countPreemptors returns, by a QOS's name, how many of some QOS may preempt it.
+// They form ranks if each may preempt exactly those of them that have more preemptors than it has.
+func countPreemptors(all []cluster.QOS) (preemptors map[string]int, formRanks bool) {
+	preemptors = map[string]int{}
+	for _, qos := range all {
+		for _, victim := range qos.Preempts {
+			preemptors[victim]++
+		}
+	}
+	for _, qos := range all {
+		for _, other := range all {
+			if slices.Contains(qos.Preempts, other.Name) != (preemptors[qos.Name] < preemptors[other.Name]) {
+				return nil, false
+			}
+		}
+	}
+	return preemptors, true
 }
 
 func (r *reader) partitionTerms(p *record.Record) (terms cluster.Preemptible) {

@@ -60,6 +60,37 @@ func TestPreemptionIsRead(t *testing.T) {
 	}
 }
 
+func TestQOSThatFormRanksStandBehindTheirPreemptors(t *testing.T) {
+	for _, tc := range []struct {
+		name, table, jobQOS string
+		want                map[string]int
+	}{
+		{"three ranks", "high|normal,spot\nnormal|spot\nspot|\n", "normal", map[string]int{"high": 0, "normal": 1, "spot": 2}},
+		{"two in the top rank", "long|spot\nnormal|spot\nspot|\n", "spot", map[string]int{"long": 0, "normal": 0, "spot": 2}},
+		{"one outside the ranks that is unused", "debug|\nnormal|spot\nspot|\n", "spot", map[string]int{"debug": 0, "normal": 0, "spot": 1}},
+		{"one outside the ranks that is used", "debug|\nnormal|spot\nspot|\n", "debug,spot", map[string]int{"debug": 0, "normal": 0, "spot": 0}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			folder := wiredSite("PreemptType = preempt/qos\nPreemptMode = REQUEUE\n", "")
+			for i, file := range folder {
+				switch file.Name {
+				case qosFile:
+					folder[i].Text = []byte("Name|Preempt|Flags\n" + strings.ReplaceAll(tc.table, "\n", "|\n"))
+				case jobsFile:
+					folder[i].Text = []byte(strings.Replace(string(file.Text), "Priority=1", "Priority=1 QOS="+tc.jobQOS, 1))
+				}
+			}
+			got := map[string]int{}
+			for _, qos := range readWhole(t, folder).QOS {
+				got[qos.Name] = qos.Behind
+			}
+			if diff := cmp.Diff(tc.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
 func TestTopologyIsRead(t *testing.T) {
 	d := readWhole(t, wiredSite("TopologyPlugin = topology/tree\nSchedulerParameters = max_switch_wait=900\n",
 		"$ scontrol show topology\r\nSwitchName=s1 Level=0 LinkSpeed=1 Nodes=n[1-2,9]\r\nSwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-2] Switches=s1\r\n"))

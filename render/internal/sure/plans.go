@@ -1,6 +1,7 @@
 package sure
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
@@ -35,6 +36,17 @@ func (j *Judge) schedulerPlans() []plan {
 	return j.plans
 }
 
+// isAhead reports whether pending job a stands before b in line.
+func (j *Judge) isAhead(a, b cluster.Ref) bool {
+	return cmp.Or(cmp.Compare(j.state.Tier(b), j.state.Tier(a)), j.compareInTier(a, b)) < 0
+}
+
+func (j *Judge) compareInTier(a, b cluster.Ref) int {
+	state := j.state
+	return cmp.Or(cmp.Compare(state.Priority(b), state.Priority(a)),
+		cmp.Compare(state.Job(a).Spec.Submit, state.Job(b).Spec.Submit), state.Job(a).ID().Compare(state.Job(b).ID()))
+}
+
 // planDoubt objects to a start now on a host that the real scheduler keeps for a job ahead.
 // whypend makes its own plans, and where many hosts are alike it may keep other ones.
 func (j *Judge) planDoubt(o explain.Outcome) string {
@@ -45,9 +57,8 @@ func (j *Judge) planDoubt(o explain.Outcome) string {
 	job := state.Job(o.Job)
 	end := cluster.Later(state.Now(), j.requestsOf(job)[0].TimeLimit(job.Spec))
 	for _, p := range j.schedulerPlans() {
-		ahead := state.Tier(p.job) > state.Tier(o.Job) || state.Tier(p.job) == state.Tier(o.Job) && state.Priority(p.job) > state.Priority(o.Job)
 		kept := slices.IndexFunc(o.Allocation.Shares, func(s cluster.Share) bool { return p.hosts.Test(uint(s.Host)) })
-		if ahead && p.start < end && kept >= 0 {
+		if p.start < end && kept >= 0 && j.isAhead(p.job, o.Job) {
 			return "the scheduler keeps " + state.Hardware().Host(o.Allocation.Shares[kept].Host).Name + " for job " +
 				render.WordsFor(state).Job(state.Job(p.job).ID()) + ", which is ahead in line and would be delayed"
 		}

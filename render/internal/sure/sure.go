@@ -60,6 +60,7 @@ type Judge struct {
 	queues    map[int]queueFacts
 	awaited   map[cluster.Ref]bool // the results of mayYetRun
 	plans     []plan               // nil until they are needed
+	groups    []qosGroup           // nil until they are needed
 }
 
 // NewJudge returns a Judge for a state, which must not change while it is in use.
@@ -106,7 +107,7 @@ func (j *Judge) Verdict(o explain.Outcome) Verdict {
 	}
 	// The scheduler's reason goes before an obstacle of whypend's own only if an omission accounts for it.
 	explained := v.Reason.Exact && len(v.Doubts) > 0 && o.Outlook == explain.Later
-	if doubt := cmp.Or(j.schedulerDoubt(o, v), j.planDoubt(o)); doubt != "" {
+	if doubt := cmp.Or(j.schedulerDoubt(o, v), j.planDoubt(o), j.orderDoubt(o)); doubt != "" {
 		v.Doubts = append(v.Doubts, doubt)
 	}
 	if v.Agreement == Differs && (o.Cause == explain.Ready || explained) {

@@ -220,6 +220,9 @@ func leadOver(site wording.Site, ahead, behind cluster.Ref) aheadView {
 	v := aheadView{Job: job.ID().String(), id: site.ID(ahead), User: job.Spec.User, Priority: site.State.Priority(ahead), Difference: "priority"}
 	v.Points = v.Priority - site.State.Priority(behind)
 	switch order := site.State.Setup().Policy.Order; {
+	case site.State.Tier(ahead) > site.State.Tier(behind) && qosBehind(site, ahead) < qosBehind(site, behind):
+		v.Difference, v.Points, v.text = "tier", 0, "its QOS goes first, whatever the priority"
+		return v
 	case site.State.Tier(ahead) > site.State.Tier(behind):
 		v.Difference, v.Points, v.text = "tier", 0, site.Say("its {queue} goes first, whatever the priority")
 		return v
@@ -238,6 +241,13 @@ func leadOver(site wording.Site, ahead, behind cluster.Ref) aheadView {
 		}
 	}
 	return v
+}
+
+func qosBehind(site wording.Site, ref cluster.Ref) int {
+	if qos := site.State.Setup().FindQOS(site.State.Job(ref).Spec.QOS); qos != nil {
+		return qos.Behind
+	}
+	return 0
 }
 
 func rankChange(site wording.Site, ref cluster.Ref, change explain.RankChange) rankChangeView {
