@@ -42,7 +42,7 @@ const likelyLine = "is likely to start in about "
 func TestACapturesHistoryGivesALikelyStart(t *testing.T) {
 	dir := writeBusySite(t)
 	expectSays(t, dir, "load .; why 2", likelyLine)
-	expectSays(t, dir, "load .; why 2", "On paper, with whole limits and no arrivals: in 1h")
+	expectSays(t, dir, "load .; why 2", "On paper, with full time limits and no new jobs: in 1h")
 	expectSays(t, dir, "load .; set user ana; why --json", `"likely":{"p10":`)
 	expectSays(t, dir, "load .; backtest --json", `{"forecast":"likely","loss":0.`)
 	for _, line := range []string{"why 3", "why 4", "set backfill none; why 2"} {

@@ -43,6 +43,9 @@ func (q *queue) after(place int64) int {
 func (q *queue) insert(e entry) {
 	e.toShorter = 1
 	if last := len(q.jobs) - 1; last < 0 || q.jobs[last].place < e.place {
+		if len(q.jobs) == cap(q.jobs) { // append grows a long slice by only a quarter, and would copy a deep queue many times
+			q.jobs = slices.Grow(q.jobs, len(q.jobs))
+		}
 		q.jobs = append(q.jobs, e)
 		return
 	}

@@ -46,7 +46,14 @@ func (c pendingCase) doubts() []string {
 	if len(doubts) == 0 {
 		return nil
 	}
-	return []string{opening + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
+	if len(doubts) <= 2 {
+		return []string{opening + strings.TrimSuffix(strings.Join(doubts, "; "), ".") + "."}
+	}
+	lines := []string{strings.TrimSpace(opening)}
+	for _, doubt := range doubts {
+		lines = append(lines, "- "+doubt)
+	}
+	return lines
 }
 
 // gaps returns a caution for each gap of the capture that names this job or its queue. Package sure has

@@ -116,6 +116,9 @@ func (c pendingCase) place() []string {
 	switch c.State.Setup().Policy.Order {
 	case cluster.OrderPriority:
 		by = c.Say("{queue} priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
+		if slices.ContainsFunc(c.State.Setup().QOS, func(q cluster.QOS) bool { return q.Behind > 0 }) {
+			by = "QOS (those that may be preempted go last), " + by
+		}
 	case cluster.OrderFairShare:
 		var standings []string
 		for _, r := range c.answer.Standings {

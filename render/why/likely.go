@@ -101,7 +101,7 @@ func (c pendingCase) addLikely(v *jobView, l Likely) {
 		v.headline = c.subject() + " may start " + when + ", but whypend is not sure."
 	}
 	if v.Start != nil && !hasRoom {
-		v.lead = slices.Insert(v.lead, 0, "On paper, with whole limits and no arrivals: "+c.startWords()+".")
+		v.lead = slices.Insert(v.lead, 0, "On paper, with full time limits and no new jobs: "+c.startWords()+".")
 	}
 }
 
@@ -136,13 +136,13 @@ func (l Likely) note(given bool) string {
 	var note string
 	switch {
 	case l.Span == 0 && l.CanLearn:
-		return "Times are on paper: whole limits, no arrivals. For likely ones, say learn."
+		return "Times assume full time limits and no new jobs. For likely ones, say learn."
 	case l.Span == 0:
-		return "Times are on paper: whole limits, no arrivals. For likely ones, capture with --history 28d."
+		return "Times assume full time limits and no new jobs. For likely ones, capture with --history 28d."
 	case given:
 		note = "Likely starts are learned from " + history + "."
 	default:
-		note = "Times are on paper: whole limits, no arrivals. There are too few like waits in " + history + " for likely ones."
+		note = "Times assume full time limits and no new jobs. There are too few similar waits in " + history + " for likely ones."
 	}
 	if l.Age >= old {
 		note += " That ended " + roundLength(l.Age) + " ago."

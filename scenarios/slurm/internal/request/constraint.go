@@ -87,7 +87,7 @@ func (p *constraintParser) sequence(depth int, bracketed bool) ([]*resreq.Expr, 
 
 func (p *constraintParser) operand(depth int) (choices []*resreq.Expr, err error) {
 	switch {
-	case depth >= maxNesting:
+	case depth > maxNesting:
 		return nil, fmt.Errorf("a constraint may be nested at most %d levels deep", maxNesting)
 	case p.take("!"):
 		if choices, err = p.operand(depth + 1); err == nil && anyOf(choices) != nil {
