@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/pprof"
 	"syscall"
 	"time"
@@ -32,6 +33,11 @@ func run() int {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	// Go collects whenever the heap has doubled, which is ten times while a large capture loads.
+	// This block counts as heap, and so puts the first collection off. It is never written, and takes no real memory.
+	ballast := make([]byte, 24<<20)
+	defer runtime.KeepAlive(ballast)
+
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR2)
 	if !underNohup() {
