@@ -139,6 +139,7 @@ func (a *Allocator) Start(ref cluster.Ref, d Decision) {
 
 // Advance is State.Advance.
 func (a *Allocator) Advance(to int64) {
+	a.gaps.Clear() // the next session builds it anew, so it need not follow the jobs that end
 	a.state.Advance(to, func(ref cluster.Ref) {
 		a.account(ref, a.state.Job(ref).Allocation, -1)
 		a.followSuspended()

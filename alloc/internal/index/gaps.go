@@ -51,7 +51,7 @@ func NewGaps(state *cluster.State, promises *avail.Promises, releases *avail.Rel
 	return &Gaps{state: state, promises: promises, releases: releases}
 }
 
-// Clear follows the start of a session.
+// Clear drops the index, when a session starts or time moves on.
 func (g *Gaps) Clear() { g.built = false }
 
 func (g *Gaps) build() {
