@@ -23,6 +23,7 @@ func (c *column) cell(row uint32) *textID {
 	}
 	if c.pages[page] == nil {
 		c.pages[page] = new([rowsPerPage]textID)
+		clear(c.pages[page][:]) // fresh memory that is read before it is written costs two page faults
 	}
 	return &c.pages[page][row%rowsPerPage]
 }
