@@ -20,8 +20,8 @@ type QOS struct {
 	DenyOnLimit bool
 	// UsageFactor multiplies the minutes that its jobs are charged. Nil means 1.
 	UsageFactor *float64
-	// Behind puts its pending jobs behind those of every QOS with a lower value, whatever their
-	// queues and priorities. Slurm does that to the jobs that others may preempt. It is at most MaxBehind.
+	// Behind puts its pending jobs behind those of every QOS with a lower value, whatever their queues and priorities.
+	// Slurm does that to the jobs that others may preempt. It counts only under PreemptByQOS, and not under OrderFCFS.
 	Behind int
 }
 
@@ -51,12 +51,15 @@ func (r *rules) checkQOS() error {
 	return nil
 }
 
-// behindByQOS returns the values of Behind that are not 0.
-func behindByQOS(all []QOS) map[string]int {
+// behindByQOS returns the values of Behind that count, and are not 0.
+func (s *Setup) behindByQOS() map[string]int {
+	if s.Policy.Preempt != PreemptByQOS || s.Policy.Order == OrderFCFS {
+		return nil
+	}
 	behind := map[string]int{}
-	for i := range all {
-		if all[i].Behind > 0 {
-			behind[all[i].Name] = all[i].Behind
+	for i := range s.QOS {
+		if s.QOS[i].Behind > 0 {
+			behind[s.QOS[i].Name] = s.QOS[i].Behind
 		}
 	}
 	return behind

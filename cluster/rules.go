@@ -40,7 +40,7 @@ func newRules(setup Setup, hw *Hardware) (*rules, error) {
 		r.checkQOS(), r.checkPreemption(), r.checkTopology(hw), r.checkAccrualLimits()); err != nil {
 		return nil, err
 	}
-	r.behind, r.uniform = behindByQOS(r.QOS), r.isUniform(hw)
+	r.behind, r.uniform = r.behindByQOS(), r.isUniform(hw)
 	return r, nil
 }
 

@@ -116,7 +116,7 @@ func (c pendingCase) place() []string {
 	switch c.State.Setup().Policy.Order {
 	case cluster.OrderPriority:
 		by = c.Say("{queue} priority (its own: %d), job priority (%d), then age", c.request().Priority(), c.job.Spec.Priority)
-		if slices.ContainsFunc(c.State.Setup().QOS, func(q cluster.QOS) bool { return q.Behind > 0 }) {
+		if setup := c.State.Setup(); setup.Policy.Preempt == cluster.PreemptByQOS && slices.ContainsFunc(setup.QOS, func(q cluster.QOS) bool { return q.Behind > 0 }) {
 			by = "QOS (those that may be preempted go last), " + by
 		}
 	case cluster.OrderFairShare:

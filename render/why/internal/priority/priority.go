@@ -244,7 +244,7 @@ func leadOver(site wording.Site, ahead, behind cluster.Ref) aheadView {
 }
 
 func qosBehind(site wording.Site, ref cluster.Ref) int {
-	if qos := site.State.Setup().FindQOS(site.State.Job(ref).Spec.QOS); qos != nil {
+	if qos := site.State.Setup().FindQOS(site.State.Job(ref).Spec.QOS); qos != nil && site.State.Setup().Policy.Preempt == cluster.PreemptByQOS {
 		return qos.Behind
 	}
 	return 0
