@@ -14,6 +14,9 @@ func (c pendingCase) caveats() (caveats []string) {
 	answer := c.answer
 	if answer.Outlook == explain.Later && answer.Start < cluster.Forever {
 		caveats = append(caveats, c.Assumption())
+		if omitted := c.judge.MovingTheStart(answer.Outcome()); len(omitted) > 0 {
+			caveats = append(caveats, "The start may be off: "+strings.Join(omitted, "; ")+".")
+		}
 	}
 	if answer.Outlook == explain.Now && !c.State.Due() {
 		caveats = append(caveats, "This moment's pass has run already, so in the simulation it waits for the next event or change.")

@@ -183,11 +183,13 @@ type pendingCase struct {
 	wording.Site
 	answer  *explain.Answer
 	job     *cluster.Job
+	judge   *sure.Judge
 	verdict sure.Verdict
 }
 
 func newPendingCase(state *cluster.State, answer *explain.Answer) pendingCase {
-	return pendingCase{wording.For(state), answer, state.Job(answer.Job), sure.NewJudge(state).Verdict(answer.Outcome())}
+	judge := sure.NewJudge(state)
+	return pendingCase{wording.For(state), answer, state.Job(answer.Job), judge, judge.Verdict(answer.Outcome())}
 }
 
 func (c pendingCase) request() *cluster.Request { return c.State.Requests(&c.job.Spec.Ask)[0] }

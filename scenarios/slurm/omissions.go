@@ -7,6 +7,7 @@ import (
 
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/cluster/hostlist"
+	"github.com/whypend/whypend/scenarios/internal/lists"
 	"github.com/whypend/whypend/scenarios/slurm/internal/gres"
 	"github.com/whypend/whypend/scenarios/slurm/internal/record"
 	"github.com/whypend/whypend/scenarios/slurm/internal/values"
@@ -133,6 +134,23 @@ func namesOf(records []*record.Record, test func(*record.Record) bool) (names []
 	return names
 }
 
+// partitionsNamedWithAHigherTier returns the partitions that a pending job names beside one of a higher tier.
+func (r *reader) partitionsNamedWithAHigherTier() (names cluster.Names) {
+	tiers := map[string]int64{}
+	for _, queue := range r.out.Queues {
+		tiers[queue.Name] = queue.Priority
+	}
+	for job := range record.DifferingIn(r.jobs, "Partition") { // a job that has started names only one
+		list := values.List(job.Get("Partition"))
+		for _, name := range list {
+			if slices.ContainsFunc(list, func(other string) bool { return tiers[other] > tiers[name] }) {
+				names = lists.AppendNew(names, name)
+			}
+		}
+	}
+	return names
+}
+
 func (r *reader) partitionOmissions() []omission {
 	with := func(test func(*record.Record) bool) cluster.Names { return namesOf(r.partitions, test) }
 	byGroup := inQueues(with(func(p *record.Record) bool { return p.Get("AllowGroups") != "" && p.Get("AllowGroups") != "ALL" }),
@@ -154,6 +172,7 @@ func (r *reader) partitionOmissions() []omission {
 			jobs, _ := jobsPerCPU(p)
 			return jobs > 1 && r.settingHas("PreemptMode", "gang")
 		}), "that jobs on the same CPUs take turns (GANG), and so end later, is not modelled", 0),
+		inQueues(r.partitionsNamedWithAHigherTier(), "whypend ranks a job with several partitions by their highest tier, and Slurm by each one's own", 0),
 		inQueues(with(func(p *record.Record) bool { return p.Get("ReqResv") == "YES" }),
 			"that the partition's jobs need a reservation (ReqResv) is not modelled", movesRoom),
 	}

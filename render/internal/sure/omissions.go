@@ -150,6 +150,16 @@ func (j *Judge) Touching(outcome explain.Outcome) []string {
 	return j.touching(outcome, func(*omission) bool { return true })
 }
 
+// MovingTheStart returns the omissions that bear on a job's forecast start, though they cannot overturn its cause.
+func (j *Judge) MovingTheStart(outcome explain.Outcome) (clauses []string) {
+	for _, o := range j.classOf(j.state.Job(outcome.Job)).omissions {
+		if o.Doubts == 0 && j.touchesPlacement(o, outcome) {
+			clauses = append(clauses, o.What)
+		}
+	}
+	return clauses
+}
+
 func (j *Judge) touching(outcome explain.Outcome, counts func(*omission) bool) (clauses []string) {
 	job := j.state.Job(outcome.Job)
 	for _, o := range j.classOf(job).omissions {

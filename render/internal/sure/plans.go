@@ -1,7 +1,6 @@
 package sure
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
@@ -34,17 +33,6 @@ func (j *Judge) schedulerPlans() []plan {
 		}
 	}
 	return j.plans
-}
-
-// isAhead reports whether pending job a stands before b in line.
-func (j *Judge) isAhead(a, b cluster.Ref) bool {
-	return cmp.Or(cmp.Compare(j.state.Tier(b), j.state.Tier(a)), j.compareInTier(a, b)) < 0
-}
-
-func (j *Judge) compareInTier(a, b cluster.Ref) int {
-	state := j.state
-	return cmp.Or(cmp.Compare(state.Priority(b), state.Priority(a)),
-		cmp.Compare(state.Job(a).Spec.Submit, state.Job(b).Spec.Submit), state.Job(a).ID().Compare(state.Job(b).ID()))
 }
 
 // planDoubt objects to a start now on a host that the real scheduler keeps for a job ahead.

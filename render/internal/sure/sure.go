@@ -60,14 +60,15 @@ type Judge struct {
 	queues    map[int]queueFacts
 	awaited   map[cluster.Ref]bool // the results of mayYetRun
 	plans     []plan               // nil until they are needed
-	groups    []qosGroup           // nil until they are needed
+	peers     []peers              // nil until they are needed
+	overlaps  map[[2]int]bool      // whether two queues have a host in common
 }
 
 // NewJudge returns a Judge for a state, which must not change while it is in use.
 func NewJudge(state *cluster.State) *Judge {
 	return &Judge{state: state, origin: &state.Setup().Origin, omissions: omissionsOf(state), reasons: map[string]*Reason{},
 		classes: map[classKey]*class{}, requests: map[int32][]*cluster.Request{},
-		queues: map[int]queueFacts{}, awaited: map[cluster.Ref]bool{}}
+		queues: map[int]queueFacts{}, awaited: map[cluster.Ref]bool{}, overlaps: map[[2]int]bool{}}
 }
 
 // SchedulerName is what to call the real scheduler at the start of a sentence.
