@@ -133,6 +133,10 @@ func (f *fixer) worthTaking(fix *Fix) bool {
 	if !isReal(f.state) || fix.severity == correction {
 		return true
 	}
+	// An added queue lends its place in line to the job's others here, but not in Slurm. So the job must start in it.
+	if slices.ContainsFunc(fix.Steps, func(s Step) bool { return s.Action == AlsoQueue && s.Subject != fix.request.QueueName }) {
+		return false
+	}
 	spec := f.state.Job(f.answer.Job).Spec
 	moves := slices.ContainsFunc(fix.Steps, func(s Step) bool { return s.Action == OtherQueue || s.Action == AlsoQueue })
 	inGPUQueue := slices.ContainsFunc(strings.Split(spec.Queue, ","), func(name string) bool { return IsGPUQueue(f.state, name) })
