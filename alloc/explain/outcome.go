@@ -5,6 +5,8 @@ import (
 
 	"github.com/whypend/whypend/alloc"
 	"github.com/whypend/whypend/alloc/internal/forecast"
+	"github.com/whypend/whypend/alloc/pool"
+	"github.com/whypend/whypend/alloc/sim"
 	"github.com/whypend/whypend/cluster"
 	"github.com/whypend/whypend/trace"
 )
@@ -41,28 +43,37 @@ func Outcomes(state *cluster.State, options alloc.Options) (outcomes []Outcome, 
 	return OutcomesInStages(state, options, nil)
 }
 
-// OutcomesInStages is Outcomes. Before the forecast it calls causes, which may be nil, with a copy of what is known by then.
+// OutcomesInStages is Outcomes. Once it has the causes it calls causes, which may be nil, with a copy of what is known by then.
 func OutcomesInStages(state *cluster.State, options alloc.Options, causes func([]Outcome)) (outcomes []Outcome, cutShort bool, err error) {
-	in, err := inquire(state, options, cluster.NoJob, nil)
-	if err != nil {
-		return nil, false, err
-	}
-	outcomes = make([]Outcome, len(in.line))
-	var awaited []cluster.Ref
-	for i, ref := range in.line {
-		obstacles := in.obstacles(ref)
-		outcomes[i] = outcomeOf(Prospect{Finding: Finding{ref, i + 1, causeOf(obstacles)}}, obstacles, nil)
-		if in.needsForecast(ref) {
-			awaited = append(awaited, ref)
+	var in *inquiry
+	findCauses := func() (err error) {
+		if in, err = inquire(state, options, cluster.NoJob, nil); err != nil {
+			return err
 		}
+		outcomes = make([]Outcome, len(in.line))
+		for i, ref := range in.line {
+			obstacles := in.obstacles(ref)
+			outcomes[i] = outcomeOf(Prospect{Finding: Finding{ref, i + 1, causeOf(obstacles)}}, obstacles, nil)
+		}
+		if in.err == nil && causes != nil {
+			causes(in.unforecast(outcomes))
+		}
+		return in.err
 	}
-	if in.err != nil {
-		return nil, false, in.err
+	var future forecast.Future
+	snapshot := state.Clone()
+	findStarts := func(task *pool.Task) (err error) {
+		own := options
+		own.Task = task
+		future, err = forecastAll(snapshot, own)
+		return err
 	}
-	if causes != nil {
-		causes(in.unforecast(outcomes))
+	// On a deep queue each of the two takes long enough to be worth a worker.
+	if forecast.IsBudgeted(state, options) {
+		err = options.Task.Beside(findCauses, "forecast", findStarts)
+	} else if err = findCauses(); err == nil {
+		err = findStarts(options.Task)
 	}
-	future, err := in.forecast(awaited)
 	if err != nil {
 		return nil, false, err
 	}
@@ -71,6 +82,22 @@ func OutcomesInStages(state *cluster.State, options alloc.Options, causes func([
 		o.Prospect, o.Allocation = in.prospect(o.Finding, future), future.FirstStart(o.Job).Allocation
 	}
 	return outcomes, future.CutShort, in.err
+}
+
+// forecastAll runs a snapshot until every pending job has started that may.
+func forecastAll(snapshot *cluster.State, options alloc.Options) (forecast.Future, error) {
+	sim.NewClock(snapshot, options).MoveTo(snapshot.Now())
+	p := newProber(snapshot, options)
+	var awaited []cluster.Ref
+	for waiting := range snapshot.Queue() {
+		if p.needsForecast(waiting.Ref) {
+			awaited = append(awaited, waiting.Ref)
+		}
+	}
+	if p.err != nil {
+		return forecast.Future{}, p.err
+	}
+	return p.forecast(awaited)
 }
 
 // unforecast returns a copy of some outcomes, with an UnknownOutlook where it takes a forecast to tell.

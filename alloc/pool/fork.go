@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 )
@@ -22,6 +23,8 @@ type fork struct {
 	stage  *string
 	run    func(*Task, int) error
 	size   int64
+	// publishes says that the child's Progress is that of the whole task.
+	publishes bool
 
 	next       atomic.Int64 // the first index not taken; may pass size
 	unfinished atomic.Int64
@@ -46,14 +49,39 @@ func (t *Task) Fork(stage string, n int, run func(t *Task, i int) error) error {
 		}
 		return f.err
 	}
-	w := t.worker
+	f.push(stage)
+	if n > 1 {
+		f.callHelpers()
+	}
+	return f.join()
+}
+
+// Beside calls own, and meanwhile runs a child on another worker. If none is free, the child runs
+// afterwards. Its Progress counts as the caller's. An error of own's goes before the child's.
+func (t *Task) Beside(own func() error, stage string, child func(t *Task) error) error {
+	if t == nil {
+		return cmp.Or(own(), child(nil))
+	}
+	f := &fork{parent: t, run: func(t *Task, _ int) error { return child(t) }, size: 1, publishes: t.publishes()}
+	f.push(stage)
+	f.callHelpers()
+	// Even after a panic the fork must be joined, or it would stay on the deque.
+	err := guarded(func(*Task, int) error { return own() }, t, 0)
+	return cmp.Or(err, f.join())
+}
+
+// push puts a fork on its parent's deque, where other workers can find it.
+func (f *fork) push(stage string) {
+	w := f.parent.worker
 	f.stage, f.older = w.pool.stages.intern(stage), w.deque.newest.Load()
 	f.unfinished.Store(f.size)
 	w.deque.bottom.Add(f.size)
 	w.deque.newest.Store(f)
-	if n > 1 {
-		f.callHelpers()
-	}
+}
+
+// join runs the children that no one has taken, and waits for the others.
+func (f *fork) join() error {
+	w := f.parent.worker
 	for i, ok := f.take(); ok; i, ok = f.take() {
 		w.deque.bottom.Add(-1)
 		f.runChild(w, i)

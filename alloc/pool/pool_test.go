@@ -98,6 +98,42 @@ func TestForkErrors(t *testing.T) {
 	}
 }
 
+func TestBeside(t *testing.T) {
+	for _, tc := range []struct {
+		name    string
+		workers int
+		own     func() error
+		took    time.Duration
+		want    string
+	}{
+		{"on two workers the two overlap", 2, func() error { return nil }, time.Second, "child"},
+		{"on one worker the child runs afterwards", 1, func() error { return nil }, 2 * time.Second, "child"},
+		{"the caller's own error goes first", 2, func() error { return errors.New("own") }, time.Second, "own"},
+		{"the child is joined after a panic", 1, func() error { panic("own") }, 2 * time.Second, "panic: own"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			inLab(t, tc.workers, func(t *testing.T, l *lab) {
+				began := time.Now()
+				handle := submit(t, l.submitter, "root", func(task *Task) error {
+					own := func() error {
+						time.Sleep(time.Second)
+						return tc.own()
+					}
+					return task.Beside(own, "child", func(child *Task) error {
+						time.Sleep(time.Second)
+						child.Progress(3, 4)
+						return errors.New("child")
+					})
+				})
+				check(t, "the error", fmt.Sprint(handle.Collect()), tc.want)
+				check(t, "the time on the test's own clock", time.Since(began), tc.took)
+				done, total := handle.Progress()
+				check(t, "the progress", [2]int64{done, total}, [2]int64{3, 4})
+			})
+		})
+	}
+}
+
 func TestAPanicKeepsItsStackAndTheWorker(t *testing.T) {
 	inLab(t, 1, func(t *testing.T, l *lab) {
 		err := submit(t, l.submitter, "root", func(*Task) error { panic("lost a host") }).Collect()

@@ -56,17 +56,19 @@ func (t *Task) Job(number int64, element int32) {
 }
 
 // Progress publishes how far the submitted task has come, for Handle.Progress.
-// In a forked child, whose share of the whole is unknown, it only counts as progress.
+// In a child of Fork, whose share of the whole is unknown, it only counts as progress.
 func (t *Task) Progress(done, total int64) {
 	if t == nil {
 		return
 	}
-	if t.fork == nil {
+	if t.publishes() {
 		t.handle.progressTotal.Store(total)
 		t.handle.progressDone.Store(done)
 	}
 	t.worker.noteProgress()
 }
+
+func (t *Task) publishes() bool { return t.fork == nil || t.fork.publishes }
 
 // Paused reports whether the task was paused or abandoned. It should then
 // return ErrPaused at the next point where its state is whole.
