@@ -92,11 +92,20 @@ func (o *hostOrder) compareFree(key request.SortKey, a, b cluster.HostID) int {
 	return cmp.Compare(o.view.Free(key.Resource, b), o.view.Free(key.Resource, a))
 }
 
-// heapify makes a heap of all the candidates, which must come as they are listed.
-func (o *hostOrder) heapify(all []candidate) {
-	if o.pick == cluster.PickSlurm {
-		o.slurm.choose(o.state.Hardware(), o.part, all)
+// rank must see all the candidates, as they are listed, before any are compared.
+// It returns those that are known to come first, in order.
+func (o *hostOrder) rank(all []candidate) []candidate {
+	if o.pick != cluster.PickSlurm {
+		return nil
 	}
+	o.slurm.choose(o.state.Hardware(), o.part, all)
+	if !o.byPickAlone() {
+		return nil
+	}
+	return o.slurm.chosen
+}
+
+func (o *hostOrder) heapify(all []candidate) {
 	for i := len(all)/2 - 1; i >= 0; i-- {
 		o.siftDown(all, i)
 	}

@@ -45,6 +45,7 @@ func (c *candidates) all() []candidate {
 // inAnyOrder returns all the candidates, without sorting those that are still on the scan's heap.
 func (c *candidates) inAnyOrder() []candidate {
 	if c.more != nil && c.more.fromHeap {
+		c.more.makeHeap()
 		return slices.Concat(c.found, c.more.heap)
 	}
 	return c.all()
@@ -68,6 +69,11 @@ type scan struct {
 	slots    int // with bySlots: the free slots of the hosts being looked at
 	heap     []candidate
 	fromHeap bool
+	// Most jobs take only the leading candidates, which need no sorting. So heap is made one
+	// only when others are asked for. Until then it has all the candidates, as they are listed.
+	leading  []candidate
+	returned int // of the leading ones
+	isHeap   bool
 }
 
 // begin returns a part's candidates. They last until the next call.
@@ -91,17 +97,35 @@ func (s *scan) begin(p *request.Part) *candidates {
 		for c, ok := s.nextListed(); ok; c, ok = s.nextListed() {
 			s.heap = append(s.heap, c)
 		}
-		s.order.heapify(s.heap)
-		s.fromHeap = true
+		s.leading, s.returned = s.order.rank(s.heap), 0
+		s.fromHeap, s.isHeap = true, false
 	}
 	return &s.candidates
+}
+
+// makeHeap makes a heap of the candidates that next has not returned yet.
+func (s *scan) makeHeap() {
+	if s.isHeap {
+		return
+	}
+	if s.returned > 0 {
+		ranks := s.order.slurm.ranks
+		lowest := ranks[s.leading[s.returned-1].host]
+		s.heap = slices.DeleteFunc(s.heap, func(c candidate) bool { return ranks[c.host] >= lowest })
+	}
+	s.order.heapify(s.heap)
+	s.isHeap = true
 }
 
 func (s *scan) next() (candidate, bool) {
 	switch {
 	case !s.fromHeap:
 		return s.nextListed()
-	case len(s.heap) == 0:
+	case !s.isHeap && s.returned < len(s.leading):
+		s.returned++
+		return s.leading[s.returned-1], true
+	}
+	if s.makeHeap(); len(s.heap) == 0 {
 		return candidate{}, false
 	}
 	first, last := s.heap[0], len(s.heap)-1

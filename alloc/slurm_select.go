@@ -15,8 +15,8 @@ import (
 // smallest that holds what is left of the job, else the largest. Within one it
 // goes in order, unless it lacks only one host, when it takes the tightest fit.
 type slurmChoice struct {
-	ranks     []int32 // by host: the highest goes first; 0 is not chosen
-	chosen    []cluster.HostID
+	ranks     []int32     // by host: the highest goes first; 0 is not chosen
+	chosen    []candidate // by rank
 	stretches []stretch
 
 	part         *request.Part
@@ -32,8 +32,8 @@ type stretch struct {
 }
 
 func (s *slurmChoice) clear() {
-	for _, host := range s.chosen {
-		s.ranks[host] = 0
+	for _, c := range s.chosen {
+		s.ranks[c.host] = 0
 	}
 	s.chosen = s.chosen[:0]
 }
@@ -86,7 +86,7 @@ func (s *slurmChoice) usable(c candidate) int {
 }
 
 func (s *slurmChoice) take(c candidate) {
-	s.ranks[c.host], s.chosen = int32(len(s.ranks)-len(s.chosen)), append(s.chosen, c.host)
+	s.ranks[c.host], s.chosen = int32(len(s.ranks)-len(s.chosen)), append(s.chosen, c)
 	s.hosts, s.tasks = s.hosts-1, s.tasks-s.usable(c)
 }
 
