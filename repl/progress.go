@@ -26,7 +26,7 @@ type stagedResult interface {
 	render.Result
 	// After returns the result less what an earlier stage of it has printed.
 	After(printed render.Result) render.Result
-	// Failed returns the result with the error that fallback it from becoming whole.
+	// Failed returns the result with the error that kept it from becoming whole.
 	Failed(err error) render.Result
 }
 

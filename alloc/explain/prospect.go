@@ -59,8 +59,7 @@ func (in *inquiry) awaitsUnusedMinutes(ref cluster.Ref) bool {
 	return slices.ContainsFunc(in.turns[ref].unmet, func(r trace.Reason) bool { return r.Kind == trace.BudgetCommitted })
 }
 
-// missesDeadline reports whether a forecast has run past a job's last start and
-// left it waiting.
+// missesDeadline reports whether a forecast has run past a job's last start and left it waiting.
 // With unlisted use there is no telling, since that room may come free in time.
 func (in *inquiry) missesDeadline(ref cluster.Ref, f forecast.Future) bool {
 	spec := in.state.Job(ref).Spec

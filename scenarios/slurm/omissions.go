@@ -99,12 +99,18 @@ func (r *reader) settingOmissions() []omission {
 	}
 }
 
-// partitionsAcrossTiers returns the partitions that share a node with one of another tier.
-func (r *reader) partitionsAcrossTiers() (names cluster.Names) {
+// tiers returns each partition's PriorityTier, by its name.
+func (r *reader) tiers() map[string]int64 {
 	tiers := map[string]int64{}
 	for _, queue := range r.out.Queues {
 		tiers[queue.Name] = queue.Priority
 	}
+	return tiers
+}
+
+// partitionsAcrossTiers returns the partitions that share a node with one of another tier.
+func (r *reader) partitionsAcrossTiers() (names cluster.Names) {
+	tiers := r.tiers()
 	return r.partitionsOfNodes(func(node *record.Record) bool {
 		list := values.List(node.Get("Partitions"))
 		return slices.ContainsFunc(list, func(name string) bool { return tiers[name] != tiers[list[0]] })
@@ -136,10 +142,7 @@ func namesOf(records []*record.Record, test func(*record.Record) bool) (names []
 
 // partitionsNamedWithAHigherTier returns the partitions that a pending job names beside one of a higher tier.
 func (r *reader) partitionsNamedWithAHigherTier() (names cluster.Names) {
-	tiers := map[string]int64{}
-	for _, queue := range r.out.Queues {
-		tiers[queue.Name] = queue.Priority
-	}
+	tiers := r.tiers()
 	for job := range record.DifferingIn(r.jobs, "Partition") { // a job that has started names only one
 		list := values.List(job.Get("Partition"))
 		for _, name := range list {

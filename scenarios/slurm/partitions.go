@@ -118,7 +118,7 @@ func (r *reader) allPartitions() []*record.Record {
 	return all
 }
 
-// SchedulesMemory reports whether jobs hold memory. Without the configuration,
+// schedulesMemory reports whether jobs hold memory. Without the configuration,
 // a cluster that has CPUs in use but no memory shows that they do not.
 func (r *reader) schedulesMemory() bool {
 	if r.config.Has("SelectTypeParameters") {
