@@ -47,6 +47,8 @@ type aheadView struct {
 	Points     int64  `json:"points"`
 
 	id, text string
+	// tierOf is what gives it the higher tier: its QOS or its queue.
+	tierOf string
 }
 
 type rankChangeView struct {
@@ -220,11 +222,12 @@ func leadOver(site wording.Site, ahead, behind cluster.Ref) aheadView {
 	v := aheadView{Job: job.ID().String(), id: site.ID(ahead), User: job.Spec.User, Priority: site.State.Priority(ahead), Difference: "priority"}
 	v.Points = v.Priority - site.State.Priority(behind)
 	switch order := site.State.Setup().Policy.Order; {
-	case site.State.Tier(ahead) > site.State.Tier(behind) && qosBehind(site, ahead) < qosBehind(site, behind):
-		v.Difference, v.Points, v.text = "tier", 0, "its QOS goes first, whatever the priority"
-		return v
 	case site.State.Tier(ahead) > site.State.Tier(behind):
-		v.Difference, v.Points, v.text = "tier", 0, site.Say("its {queue} goes first, whatever the priority")
+		v.tierOf = site.Say("{queue}")
+		if qosBehind(site, ahead) < qosBehind(site, behind) {
+			v.tierOf = "QOS"
+		}
+		v.Difference, v.Points, v.text = "tier", 0, "its "+v.tierOf+" goes first, whatever the priority"
 		return v
 	case order == cluster.OrderFairShare && (job.Spec.User != site.State.Job(behind).Spec.User || job.Spec.Account != site.State.Job(behind).Spec.Account):
 		v.Difference, v.Points, v.text = "fairshare", 0, "fair share"
@@ -309,7 +312,7 @@ func Behind(site wording.Site, answer *explain.Answer) string {
 	}
 	switch lead := leadOver(site, answer.Blockers[i].Job, ref); lead.Difference {
 	case "tier":
-		return site.Say("%s, but the {queue} of job %s goes first whatever the priority; %s", own, lead.id, more)
+		return fmt.Sprintf("%s, but the %s of job %s goes first whatever the priority; %s", own, lead.tierOf, lead.id, more)
 	case "submit":
 		return fmt.Sprintf("%s, and job %s has no less and came first; %s", own, lead.id, more)
 	case "priority":
